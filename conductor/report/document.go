@@ -1,0 +1,152 @@
+// Package report renders what a run found. A protocol describes its verdict, or one answer, as a Document,
+// and the renderers turn that into Markdown and HTML. Every string in a Document is treated as untrusted,
+// so a protocol never escapes anything itself.
+package report
+
+import "time"
+
+// Document is a titled sequence of blocks, the answer first.
+type Document struct {
+	Title string
+	// Front is the YAML front matter of the Markdown form, in order.
+	Front  []Field
+	Blocks []Block
+}
+
+// Field is a named value.
+type Field struct {
+	Name  string
+	Value any
+}
+
+// Add appends blocks.
+func (d *Document) Add(blocks ...Block) { d.Blocks = append(d.Blocks, blocks...) }
+
+// Section appends a heading and its blocks, or nothing if every block is empty.
+func (d *Document) Section(heading string, blocks ...Block) {
+	for _, b := range blocks {
+		if !b.empty() {
+			d.Add(Heading(heading))
+			d.Add(blocks...)
+			return
+		}
+	}
+}
+
+// Block is one of the types below. An empty block is not rendered.
+type Block interface{ empty() bool }
+
+// Heading opens a section.
+type Heading string
+
+// Subheading opens a part of a section.
+type Subheading string
+
+// Prose is Markdown. Its emphasis, lists and code are kept; HTML, images and anything that would reach
+// outside the block are shown as text.
+type Prose string
+
+// List is bullets, each of them Prose.
+type List []string
+
+// Tone colours a Notice or a Cell.
+type Tone string
+
+// The tones.
+const (
+	Neutral Tone = ""
+	Good    Tone = "good"
+	Warning Tone = "warning"
+	Bad     Tone = "bad"
+)
+
+// Notice is a line of plain text that the reader must not miss.
+type Notice struct {
+	Tone Tone
+	Text string
+}
+
+// Code is text shown exactly as it is: a command, its output, a diff.
+type Code struct {
+	Language string
+	Text     string
+}
+
+// Table is plain text in rows.
+type Table struct {
+	Header []string
+	Rows   [][]string
+}
+
+// Citations is a list of places in the code.
+type Citations []Citation
+
+// Citation is a checked place in the code, with the lines around it.
+type Citation struct {
+	File  string
+	Line  int
+	Quote string
+	Note  string
+	// Check is verified, moved or unfound.
+	Check string
+	// Excerpt is the code around the quote, and starts at line ExcerptLine. It is empty if unfound.
+	Excerpt     string
+	ExcerptLine int
+}
+
+// Grid shows the state of each row over the columns, such as a solver's position in each round.
+// Markdown gives it as a table.
+type Grid struct {
+	Corner  string
+	Columns []string
+	Rows    []GridRow
+}
+
+// GridRow is one thing followed over a Grid's columns.
+type GridRow struct {
+	Name  string
+	Cells []Cell
+}
+
+// Cell is one state in a Grid. Cells with the same Group, from 1 up, share a colour; Tone applies without one.
+type Cell struct {
+	Text  string
+	Group int
+	Tone  Tone
+}
+
+// Bars compares values from 0 to Max. It is a picture only: Markdown leaves it out.
+type Bars struct {
+	Max  float64
+	Bars []Bar
+}
+
+// Bar is one value of Bars.
+type Bar struct {
+	Name  string
+	Value float64
+	Tone  Tone
+}
+
+// Timeline shows when each call ran. It is a picture only: Markdown leaves it out.
+type Timeline []Span
+
+// Span is one call in a Timeline.
+type Span struct {
+	Lane       string
+	Text       string
+	Start, End time.Time
+	Tone       Tone
+}
+
+func (b Heading) empty() bool    { return b == "" }
+func (b Subheading) empty() bool { return b == "" }
+func (b Prose) empty() bool      { return b == "" }
+func (b List) empty() bool       { return len(b) == 0 }
+func (b Notice) empty() bool     { return b.Text == "" }
+func (b Code) empty() bool       { return b.Text == "" }
+func (b Table) empty() bool      { return len(b.Rows) == 0 }
+func (b Citations) empty() bool  { return len(b) == 0 }
+func (b Grid) empty() bool       { return len(b.Rows) == 0 }
+func (b Bars) empty() bool       { return len(b.Bars) == 0 }
+func (b Timeline) empty() bool   { return len(b) == 0 }

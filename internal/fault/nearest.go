@@ -1,0 +1,18 @@
+package fault
+
+import (
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Nearest returns the known word that is closest to a mistyped one, or "" if none is known.
+func Nearest(word string, known []string) string {
+	best, least := "", 0
+	for _, k := range known {
+		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(k)); best == "" || d < least {
+			best, least = k, d
+		}
+	}
+	return best
+}

@@ -1,0 +1,48 @@
+// Package plain keeps text from a user, a project or a model from acting on whatever shows or runs it.
+package plain
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Text removes terminal escapes, control characters and direction overrides, and mends invalid UTF-8.
+// Line feeds and tabs stay.
+func Text(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return -1
+		}
+		return r
+	}, ansi.Strip(strings.ToValidUTF8(s, "\uFFFD")))
+}
+
+// Line is Text with every run of white space made one space.
+func Line(s string) string {
+	return strings.Join(strings.Fields(Text(s)), " ")
+}
+
+// Brief is Line cut to at most width terminal cells, with an ellipsis where it was cut.
+func Brief(s string, width int) string {
+	return ansi.Truncate(Line(s), width, "…")
+}
+
+// Shell quotes s as one word of a POSIX shell line.
+func Shell(s string) string {
+	const bare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%"
+	if s != "" && strings.Trim(s, bare) == "" {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// Count writes a number with its noun: "1 call", "2 calls".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
