@@ -1,0 +1,32 @@
+package sandbox
+
+import (
+	"os"
+	"slices"
+	"strings"
+)
+
+// baseNames are the variables that every confined process gets. The list is by exact name, since a
+// family such as NPM_* or CARGO_* also holds tokens.
+const baseNames = `
+	PATH HOME USER LOGNAME SHELL TERM TMPDIR TZ LANG LANGUAGE __CF_USER_TEXT_ENCODING
+	XDG_CONFIG_HOME XDG_CONFIG_DIRS XDG_DATA_HOME XDG_DATA_DIRS XDG_STATE_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR
+	DBUS_SESSION_BUS_ADDRESS
+	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
+	SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE NIX_SSL_CERT_FILE
+	LD_LIBRARY_PATH NIX_LD NIX_LD_LIBRARY_PATH LOCALE_ARCHIVE PKG_CONFIG_PATH CC CXX SDKROOT DEVELOPER_DIR
+	GOROOT GOPATH GOMODCACHE GOFLAGS GOPROXY GOPRIVATE GONOSUMDB GOSUMDB GOTOOLCHAIN CGO_ENABLED
+	NODE_PATH NVM_DIR NVM_BIN VOLTA_HOME FNM_DIR PNPM_HOME BUN_INSTALL COREPACK_HOME
+	PYENV_ROOT PYENV_VERSION VIRTUAL_ENV CONDA_PREFIX
+	CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN JAVA_HOME DOTNET_ROOT GEM_HOME GEM_PATH RBENV_ROOT RBENV_VERSION
+	ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR`
+
+// BaseEnv returns the part of conduct's own environment that any process may have: who and where the user
+// is, locale, proxies, CA files and toolchain settings. It holds no key and no marker of an agent's session.
+func BaseEnv() []string {
+	names := strings.Fields(baseNames)
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !slices.Contains(names, name) && !strings.HasPrefix(name, "LC_")
+	})
+}
