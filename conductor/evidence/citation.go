@@ -1,0 +1,82 @@
+// Package evidence checks what an answer cites against the copy. A model's word that a line exists is never
+// taken: the engine marks every Citation in an answer before anyone else reads it.
+package evidence
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"conduct/conductor/report"
+	"conduct/internal/plain"
+)
+
+// The marks of a citation.
+const (
+	Verified = "verified" // the quote starts at that line
+	Moved    = "moved"    // it is elsewhere in that file, and the line was corrected
+	Unfound  = "unfound"  // no such file or quote, an empty quote, or a path that leaves the copy
+)
+
+// Citation is a place in the project's code. Go fills the fields after Note.
+type Citation struct {
+	File  string `json:"file" jsonschema:"path from the project's root"`
+	Line  int    `json:"line" jsonschema:"the line on which the quote starts, from 1"`
+	Quote string `json:"quote" jsonschema:"the code, copied exactly"`
+	Note  string `json:"note" jsonschema:"what it shows"`
+	Check string `json:"check" answer:"-"`
+	// Excerpt is the code around the quote, from line ExcerptLine, so that a report outlives the copy.
+	Excerpt     string `json:"excerpt,omitempty" answer:"-"`
+	ExcerptLine int    `json:"excerpt_line,omitempty" answer:"-"`
+}
+
+// Holds reports whether the citation checked out.
+func (c Citation) Holds() bool { return c.Check == Verified || c.Check == Moved }
+
+// String is the citation as a later seat reads it, on one line and with its mark first.
+func (c Citation) String() string {
+	return plain.Line(fmt.Sprintf("[%s] %s:%d `%s` %s", c.Check, c.File, c.Line, c.Quote, c.Note))
+}
+
+// Lines gives citations as a list for a prompt.
+func Lines(citations []Citation) string {
+	var b strings.Builder
+	for _, c := range citations {
+		fmt.Fprintf(&b, "- %s\n", c)
+	}
+	return b.String()
+}
+
+// Block gives citations as a part of a report.
+func Block(citations []Citation) report.Citations {
+	block := make(report.Citations, len(citations))
+	for i, c := range citations {
+		block[i] = report.Citation{File: c.File, Line: c.Line, Quote: c.Quote, Note: c.Note, Check: c.Check, Excerpt: c.Excerpt, ExcerptLine: c.ExcerptLine}
+	}
+	return block
+}
+
+// Within returns every citation inside the value that answer points to, at any depth.
+func Within(answer any) []*Citation {
+	return collect(reflect.ValueOf(answer), nil)
+}
+
+func collect(v reflect.Value, found []*Citation) []*Citation {
+	switch v.Kind() {
+	case reflect.Pointer:
+		return collect(v.Elem(), found)
+	case reflect.Slice:
+		for i := range v.Len() {
+			found = collect(v.Index(i), found)
+		}
+	case reflect.Struct:
+		if v.Type() == reflect.TypeFor[Citation]() && v.CanSet() {
+			return append(found, v.Addr().Interface().(*Citation))
+		}
+		for i := range v.NumField() {
+			found = collect(v.Field(i), found)
+		}
+	default:
+	}
+	return found
+}
