@@ -3,7 +3,13 @@
 // so a protocol never escapes anything itself.
 package report
 
-import "time"
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"conduct/internal/plain"
+)
 
 // Document is a titled sequence of blocks, the answer first.
 type Document struct {
@@ -19,18 +25,32 @@ type Field struct {
 	Value any
 }
 
+func (f Field) text() string {
+	switch v := f.Value.(type) {
+	case nil:
+		return ""
+	case time.Time:
+		return v.UTC().Format("2 Jan 2006 15:04 MST")
+	}
+	return plain.Line(fmt.Sprint(f.Value))
+}
+
 // Add appends blocks.
 func (d *Document) Add(blocks ...Block) { d.Blocks = append(d.Blocks, blocks...) }
 
 // Section appends a heading and its blocks, or nothing if every block is empty.
 func (d *Document) Section(heading string, blocks ...Block) {
 	for _, b := range blocks {
-		if !b.empty() {
+		if b != nil && !b.empty() {
 			d.Add(Heading(heading))
 			d.Add(blocks...)
 			return
 		}
 	}
+}
+
+func (d *Document) shown() []Block {
+	return slices.DeleteFunc(slices.Clone(d.Blocks), func(b Block) bool { return b == nil || b.empty() })
 }
 
 // Block is one of the types below. An empty block is not rendered.
@@ -48,6 +68,9 @@ type Prose string
 
 // List is bullets, each of them Prose.
 type List []string
+
+// Facts is a few short figures to take in at a glance, such as the winner, the confidence and the spend.
+type Facts []Field
 
 // Tone colours a Notice or a Cell.
 type Tone string
@@ -92,6 +115,13 @@ type Citation struct {
 	// Excerpt is the code around the quote, and starts at line ExcerptLine. It is empty if unfound.
 	Excerpt     string
 	ExcerptLine int
+}
+
+func (c Citation) place() string {
+	if c.Line < 1 {
+		return plain.Line(c.File)
+	}
+	return fmt.Sprintf("%s:%d", plain.Line(c.File), c.Line)
 }
 
 // Grid shows the state of each row over the columns, such as a solver's position in each round.
@@ -143,6 +173,7 @@ func (b Heading) empty() bool    { return b == "" }
 func (b Subheading) empty() bool { return b == "" }
 func (b Prose) empty() bool      { return b == "" }
 func (b List) empty() bool       { return len(b) == 0 }
+func (b Facts) empty() bool      { return len(b) == 0 }
 func (b Notice) empty() bool     { return b.Text == "" }
 func (b Code) empty() bool       { return b.Text == "" }
 func (b Table) empty() bool      { return len(b.Rows) == 0 }

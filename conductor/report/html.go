@@ -1,0 +1,115 @@
+package report
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"reflect"
+	"strings"
+	"sync"
+
+	"conduct/internal/markdown"
+	"conduct/internal/plain"
+)
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+)
+
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"kind":     func(b Block) string { return reflect.Indirect(reflect.ValueOf(b)).Type().Name() },
+		"text":     func(v any) string { return plain.Text(fmt.Sprint(v)) },
+		"field":    Field.text,
+		"prose":    proseHTML,
+		"place":    Citation.place,
+		"excerpt":  excerptLines,
+		"listing":  codeLines,
+		"wide":     isWide,
+		"colour":   cellColour,
+		"bars":     drawBars,
+		"timeline": drawTimeline,
+	}).Parse(pageSource))
+})
+
+type page struct {
+	Title    string
+	Style    template.CSS
+	Front    []Field
+	Opening  []Block
+	Sections []section
+}
+
+type section struct {
+	Heading Heading
+	Blocks  []Block
+}
+
+// HTML renders d as one page that needs no other file. The page has no script, and its content security
+// policy forbids scripts and every kind of request.
+func HTML(d Document) []byte {
+	p := page{Title: plain.Line(d.Title), Style: template.CSS(pageStyle), Front: d.Front} //nolint:gosec // embedded
+	for _, b := range d.shown() {
+		if heading, ok := b.(Heading); ok {
+			p.Sections = append(p.Sections, section{Heading: heading})
+		} else if last := len(p.Sections) - 1; last >= 0 {
+			p.Sections[last].Blocks = append(p.Sections[last].Blocks, b)
+		} else {
+			p.Opening = append(p.Opening, b)
+		}
+	}
+	var out bytes.Buffer
+	if err := pageTemplate().Execute(&out, p); err != nil {
+		panic(err) // no Document can cause this, only a mistake in page.html
+	}
+	return out.Bytes()
+}
+
+func proseHTML(s any) template.HTML {
+	return template.HTML(markdown.Parse(safeProse(fmt.Sprint(s))).HTML()) //nolint:gosec // safeProse leaves no HTML or image
+}
+
+// isWide reports whether a table holds sentences, which a phone shows better as one card for each row.
+func isWide(t Table) bool {
+	for _, row := range t.Rows {
+		if len(row) > 2 && len(strings.Join(row, "")) > 48 {
+			return true
+		}
+	}
+	return len(t.Header) > 5
+}
+
+// codeLine is a line of a listing. Class is "cited", or in a diff "added", "removed" or "hunk".
+type codeLine struct {
+	Number      int
+	Text, Class string
+}
+
+func codeLines(c Code) []codeLine {
+	var lines []codeLine
+	for text := range strings.SplitSeq(strings.Trim(plain.Text(c.Text), "\n"), "\n") {
+		line := codeLine{Text: text}
+		if c.Language == "diff" && text != "" {
+			line.Class = map[byte]string{'+': "added", '-': "removed", '@': "hunk"}[text[0]]
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func excerptLines(c Citation) []codeLine {
+	last := c.Line + strings.Count(strings.TrimSpace(c.Quote), "\n")
+	var lines []codeLine
+	for i, text := range strings.Split(strings.TrimRight(plain.Text(c.Excerpt), "\n"), "\n") {
+		line := codeLine{Number: c.ExcerptLine + i, Text: text}
+		if line.Number >= c.Line && line.Number <= last {
+			line.Class = "cited"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}

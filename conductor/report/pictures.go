@@ -1,0 +1,102 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"conduct/internal/plain"
+)
+
+// groupColours is how many colours page.css has for a Cell's Group.
+const groupColours = 8
+
+func cellColour(c Cell) string {
+	if c.Group > 0 {
+		return fmt.Sprintf("group-%d", (c.Group-1)%groupColours+1)
+	}
+	return string(c.Tone)
+}
+
+// percent is part of whole, held between 0 and 100.
+func percent(part, whole float64) float64 {
+	if !(whole > 0 && part > 0) {
+		return 0
+	}
+	return math.Round(min(part/whole, 1)*1e4) / 100
+}
+
+type drawnBar struct {
+	Bar
+	Width     float64
+	Label, Of string
+}
+
+func drawBars(b Bars) []drawnBar {
+	number := func(v float64) string { return strconv.FormatFloat(math.Round(v*100)/100, 'f', -1, 64) }
+	var drawn []drawnBar
+	for _, bar := range b.Bars {
+		drawn = append(drawn, drawnBar{bar, percent(bar.Value, b.Max), number(bar.Value), number(b.Max)})
+	}
+	return drawn
+}
+
+type drawnTimeline struct {
+	Lanes []lane
+	Ticks []string
+	// Idle is the time cut out of the picture, such as a night between a pause and its resume.
+	Idle string
+}
+
+type lane struct {
+	Name  string
+	Spans []drawnSpan
+}
+
+type drawnSpan struct {
+	Span
+	Left, Width float64
+	Took        string
+}
+
+func drawTimeline(t Timeline) drawnTimeline {
+	spans, total, idle := closeGaps(t)
+	var drawn drawnTimeline
+	for _, s := range t {
+		if !slices.ContainsFunc(drawn.Lanes, func(l lane) bool { return l.Name == s.Lane }) {
+			drawn.Lanes = append(drawn.Lanes, lane{Name: s.Lane})
+		}
+	}
+	for _, s := range spans {
+		l := &drawn.Lanes[slices.IndexFunc(drawn.Lanes, func(l lane) bool { return l.Name == s.Lane })]
+		took := s.End.Sub(s.Start)
+		l.Spans = append(l.Spans, drawnSpan{s,
+			percent(s.Start.Sub(spans[0].Start).Seconds(), total.Seconds()),
+			percent(took.Seconds(), total.Seconds()), plain.Duration(took)})
+	}
+	drawn.Ticks = []string{"0", plain.Duration(total / 2), plain.Duration(total)}
+	if idle > 0 {
+		drawn.Idle = plain.Duration(idle)
+	}
+	return drawn
+}
+
+// closeGaps sorts the spans and moves them together wherever nothing ran for over a minute.
+func closeGaps(t Timeline) (spans []Span, total, idle time.Duration) {
+	spans = slices.SortedStableFunc(slices.Values(t), func(a, b Span) int { return a.Start.Compare(b.Start) })
+	reached := spans[0].Start
+	for i := range spans {
+		s := &spans[i]
+		took := max(s.End.Sub(s.Start), 0)
+		if gap := s.Start.Add(-idle).Sub(reached); gap > time.Minute {
+			idle += gap
+		}
+		s.Start = s.Start.Add(-idle)
+		if s.End = s.Start.Add(took); s.End.After(reached) {
+			reached = s.End
+		}
+	}
+	return spans, reached.Sub(spans[0].Start), idle
+}

@@ -1,0 +1,121 @@
+// Package markdown reads untrusted Markdown: CommonMark with tables. Parse gives goldmark's tree, and a
+// Tree's methods give the text of its nodes with escapes and character entities resolved and control
+// characters then removed, so "&#27;" is no way round the cleaning.
+package markdown
+
+import (
+	"bufio"
+	"html"
+	"strings"
+	"sync"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	mdhtml "github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
+
+	"conduct/internal/plain"
+)
+
+var dialect = sync.OnceValue(func() goldmark.Markdown {
+	return goldmark.New(goldmark.WithExtensions(
+		extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignNone))))
+})
+
+// Tree is a parsed text.
+type Tree struct {
+	Root   ast.Node
+	source []byte
+}
+
+// Parse reads s. A text that would take the parser quadratic time becomes one code block.
+func Parse(s string) Tree {
+	source := []byte(plain.Text(s))
+	if !tangled(string(source)) {
+		return Tree{dialect().Parser().Parse(text.NewReader(source)), source}
+	}
+	root, block := ast.NewDocument(), ast.NewCodeBlock()
+	block.Lines().Append(text.NewSegment(0, len(source)))
+	root.AppendChild(root, block)
+	return Tree{root, source}
+}
+
+// tangled reports nesting or inline marks far beyond what anyone writes to be read.
+func tangled(s string) bool {
+	const maxNesting, maxMarks = 32, 4000
+	marks := 0
+	for line := range strings.Lines(s) {
+		rest := strings.TrimLeft(line, " \t>-+*0123456789.)")
+		opening := line[:len(line)-len(rest)]
+		if strings.Count(opening, ">")+len(strings.Fields(opening)) > maxNesting {
+			return true
+		}
+		if strings.TrimSpace(line) == "" {
+			marks = 0
+		}
+		for _, mark := range []string{"[", "*", "_", "<", "`"} {
+			marks += strings.Count(rest, mark)
+		}
+		if marks > maxMarks {
+			return true
+		}
+	}
+	return false
+}
+
+// HTML renders the tree. Raw HTML is left out, but images and links are not.
+func (t Tree) HTML() string {
+	var out strings.Builder
+	_ = dialect().Renderer().Render(&out, t.source, t.Root) // a Builder does not fail
+	return out.String()
+}
+
+// Text is what a node without markup of its own says, on one line: text, a code span, raw HTML or an
+// autolink. For any other node it is "".
+func (t Tree) Text(n ast.Node) string {
+	var s string
+	switch n := n.(type) {
+	case *ast.Text:
+		if s = string(n.Value(t.source)); !n.IsRaw() {
+			s = Resolve(s)
+		}
+	case *ast.CodeSpan:
+		var parts strings.Builder
+		for c := n.FirstChild(); c != nil; c = c.NextSibling() {
+			parts.WriteString(t.Text(c))
+		}
+		s = parts.String()
+	case *ast.RawHTML:
+		s = string(n.Segments.Value(t.source))
+	case *ast.AutoLink:
+		s = string(n.Label(t.source))
+	}
+	return strings.ReplaceAll(s, "\n", " ")
+}
+
+// Code is the language and the lines of a code block or an HTML block.
+func (t Tree) Code(n ast.Node) (language, code string) {
+	code = string(n.Lines().Value(t.source))
+	switch n := n.(type) {
+	case *ast.FencedCodeBlock:
+		language = string(n.Language(t.source))
+	case *ast.HTMLBlock:
+		if n.HasClosure() {
+			code += string(n.ClosureLine.Value(t.source))
+		}
+	}
+	return language, strings.TrimRight(code, "\n")
+}
+
+// Resolve turns backslash escapes and character entities into what they stand for, less control characters.
+func Resolve(s string) string {
+	if !strings.ContainsAny(s, `\&`) {
+		return s
+	}
+	var escaped strings.Builder
+	w := bufio.NewWriterSize(&escaped, len(s))
+	mdhtml.DefaultWriter.Write(w, []byte(s))
+	_ = w.Flush() // a Builder does not fail
+	return strings.NewReplacer("\n", " ", "\t", " ").Replace(plain.Text(html.UnescapeString(escaped.String())))
+}
