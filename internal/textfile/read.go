@@ -37,7 +37,7 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 	case info.IsDir():
 		return nil, fault.Usage("%s is a folder, not a file", path).Hint("name a file inside it")
 	case info.Size() > limit:
-		return nil, tooLarge(path, limit)
+		return nil, TooLarge(path, limit)
 	}
 	return ReadAll(path, file, limit)
 }
@@ -49,7 +49,7 @@ func ReadAll(name string, r io.Reader, limit int64) ([]byte, error) {
 	case err != nil:
 		return nil, unreadable(name, err)
 	case int64(len(data)) > limit:
-		return nil, tooLarge(name, limit)
+		return nil, TooLarge(name, limit)
 	}
 	return data, nil
 }
@@ -61,7 +61,8 @@ func unreadable(name string, err error) error {
 	return fault.Usage("cannot read %s: %w", name, err).Hint("check the path and its permissions")
 }
 
-func tooLarge(name string, limit int64) error {
+// TooLarge is the error for input of more than limit bytes.
+func TooLarge(name string, limit int64) *fault.Error {
 	return fault.Usage("%s is %w of %s", name, ErrTooLarge, size(limit))
 }
 

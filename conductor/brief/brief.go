@@ -1,0 +1,224 @@
+// Package brief reads what a run is about: the problem, its attachments, and a bug file with its evidence
+// and linked spec sections.
+//
+// [Read] is the way in. It examines every input for a bug's visibility, however that input arrived, and it
+// fails closed: a marking that cannot be read is an error, never "normal". [Restricted] answers the same
+// question about a file of the project, for the copy. [Rubric] reads a list of criteria.
+//
+// What the user named is read wherever it is. What a bug file merely points to (evidence, specs) is read
+// only inside the project or the bug's own folder.
+package brief
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"conduct/internal/fault"
+	"conduct/internal/plain"
+	"conduct/internal/textfile"
+)
+
+// The limits that apply where a Source sets none, in bytes.
+const (
+	DefaultMaxProblem    = 1 << 20
+	DefaultMaxAttachment = 32 << 20
+)
+
+// Source is what the user named. Text, File and Bug may be combined, and are joined in that order.
+type Source struct {
+	Project, Text, File, Bug string
+	// Stdin is read when Text, File, Bug or an attachment is "-".
+	Stdin  io.Reader
+	Attach []string
+	// Withheld says why a path of the project, with slashes, must not be sent, or "". It is asked about
+	// the files that a bug points to.
+	Withheld func(path string, content []byte) string
+
+	MaxProblem, MaxAttachment int64
+	AllowEmpty                bool
+}
+
+// Brief is a run's frozen input.
+type Brief struct {
+	Text string `json:"text"`
+	// Document is the part of Text that came from a file or stdin.
+	Document    string       `json:"document,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+	Bug         *Bug         `json:"bug,omitempty"`
+	Restricted  bool         `json:"restricted"`
+	Internal    bool         `json:"internal,omitempty"`
+	// Lang is the language that a Reversa registry asks for.
+	Lang     string   `json:"lang,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	// Sources are the absolute paths that were read, so that restricted ones can be hidden from seats.
+	Sources []string `json:"sources,omitempty"`
+}
+
+// reader builds one Brief.
+type reader struct {
+	Source
+	brief     Brief
+	stdinRead bool
+	attached  int64
+}
+
+// Read gathers a brief. Its errors are usage faults.
+func Read(source Source) (*Brief, error) {
+	r := &reader{Source: source}
+	r.Project = realPath(r.Project)
+	r.MaxProblem = cmp.Or(r.MaxProblem, DefaultMaxProblem)
+	r.MaxAttachment = cmp.Or(r.MaxAttachment, DefaultMaxAttachment)
+	for _, part := range []func() error{r.readText, r.readFile, r.readBug, r.readAttachments, r.checkProblem} {
+		if err := part(); err != nil {
+			return nil, err
+		}
+	}
+	r.brief.Internal = r.brief.Internal && !r.brief.Restricted
+	return &r.brief, nil
+}
+
+func (r *reader) readText() error {
+	if r.Text == "-" {
+		return r.readDocument("-")
+	}
+	if int64(len(r.Text)) > r.MaxProblem {
+		return r.checkSize(len(r.Text))
+	}
+	if info, err := os.Stat(r.Text); err == nil && info.Mode().IsRegular() && strings.ContainsAny(r.Text, "./") {
+		r.warn("the problem is just the name %s; to use what that file says, pass --file %[1]s", plain.Shell(r.Text))
+	}
+	_, err := r.addProblem("the problem", []byte(r.Text))
+	return err
+}
+
+func (r *reader) readFile() error {
+	if r.File == "" {
+		return nil
+	}
+	return r.readDocument(r.File)
+}
+
+func (r *reader) readDocument(path string) error {
+	data, err := r.load(path, r.MaxProblem, raiseProblem)
+	if err != nil {
+		return err
+	}
+	if r.brief.Document, err = r.addProblem(nameOf(path), data); err != nil {
+		return err
+	}
+	return r.refuseEmpty(path, r.brief.Document)
+}
+
+// refuseEmpty stops a run whose named input has nothing in it: a failed command before a pipe looks like that.
+func (r *reader) refuseEmpty(path, text string) error {
+	if text != "" {
+		return nil
+	}
+	return fault.Usage("%s is empty, so there is no problem to read", nameOf(path)).Hint("describe the problem in it, or give the problem as text")
+}
+
+// addProblem appends one part of the problem, and returns it decoded.
+func (r *reader) addProblem(name string, data []byte) (string, error) {
+	text, err := textfile.Decode(name, data)
+	if errors.Is(err, textfile.ErrBinary) {
+		return "", fault.Usage("%w", err).Hint("state the problem as text, and pass this with --attach")
+	} else if err != nil {
+		return "", err
+	}
+	if err := r.examine(name, text, true); err != nil {
+		return "", err
+	}
+	text = trimBlankLines(text)
+	if r.brief.Text != "" && text != "" {
+		r.brief.Text += "\n\n"
+	}
+	r.brief.Text += text
+	return text, nil
+}
+
+func (r *reader) checkProblem() error {
+	if r.brief.Text == "" && !r.AllowEmpty {
+		return fault.Usage("no problem was given").Hint(`give it as text in quotes, with --file F, with --bug B, or as "-" to read stdin`)
+	}
+	return r.checkSize(len(r.brief.Text))
+}
+
+const (
+	raiseProblem    = "pass logs and long documents with --attach, or raise --max-problem"
+	raiseAttachment = "attach the part that matters, or raise --max-attachment"
+)
+
+func (r *reader) checkSize(size int) error {
+	if int64(size) <= r.MaxProblem {
+		return nil
+	}
+	return textfile.TooLarge("the problem", r.MaxProblem).Hint(raiseProblem)
+}
+
+// load reads a file, or stdin for "-". A file takes on the visibility of the bug whose folder it is in.
+func (r *reader) load(path string, limit int64, raise string) (data []byte, err error) {
+	switch {
+	case path != "-":
+		data, err = textfile.ReadBytes(path, limit)
+	case r.stdinRead || r.Stdin == nil:
+		return nil, fault.Usage("stdin can be read only once").Hint(`give "-" for one input, and files for the others`)
+	default:
+		r.stdinRead = true
+		data, err = textfile.ReadAll(nameOf(path), r.Stdin, limit)
+	}
+	if errors.Is(err, textfile.ErrTooLarge) {
+		return nil, fault.Usage("%w", err).Hint("%s", raise)
+	}
+	if err != nil || path == "-" {
+		return data, err
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !slices.Contains(r.brief.Sources, realPath(path)) {
+		r.brief.Sources = append(r.brief.Sources, realPath(path))
+	}
+	return data, r.inherit(path)
+}
+
+func (r *reader) warn(format string, args ...any) {
+	if warning := plain.Line(fmt.Sprintf(format, args...)); !slices.Contains(r.brief.Warnings, warning) {
+		r.brief.Warnings = append(r.brief.Warnings, warning)
+	}
+}
+
+func nameOf(path string) string {
+	if path == "-" {
+		return "stdin"
+	}
+	return path
+}
+
+// trimBlankLines drops the blank lines round text, and keeps the indentation of its first line.
+func trimBlankLines(text string) string {
+	blank := len(text) - len(strings.TrimLeft(text, " \t\n"))
+	return strings.TrimRight(text[strings.LastIndexByte(text[:blank], '\n')+1:], " \t\n")
+}
+
+// realPath makes path absolute and, if it exists, free of links.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// within returns the path relative to dir, if it is dir or lies under it.
+func within(dir, path string) (string, bool) {
+	rel, err := filepath.Rel(dir, path)
+	return rel, err == nil && filepath.IsLocal(rel)
+}

@@ -1,0 +1,167 @@
+package brief
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"conduct/internal/fault"
+	"conduct/internal/plain"
+	"conduct/internal/textfile"
+)
+
+const (
+	registryFolder      = "_reversa_bugs"
+	defaultOutputFolder = "_reversa_sdd"
+	maxLanguageName     = 40
+	maxCandidates       = 20
+)
+
+// entry is a bug of a Reversa registry, as far as finding it goes.
+type entry struct {
+	dir, id, number, title string
+	restricted             bool
+}
+
+// findInRegistry returns the folder of the one bug with that id or display number.
+func (r *reader) findInRegistry(name string) (string, error) {
+	all := r.listRegistry()
+	if len(all) == 0 {
+		return "", fault.Usage("no bug %q: it is not a file or a folder, and the project has no bugs in %s", name, registryFolder).
+			Hint("--bug takes a Markdown file, a folder with a bug.md, or a Reversa id or display number")
+	}
+	var matches []entry
+	for _, e := range all {
+		if e.matches(strings.TrimSpace(name)) {
+			matches = append(matches, e)
+		}
+	}
+	switch len(matches) {
+	case 1:
+		return matches[0].dir, nil
+	case 0:
+		return "", fault.Usage("no bug %q in the registry; it has %s", name, candidates(all)).Hint("name one of those by its id or number, or give a file")
+	}
+	return "", fault.Usage("bug %q is ambiguous: it could be %s", name, candidates(matches)).Hint("name one by its id, or by its folder")
+}
+
+func (r *reader) listRegistry() []entry {
+	// The pattern is matched inside the project, so that the project's own path is never read as one.
+	files, _ := fs.Glob(os.DirFS(r.Project), path.Join(registryFolder, "*", "bugs", "*", bugFile))
+	entries := make([]entry, len(files))
+	for i, file := range files {
+		entries[i] = r.readEntry(filepath.Join(r.Project, file))
+	}
+	return entries
+}
+
+// readEntry never fails: one broken bug must not hide the others, and is reported when it is chosen.
+func (r *reader) readEntry(file string) entry {
+	e := entry{dir: filepath.Dir(file), id: idOfFolder(filepath.Dir(file)), restricted: true}
+	if _, inProject := within(r.Project, realPath(file)); !inProject || !isRegular(file) {
+		return e
+	}
+	data, err := textfile.ReadBytes(file, r.MaxAttachment)
+	if err != nil {
+		return e
+	}
+	doc := split(readable(data))
+	bug := describe(doc)
+	e.id, e.title, e.restricted = cmp.Or(bug.ID, e.id), bug.Title, Restricted(data)
+	e.number = scalar(lookup(doc.keys, "display_number"))
+	if doc.broken != nil {
+		if m := regexp.MustCompile(`(?m)^display_number:\W*(\d+)`).FindStringSubmatch(doc.front); m != nil {
+			e.number = m[1]
+		}
+	}
+	return e
+}
+
+func (e entry) matches(name string) bool {
+	return strings.EqualFold(name, e.id) || strings.EqualFold(name, filepath.Base(e.dir)) ||
+		isNumber(name) && isNumber(e.number) && number(name) == number(e.number)
+}
+
+func isNumber(s string) bool { return number(s) >= 0 }
+
+// number reads 12, 012 or #12. It is negative for anything else.
+func number(s string) int {
+	n, err := strconv.Atoi(strings.TrimPrefix(s, "#"))
+	if err != nil {
+		return -1
+	}
+	return n
+}
+
+// candidates lists bugs for an error. A restricted bug's title is left out, and so is its folder, whose
+// name is made from the title.
+func candidates(entries []entry) string {
+	var names []string
+	for _, e := range entries[:min(len(entries), maxCandidates)] {
+		var about []string
+		if isNumber(e.number) {
+			about = append(about, fmt.Sprintf("#%d", number(e.number)))
+		}
+		if e.restricted {
+			about = append(about, "restricted")
+		} else {
+			about = append(about, strconv.Quote(plain.Brief(e.title, 50)), "in "+plain.Line(filepath.Base(filepath.Dir(filepath.Dir(e.dir)))))
+		}
+		names = append(names, fmt.Sprintf("%s (%s)", e.id, strings.Join(about, ", ")))
+	}
+	if more := len(entries) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(names, "; ")
+}
+
+// idOfFolder cuts the title off a folder's name, such as BUG-20261104-A7K2-export-drops-row.
+func idOfFolder(dir string) string {
+	parts := strings.SplitN(filepath.Base(dir), "-", 4)
+	if len(parts) > 2 && len(parts[1]) == len("20261104") {
+		parts = parts[:3]
+	} else {
+		parts = parts[:min(len(parts), 2)]
+	}
+	return plain.Line(strings.Join(parts, "-"))
+}
+
+// registryRoot returns the project whose registry holds a bug's folder, or "".
+func registryRoot(dir string) string {
+	bugs := filepath.Dir(dir)
+	registry := filepath.Dir(filepath.Dir(bugs))
+	if filepath.Base(bugs) != "bugs" || filepath.Base(registry) != registryFolder {
+		return ""
+	}
+	return filepath.Dir(registry)
+}
+
+type registryState struct {
+	OutputFolder string `json:"output_folder"`
+	DocLanguage  string `json:"doc_language"`
+	ChatLanguage string `json:"chat_language"`
+}
+
+// readState reads defaults only, so a damaged file is worth a warning and no more.
+func (r *reader) readState(root string) registryState {
+	var state registryState
+	file := filepath.Join(root, ".reversa", "state.json")
+	if !isRegular(file) {
+		return state
+	}
+	text, err := textfile.Read(file, r.MaxAttachment)
+	if err == nil {
+		err = json.Unmarshal([]byte(text), &state)
+	}
+	if err != nil {
+		r.warn(".reversa/state.json could not be read whole: %v", err)
+	}
+	return state
+}

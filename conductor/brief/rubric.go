@@ -1,0 +1,70 @@
+package brief
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"conduct/internal/fault"
+	"conduct/internal/plain"
+	"conduct/internal/textfile"
+)
+
+// Rubric reads criteria from a file: the items of its Markdown list if it has one, or else its lines.
+// Headings, front matter and repeats are not criteria.
+func Rubric(path string) ([]string, error) {
+	text, err := textfile.Read(path, DefaultMaxProblem)
+	if err != nil {
+		return nil, err
+	}
+	r := reader{Source: Source{Project: realPath("."), MaxAttachment: DefaultMaxAttachment}}
+	if err := r.examine(path, text, false); err != nil {
+		return nil, err
+	}
+	if err := r.inherit(path); err != nil {
+		return nil, err
+	}
+	if r.brief.Restricted {
+		return nil, fault.Usage("%s is restricted, so it cannot be a rubric", path).Hint("put the criteria in a file of their own, and pass this one with --attach")
+	}
+	if doc := split(text); doc.keys != nil {
+		text = doc.body
+	}
+	var criteria []string
+	for _, c := range criteriaIn(text) {
+		if c = plain.Line(c); c != "" && !slices.ContainsFunc(criteria, func(seen string) bool { return strings.EqualFold(seen, c) }) {
+			criteria = append(criteria, c)
+		}
+	}
+	if len(criteria) == 0 {
+		return nil, fault.Usage("the rubric %s is empty: it has no criteria", path).Hint("write one criterion a line, or a Markdown list")
+	}
+	return criteria, nil
+}
+
+func criteriaIn(text string) []string {
+	bullet := regexp.MustCompile(`^(\s*)([-*+•]|\d+[.)])(\s+|$)(\[[ xX]\]\s+)?`)
+	var (
+		lines, items []string
+		indent       int
+		inItem       bool
+	)
+	for line := range strings.Lines(regexp.MustCompile(`(?s)<!--.*?-->`).ReplaceAllString(text, "")) {
+		m := bullet.FindStringSubmatch(line)
+		level, _, _ := headingOf(line, "")
+		switch {
+		case level > 0 || strings.Trim(line, " \t\n-=*") == "":
+			inItem = false
+		case m != nil && (len(items) == 0 || len(m[1]) < indent+2):
+			items, indent, inItem = append(items, line[len(m[0]):]), len(m[1]), true
+		case len(items) > 0 && (inItem || m != nil):
+			items[len(items)-1] += " " + line // a wrapped line, or a point under the criterion
+		default:
+			lines = append(lines, line)
+		}
+	}
+	if len(items) > 0 {
+		return items
+	}
+	return lines
+}

@@ -1,0 +1,97 @@
+package brief
+
+import (
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"conduct/internal/textfile"
+)
+
+// readSpecs attaches what links such as docs/export.md#row-order point to. A link's path starts at the
+// project, or else at one of the other folders.
+func (r *reader) readSpecs(links []string, folders ...string) error {
+	for i, link := range links {
+		if slices.Contains(links[:i], link) {
+			continue
+		}
+		if err := r.readSpec(link, append([]string{r.Project}, folders...)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) readSpec(link string, folders []string) error {
+	file, anchor, _ := strings.Cut(link, "#")
+	path := findSpec(file, folders)
+	switch {
+	case path == "" && (strings.Contains(file, "://") || !filepath.IsLocal(file)):
+		r.warn("spec %s is not followed: it leaves the project", link)
+		return nil
+	case path == "":
+		r.warn("spec %s is missing", link)
+		return nil
+	}
+	data, ok, err := r.follow("spec "+link, path, r.Project)
+	if !ok {
+		return err
+	}
+	text, err := textfile.Decode(file, data)
+	if err != nil || anchor == "" {
+		return r.attach(KindSpec, path, data)
+	}
+	// The marking is in the front matter, which the section does not have.
+	if err := r.examine(path, text, false); err != nil {
+		return err
+	}
+	part, ok := sectionAt(split(text).body, anchor)
+	if !ok {
+		r.warn("spec %s is missing: the file has no such section", link)
+		return nil
+	}
+	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) + "-" + unescape(anchor) + filepath.Ext(path)
+	return r.keep(Attachment{Name: name, Kind: KindSpec, Data: []byte(part)})
+}
+
+func findSpec(file string, folders []string) string {
+	for _, spelling := range []string{file, unescape(file), strings.ReplaceAll(file, `\`, "/")} {
+		if filepath.IsAbs(spelling) && isRegular(spelling) {
+			return spelling
+		}
+		for _, folder := range folders {
+			if path := filepath.Join(folder, spelling); folder != "" && spelling != "" && exists(path) {
+				return path
+			}
+		}
+	}
+	return ""
+}
+
+// sectionAt finds an anchor made from a whole heading, written as {#anchor}, or made from a heading's
+// first words, such as the "RF-03" of "RF-03: Row order".
+func sectionAt(text, anchor string) (string, bool) {
+	want, all := letters(unescape(anchor)), sections(text)
+	for _, matches := range []func(heading string) bool{
+		func(heading string) bool {
+			return letters(heading) == want || strings.Contains(heading, "{#"+anchor+"}")
+		},
+		func(heading string) bool {
+			start := ""
+			return slices.ContainsFunc(strings.Fields(heading), func(word string) bool { start += letters(word); return start == want })
+		},
+	} {
+		if i := slices.IndexFunc(all, func(s section) bool { return matches(s.heading) }); i >= 0 && want != "" {
+			return trimBlankLines(all[i].whole) + "\n", true
+		}
+	}
+	return "", false
+}
+
+func unescape(s string) string {
+	if unescaped, err := url.PathUnescape(s); err == nil {
+		return unescaped
+	}
+	return s
+}

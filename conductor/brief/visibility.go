@@ -1,0 +1,200 @@
+package brief
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/agnivade/levenshtein"
+	"go.yaml.in/yaml/v3"
+
+	"conduct/internal/fault"
+	"conduct/internal/plain"
+	"conduct/internal/textfile"
+)
+
+type visibility int
+
+const (
+	normal visibility = iota
+	internal
+	restricted
+)
+
+const (
+	visibilityKey = "visibility"
+	suspectedKey  = "security_suspected"
+)
+
+// Restricted reports whether a file of the project must be withheld: it is marked restricted, or it may be
+// and its marking cannot be read. Odd front matter that never mentions visibility does not count, and nor
+// does an example in a code block.
+func Restricted(content []byte) bool {
+	doc := split(readable(content))
+	v, err := doc.visibility(false)
+	return err != nil || v == restricted || strayMarking(withoutCode(doc.body)) > 0
+}
+
+// readable returns the text in data even if data is damaged, so that one bad byte cannot hide a marking.
+func readable(data []byte) string {
+	if text, err := textfile.Decode("", data); err == nil {
+		return text
+	}
+	data = slices.DeleteFunc(bytes.Clone(data), func(b byte) bool { return b < ' ' && b != '\n' && b != '\r' && b != '\t' })
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(string(data), ""))
+}
+
+// examine applies the visibility of one input to the brief. With strict, broken front matter is an error
+// even if it does not mention visibility.
+func (r *reader) examine(name, text string, strict bool) error {
+	doc := split(text)
+	v, err := doc.visibility(strict)
+	if err != nil {
+		return fault.Usage("%s: cannot tell whether it is restricted: %s", name, plain.Brief(err.Error(), 200)).
+			Hint(`mend the front matter, so that it has one "visibility:" of normal, internal or restricted; nothing was sent`)
+	}
+	if line := strayMarking(doc.body); v != restricted && line > 0 {
+		v = restricted
+		line += strings.Count(text[:len(text)-len(doc.body)], "\n")
+		r.warn("%s counts as restricted, since line %d marks it so outside its front matter", name, line)
+	}
+	r.brief.Restricted = r.brief.Restricted || v == restricted
+	r.brief.Internal = r.brief.Internal || v == internal
+	return nil
+}
+
+// inherit applies the visibility of the bug that owns a file: its evidence, its notes, an earlier debate.
+func (r *reader) inherit(path string) error {
+	given, _ := filepath.Abs(path)
+	for _, child := range slices.Compact([]string{given, realPath(path)}) {
+		for dir := filepath.Dir(child); dir != child; child, dir = dir, filepath.Dir(dir) {
+			bug := filepath.Join(dir, bugFile)
+			if info, err := os.Stat(bug); err != nil || !info.Mode().IsRegular() || bug == child || !r.owns(dir, child) {
+				continue
+			}
+			data, err := textfile.ReadBytes(bug, r.MaxAttachment)
+			if err != nil {
+				return err
+			}
+			if err := r.examine(bug, readable(data), false); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// owns says whether a bug.md in dir speaks for child. One that was left in a project's root, a home folder
+// or /tmp speaks only for its evidence.
+func (r *reader) owns(dir, child string) bool {
+	rel, inProject := within(r.Project, dir)
+	return inProject && rel != "." || registryRoot(dir) != "" || filepath.Base(child) == evidenceFolder
+}
+
+func (d document) visibility(strict bool) (visibility, error) {
+	if d.broken != nil && (strict && !d.ruled || mention().MatchString(fold(d.front))) {
+		return 0, fmt.Errorf("its front matter does not parse: %w", d.broken)
+	}
+	if d.keys == nil {
+		return normal, nil
+	}
+	v, err := declared(d.keys)
+	if err != nil || v == restricted {
+		return v, err
+	}
+	if line := misplaced(d.keys, true); line > 0 {
+		return 0, fmt.Errorf("line %d looks like its visibility, but is misspelt or indented under another key", line)
+	}
+	return v, nil
+}
+
+func declared(keys *yaml.Node) (visibility, error) {
+	suspected := false
+	if node := lookup(keys, suspectedKey); node != nil {
+		switch word(scalar(node)) {
+		case "true", "yes", "on":
+			suspected = true
+		case "false", "no", "off":
+		default:
+			return 0, fmt.Errorf("line %d: %s is %q, not true or false", node.Line, suspectedKey, scalar(node))
+		}
+	}
+	node := lookup(keys, visibilityKey)
+	switch value := word(scalar(node)); {
+	case node == nil && suspected, value == "restricted":
+		return restricted, nil
+	case node == nil, value == "normal":
+		return normal, nil
+	case value == "internal":
+		return internal, nil
+	}
+	return 0, fmt.Errorf("line %d: unknown %s %q", node.Line, visibilityKey, scalar(node))
+}
+
+// misplaced returns the line of a marking that YAML does not read as one, or 0: a misspelt key, or one that
+// its indentation made part of another value.
+func misplaced(node *yaml.Node, top bool) int {
+	if node.Kind == yaml.ScalarNode && slices.ContainsFunc(strings.Split(node.Value, "\n"), isMarking) {
+		return node.Line
+	}
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 {
+			key, value := keyName(child), word(scalar(node.Content[i+1]))
+			read := top && (key == visibilityKey || key == suspectedKey)
+			if !read && (resembles(key, visibilityKey) && strings.HasPrefix(value, "restri") || resembles(key, suspectedKey) && (value == "true" || value == "yes")) {
+				return child.Line
+			}
+		}
+		if line := misplaced(child, false); line > 0 {
+			return line
+		}
+	}
+	return 0
+}
+
+func resembles(key, known string) bool {
+	return len(key) < 2*len(known) && levenshtein.ComputeDistance(key, known) <= 4
+}
+
+// strayMarking returns the line, from 1, of a marking in front matter that is not at the front, or 0. That
+// is what comes of two files joined, a title put above a bug, a bug in a diff, or forgotten dashes.
+func strayMarking(text string) int {
+	number, found, opening := 0, 0, true
+	for line := range strings.Lines(text) {
+		number++
+		bare := strings.TrimFunc(strings.TrimLeft(line, "+>"), isBlank)
+		switch {
+		case isMarking(bare) && opening:
+			return number
+		case isMarking(bare):
+			found = number
+		case found > 0 && isFence(bare):
+			return found
+		case strings.HasPrefix(bare, "## "):
+			found, opening = 0, false
+		case bare == "" && number > 1:
+			opening = false
+		}
+	}
+	return 0
+}
+
+func isMarking(line string) bool {
+	// A marking is short and has a separator, which spares a large log nearly all of the folding.
+	line, _, _ = strings.Cut(line, "#")
+	return len(line) < 120 && strings.ContainsAny(line, "vVsS") && strings.ContainsAny(line, ":=：") && marking().MatchString(fold(line))
+}
+
+var (
+	marking = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\W*(visibility\W*[:=]\W*restricted|security[_ -]suspected\W*[:=]\W*(true|yes))\W*$`)
+	})
+	mention = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)(^|[^\w/.])(visibility|security[_ -]suspected)|[:=]\W*restricted\W*$`)
+	})
+)

@@ -1,0 +1,124 @@
+package settings
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"github.com/bmatcuk/doublestar/v4"
+
+	"conduct/internal/tomlfile"
+)
+
+// ProjectFile is the name of a project's settings, at its root.
+const ProjectFile = "conduct.toml"
+
+// Project is what a conduct.toml says.
+type Project struct {
+	Seats     Seats       `toml:"seats"      json:"seats,omitempty"`
+	LocalOnly bool        `toml:"local_only" json:"local_only,omitempty"`
+	Withhold  []string    `toml:"withhold"   json:"withhold,omitempty"`
+	Include   []string    `toml:"include"    json:"include,omitempty"`
+	HighRisk  []string    `toml:"high_risk"  json:"high_risk,omitempty"`
+	Criteria  []Criterion `toml:"criteria"   json:"criteria,omitempty"`
+	// Checks holds shell lines by kind: unit, lint, coverage, e2e, smoke.
+	Checks map[string]string `toml:"checks" json:"checks,omitempty"`
+	// E2EFrom is the lowest risk at which a review needs end-to-end evidence.
+	E2EFrom string `toml:"e2e_from" json:"e2e_from,omitempty"`
+}
+
+// Criterion is a rule that a project adds to the review rubric. The description says when it passes.
+type Criterion struct {
+	Name        string `toml:"name"        json:"name"`
+	Description string `toml:"description" json:"description"`
+}
+
+var (
+	checkKinds = []string{"unit", "lint", "coverage", "e2e", "smoke"}
+	risks      = []string{"low", "medium", "high", "release"}
+	// usersOwn are keys that a project's author may well try, and that only the user may set.
+	usersOwn = []string{"harness", "consent", "yes", "confine", "use_keys", "max_calls", "max_cost"}
+)
+
+// LoadProject reads the conduct.toml in dir, if there is one.
+func LoadProject(dir string) (Project, error) {
+	path := filepath.Join(dir, ProjectFile)
+	data, err := read(path)
+	if err != nil {
+		return Project{}, err
+	}
+	return ParseProject(path, data)
+}
+
+// ParseProject reads a conduct.toml that came from elsewhere, such as the old side of a change.
+func ParseProject(name string, data []byte) (Project, error) {
+	var p Project
+	f, err := decode(name, data, &p)
+	if err != nil {
+		return Project{}, explainUsersOwn(f, err)
+	}
+	for _, err := range []error{p.Seats.check(f), p.checkGlobs(f), p.checkCriteria(f), p.checkGate(f)} {
+		if err != nil {
+			return Project{}, err
+		}
+	}
+	return p, nil
+}
+
+// explainUsersOwn replaces "unknown key" with the real reason, where the key is known but not a project's.
+func explainUsersOwn(f file, cause error) error {
+	var keys map[string]any
+	if _, err := toml.Decode(f.text, &keys); err != nil {
+		return cause
+	}
+	for _, key := range usersOwn {
+		if _, set := keys[key]; set {
+			return f.bad([]string{key}, "unknown key %q: a project cannot define a harness, loosen confinement, set caps or give consent", key).
+				Hint("that is for your own flags, config.toml or harnesses.toml")
+		}
+	}
+	return cause
+}
+
+func (p Project) checkGlobs(f file) error {
+	for _, list := range []struct {
+		key   string
+		globs []string
+	}{{"withhold", p.Withhold}, {"include", p.Include}, {"high_risk", p.HighRisk}} {
+		for _, glob := range list.globs {
+			if glob == "" || !doublestar.ValidatePattern(glob) {
+				return f.bad([]string{list.key}, "%s has a malformed glob, %q", list.key, glob).Hint(`a glob looks like "secrets/**" or "**/*.pem"`)
+			}
+		}
+	}
+	return nil
+}
+
+func (p Project) checkCriteria(f file) error {
+	seen := map[string]bool{}
+	for i, c := range p.Criteria {
+		name := strings.ToLower(strings.TrimSpace(c.Name))
+		switch {
+		case name == "":
+			return f.bad([]string{"criteria"}, "criterion %d has no name", i+1).Hint("each [[criteria]] has a name and a description")
+		case seen[name]:
+			return f.bad([]string{"criteria"}, "two criteria are named %q", c.Name).Hint("rename or remove one")
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
+func (p Project) checkGate(f file) error {
+	for _, kind := range slices.Sorted(maps.Keys(p.Checks)) {
+		if !slices.Contains(checkKinds, kind) {
+			return tomlfile.UnknownKey(f.name, f.text, toml.Key{"checks", kind}, checkKinds)
+		}
+	}
+	if p.E2EFrom != "" && !slices.Contains(risks, p.E2EFrom) {
+		return f.bad([]string{"e2e_from"}, "e2e_from is %q, which is not a risk", p.E2EFrom).Hint("use one of %s", strings.Join(risks, ", "))
+	}
+	return nil
+}

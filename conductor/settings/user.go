@@ -1,0 +1,57 @@
+package settings
+
+import (
+	"math"
+	"path/filepath"
+
+	"conduct/internal/xdg"
+)
+
+// User is what the user's config.toml says. A cap of zero is no cap.
+type User struct {
+	Seats    Seats   `toml:"seats"`
+	MaxCalls int     `toml:"max_calls"`
+	MaxCost  float64 `toml:"max_cost"`
+	Consent  Consent `toml:"consent"`
+}
+
+// Consent is given ahead of time, to any run that seats only these vendors and can finish within MaxCalls.
+type Consent struct {
+	Vendors  []string `toml:"vendors"`
+	MaxCalls int      `toml:"max_calls"`
+}
+
+// UserFile is the path of the user's config.toml.
+func UserFile() string { return filepath.Join(xdg.Config(), "config.toml") }
+
+// LoadUser reads the user's config.toml, if there is one.
+func LoadUser() (User, error) {
+	data, err := read(UserFile())
+	if err != nil {
+		return User{}, err
+	}
+	var u User
+	f, err := decode(UserFile(), data, &u)
+	if err == nil {
+		err = u.check(f)
+	}
+	if err != nil {
+		return User{}, err
+	}
+	return u, nil
+}
+
+func (u User) check(f file) error {
+	const hint = "standing consent needs both vendors = [...] and max_calls = N"
+	switch {
+	case u.MaxCalls < 0:
+		return f.bad([]string{"max_calls"}, "max_calls is negative").Hint("remove it for no cap")
+	case u.MaxCost < 0 || math.IsNaN(u.MaxCost) || math.IsInf(u.MaxCost, 0):
+		return f.bad([]string{"max_cost"}, "max_cost is not an amount of dollars").Hint("remove it for no cap")
+	case len(u.Consent.Vendors) > 0 && u.Consent.MaxCalls <= 0:
+		return f.bad([]string{"consent"}, "consent has no max_calls above zero").Hint(hint)
+	case len(u.Consent.Vendors) == 0 && u.Consent.MaxCalls != 0:
+		return f.bad([]string{"consent"}, "consent names no vendors").Hint(hint)
+	}
+	return u.Seats.check(f)
+}
