@@ -1,0 +1,189 @@
+// Package cases reads and writes the bugs that an evaluation is run on. A case is a folder:
+//
+//	case.toml        the command of the hidden test, and where the case came from
+//	symptom.md       all that the seats are told
+//	project/         the project with the bug in it
+//	truth/fix.patch  the real fix; the lines that it changes are the cause
+//	truth/tests/     files laid over the project before the hidden test runs
+//
+// Seats get the symptom and a copy of the project. [Secrets] names what must be hidden from them.
+package cases
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"conduct/internal/fault"
+	"conduct/internal/textfile"
+	"conduct/internal/tomlfile"
+)
+
+// The parts of a case's folder.
+const (
+	factsFile   = "case.toml"
+	symptomFile = "symptom.md"
+	projectDir  = "project"
+	fixFile     = "truth/fix.patch"
+	testsDir    = "truth/tests"
+)
+
+const (
+	maxText = 1 << 20
+	maxFix  = 32 << 20
+)
+
+// Facts is the content of case.toml.
+type Facts struct {
+	// Origin says who made the case, such as "model-written" or "mined".
+	Origin    string `toml:"origin,omitempty"`
+	Language  string `toml:"language,omitempty"`
+	Dimension string `toml:"dimension,omitempty"`
+	// Test is a shell line that fails before the fix and passes after it.
+	Test string `toml:"test"`
+	// Cause explains the bug to a person. It is not scored.
+	Cause string `toml:"cause,omitempty"`
+	// Repository is a work tree whose history holds the fix. It is hidden from seats, and its dependency
+	// folders serve the hidden test.
+	Repository string `toml:"repository,omitempty"`
+	Commit     string `toml:"commit,omitempty"`
+}
+
+// Case is one bug with its truth.
+type Case struct {
+	Facts
+	Name    string
+	Dir     string
+	Symptom string
+	Fix     []byte
+	// Lines are the lines of the buggy project that Fix changes.
+	Lines []Span
+}
+
+// Project is the folder of the buggy project.
+func (c *Case) Project() string { return filepath.Join(c.Dir, projectDir) }
+
+// Tests is the folder of the hidden test's files.
+func (c *Case) Tests() string { return filepath.Join(c.Dir, testsDir) }
+
+// Load reads the case in dir or, if dir is not one, the cases directly inside it, in order of name.
+func Load(dir string) ([]*Case, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, fault.Usage("cannot read the cases: %w", err).Hint("name a folder of cases, or none for the shipped ones")
+	}
+	if isCase(dir) {
+		c, err := Read(dir)
+		return []*Case{c}, err
+	}
+	var found []*Case
+	for _, entry := range entries {
+		if inner := filepath.Join(dir, entry.Name()); !strings.HasPrefix(entry.Name(), ".") && isCase(inner) {
+			c, err := Read(inner)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, c)
+		}
+	}
+	if len(found) == 0 {
+		return nil, fault.Usage("%s holds no case", dir).
+			Hint(`a case is a folder with %s, %s, project/ and truth/; "conduct eval mine" makes them`, factsFile, symptomFile)
+	}
+	return found, nil
+}
+
+// isCase takes either file as the sign of a case, so that one with a part missing is an error and is not
+// passed over.
+func isCase(dir string) bool {
+	_, noFacts := os.Stat(filepath.Join(dir, factsFile))
+	_, noSymptom := os.Stat(filepath.Join(dir, symptomFile))
+	return noFacts == nil || noSymptom == nil
+}
+
+// Read reads one case and checks that it can be scored.
+func Read(dir string) (*Case, error) {
+	c := &Case{Name: filepath.Base(dir), Dir: dir}
+	facts := filepath.Join(dir, factsFile)
+	text, err := textfile.Read(facts, maxText)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := tomlfile.Decode(facts, text, &c.Facts); err != nil {
+		return nil, err
+	}
+	if c.Symptom, err = textfile.Read(filepath.Join(dir, symptomFile), maxText); err != nil {
+		return nil, err
+	}
+	if c.Fix, err = textfile.ReadBytes(filepath.Join(dir, fixFile), maxFix); err != nil {
+		return nil, err
+	}
+	c.Lines = ChangedLines(c.Fix)
+	return c, c.check()
+}
+
+func (c *Case) check() error {
+	if strings.TrimSpace(c.Symptom) == "" {
+		return fault.Usage("case %s: %s is empty", c.Name, symptomFile).Hint("describe what goes wrong, as a bug report would")
+	}
+	if len(c.Lines) == 0 {
+		return fault.Usage("case %s: %s changes no existing line", c.Name, fixFile).Hint(`write it with "git diff", from the project's root`)
+	}
+	for _, span := range c.Lines {
+		if _, err := os.Stat(filepath.Join(c.Project(), span.File)); err != nil || !filepath.IsLocal(span.File) {
+			return fault.Usage("case %s: %s changes %q, which is not in project/", c.Name, fixFile, span.File).
+				Hint(`write it with "git diff", from the project's root`)
+		}
+	}
+	return nil
+}
+
+// Save writes all of a case but the files of its project and its tests.
+func (c *Case) Save() error {
+	var facts bytes.Buffer
+	if err := toml.NewEncoder(&facts).Encode(c.Facts); err != nil {
+		return err
+	}
+	return errors.Join(
+		os.MkdirAll(c.Tests(), 0o777),
+		os.WriteFile(filepath.Join(c.Dir, fixFile), c.Fix, 0o666),
+		os.WriteFile(filepath.Join(c.Dir, symptomFile), []byte(c.Symptom), 0o666),
+		os.WriteFile(filepath.Join(c.Dir, factsFile), facts.Bytes(), 0o666),
+	)
+}
+
+// LayTests writes the hidden test's files over the project in dir. A model may have written there, so no
+// link is followed out of it.
+func (c *Case) LayTests(dir string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	tests := os.DirFS(c.Tests())
+	return fs.WalkDir(tests, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case name == "." && errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil:
+			return err
+		case entry.IsDir():
+			return root.MkdirAll(name, 0o777)
+		}
+		data, err := fs.ReadFile(tests, name)
+		info, unknown := entry.Info()
+		if err := errors.Join(err, unknown, root.RemoveAll(name)); err != nil {
+			return err
+		}
+		return root.WriteFile(name, data, info.Mode().Perm()|0o600)
+	})
+}

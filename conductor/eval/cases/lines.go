@@ -1,0 +1,130 @@
+package cases
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// Span is a run of lines in one file of the buggy project, both ends included.
+type Span struct {
+	File  string `json:"file"`
+	First int    `json:"first"`
+	Last  int    `json:"last"`
+}
+
+// Near reports whether a line is in the span or at most distance lines from it.
+func (s Span) Near(file string, line, distance int) bool {
+	return file == s.File && line >= s.First-distance && line <= s.Last+distance
+}
+
+// Change is one run of removed and added lines in a patch.
+type Change struct {
+	// Span is the removed lines or, where lines are only added, the two that they go between.
+	// Its File is empty for a new file.
+	Span
+	Removed, Added []string
+}
+
+var hunkHeader = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@`)
+})
+
+// incidental matches lines that change along with a fix but are never its cause: blank lines, comments
+// and imports.
+var incidental = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*($|//|# |#$|/\*|\*( |/|$)|import\b|from \S+ import\b|"[\w./-]+"$)`)
+})
+
+// ChangedLines returns the lines that a unified diff changes, numbered as before it. Changes to comments
+// and imports alone count only if the patch has no other.
+func ChangedLines(patch []byte) []Span {
+	var code, rest []Span
+	for _, c := range Changes(patch) {
+		switch {
+		case c.File == "":
+		case hasCode(c.Removed) || hasCode(c.Added):
+			code = append(code, c.Span)
+		default:
+			rest = append(rest, c.Span)
+		}
+	}
+	if len(code) == 0 {
+		return rest
+	}
+	return code
+}
+
+func hasCode(lines []string) bool {
+	for _, line := range lines {
+		if !incidental().MatchString(line) {
+			return true
+		}
+	}
+	return false
+}
+
+// Changes reads a unified diff.
+func Changes(patch []byte) []Change {
+	var changes []Change
+	file := ""
+	lines := strings.Split(strings.ReplaceAll(string(patch), "\r\n", "\n"), "\n")
+	for len(lines) > 0 {
+		line := lines[0]
+		lines = lines[1:]
+		if name, ok := strings.CutPrefix(line, "--- "); ok {
+			file = oldName(name)
+		} else if header := hunkHeader().FindStringSubmatch(line); header != nil {
+			changes, lines = readHunk(changes, file, header, lines)
+		}
+	}
+	return changes
+}
+
+// readHunk goes by the header's counts, since a removed line may itself look like a file's header.
+func readHunk(changes []Change, file string, header, lines []string) ([]Change, []string) {
+	at, before, after := number(header[1]), number(header[2]), number(header[3])
+	if before == 0 {
+		at++
+	}
+	open := false
+	for ; len(lines) > 0 && (before > 0 || after > 0); lines = lines[1:] {
+		line := lines[0]
+		removed, added := strings.HasPrefix(line, "-"), strings.HasPrefix(line, "+")
+		if (removed || added) && !open {
+			changes, open = append(changes, Change{Span: Span{file, max(at-1, 1), at}}), true
+		}
+		switch {
+		case removed:
+			c := &changes[len(changes)-1]
+			c.First, c.Last, c.Removed = at-len(c.Removed), at, append(c.Removed, line[1:])
+			at, before = at+1, before-1
+		case added:
+			c := &changes[len(changes)-1]
+			c.Added, after = append(c.Added, line[1:]), after-1
+		case !strings.HasPrefix(line, `\`):
+			at, before, after, open = at+1, before-1, after-1, false
+		}
+	}
+	return changes, lines
+}
+
+// number reads a part of a hunk's header, where an absent count is 1.
+func number(digits string) int {
+	if n, err := strconv.Atoi(digits); err == nil {
+		return n
+	}
+	return 1
+}
+
+func oldName(field string) string {
+	name, _, _ := strings.Cut(field, "\t")
+	if unquoted, err := strconv.Unquote(name); err == nil {
+		name = unquoted
+	}
+	if name == "/dev/null" {
+		return ""
+	}
+	return strings.TrimPrefix(name, "a/")
+}
