@@ -33,6 +33,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"colour":   cellColour,
 		"bars":     drawBars,
 		"timeline": drawTimeline,
+		"plot":     drawPlot,
 	}).Parse(pageSource))
 })
 
