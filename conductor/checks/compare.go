@@ -1,0 +1,109 @@
+package checks
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Comparison holds a run of a check against its baseline.
+type Comparison struct {
+	// New failed or did not compile, and did neither before.
+	New []string `json:"new,omitempty"`
+	// Lost passed before, and are now skipped or gone.
+	Lost []string `json:"lost,omitempty"`
+	// Old failed before, and still do.
+	Old []string `json:"old,omitempty"`
+	// Mended failed before, and now pass.
+	Mended []string `json:"mended,omitempty"`
+	// Doubt says why the results cannot show that nothing got worse.
+	Doubt string `json:"doubt,omitempty"`
+}
+
+// NoWorse reports whether the check is shown to have no failure that it did not have before.
+func (c Comparison) NoWorse() bool { return len(c.New)+len(c.Lost) == 0 && c.Doubt == "" }
+
+// String names what got worse.
+func (c Comparison) String() string {
+	var parts []string
+	if len(c.New) > 0 {
+		parts = append(parts, "new failures: "+Names(c.New))
+	}
+	if len(c.Lost) > 0 {
+		parts = append(parts, "passed before, now skipped or gone: "+Names(c.Lost))
+	}
+	if c.Doubt != "" {
+		parts = append(parts, c.Doubt)
+	}
+	return strings.Join(parts, "; ")
+}
+
+// Names lists tests or files in one line, the first ten of a longer list.
+func Names(names []string) string {
+	if len(names) > 10 {
+		names = append(slices.Clone(names[:10]), "and more")
+	}
+	return strings.Join(names, ", ")
+}
+
+// tally counts the results under one name. Names repeat, across files and under -count.
+type tally struct{ passed, failed int }
+
+func tallies(r Result) map[string]tally {
+	byName := map[string]tally{}
+	for _, t := range r.Tests {
+		n := byName[t.Name]
+		switch t.Status {
+		case Passed:
+			n.passed++
+		case Failed, Broken:
+			n.failed++
+		}
+		byName[t.Name] = n
+	}
+	return byName
+}
+
+// Compare holds after against before, two runs of the same line.
+func Compare(before, after Result) Comparison {
+	var c Comparison
+	was, is := tallies(before), tallies(after)
+	for _, name := range slices.Sorted(maps.Keys(is)) {
+		switch {
+		case is[name].failed > was[name].failed:
+			c.New = append(c.New, name)
+		case is[name].failed > 0:
+			c.Old = append(c.Old, name)
+		case was[name].failed > 0 && is[name].passed > 0:
+			c.Mended = append(c.Mended, name)
+		}
+	}
+	// What did not compile takes its tests with it, and is cause enough.
+	if !slices.ContainsFunc(after.Named(Broken), func(name string) bool { return slices.Contains(c.New, name) }) {
+		for _, name := range slices.Sorted(maps.Keys(was)) {
+			if is[name].passed < was[name].passed && is[name].failed <= was[name].failed {
+				c.Lost = append(c.Lost, name)
+			}
+		}
+	}
+	c.Doubt = doubt(before, after, len(c.New)+len(c.Old) > 0)
+	return c
+}
+
+func doubt(before, after Result, explained bool) string {
+	switch {
+	case after.Status == Passed, after.Status == before.Status && (after.Status == NoTests || after.Status == DoesNothing):
+		return ""
+	case after.Status != Failed && after.Status != Broken:
+		return "it " + after.Summary()
+	case before.Status == TimedOut:
+		return "it timed out before the change, so its old failures are not known"
+	case !after.ByTest() && before.Status != Passed:
+		return "it was already failing, and with only an exit code a new failure cannot be told from an old one"
+	case !explained:
+		return "it " + after.Summary() + " with no failing test to explain it"
+	case len(after.Named(Passed, Failed)) == 0 && before.Status != Passed:
+		return "none of its tests could run"
+	}
+	return ""
+}

@@ -1,0 +1,88 @@
+package checks
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"sync"
+
+	"conduct/internal/plain"
+)
+
+const (
+	// A failure is usually explained at the end of the output, and a failure to start at its beginning.
+	keptHead, keptTail = 8 << 10, 24 << 10
+	// A longer line is read in pieces, so that output without a newline takes no more memory than this.
+	longestLine = 1 << 20
+)
+
+// output reads a command's output as it comes, for results and for the text to show.
+type output struct {
+	mu      sync.Mutex
+	partial []byte
+	shown   excerpt
+	gotest  goReader
+	tap     tapReader
+	libtest libtestReader
+}
+
+func newOutput(verbose bool) *output {
+	o := &output{}
+	o.gotest = goReader{verbose: verbose, shown: &o.shown, running: map[goTest]*excerpt{}, failing: map[string]bool{}}
+	return o
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for piece := range bytes.Lines(p) {
+		o.partial = append(o.partial, piece...)
+		if piece[len(piece)-1] == '\n' || len(o.partial) >= longestLine {
+			o.endLine()
+		}
+	}
+	return len(p), nil
+}
+
+func (o *output) endLine() {
+	if !o.gotest.read(o.partial) {
+		line := plain.Text(string(o.partial))
+		o.shown.add(line)
+		line = strings.TrimRight(line, " \n")
+		o.tap.read(line)
+		o.libtest.read(line)
+	}
+	o.partial = o.partial[:0]
+}
+
+// close reads what is left and returns the text to show.
+func (o *output) close() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.endLine()
+	o.gotest.abandon("")
+	return plain.Text(o.shown.String())
+}
+
+// excerpt keeps the beginning and the end of a text of any length.
+type excerpt struct {
+	head, tail []byte
+	total      int
+}
+
+func (e *excerpt) add(text string) {
+	e.total += len(text)
+	room := min(keptHead-len(e.head), len(text))
+	e.head = append(e.head, text[:room]...)
+	e.tail = append(e.tail, text[room:]...)
+	if len(e.tail) > 2*keptTail {
+		e.tail = append(e.tail[:0], e.tail[len(e.tail)-keptTail:]...)
+	}
+}
+
+func (e *excerpt) String() string {
+	if e.total <= keptHead+keptTail {
+		return string(e.head) + string(e.tail)
+	}
+	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", e.head, e.total-keptHead-keptTail, e.tail[len(e.tail)-keptTail:])
+}

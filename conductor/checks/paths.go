@@ -1,0 +1,33 @@
+package checks
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+var (
+	testFolders = []string{"test", "tests", "__tests__", "__snapshots__", "__mocks__", "testdata", "spec", "e2e", "cypress"}
+	testNames   = []string{"*_test.*", "test_*", "test-*", "*-test.*", "*.test.*", "*.spec.*", "*_spec.*", "*.cy.*",
+		"test.*", "tests.*", "*Test.*", "*Tests.*", "*.bats", "*.t"}
+	runnerSettings = []string{"conduct.toml", "conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini",
+		"noxfile.py", "pytest.py", "sitecustomize.py", "usercustomize.py", "*.pth", ".npmrc", ".yarnrc*", "node.config.json",
+		"jest.config.*", "jest.setup.*", "vitest.config.*", "vitest.setup.*", ".mocharc*", "playwright.config.*",
+		"cypress.config.*", ".rspec", "phpunit.xml*"}
+)
+
+// IsTest reports whether a path within a project is, by the usual conventions, a test or a test's data.
+func IsTest(file string) bool {
+	return matchesAny(testNames, file) ||
+		slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(dir string) bool { return slices.Contains(testFolders, dir) })
+}
+
+// IsRunnerSetting reports whether a file decides which tests run or how their results are reported.
+func IsRunnerSetting(file string) bool { return matchesAny(runnerSettings, file) }
+
+func matchesAny(patterns []string, file string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, path.Base(file))
+		return matched
+	})
+}

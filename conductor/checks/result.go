@@ -1,0 +1,140 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"conduct/internal/plain"
+)
+
+// Status is what a run of a check amounts to.
+type Status string
+
+// The statuses. Only Passed is a pass, and only Failed is a red test.
+const (
+	Passed Status = "passed"
+	Failed Status = "failed"
+	// Broken code did not compile or load, so some test never had its say.
+	Broken      Status = "does-not-compile"
+	CannotStart Status = "cannot-start"
+	TimedOut    Status = "timed-out"
+	// NoTests is a runner that ran no test, or skipped them all.
+	NoTests Status = "no-tests"
+	// DoesNothing is a line that succeeded and could not have failed.
+	DoesNothing Status = "does-nothing"
+	// Skipped is the status of a single test only.
+	Skipped Status = "skipped"
+)
+
+// Test is one test's result. A package or file that did not compile is a Test too, with status Broken.
+type Test struct {
+	// Name is the same from one run to the next, wherever the project lies. It need not be unique.
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+}
+
+// Exit is how a command ended.
+type Exit struct {
+	Code     int     `json:"exit"`
+	TimedOut bool    `json:"timed_out,omitempty"`
+	Seconds  float64 `json:"seconds"`
+}
+
+// Result is one run of a shell line.
+type Result struct {
+	// Line is as the caller gave it.
+	Line string `json:"line"`
+	Exit
+	Status Status `json:"status"`
+	// Formats names what Tests was read from. Without any, only the exit code is known.
+	Formats []string `json:"formats,omitempty"`
+	Tests   []Test   `json:"tests,omitempty"`
+	// Output is what a person would have seen. The middle of a long one is left out, and it says so.
+	Output string `json:"output"`
+}
+
+// ByTest reports whether the results were read test by test.
+func (r Result) ByTest() bool { return len(r.Formats) > 0 }
+
+// Named returns the names of the tests that have one of the statuses, in order.
+func (r Result) Named(statuses ...Status) []string {
+	var names []string
+	for _, t := range r.Tests {
+		if slices.Contains(statuses, t.Status) {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}
+
+// Summary says what happened in words that can follow the command, such as "failed (exit 1; 2 of 9 tests failed)".
+func (r Result) Summary() string {
+	what := map[Status]string{
+		Passed: "passed", Failed: "failed", Broken: "did not compile or load", CannotStart: "could not start",
+		TimedOut: "timed out", NoTests: "ran no test", DoesNothing: "does nothing that could fail",
+	}[r.Status]
+	failed, ran := len(r.Named(Failed)), plain.Count(len(r.Named(Passed, Failed)), "test")
+	switch {
+	case r.Status == TimedOut:
+		return what
+	case r.Status == Passed && r.ByTest():
+		return fmt.Sprintf("%s (exit %d; %s)", what, r.Code, ran)
+	case failed > 0:
+		return fmt.Sprintf("%s (exit %d; %d of %s failed)", what, r.Code, failed, ran)
+	}
+	return fmt.Sprintf("%s (exit %d)", what, r.Code)
+}
+
+// What programs print when they stop before any test. These are consulted only where no test has a result.
+var (
+	cannotStartSigns = []string{"No module named pytest", "Missing script:", "No rule to make target", "can't open file",
+		"Could not find '", "file or directory not found:", "error: unrecognized arguments", "cannot find main module",
+		"does not contain main module", "npx canceled due to missing packages", "could not determine executable to run",
+		"sh: 0: cannot open", "sh: 0: Can't open", "go: download go", "Executable doesn't exist"}
+	brokenSigns = []string{"SyntaxError", "IndentationError", "ModuleNotFoundError", "ImportError", "Cannot find module",
+		"ERR_MODULE_NOT_FOUND", "Syntax error", "syntax error", "[build failed]", "[setup failed]", "could not compile",
+		"error TS", "COMPILATION ERROR", "Compilation failed", "Test suite failed to run", "# command-line-arguments",
+		"undefined reference to", "error generated.", "errors generated."}
+	noTestsSigns = []string{"No tests found", "No test files found", "no tests ran", "Ran 0 tests", "NO TESTS RAN",
+		"  0 passing", "[no test files]", "[no tests to run]", "ℹ tests 0", "0 examples, 0 failures", "No tests to run"}
+)
+
+// judge sets the status from the exit code, the tests, the output and what the line is made of.
+func (r *Result) judge(script Script, expectsTests bool) Status {
+	says := func(signs []string) bool {
+		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(r.Output, sign) })
+	}
+	ran := len(r.Named(Passed, Failed)) > 0
+	switch {
+	case r.TimedOut:
+		return TimedOut
+	case r.Code == 0 && script.Idle():
+		return DoesNothing
+	case len(r.Named(Broken)) > 0:
+		return Broken
+	case len(r.Named(Failed)) > 0:
+		return Failed // also when `|| true` hid it from the exit code
+	case r.Code == 126 || r.Code == 127 || r.Code != 0 && !ran && says(cannotStartSigns):
+		return CannotStart
+	case r.Code != 0 && !ran && says(brokenSigns):
+		return Broken
+	case !ran && (r.Code == 0 && (r.ByTest() || expectsTests) || says(noTestsSigns) && !goRanATest(r.Output) && !says([]string{" failing", "FAIL"})):
+		return NoTests
+	case r.Code != 0:
+		return Failed
+	case script.Masked && !r.ByTest():
+		return DoesNothing
+	}
+	return Passed
+}
+
+// goRanATest reads the plain output of go test, where packages without tests sit beside those with some.
+func goRanATest(output string) bool {
+	for line := range strings.Lines(output) {
+		if strings.HasPrefix(line, "ok  \t") && !strings.Contains(line, "[no tests to run]") {
+			return true
+		}
+	}
+	return false
+}
