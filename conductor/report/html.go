@@ -53,7 +53,7 @@ type section struct {
 // HTML renders d as one page that needs no other file. The page has no script, and its content security
 // policy forbids scripts and every kind of request.
 func HTML(d Document) []byte {
-	p := page{Title: plain.Line(d.Title), Style: template.CSS(pageStyle), Front: d.Front} //nolint:gosec // embedded
+	p := page{Title: plain.Line(d.Title), Style: template.CSS(pageStyle), Front: d.Front}
 	for _, b := range d.shown() {
 		if heading, ok := b.(Heading); ok {
 			p.Sections = append(p.Sections, section{Heading: heading})
@@ -71,7 +71,7 @@ func HTML(d Document) []byte {
 }
 
 func proseHTML(s any) template.HTML {
-	return template.HTML(markdown.Parse(safeProse(fmt.Sprint(s))).HTML()) //nolint:gosec // safeProse leaves no HTML or image
+	return template.HTML(markdown.Parse(safeProse(fmt.Sprint(s))).HTML()) // safeProse leaves no HTML or image
 }
 
 // isWide reports whether a table holds sentences, which a phone shows better as one card for each row.

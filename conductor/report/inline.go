@@ -62,7 +62,10 @@ func (w *inline) span(s string) {
 		w.out.WriteByte(' ')
 	}
 	ticks := backticks(s, 1)
-	if strings.Contains(s, "`") {
+	// Some forges would read the opening backtick as part of a mail address that follows it at once.
+	firstWord, _, _ := strings.Cut(s, " ")
+	_, domain, _ := strings.Cut(firstWord, "@")
+	if strings.Contains(s, "`") || strings.Contains(domain, ".") {
 		s = " " + s + " "
 	}
 	w.out.WriteString(ticks + s + ticks)

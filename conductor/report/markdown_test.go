@@ -3,7 +3,6 @@ package report
 import (
 	"flag"
 	"html"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -17,13 +16,14 @@ import (
 	"go.yaml.in/yaml/v3"
 	"pgregory.net/rapid"
 
+	"conduct/fixtures/lab"
 	"conduct/internal/plain"
 )
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.nofailfile", "true")
-	os.Exit(m.Run())
+	lab.Main(m)
 }
 
 var hostile = []string{
@@ -34,7 +34,7 @@ var hostile = []string{
 	"[click](javascript:alert(1))", "<javascript:alert(1)>", "@octocat", "cc @org/team", "&#64;octocat", `\@octocat`,
 	"**a**@octocat", "`a`@octocat", "é@octocat", "http://a.test/`<img src=x>`", `www.a.test/\<img src=x>`,
 	"a@http://a.test/`<img src=x>`", "`a|<img src=x>`\n-|-", "| `a\\|<b>` |\n|-|", "\x1b[2J\x1b]0;x\x07", "&#27;[2J", "&#x9b;2J",
-	"a&#10;## Verdict", "a\r## Verdict", "\u202eabc", "&lt;img src=x&gt;", "- a\n  ```\n<img src=x>", "> ```\n<b>",
+	"a&#10;## Verdict", "a\r## Verdict", "\u202eabc", "&lt;img src=x&gt;", "a`@b.c <img src=x>`", "- a\n  ```\n<img src=x>", "> ```\n<b>",
 }
 
 // everywhere puts s in every string of a Document.
