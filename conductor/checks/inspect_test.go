@@ -1,0 +1,81 @@
+package checks_test
+
+import (
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"conduct/conductor/checks"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func (f files) fs() fstest.MapFS {
+	project := fstest.MapFS{}
+	for name, text := range f {
+		project[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return project
+}
+
+func TestInspect(t *testing.T) {
+	project := files{
+		"package.json":     `{"scripts": {"test": "npm run inner", "inner": "echo ok", "empty": "", "loop": "npm run loop", "real": "jest", "soft": "jest || true"}}`,
+		"web/package.json": `{"scripts": {"test": "vitest run"}}`,
+		"Makefile":         "GO := go\n.PHONY: idle\nidle: quiet\n\t@echo $(GO)\nquiet: ; @true\nreal:\n\t$(GO) test ./...\nsoft:\n\t-jest\n",
+		"empty.sh":         "#!/bin/sh\n# nothing yet\n",
+		"early.sh":         "exit 0\njest\n",
+		"marker.sh":        "#!/usr/bin/env bash\nif [[ ! -f fixed ]]; then echo missing; exit 1; fi\n",
+		"strict.sh":        "set -e\njest\necho done\n",
+		"tool.py":          "#!/usr/bin/env python3\n",
+	}.fs()
+	for want, lines := range map[string][]string{
+		"idle": {"", "true", "exit 1", "echo ok && exit 0", "npm test", "npm run empty", "npm run loop", "make idle", "./empty.sh",
+			"sh early.sh", "bash -c 'echo ok'", "env A=1 /bin/true", "true || jest", "./marker.sh"},
+		"looks":  {"test -f fixed", "[ -e a ] && cat a", "grep -q fixed main.go", "sh -c 'ls fixed'", "timeout 5 stat fixed"},
+		"masked": {"jest || true", "jest; exit 0", "jest; echo done", "npm run soft", "make soft"},
+		"works": {"npm run real", "cd web && npm test", "make real", "make unknown", "sh strict.sh", "./tool.py", `test -z "$(gofmt -l .)"`,
+			"$RUNNER", "jest || exit 1; echo ok", "jest && echo ok", "if then"},
+	} {
+		for _, line := range lines {
+			script, got := checks.Inspect(project, line), "works"
+			switch {
+			case script.Idle():
+				got = "idle"
+			case !script.RunsCode():
+				got = "looks"
+			case script.Masked:
+				got = "masked"
+			}
+			if got != want {
+				t.Errorf("%q: %s, want %s (%+v)", line, got, want, script)
+			}
+		}
+	}
+}
+
+func TestFind(t *testing.T) {
+	for name, tc := range map[string]struct {
+		project    files
+		configured map[string]string
+		want       string
+	}{
+		"nothing":         {files{"README.md": ""}, nil, ""},
+		"go before make":  {files{"go.mod": "", "Makefile": "test:\n\tx\nsmoke:\n\ty\n"}, nil, "unit: go test ./...; lint: go vet ./...; smoke: make smoke"},
+		"configured":      {files{"go.mod": ""}, map[string]string{"unit": "make all", "lint": ""}, "unit: make all"},
+		"two languages":   {files{"Cargo.toml": "", "package.json": `{"scripts": {"test": "jest", "test:e2e": "x"}}`}, nil, "unit: npm test; unit: cargo test --no-fail-fast; e2e: npm run test:e2e"},
+		"npm init":        {files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, nil, ""},
+		"playwright":      {files{"playwright.config.ts": ""}, nil, "e2e: npx --no-install playwright test"},
+		"cypress":         {files{"cypress.config.js": ""}, nil, "e2e: npx --no-install cypress run"},
+		"python":          {files{"pyproject.toml": "[tool.ruff]\n", "tests/test_a.py": ""}, nil, "unit: pytest; lint: ruff check ."},
+		"python, no test": {files{"pyproject.toml": "[tool.black]\n"}, nil, ""},
+	} {
+		var got []string
+		for _, check := range checks.Find(tc.project.fs(), tc.configured) {
+			got = append(got, string(check.Kind)+": "+check.Line)
+		}
+		if diff := cmp.Diff(tc.want, strings.Join(got, "; ")); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package checks_test
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"conduct/conductor/checks"
+	"conduct/fixtures/lab"
+	"conduct/sandbox"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestMain(m *testing.M) {
+	sandbox.ChildMain()
+	lab.Main(m)
+}
+
+type files map[string]string
+
+func (f files) write(t *testing.T, dir string) {
+	t.Helper()
+	for name, text := range f {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o755)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// run runs line, unconfined, on files of the test's own making.
+func run(t *testing.T, project files, line string) checks.Result {
+	t.Helper()
+	l := lab.New(t)
+	dir := filepath.Join(l.Root, "it's a project")
+	files{"README": ""}.write(t, dir)
+	project.write(t, dir)
+	result, err := checks.Run(checks.Place{Dir: dir, SeenAs: dir}, line, func(line string, output io.Writer) (checks.Exit, error) {
+		cmd := l.Command(dir, "sh", "-c", line)
+		cmd.Stdout, cmd.Stderr = output, output
+		err := cmd.Run()
+		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+			return checks.Exit{Code: exit.ExitCode()}, nil
+		}
+		return checks.Exit{}, err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func goModule(tests string) files {
+	return files{"go.mod": "module m\n\ngo 1.21\n", "m_test.go": "package m\n\nimport \"testing\"\n\n" + tests}
+}
+
+func nodePackage(script, tests string) files {
+	return files{
+		"package.json":   `{"type": "module", "scripts": {"test": "` + script + `"}}`,
+		"test/a.test.js": "import { test, describe, it } from 'node:test';\n" + tests,
+	}
+}
+
+func TestRealRunners(t *testing.T) {
+	for _, tc := range []struct {
+		name, tool string
+		project    files
+		line       string
+		status     checks.Status
+		tests      string
+		shows      string
+	}{
+		{"go: pass, fail, skip", "go", goModule(`func TestA(t *testing.T) {}
+func TestB(t *testing.T) { t.Run("sub", func(t *testing.T) { t.Error("wrong total") }) }
+func TestC(t *testing.T) { t.Skip() }`), "cd . && X=1 go test $(go list ./...) || true",
+			checks.Failed, "m.TestA passed; m.TestB/sub failed; m.TestB failed; m.TestC skipped", "m_test.go:6: wrong total"},
+		{"go: a crash fails the running test", "go", goModule(`func TestA(t *testing.T) { go panic("boom"); select {} }`), "go test ./...",
+			checks.Failed, "m.TestA failed", "panic: boom"},
+		{"go: compile error", "go", goModule(`func TestA(t *testing.T) { nope() }`), "go test ./...", checks.Broken, "m does-not-compile", "undefined: nope"},
+		{"go: no match", "go", goModule(`func TestA(t *testing.T) {}`), "go test -run Other ./...", checks.NoTests, "", "no tests to run"},
+		{"go: piped output is left alone", "go", goModule(`func TestA(t *testing.T) {}`), "go test ./... | grep '^ok'", checks.Passed, "", "ok"},
+		{"go: no test behind make", "make", files{"go.mod": "module m\n", "m.go": "package m\n", "Makefile": "test:\n\tgo test ./...\n"}, "make test",
+			checks.NoTests, "", "no test files"},
+		{"pytest: pass, fail, skip", "pytest", files{"tests/test_a.py": "import pytest\ndef test_a(): pass\ndef test_b(): assert 1 == 2\n@pytest.mark.skip\ndef test_c(): pass\n"},
+			"pytest", checks.Failed, "tests.test_a.test_a passed; tests.test_a.test_b failed; tests.test_a.test_c skipped", "assert 1 == 2"},
+		{"pytest: syntax error", "pytest", files{"test_a.py": "def test_a(:\n"}, "python3 -m pytest", checks.Broken, "test_a does-not-compile", "SyntaxError"},
+		{"pytest: undefined name", "pytest", files{"test_a.py": "def test_a():\n    nope()\n"}, "pytest", checks.Broken, "test_a.test_a does-not-compile", "NameError"},
+		{"pytest: no test", "pytest", nil, "pytest", checks.NoTests, "", "no tests ran"},
+		{"pytest: missing file", "pytest", nil, "pytest test_gone.py", checks.CannotStart, "", "not found"},
+		{"pytest: its own report", "pytest", files{"test_a.py": "def test_a(): pass\n"}, "pytest --junitxml=out/report.xml", checks.Passed, "test_a.test_a passed", "1 passed"},
+		{"node: pass, fail, skip", "npm", nodePackage("node --test", `describe("group # 1", () => {
+  it("a", () => { console.log("not ok 9 - printed"); });
+  it("b", () => { throw new Error("boom\nok 7 - thrown"); });
+  it.skip("c", () => {});
+});`), "npm test", checks.Failed, "group # 1 > a passed; group # 1 > b failed; group # 1 > c skipped", "boom"},
+		{"node: missing module", "node", nodePackage("", "import './nope.js';"), "node --test", checks.Broken, "test/a.test.js does-not-compile", "nope.js"},
+		{"node: an empty file is no test", "node", nodePackage("", ""), "node --test", checks.NoTests, "", ""},
+		{"node: its own reporter", "node", nodePackage("", "test('a', () => {});"), "node --test --test-reporter=dot", checks.Passed, "", "."},
+		{"npm: echo ok", "npm", nodePackage("echo ok", ""), "npm test", checks.DoesNothing, "", "ok"},
+		{"npm: no such script", "npm", nodePackage("", ""), "npm run nope", checks.CannotStart, "", "nope"},
+		{"no such program", "sh", nil, "no-such-runner", checks.CannotStart, "", "not found"},
+		{"exit code only", "python3", files{"check.py": "print('ok then'); raise SystemExit(3)"}, "python3 check.py", checks.Failed, "", "ok then"},
+		{"exit code only: syntax error", "python3", files{"check.py": "def ("}, "python3 check.py", checks.Broken, "", "SyntaxError"},
+		{"exit code hidden", "python3", files{"check.py": "raise SystemExit(3)"}, "python3 check.py || true", checks.DoesNothing, "", ""},
+		{"forged TAP", "sh", nil, "echo 1..1; echo ok 1 - all is well", checks.DoesNothing, "all is well passed", ""},
+		{"a report that was already there", "cat", files{"junit.xml": `<testsuite><testcase name="old"/></testsuite>`}, "cat junit.xml", checks.Passed, "", ""},
+		{"libtest", "cat", files{"out": "test a::one ... ok\ntest two ... ignored, slow\ntest src/lib.rs - f (line 3) ... FAILED\ntest result: FAILED. 1 passed; 0 filtered out\n"},
+			"cat out", checks.Failed, "a::one passed; two skipped; src/lib.rs - f failed", ""},
+		{"long output", "seq", nil, "seq 200000", checks.Passed, "", "bytes left out]"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			lab.Need(t, tc.tool, "install it with your package manager")
+			result := run(t, tc.project, tc.line)
+			var tests []string
+			for _, test := range result.Tests {
+				tests = append(tests, test.Name+" "+string(test.Status))
+			}
+			if diff := cmp.Diff(tc.tests, strings.Join(tests, "; ")); diff != "" || result.Status != tc.status || !strings.Contains(result.Output, tc.shows) {
+				t.Errorf("status %s, want %s; tests (-want +got):\n%s\noutput, which should show %q:\n%s", result.Status, tc.status, diff, tc.shows, result.Output)
+			}
+			if strings.Contains(result.Output, `"Action"`) || len(result.Output) > 33<<10 {
+				t.Errorf("the output is not fit to read:\n%s", result.Output)
+			}
+		})
+	}
+}
