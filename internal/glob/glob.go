@@ -1,0 +1,55 @@
+// Package glob matches a project's paths against the patterns that users write in flags and conduct.toml.
+//
+// Patterns read as in .gitignore: one without a slash matches at any depth, one with a slash starts at the
+// project's root, and a match on a folder covers all that is in it. "**" and "{a,b}" work.
+package glob
+
+import (
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"conduct/internal/fault"
+)
+
+// Set is a list of patterns. The zero value matches nothing.
+type Set []string
+
+// Compile checks patterns. The setting is the name that an error gives them.
+func Compile(setting string, patterns []string) (Set, error) {
+	var set Set
+	for _, written := range patterns {
+		pattern := strings.TrimSuffix(written, "/")
+		if !strings.Contains(pattern, "/") {
+			pattern = "**/" + pattern
+		}
+		pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
+		if written == "" || written[0] == '!' || strings.Contains("/"+pattern+"/", "/../") || !doublestar.ValidatePattern(pattern) {
+			return nil, fault.Usage("%s has the bad pattern %q", setting, written).
+				Hint(`write a glob inside the project, such as "secrets/**" or "*.sql"`)
+		}
+		set = append(set, pattern)
+	}
+	return set, nil
+}
+
+// Match reports whether a pattern covers the slash-separated path.
+func (s Set) Match(path string) bool {
+	for _, pattern := range s {
+		for end := len(path); end > 0; end = strings.LastIndexByte(path[:end], '/') {
+			if doublestar.MatchUnvalidated(pattern, path[:end]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Bases returns, for each pattern, the folder below which all of its matches lie.
+func (s Set) Bases() []string {
+	bases := make([]string, len(s))
+	for i, pattern := range s {
+		bases[i], _ = doublestar.SplitPattern(pattern)
+	}
+	return bases
+}

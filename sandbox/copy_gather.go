@@ -1,0 +1,186 @@
+package sandbox
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"conduct/internal/git"
+	"conduct/internal/glob"
+)
+
+// gather fills Files with every candidate for the copy, in order of path.
+func (l *Listing) gather(ctx context.Context) error {
+	state := l.options.State
+	var names []string
+	var entries []git.Entry
+	var err error
+	switch repo := (git.Repo{Dir: l.Project, Index: state.IndexFile}); {
+	case state.Commit != "":
+		entries, err = repo.Tree(ctx, state.Commit)
+	case state.Staged:
+		entries, err = repo.Staged(ctx)
+	default:
+		names, err = projectFiles(ctx, l.Project)
+	}
+	if err != nil {
+		return err
+	}
+	included, err := l.included()
+	if err != nil {
+		return err
+	}
+	// Of two candidates with one path the first stays: a patched file, then a blob, then the disk's.
+	if len(state.Patch) > 0 {
+		edits, err := git.Patched(ctx, l.Project, state.Patch)
+		if err != nil {
+			return err
+		}
+		for _, e := range edits {
+			l.Files = append(l.Files, File{Path: e.Path, Mode: e.New.Mode, origin: &origin{data: e.New.Data}})
+		}
+	}
+	l.Files = slices.Grow(l.Files, len(entries)+len(names)+len(included))
+	for _, e := range entries {
+		l.Files = append(l.Files, File{Path: e.Path, Mode: e.Mode, origin: &origin{blob: e}})
+	}
+	for _, name := range onDisk(l.Project, append(names, included...)) {
+		l.Files = append(l.Files, File{Path: name})
+	}
+	slices.SortStableFunc(l.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	l.Files = slices.CompactFunc(l.Files, func(a, b File) bool { return a.Path == b.Path })
+	skip := l.skipped()
+	l.drop(func(f *File) bool {
+		return slices.ContainsFunc(skip, func(dir string) bool { return f.Path == dir || strings.HasPrefix(f.Path, dir+"/") })
+	})
+	return nil
+}
+
+// projectFiles lists a project's tracked and unignored files, those of repositories inside it too.
+func projectFiles(ctx context.Context, dir string) ([]string, error) {
+	repo := git.Repo{Dir: dir}
+	names, err := repo.Files(ctx)
+	// Outside git, or in a folder that an enclosing repository ignores, the project stands alone. But a
+	// repository that git refuses to read may ignore files by rules that would then be missed.
+	if (err != nil || len(names) == 0) && !git.IsTop(dir) {
+		names, err = unignoredFiles(ctx, dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range nestedRepositories(dir, names) {
+		if nested, ok := repo.Nested(name); ok {
+			inner, err := projectFiles(ctx, nested.Dir)
+			if err != nil {
+				return nil, err
+			}
+			for _, file := range inner {
+				names = append(names, name+"/"+file)
+			}
+		}
+	}
+	return names, nil
+}
+
+// nestedRepositories returns the names that have a .git inside.
+func nestedRepositories(dir string, names []string) []string {
+	tops := make([]bool, len(names))
+	_ = inParallel(context.Background(), len(names), func(i int, _ *[]byte) error {
+		tops[i] = git.IsTop(dir + "/" + names[i])
+		return nil
+	})
+	var nested []string
+	for i, top := range tops {
+		if top {
+			nested = append(nested, names[i])
+		}
+	}
+	return nested
+}
+
+// unignoredFiles lists a folder by its .gitignore files alone, whatever its .git may say.
+func unignoredFiles(ctx context.Context, dir string) ([]string, error) {
+	scratch, err := git.NewScratch(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer scratch.Remove()
+	return scratch.Files(ctx)
+}
+
+// onDisk drops the names whose folder is gone or has become a link: the index still lists them, and opening
+// one would follow the link.
+func onDisk(project string, names []string) []string {
+	isFolder := map[string]bool{".": true}
+	for _, dir := range foldersOf(slices.Values(names)) {
+		if isFolder[path.Dir(dir)] {
+			info, err := os.Lstat(filepath.Join(project, dir))
+			isFolder[dir] = err == nil && info.IsDir()
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !isFolder[path.Dir(name)] })
+}
+
+// included finds the files that an include glob names. It adds the secrets at the project's root, which are
+// mostly ignored, so that they are listed as withheld: a failing test may have needed one.
+func (l *Listing) included() ([]string, error) {
+	globs, err := glob.Compile("include", l.options.Include)
+	if err != nil {
+		return nil, err
+	}
+	globs = append(globs, l.rules.bring...)
+	root, err := os.ReadDir(l.Project)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range root {
+		if !entry.IsDir() && secretName(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	bases := globs.Bases()
+	slices.Sort(bases)
+	for _, base := range slices.Compact(bases) {
+		if info, err := git.Lstat(l.Project, base); err != nil || !info.IsDir() {
+			continue
+		}
+		_ = fs.WalkDir(os.DirFS(l.Project), base, func(name string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil || name == ".":
+			case entry.IsDir() && !git.Inside(name):
+				return fs.SkipDir
+			case !entry.IsDir() && git.Inside(name) && globs.Match(name):
+				names = append(names, name)
+			}
+			return nil
+		})
+	}
+	return names, nil
+}
+
+// skipped returns the paths of Skip that are inside the project, relative to it.
+func (l *Listing) skipped() []string {
+	var inside []string
+	for _, skip := range l.options.Skip {
+		if name, ok := inProject(l.Project, skip); ok {
+			inside = append(inside, name)
+		}
+	}
+	return inside
+}
+
+// inProject makes an absolute path relative to the project, which may itself be reached through a link.
+func inProject(project, absolute string) (string, bool) {
+	resolved, _ := filepath.EvalSymlinks(project)
+	for _, root := range []string{project, resolved} {
+		if name, err := filepath.Rel(root, absolute); err == nil && filepath.IsLocal(name) {
+			return filepath.ToSlash(name), true
+		}
+	}
+	return "", false
+}

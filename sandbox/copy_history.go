@@ -1,0 +1,107 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"conduct/internal/git"
+	"conduct/internal/plain"
+)
+
+// Commit is a commit that a seat may hear of.
+type Commit struct {
+	ID, Date, Subject, Body string
+	Files                   []string
+	// Withheld is set, and all else but ID and Date is empty, if the commit touched a restricted bug or a run
+	// folder: its message and its other files may tell the same story.
+	Withheld bool
+}
+
+// History is a digest of the last commits, which stands in for .git. It is empty outside git.
+func (l *Listing) History(ctx context.Context) string {
+	const commits, filesShown = 10, 12
+	var digest strings.Builder
+	for _, c := range l.Commits(ctx, cmp.Or(l.options.State.Commit, "HEAD"), commits) {
+		if c.Withheld {
+			fmt.Fprintf(&digest, "%.8s %s (withheld)\n", c.ID, c.Date)
+			continue
+		}
+		fmt.Fprintf(&digest, "%.8s %s %s\n", c.ID, c.Date, plain.Brief(c.Subject, 200))
+		for _, name := range c.Files[:min(len(c.Files), filesShown)] {
+			fmt.Fprintf(&digest, "    %s\n", plain.Line(name))
+		}
+		if more := len(c.Files) - filesShown; more > 0 {
+			fmt.Fprintf(&digest, "    and %d more\n", more)
+		}
+	}
+	return digest.String()
+}
+
+// Commits returns up to limit commits of a revision or a range, newest first, without the names of withheld
+// files. It returns none where history cannot be read and screened.
+func (l *Listing) Commits(ctx context.Context, revisions string, limit int) []Commit {
+	out, err := git.Repo{Dir: l.Project}.Run(ctx, "log", "-z", "--raw", "--root", "--no-abbrev", "--no-renames", "--relative",
+		"--diff-merges=first-parent", "--encoding=UTF-8", "--format=%H%n%as%n%s%n%b", fmt.Sprint("--max-count=", limit), "--end-of-options", revisions, "--")
+	if err != nil {
+		return nil
+	}
+	commits, edits, blobs := parseLog(string(out), l.Project)
+	err = git.Read(ctx, blobs.entries, l.options.MaxFileBytes, func(i int, _ int64, content []byte) error {
+		if l.rules.byContent(blobs.entries[i].Path, content) == ReasonRestricted {
+			edits[blobs.edit[i]].Old.Data = append([]byte(nil), content...)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil
+	}
+	reasons := l.ScreenEdits(edits)
+	for i, c := range commits {
+		commits[i].Files = nil
+		for _, name := range c.Files {
+			if reason := reasons[name]; reason == ReasonRestricted || reason == ReasonRunFolder {
+				commits[i] = Commit{ID: c.ID, Date: c.Date, Withheld: true}
+				break
+			} else if reason == "" {
+				commits[i].Files = append(commits[i].Files, name)
+			}
+		}
+	}
+	return commits
+}
+
+// loggedBlobs are the versions of Markdown files that commits touched, each with the index of its edit.
+type loggedBlobs struct {
+	entries []git.Entry
+	edit    []int
+}
+
+func parseLog(log, project string) (commits []Commit, edits []git.Edit, blobs loggedBlobs) {
+	for records := strings.Split(log, "\x00"); len(records) > 0; records = records[1:] {
+		record := strings.TrimPrefix(records[0], "\n")
+		raw, isFile := strings.CutPrefix(record, ":")
+		if !isFile {
+			if lines := strings.SplitN(record, "\n", 4); len(lines) == 4 {
+				commits = append(commits, Commit{ID: lines[0], Date: lines[1], Subject: lines[2], Body: strings.TrimSpace(lines[3])})
+			}
+			continue
+		}
+		fields := strings.Fields(raw) // old mode, new mode, old id, new id, status
+		if len(fields) != 5 || len(records) < 2 || len(commits) == 0 {
+			continue
+		}
+		records = records[1:]
+		name, last := records[0], &commits[len(commits)-1]
+		last.Files = append(last.Files, name)
+		for side := range 2 {
+			if strings.HasPrefix(fields[side], "100") && isMarkdown(name) {
+				blobs.entries = append(blobs.entries, git.Entry{Path: name, ID: fields[2+side], Repo: project})
+				blobs.edit = append(blobs.edit, len(edits))
+			}
+		}
+		edits = append(edits, git.Edit{Path: name})
+	}
+	return commits, edits, blobs
+}

@@ -1,0 +1,237 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+
+	"conduct/internal/fault"
+	"conduct/internal/git"
+)
+
+// read screens and hashes every candidate. A file that turns out to be missing, or a socket, a device or a
+// pipe, is left without a Mode.
+func (l *Listing) read(ctx context.Context) error {
+	var total atomic.Int64
+	count := func(f *File) error {
+		if f.omit == "" && total.Add(f.Size) > l.options.MaxBytes {
+			return fault.Usage("the project's files are over the limit of %d bytes for the copy", l.options.MaxBytes).
+				Hint("name a smaller folder with -C, ignore what is generated, or raise --max-copy")
+		}
+		return nil
+	}
+	err := inParallel(ctx, len(l.Files), func(i int, buffer *[]byte) error {
+		switch f := &l.Files[i]; {
+		case f.origin == nil:
+			if err := l.readFromDisk(f, buffer); err != nil {
+				return err
+			}
+		case f.Mode == git.Submodule:
+			f.omit = ReasonSubmodule
+		case !f.isBlob():
+			l.screen(f, int64(len(f.origin.data)), f.origin.data)
+		}
+		return count(&l.Files[i])
+	})
+	if err != nil {
+		return err
+	}
+	return l.eachBlob(ctx, func(f *File, size int64, content []byte) error {
+		if l.screen(f, size, content); f.Mode == git.Symlink {
+			f.origin = &origin{data: slices.Clone(content)}
+		}
+		return count(f)
+	})
+}
+
+func (l *Listing) eachBlob(ctx context.Context, each func(f *File, size int64, content []byte) error) error {
+	var files []*File
+	var blobs []git.Entry
+	for i := range l.Files {
+		if f := &l.Files[i]; f.isBlob() && f.omit == "" {
+			files, blobs = append(files, f), append(blobs, f.origin.blob)
+		}
+	}
+	return git.Read(ctx, blobs, l.options.MaxFileBytes, func(i int, size int64, content []byte) error {
+		return each(files[i], size, content)
+	})
+}
+
+func (l *Listing) screen(f *File, size int64, content []byte) {
+	f.Size = size
+	switch {
+	case f.origin != nil && l.rules.restrictedOnDisk(f.Path):
+		f.omit = ReasonRestricted
+	case size > l.options.MaxFileBytes:
+		f.omit = ReasonTooLarge
+	default:
+		f.omit, f.sum = l.rules.byContent(f.Path, content), sha256.Sum256(content)
+	}
+}
+
+// readFromDisk leaves a regular file's content in buffer.
+func (l *Listing) readFromDisk(f *File, buffer *[]byte) error {
+	name := l.Project + "/" + f.Path
+	now, err := stampOf(name)
+	f.Mode, f.stamp = now.mode(), now
+	switch {
+	case err != nil || f.Mode == "":
+	case f.Mode == git.Symlink:
+		var target string
+		target, err = os.Readlink(name)
+		f.origin = &origin{data: []byte(target)}
+	case now.Size > l.options.MaxFileBytes:
+		f.Size, f.omit = now.Size, ReasonTooLarge
+	default:
+		if *buffer, err = readUpTo(name, now.Size, *buffer); err == nil {
+			l.screen(f, int64(len(*buffer)), *buffer)
+		}
+	}
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		f.omit = ReasonUnreadable
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENOTDIR), errors.Is(err, unix.ELOOP):
+		f.Mode = ""
+	default:
+		return err
+	}
+	return nil
+}
+
+func readUpTo(name string, size int64, buffer []byte) ([]byte, error) {
+	file, err := openNoFollow(name, unix.O_RDONLY, 0)
+	if err != nil {
+		return buffer, err
+	}
+	defer file.Close()
+	buffer = slices.Grow(buffer[:0], int(size))[:size]
+	n, err := io.ReadFull(file, buffer)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = nil
+	}
+	return buffer[:n], err
+}
+
+// openNoFollow opens a file, never a link, and without the calls by which os.OpenFile offers each file to the
+// network poller.
+func openNoFollow(name string, flag int, perm uint32) (*os.File, error) {
+	for {
+		fd, err := unix.Open(name, flag|unix.O_NOFOLLOW|unix.O_CLOEXEC, perm)
+		if err == nil {
+			return os.NewFile(uintptr(fd), name), nil
+		}
+		if !errors.Is(err, unix.EINTR) {
+			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+		}
+	}
+}
+
+// stamp is what the file system changes whenever a file is written. A process cannot set Changed.
+type stamp struct {
+	Size, Modified, Changed int64
+	Mode                    uint32
+}
+
+func stampOf(name string) (stamp, error) {
+	var st unix.Stat_t
+	if err := unix.Lstat(name, &st); err != nil {
+		return stamp{}, &fs.PathError{Op: "lstat", Path: name, Err: err}
+	}
+	return stamp{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), uint32(st.Mode)}, nil //nolint:unconvert // Mode has 16 bits on macOS.
+}
+
+func (s stamp) mode() git.Mode {
+	switch s.Mode & unix.S_IFMT {
+	case unix.S_IFLNK:
+		return git.Symlink
+	case unix.S_IFREG:
+		return git.ModeOf(fs.FileMode(s.Mode).Perm())
+	}
+	return ""
+}
+
+// inParallel calls do for 0 to n-1, each worker with a buffer of its own. A worker takes long runs of
+// neighbours, since two that create files in one folder would wait on its lock.
+func inParallel(ctx context.Context, n int, do func(i int, buffer *[]byte) error) error {
+	workers := min(runtime.GOMAXPROCS(0), 8)
+	run := min(max(n/(4*workers), 1), 256)
+	var next atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	for range workers {
+		group.Go(func() error {
+			var buffer []byte
+			for ctx.Err() == nil {
+				end := int(next.Add(int64(run)))
+				for i := end - run; i < min(end, n); i++ {
+					if err := do(i, &buffer); err != nil {
+						return err
+					}
+				}
+				if end >= n {
+					return nil
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
+}
+
+// keepLinksInside makes an absolute link into the project a relative one, and leaves out links that leave it.
+func (l *Listing) keepLinksInside() {
+	for i := range l.Files {
+		if f := &l.Files[i]; f.Mode == git.Symlink {
+			if name, ok := inProject(l.Project, string(f.origin.data)); ok {
+				target, _ := filepath.Rel(path.Dir(f.Path), name)
+				f.origin.data = []byte(target)
+			}
+			f.Size, f.sum = int64(len(f.origin.data)), sha256.Sum256(f.origin.data)
+		}
+	}
+	for i := range l.Files {
+		if f := &l.Files[i]; f.Mode == git.Symlink {
+			if _, inside := l.resolve(f.Path); !inside || f.Size == 0 {
+				f.omit = ReasonLink
+				l.LeftOut = append(l.LeftOut, Omitted{f.Path, ReasonLink})
+			}
+		}
+	}
+	l.drop(func(f *File) bool { return f.omit != "" })
+}
+
+// resolve follows the copy's links as the kernel would. The text of one link is not enough: "a/.." leaves the
+// project when a is a link to ".".
+func (l *Listing) resolve(name string) (resolved string, inside bool) {
+	const maxLinks = 40
+	resolved = "."
+	for rest, links := strings.Split(name, "/"), 0; len(rest) > 0; {
+		next := path.Join(resolved, rest[0])
+		rest = rest[1:]
+		if next == ".." {
+			return "", false
+		}
+		f, ok := l.find(next)
+		if !ok || f.Mode != git.Symlink {
+			resolved = next
+			continue
+		}
+		target := string(f.origin.data)
+		if links++; links > maxLinks || path.IsAbs(target) {
+			return "", false
+		}
+		rest = append(strings.Split(target, "/"), rest...)
+	}
+	return resolved, true
+}
