@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"iter"
 	"os"
 	"path"
 	"path/filepath"
@@ -199,7 +200,7 @@ func (l *Listing) withholdByName() {
 }
 
 // foldersOf returns every folder above the named files, parents first.
-func foldersOf(names func(func(string) bool)) []string {
+func foldersOf(names iter.Seq[string]) []string {
 	seen := map[string]bool{".": true}
 	var dirs []string
 	for name := range names {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"iter"
 	"os"
 	"path"
 	"path/filepath"
@@ -179,7 +180,7 @@ func (l *Listing) ScreenEdits(edits []git.Edit) map[string]string {
 }
 
 // findRunFolders withholds each folder in which names has run.json beside journal.jsonl.
-func (r *rules) findRunFolders(names func(func(string) bool)) {
+func (r *rules) findRunFolders(names iter.Seq[string]) {
 	first := map[string]string{}
 	for name := range names {
 		if dir, base := path.Split(name); dir != "" && (base == "run.json" || base == "journal.jsonl") {
