@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -25,6 +27,9 @@ type Copy struct {
 	Hash string
 
 	files []copied
+	// mu guards added, the files that conduct put in beside the project's.
+	mu    sync.Mutex
+	added []copied
 }
 
 // copied is a line of the manifest.
@@ -164,6 +169,7 @@ func writeNew(name string, perm uint32, content []byte) error {
 type manifestHead struct {
 	Project, Hash string
 	Files         int
+	Added         []copied
 }
 
 // writeManifest comes last: a copy without a manifest is half made. The file is not synced, which would wait
@@ -176,13 +182,13 @@ func (c *Copy) writeManifest() error {
 		hash.Write(f.Sum[:])
 	}
 	c.Hash = hex.EncodeToString(hash.Sum(nil))
-	file, err := os.OpenFile(c.Dir+manifestSuffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := os.OpenFile(c.Dir+manifestSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriterSize(file, 1<<16)
 	encoder := gob.NewEncoder(out)
-	err = encoder.Encode(manifestHead{c.Project, c.Hash, len(c.files)})
+	err = encoder.Encode(manifestHead{c.Project, c.Hash, len(c.files), c.added})
 	for i := 0; err == nil && i < len(c.files); i++ {
 		err = encoder.Encode(&c.files[i])
 	}
@@ -204,7 +210,7 @@ func OpenCopy(dir string) (*Copy, error) {
 	decoder := gob.NewDecoder(file)
 	var head manifestHead
 	err = decoder.Decode(&head)
-	c := &Copy{Dir: dir, Project: head.Project, Hash: head.Hash}
+	c := &Copy{Dir: dir, Project: head.Project, Hash: head.Hash, added: head.Added}
 	for err == nil && len(c.files) < head.Files {
 		var f copied
 		err = decoder.Decode(&f)
@@ -220,6 +226,50 @@ func OpenCopy(dir string) (*Copy, error) {
 	return c, nil
 }
 
+// BriefDir is the folder of a copy that holds what [Copy.Add] puts in. A project's own is left out.
+const BriefDir = ".conduct-brief"
+
+func inBriefDir(name string) bool { return strings.HasPrefix(strings.ToLower(name)+"/", BriefDir+"/") }
+
+// Add puts a read-only file into the copy, at a path below [BriefDir], in place of one added before. It is in
+// throwaway copies made later, but no part of Hash or of a patch.
+func (c *Copy) Add(name string, data []byte) error {
+	if !strings.HasPrefix(name, BriefDir+"/") || !git.Inside(name) {
+		return fmt.Errorf("%q is not below %s", name, BriefDir)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	f := copied{Path: name, Mode: git.Regular, Sum: sha256.Sum256(data)}
+	if slices.ContainsFunc(c.added, func(a copied) bool { return a.Path == name && a.Sum == f.Sum }) {
+		return nil
+	}
+	dirs := append([]string{"."}, foldersOf(slices.Values([]string{name}))...)
+	var errs []error
+	for _, dir := range dirs {
+		errs = append(errs, os.MkdirAll(filepath.Join(c.Dir, dir), 0o700), os.Chmod(filepath.Join(c.Dir, dir), 0o700))
+	}
+	errs = append(errs, os.RemoveAll(c.Dir+"/"+name), writeNew(c.Dir+"/"+name, readOnly(f.Mode), data))
+	for _, dir := range dirs {
+		errs = append(errs, os.Chmod(filepath.Join(c.Dir, dir), 0o500))
+	}
+	var err error
+	f.Stamp, err = stampOf(c.Dir + "/" + name)
+	if err = errors.Join(append(errs, err)...); err != nil {
+		return err
+	}
+	c.added = append(slices.DeleteFunc(c.added, func(a copied) bool { return a.Path == name }), f)
+	return c.writeManifest()
+}
+
+func (c *Copy) addedPaths() (paths []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, f := range c.added {
+		paths = append(paths, f.Path)
+	}
+	return paths
+}
+
 // Paths lists the copy's files and links, in order.
 func (c *Copy) Paths() []string {
 	paths := make([]string, len(c.files))
@@ -232,9 +282,13 @@ func (c *Copy) Paths() []string {
 // Changed lists the paths that were added, edited or removed since the copy was made. It reads only files whose
 // time stamps have moved.
 func (c *Copy) Changed() ([]string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	missing := make(map[string]*copied, len(c.files))
-	for i := range c.files {
-		missing[c.files[i].Path] = &c.files[i]
+	for _, files := range [][]copied{c.files, c.added} {
+		for i := range files {
+			missing[files[i].Path] = &files[i]
+		}
 	}
 	var changed []string
 	err := filepath.WalkDir(c.Dir, func(full string, entry fs.DirEntry, err error) error {

@@ -229,6 +229,8 @@ func (l *Listing) withholdByContent() {
 		case f.omit != "":
 			l.LeftOut = append(l.LeftOut, Omitted{f.Path, f.omit})
 		case f.Mode == "":
+		case inBriefDir(f.Path):
+			l.LeftOut = append(l.LeftOut, Omitted{f.Path, ReasonReserved})
 		case isCLISettings(f.Path) && !IsInstruction(f.Path):
 			l.LeftOut = append(l.LeftOut, Omitted{f.Path, ReasonCLISettings})
 		default:

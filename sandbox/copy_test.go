@@ -232,3 +232,21 @@ func TestHistorySaysNothingOfWhatIsWithheld(t *testing.T) {
 		t.Error(history)
 	}
 }
+
+func TestAnAddedFileIsNoChangeToTheCopy(t *testing.T) {
+	c := copyOf(t, listed(t, CopyOptions{Project: repo.New(t, repo.Files{"a": "a", BriefDir: "-> ."}).Dir}))
+	hash := c.Hash
+	if err := errors.Join(c.Add(BriefDir+"/log", []byte("1")), c.Add(BriefDir+"/log", []byte("2"))); err != nil {
+		t.Fatal(err)
+	}
+	again, err := OpenCopy(c.Dir)
+	if err != nil || again.Hash != hash {
+		t.Fatalf("%+v, %v", again, err)
+	}
+	w, err := again.Throwaway(t.Context(), filepath.Join(t.TempDir(), "work"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantSame(t, repo.Files{"a": "a", BriefDir + "/log": "2"}, repo.Read(t, w.Dir))
+	wantSame(t, "", string(patchOf(t, w)))
+}

@@ -29,7 +29,7 @@ func (t *Throwaway) edits(ctx context.Context) ([]git.Edit, error) {
 	}
 	borrowed := t.borrowed()
 	present = slices.DeleteFunc(present, func(name string) bool {
-		return IsInstruction(name) || isCLISettings(name) ||
+		return IsInstruction(name) || isCLISettings(name) || inBriefDir(name) ||
 			slices.ContainsFunc(borrowed, func(dir string) bool { return strings.HasPrefix(name+"/", dir+"/") }) ||
 			slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(litter, part) })
 	})

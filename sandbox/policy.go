@@ -24,6 +24,8 @@ type Policy struct {
 	Private []string
 	// Scratch is the call's own writable temporary folder, and its TMPDIR.
 	Scratch string
+	// Env is set on top of the process's environment: where a throwaway copy's tools keep their caches.
+	Env []string
 
 	// NoNetwork leaves the process only a loopback of its own, where [Level.ClosesNetwork].
 	NoNetwork bool

@@ -51,7 +51,7 @@ func (c *Copy) Throwaway(ctx context.Context, dir string, patches ...[]byte) (*T
 }
 
 func (t *Throwaway) fill(ctx context.Context, patches [][]byte) error {
-	if err := cloneFiles(ctx, t.base.Dir, t.Dir, t.base.Paths()); err != nil {
+	if err := cloneFiles(ctx, t.base.Dir, t.Dir, append(t.base.Paths(), t.base.addedPaths()...)); err != nil {
 		return err
 	}
 	for _, patch := range patches {

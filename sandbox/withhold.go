@@ -31,6 +31,7 @@ const (
 	ReasonTooLarge    = "too large"
 	ReasonLink        = "link that leaves the project"
 	ReasonCLISettings = "settings of an agent CLI"
+	ReasonReserved    = "name that conduct uses"
 	ReasonUnreadable  = "cannot be read"
 	ReasonSubmodule   = "submodule that is not checked out"
 )
@@ -190,6 +191,17 @@ func (r *rules) findRunFolders(names iter.Seq[string]) {
 			first[dir] = base
 		}
 	}
+}
+
+// Secret returns why a file of the project is a secret by its name or its content, or "".
+func Secret(name string, content []byte) string {
+	switch {
+	case secretName(name):
+		return ReasonSecret
+	case holdsPrivateKey(content):
+		return ReasonPrivateKey
+	}
+	return ""
 }
 
 func isMarkdown(name string) bool {
