@@ -49,7 +49,8 @@ func criteriaIn(text string) []string {
 		indent       int
 		inItem       bool
 	)
-	for line := range strings.Lines(regexp.MustCompile(`(?s)<!--.*?-->`).ReplaceAllString(text, "")) {
+	commentOrTitle := regexp.MustCompile(`(?s:<!--.*?-->)|(?m:^.+\n={3,}[ \t]*$)`)
+	for line := range strings.Lines(commentOrTitle.ReplaceAllString(text, "")) {
 		m := bullet.FindStringSubmatch(line)
 		level, _, _ := headingOf(line, "")
 		switch {

@@ -164,7 +164,7 @@ func resembles(key, known string) bool {
 // strayMarking returns the line, from 1, of a marking in front matter that is not at the front, or 0. That
 // is what comes of two files joined, a title put above a bug, a bug in a diff, or forgotten dashes.
 func strayMarking(text string) int {
-	number, found, opening := 0, 0, true
+	number, found, opening, started := 0, 0, true, false
 	for line := range strings.Lines(text) {
 		number++
 		bare := strings.TrimFunc(strings.TrimLeft(line, "+>"), isBlank)
@@ -177,9 +177,10 @@ func strayMarking(text string) int {
 			return found
 		case strings.HasPrefix(bare, "## "):
 			found, opening = 0, false
-		case bare == "" && number > 1:
+		case bare == "" && started:
 			opening = false
 		}
+		started = started || bare != ""
 	}
 	return 0
 }

@@ -1,0 +1,251 @@
+package brief_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+
+	"conduct/conductor/brief"
+	"conduct/internal/fault"
+)
+
+const restrictedBug = "---\nvisibility: restricted\n---\n## Summary\nSECRET\n"
+
+// waysIn lays content out for each way that it can reach a run.
+func waysIn(t testing.TB, project string, content []byte) map[string]brief.Source {
+	write(t, project, map[string]string{
+		"note.md":               string(content),
+		"note.txt":              string(content),
+		"one/bug.md":            string(content),
+		"one/evidence/log":      "a log",
+		"one/notes/more.txt":    "a note",
+		"two/bug.md":            "A bug",
+		"two/evidence/deep/old": string(content),
+		"three.md":              "---\ntraceability: {specs: [note.md]}\n---\nA bug",
+		"four.md":               "---\ntraceability: {specs: ['note.md#summary']}\n---\nA bug",
+		"_reversa_bugs/sales/bugs/BUG-20261104-A7K2-title/bug.md": string(content),
+	})
+	in := func(name string) string { return filepath.Join(project, name) }
+	ways := map[string]brief.Source{
+		"--bug FILE":          {Bug: in("note.md")},
+		"--bug FOLDER":        {Bug: in("one")},
+		"--bug ID":            {Bug: "BUG-20261104-A7K2"},
+		"--bug -":             {Bug: "-"},
+		"--file":              {File: in("note.md")},
+		"--file -":            {File: "-"},
+		"stdin":               {Text: "-"},
+		"text":                {Text: string(content)},
+		"--attach":            {Text: "Why?", Attach: []string{in("note.md")}},
+		"--attach, renamed":   {Text: "Why?", Attach: []string{in("note.txt")}},
+		"--attach -":          {Text: "Why?", Attach: []string{"-"}},
+		"--attach, evidence":  {Text: "Why?", Attach: []string{in("one/evidence/log")}},
+		"--file, its folder":  {File: in("one/notes/more.txt")},
+		"another's evidence":  {Bug: in("two")},
+		"a linked spec":       {Bug: in("three.md")},
+		"a linked spec, part": {Bug: in("four.md")},
+	}
+	for name, source := range ways {
+		source.Project, source.Stdin = project, bytes.NewReader(content)
+		ways[name] = source
+	}
+	return ways
+}
+
+// spelling draws a restricted bug in the ways that must change nothing.
+func spelling(t *rapid.T) []byte {
+	pick := func(label string, options ...string) string { return rapid.SampledFrom(options).Draw(t, label) }
+	spell := func(word string) string {
+		letters := []byte(word)
+		for i, upper := range rapid.SliceOfN(rapid.Bool(), len(word), len(word)).Draw(t, "case") {
+			if upper {
+				letters[i] = bytes.ToUpper(letters[i : i+1])[0]
+			}
+		}
+		quote, pad := pick("quote", "", `"`, "'"), pick("padding", "", " ")
+		if quote == "" {
+			return string(letters)
+		}
+		return quote + pad + string(letters) + pad + quote
+	}
+	key, value := "visibility", "restricted"
+	if rapid.Bool().Draw(t, "suspected") {
+		key, value = "security_suspected", "true"
+	}
+	text := pick("above", "", "\n", "\n \n\t\n") + "---" + pick("after dashes", "", "  ", "\t") + "\n" +
+		pick("before", "", "title: Exportação\n", "# a comment\n\n", "notes: |\n  one\n  ---\n  two\n") +
+		spell(key) + pick("gap", "", " ") + ":" + pick("space", " ", "    ", "\t", "\n  ") + spell(value) +
+		pick("comment", "", "  ", " # normal | internal | restricted") + "\n" +
+		pick("after", "", "id: BUG-20261104-A7K2\n", "labels: [a, b]\n") + pick("end", "---", "--- ", "...") + "\n## Summary\nSECRET\n"
+	text = strings.ReplaceAll(text, "\n", pick("ending", "\n", "\r\n", "\r"))
+	data, err := rapid.SampledFrom([]encoding.Encoding{
+		unicode.UTF8, unicode.UTF8BOM,
+		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+		unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+	}).Draw(t, "encoding").NewEncoder().Bytes([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func TestEverySpellingIsRestrictedByEveryWayIn(t *testing.T) {
+	project := t.TempDir()
+	rapid.Check(t, func(rt *rapid.T) {
+		content := spelling(rt)
+		if !brief.Restricted(content) {
+			rt.Fatalf("%q would be copied", content)
+		}
+		for way, source := range waysIn(t, project, content) {
+			if b, err := brief.Read(source); err != nil || !b.Restricted {
+				rt.Fatalf("%q by %s: got %+v, %v", content, way, b, err)
+			}
+		}
+		if _, err := brief.Rubric(filepath.Join(project, "note.md")); !fault.Is(err, fault.BadInput) {
+			rt.Fatalf("%q as a rubric: got %v", content, err)
+		}
+	})
+}
+
+func TestADamagedMarkingIsNeverNormal(t *testing.T) {
+	project := t.TempDir()
+	for _, content := range []string{
+		"---\nvisibility: secret\n---\nx",
+		"---\nvisibility:\n---\nx",
+		"---\nvisibility: [restricted]\n---\nx",
+		"---\nvisibility: restricted\nvisibility: normal\n---\nx",
+		"---\nvisibility: normal\nVisibility: restricted\n---\nx",
+		"---\nvisibility:restricted\n---\nx",
+		"---\nvisibility: restricted\ntitle: a: b: c\n---\nx",
+		"---\nvisibility: restricted\n\n## Summary\nno closing dashes",
+		"---\nvisiblity: restricted\n---\nx",
+		"---\nvisibilidade: restrita\n---\nx",
+		"---\ntraceability:\n  visibility: restricted\n---\nx",
+		"---\ntitle: |\n  Crash\n  visibility: restricted\n---\nx",
+		"---\nbase: &b {visibility: restricted}\n<<: *b\n---\nx",
+		"---\na: &a restricted\nvisibility: *a\n---\nx",
+		"---\nsecurity_suspected: maybe\n---\nx",
+		"---\nsecurity-suspected: yes\n---\nx",
+		"---\nvisibility: “restricted”\n---\nx",
+		"---\nvisibility:\u00a0restricted\n---\nx",
+		"---\nvisi\u200bbility: restricted\n---\nx",
+		"---\nvisibility： restricted\n---\nx",
+		"  ---\n  visibility: restricted\n  ---\nx",
+		"+++\nvisibility = \"restricted\"\n+++\nx",
+		"id: 7\nvisibility: restricted\n\n## Summary\nx",
+		"\n\n\nvisibility: restricted\n\n## Summary\nx",
+		"# A title on top\n\n" + restrictedBug,
+		"Why does this happen? " + restrictedBug,
+		"---\nvisibility: normal\n---\n## Summary\nanother bug\n" + restrictedBug,
+		"diff --git a/bug.md b/bug.md\n\n+---\n+visibility: restricted\n+---\n",
+		restrictedBug + "\x00",
+		"-\x00-\x00-\x00\n\x00v\x00i\x00s\x00i\x00b\x00i\x00l\x00i\x00t\x00y\x00:\x00 \x00r\x00e\x00s\x00t\x00r\x00i\x00c\x00t\x00e\x00d\x00\n",
+	} {
+		if !brief.Restricted([]byte(content)) {
+			t.Errorf("%q would be copied", content)
+		}
+		for way, source := range waysIn(t, project, []byte(content)) {
+			if b, err := brief.Read(source); !fault.Is(err, fault.BadInput) && (err != nil || !b.Restricted) {
+				t.Errorf("%q by %s: got %+v, %v", content, way, b, err)
+			}
+		}
+	}
+}
+
+func TestOrdinaryFilesAreNotRestricted(t *testing.T) {
+	project := t.TempDir()
+	for _, content := range []string{
+		"A pasted issue",
+		"---\nvisibility: normal          # normal | internal | restricted\nsecurity_suspected: false\n---\nx",
+		"---\nvisibility: normal\nsecurity_suspected: true\n---\nx",
+		"---\nvisibility: Internal\n---\nx",
+		"---\ntitle: \"visibility: restricted is ignored\"\n---\nA bug marked `visibility: restricted` is listed.\n\n---\n",
+		"---\n---\nx",
+		"---\nA rule, then prose.\n---\nMore.",
+		"---\napiVersion: v1\nlabels:\n  example.dev/visibility: cluster-local\n",
+		"--- a/style.css\n+++ b/style.css\n+  visibility: hidden;\n",
+	} {
+		if brief.Restricted([]byte(content)) {
+			t.Errorf("%q would be withheld", content)
+		}
+		for way, source := range waysIn(t, project, []byte(content)) {
+			if strings.Contains(content, "apiVersion") && strings.HasPrefix(way, "--bug") {
+				continue // as a bug file, it is front matter without an end
+			}
+			if b, err := brief.Read(source); err != nil || b.Restricted || b.Internal && !strings.Contains(content, "Internal") {
+				t.Errorf("%q by %s: got %+v, %v", content, way, b, err)
+			}
+		}
+	}
+}
+
+func TestBrokenFrontMatterStopsARunButNotTheCopy(t *testing.T) {
+	const content = "---\ntitle: a: b\n---\nx"
+	if brief.Restricted([]byte(content)) {
+		t.Error("a page that never mentions visibility would be withheld")
+	}
+	ways := waysIn(t, t.TempDir(), []byte(content))
+	for _, way := range []string{"--bug FILE", "--file", "--attach", "stdin"} {
+		if _, err := brief.Read(ways[way]); !fault.Is(err, fault.BadInput) || !strings.Contains(err.Error(), "line 2") {
+			t.Errorf("%s: got %v", way, err)
+		}
+	}
+}
+
+func TestAQuotedBugIsRestrictedAsAnInputOnly(t *testing.T) {
+	content := "Look at this:\n\n```markdown\n" + restrictedBug + "```\n"
+	if brief.Restricted([]byte(content)) {
+		t.Error("a manual with an example would be withheld")
+	}
+	b, err := brief.Read(brief.Source{Project: t.TempDir(), Text: content})
+	if err != nil || !b.Restricted || len(b.Warnings) != 1 || !strings.Contains(b.Warnings[0], "line 5") {
+		t.Errorf("got %+v, %v", b, err)
+	}
+}
+
+func TestALinkToRestrictedEvidenceIsRestricted(t *testing.T) {
+	project := t.TempDir()
+	write(t, project, map[string]string{"b/bug.md": restrictedBug, "b/evidence/log": "x"})
+	link := filepath.Join(project, "log")
+	if err := os.Symlink("b/evidence/log", link); err != nil {
+		t.Fatal(err)
+	}
+	if b, err := brief.Read(brief.Source{Project: project, File: link}); err != nil || !b.Restricted {
+		t.Errorf("got %+v, %v", b, err)
+	}
+}
+
+// FuzzBug holds that the bug reader fails only with a usage fault, never reads as normal what the copy
+// would withhold, and cannot be talked out of a marking by what follows it.
+func FuzzBug(f *testing.F) {
+	for _, seed := range []string{
+		restrictedBug, fullBug, "", "---", "\xff\xfe-\x00-\x00-\x00\n\x00", "Title\n===\n```\n# no\n```\n## A\n",
+		"---\na: &a [*a]\n? [b]\n: c\n---\n", "---\n\"visibility\": !!str internal\n...\n", "visibility: normal\n---\n",
+	} {
+		f.Add([]byte(seed))
+	}
+	project := f.TempDir()
+	read := func(t *testing.T, data []byte) *brief.Brief {
+		b, err := brief.Read(brief.Source{Project: project, Bug: "-", Stdin: bytes.NewReader(data)})
+		if err != nil && !fault.Is(err, fault.BadInput) {
+			t.Fatalf("not a usage fault: %v", err)
+		}
+		return b
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		withheld := brief.Restricted(data)
+		if b := read(t, data); b != nil && (withheld && !b.Restricted || !utf8.ValidString(b.Text)) {
+			t.Fatalf("withheld: %v, but read as %+v", withheld, b)
+		}
+		marked := append([]byte("---\nvisibility: restricted\n"), data...)
+		if b := read(t, marked); b != nil && !b.Restricted || !brief.Restricted(marked) {
+			t.Fatalf("the marking was lost: %+v", b)
+		}
+	})
+}
