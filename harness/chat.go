@@ -1,0 +1,71 @@
+package harness
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"conduct/harness/dialect"
+)
+
+// chatCommand is the hidden subcommand that is the CLI of a harness without tools:
+//
+//	conduct __chat SERVER ENDPOINT MODEL [OPTION=VALUE...]
+//
+// The servers' own clients cut a long prompt in silence, or fetch a missing model. It is a process, not a
+// request from conduct itself, so that the kernel confines it like any other seat. It prints the dialect "events".
+const chatCommand = "__chat"
+
+// ChildMain does the work of the hidden subcommand and exits, if that is what this process was started for.
+func ChildMain() {
+	if len(os.Args) < 2 || os.Args[1] != chatCommand {
+		return
+	}
+	out := json.NewEncoder(os.Stdout)
+	emit := func(e dialect.Event) { _ = out.Encode(e) } // a closed pipe means that the call is over
+	if err := chat(os.Args[2:], emit); err != nil {
+		emit(dialect.Event{Done: true, Failure: err.Error()})
+		os.Exit(1)
+	}
+	emit(dialect.Event{Done: true})
+	os.Exit(0)
+}
+
+func chat(args []string, emit func(dialect.Event)) error {
+	if len(args) < 3 {
+		return errors.New("usage: conduct " + chatCommand + " SERVER ENDPOINT MODEL [OPTION=VALUE...]")
+	}
+	server, ok := dialect.GetServer(args[0])
+	if !ok {
+		return fmt.Errorf("server %q is not one of %s", args[0], strings.Join(dialect.ServerNames(), ", "))
+	}
+	request := dialect.Request{Endpoint: args[1], Model: args[2], Options: map[string]any{}}
+	for _, option := range args[3:] {
+		name, value, ok := strings.Cut(option, "=")
+		if !ok {
+			return fmt.Errorf("option %q is not NAME=VALUE", option)
+		}
+		if request.Options[name] = value; json.Valid([]byte(value)) {
+			request.Options[name] = json.RawMessage(value)
+		}
+	}
+	prompt, err := io.ReadAll(os.Stdin)
+	if err != nil {
+		return err
+	}
+	request.Prompt = string(prompt)
+	if request.Schema, err = os.ReadFile(os.Getenv("CONDUCT_SCHEMA")); err != nil {
+		return fmt.Errorf("reading $CONDUCT_SCHEMA: %w", err)
+	}
+	writing := false
+	return server.Chat(context.Background(), request, func(e dialect.Event) {
+		if e.Text != "" && !writing {
+			writing, e.Activity = true, "answering"
+		}
+		emit(e)
+	})
+}

@@ -1,0 +1,90 @@
+package dialect
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// claudeLine is a line of `claude -p --output-format stream-json`.
+type claudeLine struct {
+	Type, Subtype string
+	Model         string
+	Message       struct {
+		Model   string
+		Content []struct {
+			Type, Name string
+			Input      toolInput
+		}
+	}
+	Error       string
+	ErrorStatus int `json:"error_status"`
+	RateLimit   struct {
+		Status   string
+		ResetsAt int64
+	} `json:"rate_limit_info"`
+
+	IsError          bool `json:"is_error"`
+	Result           string
+	Errors           []string
+	StructuredOutput json.RawMessage `json:"structured_output"`
+	Cost             *float64        `json:"total_cost_usd"`
+	Usage            struct {
+		Input      *int64 `json:"input_tokens"`
+		CacheWrite *int64 `json:"cache_creation_input_tokens"`
+		CacheRead  *int64 `json:"cache_read_input_tokens"`
+		Output     *int64 `json:"output_tokens"`
+	}
+	ModelUsage map[string]claudeModelUsage
+	Denials    []struct {
+		Tool  string    `json:"tool_name"`
+		Input toolInput `json:"tool_input"`
+	} `json:"permission_denials"`
+}
+
+type claudeModelUsage struct{ OutputTokens int64 }
+
+func decodeClaude(line []byte) Event {
+	l := parse[claudeLine](line)
+	switch {
+	case l.Type == "system" && l.Subtype == "init":
+		return Event{Model: l.Model}
+	case l.Type == "system" && l.Subtype == "api_retry" && l.ErrorStatus != 0:
+		return Event{Retry: fmt.Sprintf("HTTP %d %s", l.ErrorStatus, l.Error)}
+	case l.Type == "system" && l.Subtype == "api_retry":
+		return Event{Retry: "connection error: " + l.Error}
+	case l.Type == "rate_limit_event" && l.RateLimit.Status == "rejected" && l.RateLimit.ResetsAt > 0:
+		return Event{ResetsAt: time.Unix(l.RateLimit.ResetsAt, 0).UTC()}
+	case l.Type == "assistant":
+		for _, block := range l.Message.Content {
+			if block.Type == "tool_use" {
+				return Event{Activity: activity(block.Name, block.Input)}
+			}
+		}
+	case l.Type == "result":
+		return l.result()
+	}
+	return Event{}
+}
+
+func (l claudeLine) result() Event {
+	e := Event{
+		Done: true, Fresh: true, Text: l.Result, CostUSD: l.Cost, TokensOut: l.Usage.Output,
+		TokensIn: total(l.Usage.Input, l.Usage.CacheWrite, l.Usage.CacheRead),
+		Model:    busiest(l.ModelUsage, func(u claudeModelUsage) int64 { return u.OutputTokens }),
+	}
+	if isObject(l.StructuredOutput) {
+		e.Text = string(l.StructuredOutput)
+	}
+	for _, d := range l.Denials {
+		e.Denied = append(e.Denied, denial(d.Tool, d.Input))
+	}
+	// A failed request still has the subtype "success". A model that never met the schema is no failure of
+	// the call: it is an invalid answer.
+	if l.IsError && l.Subtype != "error_max_structured_output_retries" {
+		e.Failure = cmp.Or(l.Result, strings.Join(l.Errors, "; "), l.Subtype, "claude reported an error")
+	}
+	return e
+}

@@ -1,0 +1,39 @@
+package dialect
+
+import "cmp"
+
+// codexLine is a line of `codex exec --json`.
+type codexLine struct {
+	Type    string
+	Message string
+	Error   struct{ Message string }
+	Item    struct {
+		Type, Text, Command, Status string
+		Changes                     []toolInput
+	}
+	Usage struct {
+		Input  *int64 `json:"input_tokens"`
+		Output *int64 `json:"output_tokens"`
+	}
+}
+
+func decodeCodex(line []byte) Event {
+	l := parse[codexLine](line)
+	switch {
+	case l.Type == "item.completed" && l.Item.Type == "agent_message":
+		return Event{Fresh: true, Text: l.Item.Text}
+	case l.Type == "item.completed" && l.Item.Status == "declined":
+		return Event{Denied: []string{denial("shell", toolInput{Command: l.Item.Command})}}
+	case l.Type == "item.started" && l.Item.Type == "command_execution":
+		return Event{Activity: activity("shell", toolInput{Command: l.Item.Command})}
+	case l.Item.Type == "file_change" && len(l.Item.Changes) > 0:
+		return Event{Activity: activity("edit", l.Item.Changes[0])}
+	case l.Type == "error": // only turn.failed is final
+		return Event{Retry: l.Message}
+	case l.Type == "turn.failed":
+		return Event{Done: true, Failure: cmp.Or(l.Error.Message, "codex reported a failed turn")}
+	case l.Type == "turn.completed":
+		return Event{Done: true, TokensIn: l.Usage.Input, TokensOut: l.Usage.Output}
+	}
+	return Event{}
+}

@@ -1,0 +1,53 @@
+package dialect
+
+import (
+	"cmp"
+	"strings"
+)
+
+// encodeGemini stops the CLI from taking a leading slash for a command, and @path for a file to attach.
+func encodeGemini(prompt string) string {
+	if strings.HasPrefix(prompt, "/") {
+		prompt = " " + prompt
+	}
+	return strings.ReplaceAll(prompt, "@", `\@`)
+}
+
+// geminiLine is a line of `gemini --output-format stream-json`.
+type geminiLine struct {
+	Type, Model, Role, Content, Status string
+	Tool                               string `json:"tool_name"`
+	Parameters                         toolInput
+	Error                              struct{ Type, Message string }
+	Stats                              struct {
+		geminiUsage
+		Models map[string]geminiUsage
+	}
+}
+
+type geminiUsage struct {
+	Input  *int64 `json:"input_tokens"`
+	Output *int64 `json:"output_tokens"`
+}
+
+func decodeGemini(line []byte) Event {
+	l := parse[geminiLine](line)
+	switch {
+	case l.Type == "init":
+		return Event{Model: l.Model}
+	case l.Type == "message" && l.Role == "assistant":
+		return Event{Text: l.Content}
+	case l.Type == "tool_use":
+		return Event{Fresh: true, Activity: activity(l.Tool, l.Parameters)}
+	case l.Type == "tool_result" && (l.Error.Type == "policy_violation" || l.Error.Type == "tool_not_registered"):
+		return Event{Denied: []string{l.Error.Message}}
+	case l.Type == "result":
+		e := Event{Done: true, TokensIn: l.Stats.Input, TokensOut: l.Stats.Output}
+		e.Model = busiest(l.Stats.Models, func(u geminiUsage) int64 { return *cmp.Or(u.Output, new(int64)) })
+		if l.Status != "success" {
+			e.Failure = cmp.Or(l.Error.Message, "gemini reported an error")
+		}
+		return e
+	}
+	return Event{}
+}

@@ -1,0 +1,57 @@
+package dialect
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// opencodeLine is a line of `opencode run --format json`.
+type opencodeLine struct {
+	Type string
+	Part struct {
+		Text, Tool, Reason string
+		State              struct {
+			Status, Error string
+			Input         toolInput
+		}
+		Cost   *float64
+		Tokens struct {
+			Input, Output, Reasoning *int64
+			Cache                    struct{ Read, Write *int64 }
+		}
+	}
+	Error struct {
+		Name string
+		Data struct {
+			Message    string
+			StatusCode int
+		}
+	}
+}
+
+func decodeOpencode(line []byte) Event {
+	l := parse[opencodeLine](line)
+	switch part := l.Part; l.Type {
+	case "text":
+		return Event{Fresh: true, Text: part.Text}
+	case "tool_use":
+		if strings.Contains(part.State.Error, "permission") || strings.Contains(part.State.Error, "rule which prevents") {
+			return Event{Denied: []string{denial(part.Tool, part.State.Input)}}
+		}
+		return Event{Activity: activity(part.Tool, part.State.Input)}
+	case "step_finish":
+		tokens := part.Tokens
+		return Event{
+			Done: part.Reason == "stop", CostUSD: part.Cost,
+			TokensIn: total(tokens.Input, tokens.Cache.Read, tokens.Cache.Write), TokensOut: total(tokens.Output, tokens.Reasoning),
+		}
+	case "error": // the exit code may still be 0
+		message := cmp.Or(l.Error.Data.Message, l.Error.Name, "opencode reported an error")
+		if l.Error.Data.StatusCode != 0 {
+			message = fmt.Sprintf("HTTP %d %s", l.Error.Data.StatusCode, message)
+		}
+		return Event{Done: true, Failure: message}
+	}
+	return Event{}
+}

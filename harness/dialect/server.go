@@ -1,0 +1,137 @@
+package dialect
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Server is the API of a local model server. Neither function ever makes the server fetch a model.
+type Server struct {
+	// Models lists the models that can chat, the best default first.
+	Models func(ctx context.Context, endpoint string) ([]Model, error)
+	// Chat asks once, held to the schema. A prompt that does not fit the context is an error, never cut.
+	Chat func(ctx context.Context, request Request, emit func(Event)) error
+}
+
+// Model is one that a server offers.
+type Model struct {
+	Name string
+	// Relayed is set if the server would pass the prompt on to a cloud.
+	Relayed bool
+}
+
+// Request is one question to a local server.
+type Request struct {
+	Endpoint, Model, Prompt string
+	Schema                  json.RawMessage
+	// Options are added to the server's sampling settings.
+	Options map[string]any
+}
+
+var servers = map[string]Server{
+	"ollama": {Models: ollamaModels, Chat: ollamaChat},
+	"openai": {Models: openAIModels, Chat: openAIChat},
+}
+
+// ServerNames lists the kinds of server.
+func ServerNames() []string { return slices.Sorted(maps.Keys(servers)) }
+
+// GetServer returns a kind of server by name.
+func GetServer(name string) (Server, bool) {
+	s, ok := servers[name]
+	return s, ok
+}
+
+// maxReply bounds a server's list of models, and one line of its stream.
+const maxReply = 8 << 20
+
+// send posts body, or gets url if there is none. It uses no proxy and follows no redirect: either would
+// take the request off this machine.
+func send(ctx context.Context, url string, body any) (io.ReadCloser, error) {
+	method, content := http.MethodGet, new(bytes.Buffer)
+	if body != nil {
+		method = http.MethodPost
+		if err := json.NewEncoder(content).Encode(body); err != nil {
+			return nil, err
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, method, url, content)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	client := http.Client{
+		Transport:     &http.Transport{DisableKeepAlives: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		defer response.Body.Close()
+		reply, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10)) // the status says enough
+		return nil, fmt.Errorf("HTTP %d: %s", response.StatusCode, cmp.Or(errorIn(reply), string(reply)))
+	}
+	return response.Body, nil
+}
+
+// errorIn returns the message of {"error": "text"} or {"error": {"message": "text"}}.
+func errorIn(reply []byte) string {
+	raw := parse[struct{ Error json.RawMessage }](reply).Error
+	return cmp.Or(parse[string](raw), parse[struct{ Message string }](raw).Message)
+}
+
+func fetch(ctx context.Context, url string, body, into any) error {
+	reply, err := send(ctx, url, body)
+	if err != nil {
+		return err
+	}
+	defer reply.Close()
+	return json.NewDecoder(io.LimitReader(reply, maxReply)).Decode(into)
+}
+
+// stream posts body and hands each line of the reply, without its "data:", to read until that reports the end.
+func stream(ctx context.Context, url string, body any, read func(line []byte) (over bool, err error)) error {
+	reply, err := send(ctx, url, body)
+	if err != nil {
+		return err
+	}
+	defer reply.Close()
+	lines := bufio.NewScanner(reply)
+	lines.Buffer(nil, maxReply)
+	for lines.Scan() {
+		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("data:")))
+		if message := errorIn(line); message != "" {
+			return errors.New(message)
+		}
+		if over, err := read(line); over || err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("the stream closed before the reply was complete: %w", cmp.Or(lines.Err(), io.ErrUnexpectedEOF))
+}
+
+func userMessage(prompt string) []map[string]string {
+	return []map[string]string{{"role": "user", "content": prompt}}
+}
+
+// withContextHint adds to an error about the context the setting that raises it.
+func withContextHint(err error, hint string) error {
+	if err != nil && strings.Contains(err.Error(), "context") && !errors.Is(err, context.Canceled) {
+		return fmt.Errorf("%w; %s", err, hint)
+	}
+	return err
+}
+
+var errContextFull = errors.New("the prompt and the reply exceed the context length, or the limit on tokens")

@@ -1,0 +1,209 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"conduct/harness/dialect"
+	"conduct/sandbox"
+)
+
+// What a call's folder holds. The process may read files, and write the other folders.
+const (
+	filesFolder   = "files"
+	outboxFolder  = "outbox"
+	scratchFolder = "tmp"
+	homeFolder    = "home"
+	schemaFile    = filesFolder + "/schema.json"
+	promptFile    = filesFolder + "/prompt.md"
+	answerFile    = outboxFolder + "/answer.json"
+)
+
+// launch turns a definition and a call into a process and its policy.
+type launch struct {
+	*Definition
+	call         Call
+	withKeys     bool
+	placeholders *strings.Replacer
+	env          environment
+}
+
+func (l *launch) path(name string) string { return filepath.Join(l.call.Dir, name) }
+
+func (l *launch) isIsolated() bool { return l.call.LocalOnly || l.Isolated }
+
+func (l *launch) build(ctx context.Context) (sandbox.Policy, sandbox.Process, error) {
+	if err := l.refusal(); err != nil {
+		return sandbox.Policy{}, sandbox.Process{}, err
+	}
+	l.withKeys = !l.isIsolated() && l.PassesKeys(ctx, l.call.UseKeys)
+	if err := l.prepare(); err != nil {
+		return sandbox.Policy{}, sandbox.Process{}, err
+	}
+	stdin, err := l.stdin()
+	if err != nil {
+		return sandbox.Policy{}, sandbox.Process{}, err
+	}
+	l.env.add(l.call.Vars)
+	l.env["CONDUCT_SCHEMA"], l.env["CONDUCT_OUT"] = l.path(schemaFile), l.path(answerFile)
+	if l.call.Model != "" {
+		l.env["CONDUCT_MODEL"] = l.call.Model
+	}
+	process := sandbox.Process{Argv: l.argv(l.arguments()), Env: l.env.list(), Stdin: strings.NewReader(stdin), TTY: l.TTY}
+	return l.policy(), process, nil
+}
+
+// refusal repeats the checks of the plan where the material would leave, so no caller can skip them.
+func (l *launch) refusal() error {
+	if strings.HasPrefix(l.call.Model, "-") || strings.ContainsAny(l.call.Model, "\"\\\n") {
+		return &verdict{Other, fmt.Sprintf("%q is not the name of a model", l.call.Model)}
+	}
+	if !l.call.LocalOnly {
+		return nil
+	}
+	if err := l.CheckLocal(); err != nil {
+		return &verdict{Other, err.Error()}
+	}
+	if !l.call.Policy.Level.ClosesNetwork() {
+		return &verdict{Other, fmt.Sprintf("a local-only call needs the network closed, which level %s cannot do", l.call.Policy.Level)}
+	}
+	return nil
+}
+
+// prepare makes the call's folders, files and environment.
+func (l *launch) prepare() error {
+	var schema, endpoint string
+	if l.call.Schema != nil {
+		schema = string(l.call.Schema.JSON())
+	}
+	if u, err := l.EndpointURL(); err != nil {
+		return &verdict{Other, err.Error()}
+	} else if u != nil {
+		endpoint = u.String()
+	}
+	l.placeholders = strings.NewReplacer(
+		"{model}", l.call.Model, "{schema}", schema, "{schema_file}", l.path(schemaFile), "{out}", l.path(answerFile),
+		"{dir}", l.call.Policy.WorkDir(), "{files}", l.path(filesFolder), "{scratch}", l.path(scratchFolder),
+		"{endpoint}", endpoint, "{conduct}", self(),
+		"{timeout_seconds}", strconv.Itoa(int(math.Ceil(l.call.Timeout.Seconds()))))
+
+	folders := []string{filesFolder, outboxFolder, scratchFolder}
+	if l.isIsolated() {
+		l.env, folders = l.isolated(l.path(homeFolder)), append(folders, homeFolder)
+	} else {
+		l.env = l.inherited(l.withKeys)
+	}
+	files := map[string]string{}
+	maps.Copy(files, l.Files)
+	l.env.fill(l.Env, l.placeholders)
+	if l.call.Policy.DirWritable {
+		maps.Copy(files, l.WriteFiles)
+		l.env.fill(l.WriteEnv, l.placeholders)
+	}
+
+	for _, folder := range folders {
+		if err := os.MkdirAll(l.path(folder), 0o700); err != nil {
+			return err
+		}
+	}
+	for name, text := range files {
+		if err := l.write(filepath.Join(filesFolder, name), l.placeholders.Replace(text)); err != nil {
+			return err
+		}
+	}
+	return l.write(schemaFile, schema)
+}
+
+func (l *launch) write(name, text string) error {
+	if err := os.MkdirAll(filepath.Dir(l.path(name)), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(l.path(name), []byte(text), 0o600)
+}
+
+func (l *launch) arguments() []string {
+	var model []string
+	if l.call.Model != "" {
+		model = l.ModelArgs
+	}
+	access := l.ReadArgs
+	switch {
+	case slices.Contains(l.CannotNest, l.call.Policy.Level):
+		access = l.NestedArgs
+	case l.call.Policy.DirWritable:
+		access = l.WriteArgs
+	}
+	return slices.Concat(l.Command, model, l.SchemaArgs, access, l.LastArgs)
+}
+
+func (l *launch) argv(words []string) []string {
+	argv := []string{l.program(words[0])}
+	for _, word := range words[1:] {
+		argv = append(argv, l.placeholders.Replace(word))
+	}
+	return argv
+}
+
+// stdin is the prompt as the CLI takes it. One past the CLI's limit is never cut: it goes as a file.
+func (l *launch) stdin() (string, error) {
+	var delivery string
+	if l.Answer == "file" {
+		delivery = fmt.Sprintf("\n\nWrite the JSON object, and nothing else, to the file %s. What you print is not read.\n", l.path(answerFile))
+	}
+	encode := dialect.Get(l.Dialect).Encode
+	stdin := encode(l.call.Prompt + delivery)
+	if l.MaxPrompt == 0 || len(stdin) <= l.MaxPrompt {
+		return stdin, nil
+	}
+	if l.NoTools {
+		return "", &verdict{TooLarge, fmt.Sprintf("the prompt is %d bytes, and %s takes %d; raise its max_prompt, or send less", len(stdin), l.Name, l.MaxPrompt)}
+	}
+	pointer := fmt.Sprintf("Your task is too long to send here. It is in the file %s (%d lines). "+
+		"Read all of that file, in parts if your tool cuts it short, and then do what it says. "+
+		"Answer with one JSON object that fits this schema:\n\n%s\n",
+		l.path(promptFile), strings.Count(l.call.Prompt, "\n")+1, l.call.Schema.JSON())
+	return encode(pointer + delivery), l.write(promptFile, l.call.Prompt)
+}
+
+func (l *launch) policy() sandbox.Policy {
+	p := l.call.Policy
+	p.Scratch = l.path(scratchFolder)
+	p.Write = append(slices.Clone(p.Write), l.path(outboxFolder))
+	p.Read = slices.Concat(p.Read, []string{l.path(filesFolder)}, expandPaths(l.Readable))
+	if !l.isIsolated() {
+		p.Hide = slices.Concat(p.Hide, l.catalog.StateOfOthers(l.Definition))
+		p.Write = append(p.Write, ensureFolders(expandPaths(l.Writable))...)
+		p.Settings = slices.Concat(p.Settings, expandPaths(l.Settings))
+		p.Private = slices.Concat(p.Private, expandPaths(l.Private))
+		p.SessionBus = l.SessionBus
+		return p
+	}
+	p.Hide = slices.Concat(p.Hide, l.catalog.StateOfOthers(nil))
+	p.Write = append(p.Write, l.path(homeFolder))
+	p.SessionBus = false
+	if l.CheckLocal() == nil {
+		p.NoNetwork = true
+		if u, _ := l.EndpointURL(); u != nil {
+			p.Forward = u.Host
+		}
+	}
+	return p
+}
+
+// ensureFolders makes the state folders of a CLI that has never run, since confined it cannot. A missing
+// path with an extension, such as ~/.acme.json, is taken for a file and left alone.
+func ensureFolders(paths []string) []string {
+	for _, path := range paths {
+		if filepath.Ext(strings.TrimPrefix(filepath.Base(path), ".")) == "" {
+			_ = os.MkdirAll(path, 0o700) // the CLI says so if it needs the folder
+		}
+	}
+	return paths
+}

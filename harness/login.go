@@ -1,0 +1,83 @@
+package harness
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// KeysInEnvironment returns the names of the harness's keys that are set.
+func (d *Definition) KeysInEnvironment() []string {
+	var names []string
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); value != "" && matchesAny(d.Keys, name) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// HasLoginFile reports whether one of the harness's login files is there. It is never read.
+func (d *Definition) HasLoginFile() bool {
+	return slices.ContainsFunc(expandPaths(d.LoginFiles), func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.Size() > 0
+	})
+}
+
+// StoredLogin reports whether the CLI has a login of its own: a login file, or a login check that passes
+// with no key in its environment, as it does for a keychain. A check that cannot be run counts as a login,
+// since the cost of that mistake is a failed call, and the cost of the other is a bill.
+func (d *Definition) StoredLogin(ctx context.Context) bool {
+	if d.HasLoginFile() {
+		return true
+	}
+	d.login.Lock()
+	defer d.login.Unlock()
+	if !d.login.known && len(d.Auth) > 0 {
+		check, err := d.Check(ctx, d.Auth)
+		d.login.known, d.login.stored = ctx.Err() == nil, err != nil || check.Passed
+	}
+	return d.login.stored
+}
+
+// RecallStoredLogin tells StoredLogin what a probe found, so that calls are paid for as the plan said.
+func (d *Definition) RecallStoredLogin(stored bool) {
+	d.login.Lock()
+	defer d.login.Unlock()
+	d.login.known, d.login.stored = true, stored
+}
+
+// PassesKeys reports whether a call gets the keys in the environment. A key outranks a subscription in some
+// CLIs, so beside a stored login it is passed only on request.
+func (d *Definition) PassesKeys(ctx context.Context, requested bool) bool {
+	return !d.Isolated && len(d.KeysInEnvironment()) > 0 && (requested || d.UseKeys || !d.StoredLogin(ctx))
+}
+
+// LoginStamp is a digest that changes when the login does, as far as files and variables show.
+func (d *Definition) LoginStamp() string {
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%q %q %q\n", d.Command, d.Auth, d.Env)
+	for _, path := range expandPaths(d.LoginFiles) {
+		fmt.Fprintln(digest, FileStamp(path))
+	}
+	for _, entry := range d.inherited(true).list() {
+		if name, _, _ := strings.Cut(entry, "="); matchesAny(d.Keys, name) || matchesAny(d.PassEnv, name) {
+			fmt.Fprintf(digest, "%q\n", entry)
+		}
+	}
+	return fmt.Sprintf("%x", digest.Sum(nil))
+}
+
+// FileStamp changes when the file at path is written, replaced or removed.
+func FileStamp(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return path
+	}
+	return fmt.Sprintln(path, info.Size(), info.Mode(), info.ModTime().UnixNano())
+}

@@ -1,0 +1,115 @@
+package harness
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"conduct/harness/dialect"
+	"conduct/internal/fault"
+	"conduct/internal/tomlfile"
+	"conduct/sandbox"
+)
+
+// check finds what can be told from one file alone: unknown keys, wrong types and bad patterns.
+func (l *layer) check() error {
+	var file struct {
+		Harness map[string]*Definition `toml:"harness"`
+		Errors  Errors                 `toml:"errors"`
+	}
+	if _, err := tomlfile.Decode(l.name, l.text, &file); err != nil {
+		return err
+	}
+	if err := l.checkPatterns(file.Errors, "errors"); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(file.Harness)) {
+		if err := l.checkPatterns(file.Harness[name].Errors, "harness", name, "errors"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *layer) checkPatterns(e Errors, table ...string) error {
+	for _, pattern := range slices.Concat(e.Auth, e.Quota, e.Transport, e.TooLarge, e.Retry, e.LoginPrompt) {
+		if _, err := regexp.Compile(pattern); err != nil {
+			return fault.Usage("%s: %v", tomlfile.Place(l.name, l.text, table...), err)
+		}
+	}
+	return nil
+}
+
+// problem names a key whose value cannot work, and says why.
+func (d *Definition) problem() (key, problem string) {
+	const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+	switch {
+	case d.Name == "" || strings.Trim(d.Name, nameCharacters) != "" || d.Name[0] == '-':
+		return "", "a name holds only letters, digits, - and _, and does not start with -"
+	case len(d.Command) == 0 || d.Command[0] == "":
+		return "command", `command is required, as in command = ["my-agent", "--headless"]`
+	case d.Locality != "cloud" && d.Locality != "local":
+		return "locality", fmt.Sprintf(`locality is "cloud" or "local", not %q`, d.Locality)
+	case d.Answer != "stdout" && d.Answer != "file":
+		return "answer", fmt.Sprintf(`answer is "stdout" or "file", not %q`, d.Answer)
+	case d.Dialect != "" && !slices.Contains(dialect.Names(), d.Dialect):
+		return "dialect", fmt.Sprintf("dialect %q is not one of %s", d.Dialect, strings.Join(dialect.Names(), ", "))
+	case d.Server != "" && !slices.Contains(dialect.ServerNames(), d.Server):
+		return "server", fmt.Sprintf("server %q is not one of %s", d.Server, strings.Join(dialect.ServerNames(), ", "))
+	case d.Server != "" && d.Endpoint == "":
+		return "server", "server needs an endpoint"
+	case d.Linger < time.Millisecond:
+		return "linger", `linger is a duration in quotes, such as "5s"`
+	}
+	for key, n := range map[string]int{"max_parallel": d.MaxParallel, "max_prompt": d.MaxPrompt, "max_retries": d.MaxRetries} {
+		if n < 0 {
+			return key, key + " cannot be negative"
+		}
+	}
+	return d.listProblem()
+}
+
+func (d *Definition) listProblem() (key, problem string) {
+	lists := []struct {
+		keys map[string][]string
+		good func(string) bool
+		want string
+	}{
+		{map[string][]string{"writable": d.Writable, "readable": d.Readable, "settings": d.Settings, "private": d.Private, "login_files": d.LoginFiles},
+			isRooted, "a path that starts with /, ~/ or a variable"},
+		{map[string][]string{"pass_env": d.PassEnv, "keys": d.Keys, "session_markers": d.SessionMarkers},
+			isNamePattern, "a variable's name, in which * stands for anything"},
+		{map[string][]string{"files": slices.Collect(maps.Keys(d.Files)), "write_files": slices.Collect(maps.Keys(d.WriteFiles))},
+			filepath.IsLocal, "a relative path without .."},
+	}
+	for _, list := range lists {
+		for key, values := range list.keys {
+			for _, value := range values {
+				if !list.good(value) {
+					return key, fmt.Sprintf("%s: %q is not %s", key, value, list.want)
+				}
+			}
+		}
+	}
+	for _, level := range d.CannotNest {
+		// Level copy is left out: there the CLI's own guard is the only one.
+		if level != sandbox.Bubblewrap && level != sandbox.Landlock && level != sandbox.Seatbelt {
+			return "cannot_nest", fmt.Sprintf("cannot_nest: %q is not one of bubblewrap, landlock, seatbelt", level)
+		}
+	}
+	return "", ""
+}
+
+func isRooted(p string) bool {
+	return filepath.IsAbs(p) || p == "~" || strings.HasPrefix(p, "~/") || strings.HasPrefix(p, "$")
+}
+
+func isNamePattern(pattern string) bool {
+	_, err := path.Match(pattern, "")
+	return err == nil && pattern != "" && !strings.Contains(pattern, "=")
+}
