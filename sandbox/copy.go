@@ -25,6 +25,8 @@ type Copy struct {
 	Dir, Project string
 	// Hash is equal for copies with equal names, modes and content.
 	Hash string
+	// Cache, if set, is the folder for the build caches of its throwaway copies, and outlives the copy.
+	Cache string
 
 	files []copied
 	// mu guards added, the files that conduct put in beside the project's.

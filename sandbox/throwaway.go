@@ -174,6 +174,9 @@ func (t *Throwaway) Policy(base Policy) Policy {
 // cache is shared by a run's throwaway copies, so that a toolchain's cold start is paid once. A user who keeps
 // it between runs names a folder in CONDUCT_BUILD_CACHE.
 func (t *Throwaway) cache() string {
+	if t.base.Cache != "" {
+		return t.base.Cache
+	}
 	if kept := os.Getenv("CONDUCT_BUILD_CACHE"); filepath.IsAbs(kept) {
 		return kept
 	}

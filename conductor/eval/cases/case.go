@@ -52,6 +52,8 @@ type Facts struct {
 	// folders serve the hidden test.
 	Repository string `toml:"repository,omitempty"`
 	Commit     string `toml:"commit,omitempty"`
+	// LocalOnly makes every evaluation that includes the case local-only.
+	LocalOnly bool `toml:"local_only,omitempty"`
 }
 
 // Case is one bug with its truth.
@@ -134,6 +136,9 @@ func Read(dir string) (*Case, error) {
 func (c *Case) check() error {
 	if strings.TrimSpace(c.Symptom) == "" {
 		return fault.Usage("case %s: %s is empty", c.Name, symptomFile).Hint("describe what goes wrong, as a bug report would")
+	}
+	if strings.TrimSpace(c.Test) == "" {
+		return fault.Usage("case %s: %s has no test", c.Name, factsFile).Hint(`add a line such as: test = "go test ./..."`)
 	}
 	if len(c.Lines) == 0 {
 		return fault.Usage("case %s: %s changes no existing line", c.Name, fixFile).Hint(`write it with "git diff", from the project's root`)

@@ -1,0 +1,112 @@
+package cases
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"conduct/conductor/checks"
+	"conduct/internal/git"
+	"conduct/sandbox"
+)
+
+// Tester runs hidden tests, one at a time, each confined in a throwaway copy and without the network.
+type Tester struct {
+	Level sandbox.Level
+	// Dir is its scratch folder, which the caller removes. It holds the truth, so no seat may read it.
+	Dir     string
+	Timeout time.Duration
+	// Env is added to the base environment, as NAME=value.
+	Env []string
+	// Hide names paths that the tests may not read.
+	Hide []string
+}
+
+// Unsound is the error for a case whose test does not fail before its fix and pass after it.
+type Unsound struct {
+	// Fixed says whether the fix was in place when Result was seen.
+	Fixed  bool
+	Result checks.Result
+}
+
+func (u *Unsound) Error() string {
+	if u.Fixed {
+		return fmt.Sprintf("with the fix, the test %s", u.Result.Summary())
+	}
+	return fmt.Sprintf("without the fix, the test %s", u.Result.Summary())
+}
+
+// Check sees the hidden test fail on the buggy project and pass with the real fix, and returns the failure.
+// A test that does not compile or start has not failed.
+func (t Tester) Check(ctx context.Context, c *Case) (checks.Result, error) {
+	red, err := t.Run(ctx, c, nil)
+	if err != nil {
+		return red, err
+	}
+	if red.Status != checks.Failed {
+		return red, &Unsound{Result: red}
+	}
+	green, err := t.Run(ctx, c, c.Fix)
+	if err == nil && green.Status != checks.Passed {
+		err = &Unsound{Fixed: true, Result: green}
+	}
+	return red, err
+}
+
+// Run runs the hidden test on the project with a patch, which may be empty. What the patch does to tests and
+// to a test runner's settings is dropped, so that only a change to the code can pass.
+func (t Tester) Run(ctx context.Context, c *Case, patch []byte) (checks.Result, error) {
+	listing, err := sandbox.List(ctx, sandbox.CopyOptions{Project: c.Project()})
+	if err != nil {
+		return checks.Result{}, err
+	}
+	base, err := listing.CopyTo(ctx, filepath.Join(t.Dir, "copy"))
+	if err != nil {
+		return checks.Result{}, err
+	}
+	base.Cache = filepath.Join(t.Dir, "cache")
+	if git.IsTop(c.Repository) && filepath.IsAbs(c.Repository) {
+		base.Project = c.Repository
+	}
+	if patch, err = c.codeOnly(ctx, base.Dir, patch); err != nil {
+		return checks.Result{}, err
+	}
+	work, err := base.Throwaway(ctx, filepath.Join(t.Dir, "work"), patch)
+	if err != nil {
+		return checks.Result{}, err
+	}
+	result, err := t.runIn(ctx, work, sandbox.Policy{Level: t.Level, Project: base.Project, Hide: t.Hide}, c)
+	return result, errors.Join(err, work.Remove())
+}
+
+func (t Tester) runIn(ctx context.Context, work *sandbox.Throwaway, policy sandbox.Policy, c *Case) (checks.Result, error) {
+	if err := c.LayTests(work.Dir); err != nil {
+		return checks.Result{}, fmt.Errorf("case %s: laying its tests over the project: %w", c.Name, err)
+	}
+	place := checks.Place{Dir: work.Dir, SeenAs: work.Policy(policy).WorkDir()}
+	return checks.Run(place, c.Test, func(line string, output io.Writer) (checks.Exit, error) {
+		r, err := work.Command(ctx, policy, sandbox.Command{Line: line, Env: t.Env, Timeout: t.Timeout, Output: output})
+		return checks.Exit{Code: r.Exit, TimedOut: r.TimedOut, Seconds: r.Seconds}, err
+	})
+}
+
+// codeOnly keeps a file that the real fix changes, whatever it is called.
+func (c *Case) codeOnly(ctx context.Context, dir string, patch []byte) ([]byte, error) {
+	if len(patch) == 0 {
+		return nil, nil
+	}
+	edits, err := git.Patched(ctx, dir, patch)
+	if err != nil {
+		return nil, err
+	}
+	return git.Diff(ctx, slices.DeleteFunc(edits, func(e git.Edit) bool {
+		return IsTestFile(e.Path) && !slices.ContainsFunc(c.Lines, func(s Span) bool { return s.File == e.Path })
+	}), "--binary")
+}
+
+// IsTestFile reports whether a file of a project belongs to its tests and not to its code.
+func IsTestFile(file string) bool { return checks.IsTest(file) || checks.IsRunnerSetting(file) }

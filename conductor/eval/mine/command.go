@@ -1,0 +1,87 @@
+package mine
+
+import (
+	"bytes"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"conduct/conductor/checks"
+	"conduct/internal/git"
+	"conduct/internal/plain"
+)
+
+// testCommand returns a shell line that runs the changed tests and as few others as it can, or "".
+func (m *miner) testCommand(project string, changed []git.Edit) string {
+	if m.Test != "" {
+		return m.Test
+	}
+	var packages, goTests, python, node []string
+	for _, e := range changed {
+		file := plain.Shell("./" + e.Path)
+		switch extension := path.Ext(e.Path); {
+		case strings.Contains("/"+e.Path, "/testdata/") || checks.IsRunnerSetting(e.Path):
+		case strings.HasSuffix(e.Path, "_test.go"):
+			packages = append(packages, plain.Shell("./"+path.Dir(e.Path)))
+			goTests = append(goTests, goTestNames(e.New.Data)...)
+		case extension == ".py" && strings.Contains(path.Base(e.Path), "test"):
+			python = append(python, file)
+		case strings.HasSuffix(extension, "js") && bytes.Contains(e.New.Data, []byte("node:test")):
+			node = append(node, file)
+		}
+	}
+	slices.Sort(packages)
+	switch {
+	case len(goTests) > 0:
+		// Today's vet rejects much that was fine when it was written.
+		return "go test -vet=off -run '^(" + strings.Join(goTests, "|") + ")$' " + strings.Join(slices.Compact(packages), " ")
+	case len(python) > 0:
+		return "python3 -m pytest -q --tb=short " + strings.Join(python, " ")
+	case len(node) > 0:
+		return "node --test " + strings.Join(node, " ")
+	}
+	for _, check := range checks.Find(os.DirFS(project), m.settings.Checks) {
+		if check.Kind == checks.Unit {
+			return check.Line
+		}
+	}
+	return ""
+}
+
+// goTestNames returns every test of a file, since a new row in a shared table may reach any of them.
+func goTestNames(source []byte) []string {
+	file, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
+	if err != nil {
+		return nil
+	}
+	var names []string
+	for _, declaration := range file.Decls {
+		if f, ok := declaration.(*ast.FuncDecl); ok && f.Recv == nil && f.Name.Name != "TestMain" &&
+			slices.ContainsFunc([]string{"Test", "Example", "Fuzz"}, func(kind string) bool { return strings.HasPrefix(f.Name.Name, kind) }) {
+			names = append(names, f.Name.Name)
+		}
+	}
+	return names
+}
+
+// lendGoModule gives a commit from before Go had modules the go.mod of today, without which no test runs.
+func (m *miner) lendGoModule(project string) error {
+	if _, err := os.Lstat(filepath.Join(project, "go.mod")); err == nil {
+		return nil
+	}
+	for _, name := range []string{"go.mod", "go.sum"} {
+		content, err := git.ReadFile(m.Repository, name)
+		if err == nil && content.Mode == git.Regular {
+			err = os.WriteFile(filepath.Join(project, name), content.Data, 0o666)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

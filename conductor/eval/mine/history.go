@@ -1,0 +1,83 @@
+package mine
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"conduct/conductor/eval/cases"
+	"conduct/internal/fault"
+)
+
+type commit struct {
+	id, parent, subject string
+	files               []changedFile
+}
+
+type changedFile struct {
+	path           string
+	added, removed int
+}
+
+func (c commit) name() string { return c.id[:10] }
+
+// isCode leaves out prose, such as the change log that often comes with a fix.
+func (f changedFile) isCode() bool {
+	prose := slices.Contains([]string{".md", ".rst", ".adoc", ".markdown"}, path.Ext(f.path)) ||
+		slices.ContainsFunc([]string{"CHANGE", "README", "AUTHORS", "CONTRIBUTORS", "NEWS", "HISTORY"}, func(name string) bool {
+			return strings.HasPrefix(path.Base(f.path), name)
+		})
+	return !prose && !cases.IsTestFile(f.path)
+}
+
+// unfit says why the commit's tests are not worth running, or "".
+func (c commit) unfit(maxFiles, maxLines int) string {
+	addsTest, files, lines := false, 0, 0
+	for _, f := range c.files {
+		if f.isCode() {
+			files, lines = files+1, lines+f.added+f.removed
+		}
+		addsTest = addsTest || cases.IsTestFile(f.path) && f.added > 0
+	}
+	switch {
+	case c.parent == "":
+		return "has no parent"
+	case !addsTest:
+		return "adds no test"
+	case files == 0:
+		return "changes no code"
+	case files > maxFiles || lines > maxLines:
+		return "changes too much code"
+	}
+	return ""
+}
+
+// history lists commits with what they change, newest first. A merge is left out: its fix is in the commits
+// that it brings.
+func (m *miner) history(ctx context.Context) ([]commit, error) {
+	tip, ok := m.repo.Commit(ctx, m.Revision)
+	if !ok {
+		return nil, fault.Usage("%s has no commit %q", m.Repository, m.Revision).Hint("name a branch, a tag or a commit with --from")
+	}
+	records, err := m.repo.Records(ctx, "log", "-z", "--no-merges", "--no-renames", "--no-show-signature", "--numstat",
+		"--format=commit%x09%H%x09%P%x09%s", "--max-count="+strconv.Itoa(m.Commits), tip, "--")
+	if err != nil {
+		return nil, err
+	}
+	var commits []commit
+	for _, record := range records {
+		record = strings.TrimPrefix(record, "\n")
+		if head := strings.SplitN(record, "\t", 4); head[0] == "commit" && len(head) == 4 {
+			commits = append(commits, commit{id: head[1], parent: head[2], subject: head[3]})
+		} else if stat := strings.SplitN(record, "\t", 3); len(stat) == 3 && len(commits) > 0 {
+			// A binary file has "-" for its counts, and so counts no lines.
+			added, _ := strconv.Atoi(stat[0])
+			removed, _ := strconv.Atoi(stat[1])
+			last := &commits[len(commits)-1]
+			last.files = append(last.files, changedFile{stat[2], added, removed})
+		}
+	}
+	return commits, nil
+}

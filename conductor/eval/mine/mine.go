@@ -1,0 +1,231 @@
+// Package mine makes cases from a git history. A commit becomes a case if it changes a little code along with
+// its tests, and conduct sees those tests fail before the change and pass after it.
+//
+// The symptom is the failing test's own complaint. The commit's message is never used, since its author knew
+// the cause.
+package mine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"conduct/conductor/brief"
+	"conduct/conductor/checks"
+	"conduct/conductor/eval/cases"
+	"conduct/conductor/settings"
+	"conduct/internal/fault"
+	"conduct/internal/git"
+	"conduct/sandbox"
+)
+
+// Options says where to look and what to keep.
+type Options struct {
+	// Repository is the top of a work tree, and Out the folder that gets the cases.
+	Repository, Out string
+	// Revision is where the search starts. It reads at most Commits commits, and stops at Keep cases.
+	Revision      string
+	Commits, Keep int
+	// MaxFiles and MaxLines bound a fix. A large one has no single place to find.
+	MaxFiles, MaxLines int
+	// Test is the shell line that runs a commit's tests, or "" to work it out from their names.
+	Test   string
+	Tester cases.Tester
+	// Tried is told of each commit whose tests were run: why it was passed over, or "" if it was kept.
+	Tried func(commit, subject, reason string)
+}
+
+// Yield is what a search found.
+type Yield struct {
+	Dir string `json:"dir"`
+	// Commits were read, and Candidates of them change both a test and a little code.
+	Commits    int `json:"commits"`
+	Candidates int `json:"candidates"`
+	// Kept names the cases, those of an earlier search too.
+	Kept []string `json:"kept"`
+	// PassedOver counts the other commits by reason.
+	PassedOver map[string]int `json:"passed_over"`
+	Seconds    float64        `json:"seconds"`
+}
+
+// passedOver is why a commit makes no case.
+type passedOver string
+
+func (p passedOver) Error() string { return string(p) }
+
+type miner struct {
+	Options
+	repo     git.Repo
+	settings settings.Project
+}
+
+// Run searches the history, newest first. A case that is already in Out is left as it is.
+func Run(ctx context.Context, options Options) (Yield, error) {
+	started := time.Now()
+	m := miner{Options: options, repo: git.Repo{Dir: options.Repository}}
+	yield := Yield{Dir: m.Out, Kept: []string{}, PassedOver: map[string]int{}}
+	var err error
+	if m.settings, err = settings.LoadProject(m.Repository); err != nil {
+		return yield, err
+	}
+	commits, err := m.history(ctx)
+	if err != nil {
+		return yield, err
+	}
+	for _, c := range commits {
+		if len(yield.Kept) == m.Keep {
+			break
+		}
+		yield.Commits++
+		if reason := c.unfit(m.MaxFiles, m.MaxLines); reason != "" {
+			yield.PassedOver[reason]++
+			continue
+		}
+		yield.Candidates++
+		err := m.makeCase(ctx, c)
+		reason, rejected := errors.AsType[passedOver](err)
+		switch {
+		case rejected:
+			yield.PassedOver[string(reason)]++
+		case err != nil:
+			return yield, fmt.Errorf("commit %s: %w", c.name(), err)
+		default:
+			yield.Kept = append(yield.Kept, c.name())
+		}
+		m.Tried(c.name(), c.subject, string(reason))
+	}
+	yield.Seconds = time.Since(started).Seconds()
+	return yield, nil
+}
+
+// makeCase works under a hidden name, so that a search that is interrupted leaves no case half made.
+func (m *miner) makeCase(ctx context.Context, from commit) error {
+	final := filepath.Join(m.Out, from.name())
+	if _, err := os.Stat(final); err == nil {
+		return nil
+	}
+	c := &cases.Case{Name: from.name(), Dir: filepath.Join(m.Out, "."+from.name())}
+	c.Facts = cases.Facts{Origin: "mined", Repository: m.Repository, Commit: from.id, Cause: from.subject, LocalOnly: m.settings.LocalOnly}
+	if err := sandbox.RemoveTree(c.Dir); err != nil {
+		return err
+	}
+	defer sandbox.RemoveTree(c.Dir) //nolint:errcheck // The next search tries again.
+	if err := m.extract(ctx, from, c); err != nil {
+		return err
+	}
+	if err := m.prove(ctx, c); err != nil {
+		return err
+	}
+	if err := c.Save(); err != nil {
+		return err
+	}
+	return os.Rename(c.Dir, final)
+}
+
+// extract writes the project as it was before the commit, and the commit's tests, and takes the rest as the fix.
+func (m *miner) extract(ctx context.Context, from commit, c *cases.Case) error {
+	before, err := m.checkOut(ctx, from.parent, "before")
+	if err != nil {
+		return err
+	}
+	after, err := m.checkOut(ctx, from.id, "after")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.CopyFS(c.Project(), os.DirFS(before.Dir)), os.MkdirAll(c.Tests(), 0o777)); err != nil {
+		return err
+	}
+	tests, err := os.OpenRoot(c.Tests())
+	if err != nil {
+		return err
+	}
+	defer tests.Close()
+	var fix, changedTests []git.Edit
+	for _, file := range from.files {
+		e, err := edit(before, after, file.path)
+		switch {
+		case err != nil:
+			return err
+		case file.isCode() && !e.Old.Equal(e.New):
+			fix = append(fix, e)
+		case cases.IsTestFile(e.Path) && e.New.Exists():
+			changedTests = append(changedTests, e)
+			if err := e.New.Create(tests, e.Path); err != nil {
+				return err
+			}
+		}
+	}
+	if c.Fix, err = git.Diff(ctx, fix, "--binary"); err != nil {
+		return err
+	}
+	if c.Lines = cases.ChangedLines(c.Fix); len(c.Lines) == 0 {
+		return passedOver("the fix changes no existing line")
+	}
+	if c.Test = m.testCommand(c.Project(), changedTests); c.Test == "" {
+		return passedOver("no known way to run its tests (see --test)")
+	}
+	return m.lendGoModule(c.Project())
+}
+
+func edit(before, after *sandbox.Copy, path string) (e git.Edit, err error) {
+	e.Path = path
+	if e.Old, err = git.ReadFile(before.Dir, path); err == nil {
+		e.New, err = git.ReadFile(after.Dir, path)
+	}
+	return e, err
+}
+
+// checkOut withholds what a run on today's project would, so that a case cannot bring back an old secret.
+func (m *miner) checkOut(ctx context.Context, commit, name string) (*sandbox.Copy, error) {
+	listing, err := sandbox.List(ctx, sandbox.CopyOptions{
+		Project: m.Repository, State: sandbox.State{Commit: commit}, Withhold: m.settings.Withhold, Restricted: brief.Restricted,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return listing.CopyTo(ctx, filepath.Join(m.Tester.Dir, name))
+}
+
+// prove sees the test go from red to green, and writes the symptom. It sees red twice: a test that failed
+// by chance would credit any patch.
+func (m *miner) prove(ctx context.Context, c *cases.Case) error {
+	red, err := m.Tester.Check(ctx, c)
+	if unsound, ok := errors.AsType[*cases.Unsound](err); ok {
+		return reasonFor(unsound)
+	} else if fault.Is(err, fault.BadInput) {
+		return passedOver("the fix does not apply to the copy")
+	} else if err != nil {
+		return err
+	}
+	again, err := m.Tester.Run(ctx, c, nil)
+	if err != nil {
+		return err
+	}
+	if again.Status != checks.Failed || !slices.Equal(failures(red), failures(again)) {
+		return passedOver("the test is flaky")
+	}
+	if c.Symptom = symptom(red.Output, c.Fix); c.Symptom == "" {
+		return passedOver("the failure says nothing that would not give the fix away")
+	}
+	return nil
+}
+
+func failures(r checks.Result) []string { return slices.Sorted(slices.Values(r.Named(checks.Failed))) }
+
+func reasonFor(u *cases.Unsound) passedOver {
+	switch {
+	case u.Fixed:
+		return "the test does not pass after the fix"
+	case u.Result.Status == checks.Passed:
+		return "the test passes before the fix"
+	case u.Result.Status == checks.Broken:
+		return "the test does not compile or load before the fix"
+	case u.Result.Status == checks.TimedOut:
+		return "the test timed out"
+	}
+	return "the test does not run here"
+}
