@@ -8,7 +8,10 @@ import (
 	"strings"
 	"unicode"
 
+	"conduct/conductor/settings"
+	"conduct/internal/glob"
 	"conduct/internal/textfile"
+	"conduct/sandbox"
 )
 
 // The kinds of Attachment.
@@ -96,14 +99,29 @@ func (r *reader) follow(name, path, home string) (data []byte, ok bool, err erro
 		if data, err = r.load(path, r.MaxAttachment, raiseAttachment); err != nil {
 			return nil, false, err
 		}
-		if r.Withheld != nil && !Restricted(data) {
-			why = r.Withheld(filepath.ToSlash(rel), data)
+		if why, err = r.withheld(filepath.ToSlash(rel), data); err != nil {
+			return nil, false, err
 		}
 	}
 	if why != "" {
 		r.warn("%s is not followed: %s", name, why)
 	}
 	return data, why == "", nil
+}
+
+func (r *reader) withheld(name string, data []byte) (why string, err error) {
+	project, err := settings.LoadProject(r.Project)
+	if err != nil {
+		return "", err
+	}
+	globs, err := glob.Compile("withhold", project.Withhold)
+	if why = sandbox.Secret(name, data); globs.Match(name) {
+		why = sandbox.ReasonGlob
+	}
+	if why != "" {
+		why = fmt.Sprintf("it is withheld (%s); --attach would send it", why)
+	}
+	return why, err
 }
 
 func (r *reader) attach(kind, path string, data []byte) error {

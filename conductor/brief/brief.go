@@ -36,9 +36,6 @@ type Source struct {
 	// Stdin is read when Text, File, Bug or an attachment is "-".
 	Stdin  io.Reader
 	Attach []string
-	// Withheld says why a path of the project, with slashes, must not be sent, or "". It is asked about
-	// the files that a bug points to.
-	Withheld func(path string, content []byte) string
 
 	MaxProblem, MaxAttachment int64
 	AllowEmpty                bool

@@ -3,8 +3,6 @@ package brief
 import (
 	"bytes"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -66,34 +64,6 @@ func (r *reader) examine(name, text string, strict bool) error {
 	r.brief.Restricted = r.brief.Restricted || v == restricted
 	r.brief.Internal = r.brief.Internal || v == internal
 	return nil
-}
-
-// inherit applies the visibility of the bug that owns a file: its evidence, its notes, an earlier debate.
-func (r *reader) inherit(path string) error {
-	given, _ := filepath.Abs(path)
-	for _, child := range slices.Compact([]string{given, realPath(path)}) {
-		for dir := filepath.Dir(child); dir != child; child, dir = dir, filepath.Dir(dir) {
-			bug := filepath.Join(dir, bugFile)
-			if info, err := os.Stat(bug); err != nil || !info.Mode().IsRegular() || bug == child || !r.owns(dir, child) {
-				continue
-			}
-			data, err := textfile.ReadBytes(bug, r.MaxAttachment)
-			if err != nil {
-				return err
-			}
-			if err := r.examine(bug, readable(data), false); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// owns says whether a bug.md in dir speaks for child. One that was left in a project's root, a home folder
-// or /tmp speaks only for its evidence.
-func (r *reader) owns(dir, child string) bool {
-	rel, inProject := within(r.Project, dir)
-	return inProject && rel != "." || registryRoot(dir) != "" || filepath.Base(child) == evidenceFolder
 }
 
 func (d document) visibility(strict bool) (visibility, error) {

@@ -249,3 +249,13 @@ func FuzzBug(f *testing.F) {
 		}
 	})
 }
+
+func TestTheVerdictOfARestrictedRunIsRestricted(t *testing.T) {
+	project := t.TempDir()
+	for manifest, want := range map[string]bool{`{"brief": {"restricted": true}}`: true, `{"brief": {"restricted": false}}`: false} {
+		write(t, project, map[string]string{"out/run.json": manifest, "out/journal.jsonl": "", "out/round-0/solver-1.md": "The cause."})
+		if b, err := brief.Read(brief.Source{Project: project, File: filepath.Join(project, "out/round-0/solver-1.md")}); err != nil || b.Restricted != want {
+			t.Errorf("%s: got %+v, %v", manifest, b, err)
+		}
+	}
+}

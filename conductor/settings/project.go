@@ -1,14 +1,15 @@
 package settings
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
-	"github.com/bmatcuk/doublestar/v4"
 
+	"conduct/internal/glob"
 	"conduct/internal/tomlfile"
 )
 
@@ -87,10 +88,8 @@ func (p Project) checkGlobs(f file) error {
 		key   string
 		globs []string
 	}{{"withhold", p.Withhold}, {"include", p.Include}, {"high_risk", p.HighRisk}} {
-		for _, glob := range list.globs {
-			if glob == "" || !doublestar.ValidatePattern(glob) {
-				return f.bad([]string{list.key}, "%s has a malformed glob, %q", list.key, glob).Hint(`a glob looks like "secrets/**" or "**/*.pem"`)
-			}
+		if _, err := glob.Compile(list.key, list.globs); err != nil {
+			return fmt.Errorf("%s: %w", tomlfile.Place(f.name, f.text, list.key), err)
 		}
 	}
 	return nil

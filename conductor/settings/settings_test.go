@@ -47,7 +47,7 @@ func TestProjectErrorsNameTheLine(t *testing.T) {
 		"[seats]\nsolvers = 3":               "seats.solvers must name harnesses",
 		"[seats]\nlocal_only = true":         `:2: unknown key "seats.local_only"`,
 		"[checks]\nunits = 'make'":           `:2: unknown key "checks.units"; the nearest known key is "unit"`,
-		"withhold = ['[a']":                  ":1: withhold has a malformed glob",
+		"withhold = ['[a']":                  ":1: withhold has the bad pattern",
 		"e2e_from = 'hihg'":                  `:1: e2e_from is "hihg"`,
 		"[[criteria]]\ndescription = 'x'":    ":1: criterion 1 has no name",
 	} {
