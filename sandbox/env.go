@@ -30,3 +30,31 @@ func BaseEnv() []string {
 		return !slices.Contains(names, name) && !strings.HasPrefix(name, "LC_")
 	})
 }
+
+// environment is what the process really gets: env, less what points at things that the policy closes.
+func (p Policy) environment(env []string) []string {
+	env = slices.DeleteFunc(slices.Concat(env, p.Env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return name == "PWD" ||
+			name == "TMPDIR" && p.Scratch != "" ||
+			name == busVariable && !p.SessionBus && p.Level != CopyOnly ||
+			p.NoNetwork && strings.HasSuffix(strings.ToUpper(name), "_PROXY")
+	})
+	if p.Scratch != "" {
+		env = append(env, "TMPDIR="+p.Scratch)
+	}
+	if p.Dir != "" {
+		env = append(env, "PWD="+p.WorkDir())
+	}
+	return env
+}
+
+// envValue returns a variable of env. The last entry wins, as it does in os/exec.
+func envValue(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}

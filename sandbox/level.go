@@ -1,11 +1,5 @@
 package sandbox
 
-import (
-	"context"
-
-	"conduct/internal/fault"
-)
-
 // Level names a back end, and so what the kernel enforces of a [Policy].
 type Level string
 
@@ -30,11 +24,3 @@ func Weaker(a, b Level) Level {
 
 // ClosesNetwork reports whether the level enforces [Policy.NoNetwork].
 func (l Level) ClosesNetwork() bool { return l == Bubblewrap || l == Seatbelt }
-
-// Choose returns the level named by want, or for "auto" the strongest that works here.
-func Choose(_ context.Context, want string) (Level, error) {
-	if want == "" || want == "auto" || want == string(CopyOnly) {
-		return CopyOnly, nil
-	}
-	return "", fault.Refused("confinement level %q does not work here", want).Hint("use --confine auto")
-}

@@ -1,5 +1,10 @@
 package sandbox
 
+import (
+	"cmp"
+	"os"
+)
+
 // Policy says what a process may read, write and reach. The disk is readable and unwritable but for the
 // paths named here. Where paths nest, the deepest rule wins, so Read and Write open things inside a hidden
 // folder. Paths are absolute, may pass through links, and need not exist.
@@ -12,6 +17,8 @@ type Policy struct {
 	// Project is the real project, which is hidden. Under bubblewrap Dir is mounted in its place.
 	Project string
 
+	// Home is the folder whose well-known secrets are hidden. By default it is the user's.
+	Home string
 	// Write and Read are opened even inside a hidden folder. A path in both Hide and one of them is open.
 	Write, Read []string
 	// Hide adds to the user's well-known secrets, such as ~/.ssh, which are always hidden.
@@ -20,7 +27,8 @@ type Policy struct {
 	// in [Exit.Tampered].
 	Settings []string
 	// Private paths are replaced, under bubblewrap, by a version that ends with the call: a copy of a
-	// file, or an empty folder. Other levels leave them to the rules above.
+	// file, or an empty folder. Other levels leave them to the rules above. A missing path here or in
+	// Settings is taken for a file if its name has an extension.
 	Private []string
 	// Scratch is the call's own writable temporary folder, and its TMPDIR.
 	Scratch string
@@ -37,5 +45,18 @@ type Policy struct {
 
 // WorkDir is where the process sees Dir.
 func (p Policy) WorkDir() string {
+	if p.mountsAtProject() {
+		return p.Project
+	}
 	return p.Dir
 }
+
+// mountsAtProject is false for a project that holds the home folder, which the copy cannot stand in for.
+func (p Policy) mountsAtProject() bool {
+	if p.Level != Bubblewrap || p.Dir == "" || p.Project == "" {
+		return false
+	}
+	return !isBeneath(realPath(p.home()), realPath(p.Project))
+}
+
+func (p Policy) home() string { return cmp.Or(p.Home, os.Getenv("HOME")) }

@@ -1,0 +1,108 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"os"
+	"sync"
+	"syscall"
+)
+
+// The forward to a local server: the keeper listens on the server's address inside the closed network and
+// sends the listener up its line. conduct accepts from it and dials the real server.
+
+func checkForward(address string) error {
+	host, _, err := net.SplitHostPort(address)
+	if ip, _ := netip.ParseAddr(host); err != nil || host != "localhost" && !ip.IsLoopback() {
+		return fmt.Errorf("%q is not a loopback address and port", address)
+	}
+	return nil
+}
+
+func sendListener(line *net.UnixConn, address string) error {
+	if address == "" {
+		return nil
+	}
+	if host, port, _ := net.SplitHostPort(address); host == "localhost" {
+		address = "127.0.0.1:" + port
+	}
+	parsed, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return err
+	}
+	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(parsed))
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	raw, err := listener.SyscallConn()
+	if err != nil {
+		return err
+	}
+	var sendErr error
+	err = raw.Control(func(fd uintptr) { _, _, sendErr = line.WriteMsgUnix([]byte{0}, syscall.UnixRights(int(fd)), nil) })
+	return errors.Join(err, sendErr)
+}
+
+func receiveListener(line *net.UnixConn) (net.Listener, error) {
+	control := make([]byte, syscall.CmsgSpace(4))
+	_, n, _, _, err := line.ReadMsgUnix(make([]byte, 1), control)
+	if err != nil {
+		return nil, err
+	}
+	messages, err := syscall.ParseSocketControlMessage(control[:n])
+	if err != nil || len(messages) != 1 {
+		return nil, errors.Join(io.ErrUnexpectedEOF, err)
+	}
+	fds, err := syscall.ParseUnixRights(&messages[0])
+	if err != nil || len(fds) != 1 {
+		return nil, errors.Join(io.ErrUnexpectedEOF, err)
+	}
+	file := os.NewFile(uintptr(fds[0]), "listener")
+	defer file.Close()
+	return net.FileListener(file)
+}
+
+// forward relays each connection to address until stop is called.
+func forward(listener net.Listener, address string) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var relays sync.WaitGroup
+	relays.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			relays.Go(func() { relay(ctx, client, address) })
+		}
+	})
+	return func() {
+		listener.Close()
+		cancel()
+		relays.Wait()
+	}
+}
+
+func relay(ctx context.Context, client net.Conn, address string) {
+	defer client.Close()
+	server, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return
+	}
+	defer server.Close()
+	defer context.AfterFunc(ctx, func() { client.Close(); server.Close() })()
+	pour := func(to, from net.Conn) {
+		_, _ = io.Copy(to, from)
+		if tcp, ok := to.(*net.TCPConn); ok {
+			_ = tcp.CloseWrite()
+		}
+	}
+	var upstream sync.WaitGroup
+	upstream.Go(func() { pour(server, client) })
+	pour(client, server)
+	upstream.Wait()
+}

@@ -1,0 +1,56 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// isBeneath reports whether path is dir or lies inside it. Both are clean and absolute.
+func isBeneath(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+func present(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// realPath is path without links. Unlike filepath.EvalSymlinks, it accepts a path that does not exist yet.
+func realPath(path string) string {
+	resolved, _ := followLinks(path)
+	return resolved
+}
+
+// followLinks returns the real path, and the real place of each link on the way there.
+func followLinks(path string) (resolved string, links []string) {
+	const maxLinks = 40 // as the kernel
+	if path == "" {
+		return "", nil
+	}
+	if !filepath.IsAbs(path) {
+		path, _ = filepath.Abs(path)
+	}
+	resolved = "/"
+	for rest := path; rest != ""; {
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		next := filepath.Join(resolved, name)
+		target, err := os.Readlink(next)
+		if err != nil || len(links) == maxLinks {
+			resolved = next
+			continue
+		}
+		links = append(links, next)
+		if rest = target + "/" + rest; filepath.IsAbs(target) {
+			resolved = "/"
+		}
+	}
+	return resolved, links
+}

@@ -1,0 +1,69 @@
+package sandbox
+
+import (
+	"fmt"
+	"net"
+	"path/filepath"
+	"strings"
+)
+
+// seatbelt puts the process, and not its keeper, under sandbox-exec.
+func (l *launch) seatbelt(r *ruling) {
+	const sandboxExec = "/usr/bin/sandbox-exec"
+	if home := r.home(); home != "" && !r.NoNetwork {
+		r.open(filepath.Join(home, "Library/Keychains"), writable) // where a CLI refreshes its login
+	}
+	l.order.Argv = append([]string{sandboxExec, "-p", r.seatbeltProfile(), l.order.Path}, l.order.Argv[1:]...)
+	l.order.Path = sandboxExec
+}
+
+// The profile allows by default, since a list of what CLIs need of macOS would go stale. Of two rules for
+// one operation the later wins. Only the data of hidden files is denied: resolving a path reads the
+// metadata of each folder above it.
+const seatbeltPreamble = `(version 1)
+(allow default)
+(deny appleevent-send lsopen job-creation)
+(deny signal)
+(allow signal (target same-sandbox))
+(deny file-write*)
+(allow file-write*
+  (literal "/dev/null") (literal "/dev/zero") (literal "/dev/tty") (literal "/dev/ptmx") (literal "/dev/dtracehelper")
+  (subpath "/dev/fd") (regex #"^/dev/ttys[0-9]+$") (regex #"^/private/var/folders/[^/]+/[^/]+/C/mds(/|$)"))
+`
+
+func (r *ruling) seatbeltProfile() string {
+	var profile strings.Builder
+	profile.WriteString(seatbeltPreamble)
+	rule := func(format, path string) {
+		fmt.Fprintf(&profile, format+"\n", `"`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(path)+`"`)
+	}
+	for _, path := range r.paths()[1:] {
+		switch r.byPath[path] {
+		case hidden:
+			rule("(deny file-read-data file-write* (subpath %s))", path)
+		case readable:
+			rule("(allow file-read-data (subpath %[1]s))\n(deny file-write* (subpath %[1]s))", path)
+		case writable:
+			rule("(allow file-read-data file-write* (subpath %s))", path)
+		}
+	}
+	for _, path := range r.frozen() {
+		rule("(deny file-write* (subpath %s))", path)
+		for dir := filepath.Dir(path); isBeneath(dir, r.governing(path)) && dir != "/"; dir = filepath.Dir(dir) {
+			rule("(deny file-write-unlink (literal %s))", dir) // or the folder could be swapped
+		}
+	}
+	if r.NoNetwork {
+		profile.WriteString("(deny network-outbound network-inbound)\n(deny mach-lookup (global-name \"com.apple.dnssd.service\"))\n")
+		if _, port, err := net.SplitHostPort(r.Forward); err == nil {
+			rule("(allow network-outbound (remote tcp %s))", "localhost:"+port)
+		}
+	} else {
+		profile.WriteString("(deny network-outbound (remote unix-socket))\n")
+		rule("(allow network-outbound (remote unix-socket (path-literal %s)))", "/private/var/run/mDNSResponder")
+	}
+	if r.Scratch != "" {
+		rule("(allow network-outbound network-inbound (subpath %s))", realPath(r.Scratch))
+	}
+	return profile.String()
+}
