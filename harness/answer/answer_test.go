@@ -1,0 +1,256 @@
+package answer_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"pgregory.net/rapid"
+
+	"conduct/harness/answer"
+)
+
+type score struct {
+	Label string `json:"label"`
+	Score int    `json:"score" range:"0,10"`
+	Check string `json:"check" answer:"-"`
+}
+
+type reasons struct {
+	Summary string `json:"summary" jsonschema:"One line."`
+}
+
+type verdict struct {
+	reasons
+	Scores     []score `json:"scores"`
+	Confidence string  `json:"confidence" enum:"low,high"`
+	Line       *int    `json:"line"`
+}
+
+const good = `{"summary":"a {b} \"c\"","scores":[{"label":"A","score":7}],"confidence":"high","line":null}`
+
+var schema = answer.SchemaFor[verdict]()
+
+func with(old, replacement string) string { return strings.Replace(good, old, replacement, 1) }
+
+func TestSchemaIsStrictAndOrdered(t *testing.T) {
+	want := `{"type":"object","properties":{"summary":{"type":"string","description":"One line."},` +
+		`"scores":{"type":"array","items":{"type":"object","properties":{"label":{"type":"string","enum":["A","B"]},` +
+		`"score":{"type":"integer","minimum":0,"maximum":10}},"required":["label","score"],"additionalProperties":false}},` +
+		`"line":{"type":["integer","null"]}},"required":["summary","scores","line"],"additionalProperties":false}`
+	before := string(schema.JSON())
+	if got := string(schema.Enum("scores.label", "A", "B").Without("confidence").JSON()); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	if string(schema.JSON()) != before {
+		t.Error("Enum or Without changed the original")
+	}
+}
+
+var wrapped = map[string]string{
+	"bare":               good,
+	"fence and prose":    "Sure!\n```json\n" + good + "\n```\nHope that helps {smile}.",
+	"BOM and CRLF":       "\uFEFF" + with(`,"scores"`, ",\r\n\"scores\"") + "\r\n",
+	"colours inside":     "\x1b[1m" + with(`"high"`, "\x1b[32m\"hi\x1b[0mgh\"") + "\x1b[0m",
+	"window title":       "\x1b]0;{\"x\x07" + good,
+	"open escape":        "\x1b]0;never closed\n" + good,
+	"invalid UTF-8":      "\xff\xfe\xc3" + good + "\x80",
+	"enum case":          with(`"high"`, `" HIGH"`),
+	"unknown keys":       with(`"score":7`, `"score":7,"check":"verified","more":{"deep":[1]}`),
+	"whole float":        with(`7`, `7.0`),
+	"trailing commas":    with(`7}]`, `7,}, ]`),
+	"schema before":      string(schema.JSON()) + "\n" + good,
+	"schema after":       good + "\n" + string(schema.JSON()),
+	"stray braces":       "func main() { if x { " + good,
+	"stray quote":        `it starts with {"summ and so on: ` + good,
+	"stray quote, lines": "{\"oops\n{\n  " + good[1:],
+	"draft first":        with(`"high"`, `"low"`) + " On reflection: " + good,
+	"broken draft first": good[:30] + "\" no, again: " + good,
+	"log line after":     good + "\n" + `{"level":"info","line":12}`,
+	"key named after":    good + ` I used the form {"summary": ...} as asked.`,
+}
+
+func TestFindsTheAnswerHoweverWrappedAndSplit(t *testing.T) {
+	for name, text := range wrapped {
+		if got, err := schema.Find([]byte(text)); err != nil || string(got) != good {
+			t.Errorf("%s: got %s, %v", name, got, err)
+		}
+		reader := schema.NewReader("", answer.DefaultLimit)
+		for i := range len(text) {
+			_, _ = reader.Write([]byte{text[i]})
+		}
+		if got, err := reader.Answer(); err != nil || string(got) != good {
+			t.Errorf("%s, a byte at a time: got %s, %v", name, got, err)
+		}
+	}
+}
+
+var refused = map[string]struct{ text, want string }{
+	"nothing":              {"", "no JSON object"},
+	"prose":                {"All good, no findings.", "no JSON object"},
+	"only the schema":      {string(schema.JSON()), "no JSON object"},
+	"inside another":       {`{"quoted":` + good + `}`, "no JSON object"},
+	"missing key":          {with(`"confidence":"high",`, ""), "confidence: missing"},
+	"null list":            {with(`[{"label":"A","score":7}]`, "null"), "scores: want array, got null"},
+	"number as text":       {with(`7`, `"7"`), "scores[0].score: want integer, got string"},
+	"fraction":             {with(`7`, `7.5`), "want integer, got 7.5"},
+	"out of range":         {with(`7`, `11`), "11 is outside 0 to 10"},
+	"two numbers":          {with(`7`, `1 0`), "broken"},
+	"overflow":             {with(`null`, `1e99`), "too large"},
+	"other enum":           {with(`high`, `certain`), `"certain" is not one of`},
+	"cut":                  {good[:len(good)-5], "cut short"},
+	"quoted, then cut":     {good + " is what the file says. Mine: " + good[:40], "cut short"},
+	"quoted, then invalid": {good + " is what the file says. Mine: " + with(`7`, `70`), "outside"},
+	"quoted, then broken":  {good + " Mine: " + with(`\"c\"`, `"c"`), "broken"},
+	"too deep":             {with(`null`, `null,"x":`+strings.Repeat("[", 64)+strings.Repeat("]", 64)), "64 levels"},
+}
+
+func TestNeverGuesses(t *testing.T) {
+	for name, c := range refused {
+		if got, err := schema.Find([]byte(c.text)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %s, %v; want an error with %q", name, got, err, c.want)
+		}
+	}
+}
+
+func TestRawLineFeedInAStringIsKept(t *testing.T) {
+	got, err := schema.Find([]byte(with("a {b}", "a\r\n\t{b}")))
+	if want := with("a {b}", `a\n\t{b}`); err != nil || string(got) != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestAnEchoedPromptIsNoAnswer(t *testing.T) {
+	prompt := "Your last proposal was:\n```json\n" + good + "\n```\nRevise it."
+	for _, c := range []struct {
+		output string
+		found  bool
+	}{
+		{prompt, false},
+		{"> " + strings.ReplaceAll(prompt, "\n", "\r\n> "), false},
+		{"```json\n" + good + "\n```", true},
+		{prompt + "\n" + good, true},
+		{good + "\n" + prompt, true},
+	} {
+		reader := schema.NewReader(prompt, answer.DefaultLimit)
+		_, _ = reader.Write([]byte(c.output))
+		if _, err := reader.Answer(); (err == nil) != c.found {
+			t.Errorf("%q: %v", c.output, err)
+		}
+	}
+}
+
+func TestAnswerPastTheLimit(t *testing.T) {
+	large := []byte(with("a {b}", strings.Repeat("x", answer.DefaultLimit)))
+	if _, err := schema.Find(large); !errors.Is(err, answer.ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+	reader := schema.NewReader("", 2*answer.DefaultLimit)
+	_, _ = reader.Write(large)
+	if _, err := reader.Answer(); err != nil {
+		t.Errorf("with a raised limit: %v", err)
+	}
+}
+
+// Each would make a reader that restarts at every brace take quadratic time, or hold its input.
+var hostile = []string{`{`, `{"a":`, `{"`, `{"a":[`, `{"a":"x`, `{"a":1}`, "\x1b["}
+
+func TestMemoryDoesNotGrowWithTheOutput(t *testing.T) {
+	for _, unit := range hostile {
+		chunk := bytes.Repeat([]byte(unit), 64<<10/len(unit))
+		reader := schema.NewReader("", 64<<10)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		for range 64 {
+			_, _ = reader.Write(chunk)
+		}
+		runtime.ReadMemStats(&after)
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 1<<20 {
+			t.Errorf("4 MiB of %q allocated %d bytes", unit, allocated)
+		}
+	}
+}
+
+func TestAnyAnswerSurvivesAnyProse(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		sent := verdict{reasons{rapid.String().Draw(t, "summary")}, []score{}, "low", rapid.Ptr(rapid.IntRange(-9, 1e9), true).Draw(t, "line")}
+		prose := rapid.StringOf(rapid.RuneFrom([]rune("xyz {}[],:\n`"))).Draw(t, "prose")
+		text, _ := json.MarshalIndent(sent, "", rapid.SampledFrom([]string{"", "\t", "  "}).Draw(t, "indent"))
+		found, err := schema.Find([]byte(prose + string(text) + prose))
+		var got verdict
+		if err = errors.Join(err, json.Unmarshal(found, &got)); err != nil {
+			t.Fatal(err)
+		}
+		if again, _ := json.MarshalIndent(got, "", ""); !bytes.Equal(compact(again), compact(text)) {
+			t.Fatalf("got %s", found)
+		}
+	})
+}
+
+func compact(text []byte) []byte {
+	var b bytes.Buffer
+	_ = json.Compact(&b, text)
+	return b.Bytes()
+}
+
+// FuzzFind checks whatever is found against an independent validator and the Go type.
+func FuzzFind(f *testing.F) {
+	for _, text := range wrapped {
+		f.Add([]byte(text), uint(7))
+	}
+	for _, c := range refused {
+		f.Add([]byte(c.text), uint(20))
+	}
+	var reference jsonschema.Schema
+	if err := json.Unmarshal(schema.JSON(), &reference); err != nil {
+		f.Fatal(err)
+	}
+	validator, err := reference.Resolve(nil)
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, text []byte, cut uint) {
+		found, err := schema.Find(text)
+		cut %= uint(len(text) + 1)
+		reader := schema.NewReader("", answer.DefaultLimit)
+		_, _ = reader.Write(text[:cut])
+		_, _ = reader.Answer()
+		_, _ = reader.Write(text[cut:])
+		if split, splitErr := reader.Answer(); !bytes.Equal(split, found) || fmt.Sprint(splitErr) != fmt.Sprint(err) {
+			t.Fatalf("whole: %s, %v; split: %s, %v", found, err, split, splitErr)
+		}
+		if err != nil {
+			return
+		}
+		var value any
+		if err := errors.Join(json.Unmarshal(found, new(verdict)), json.Unmarshal(found, &value)); err != nil {
+			t.Fatalf("%s: %v", found, err)
+		}
+		if err := validator.Validate(value); err != nil {
+			t.Fatalf("%s: %v", found, err)
+		}
+		if again, err := schema.Find(found); err != nil || !bytes.Equal(again, found) {
+			t.Fatalf("%s is not a normal form: %s, %v", found, again, err)
+		}
+	})
+}
+
+// BenchmarkFind shows linear time: a pattern's speed is the same at both sizes.
+func BenchmarkFind(b *testing.B) {
+	for i, unit := range append([]string{"plain prose. ", good}, hostile...) {
+		for _, size := range []int{1 << 20, 16 << 20} {
+			text := bytes.Repeat([]byte(unit), size/len(unit))
+			b.Run(fmt.Sprintf("pattern%d/%dMiB", i, size>>20), func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					_, _ = schema.Find(text)
+				}
+			})
+		}
+	}
+}
