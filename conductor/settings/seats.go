@@ -16,6 +16,7 @@ type Seats map[string][]string
 var (
 	manySeats = []string{"solvers", "critics", "judge", "investigators", "reviewers"}
 	oneSeat   = []string{"advocate", "synthesizer", "fixer", "executor", "challenger", "arbiter"}
+	roles     = slices.Concat(manySeats, oneSeat)
 )
 
 // UnmarshalTOML takes each role as a list, or as the comma-separated text that its flag takes.
@@ -33,7 +34,7 @@ func (s *Seats) UnmarshalTOML(data any) error {
 		(*s)[role] = []string{}
 		for _, value := range values {
 			text, ok := value.(string)
-			if !ok {
+			if !ok && slices.Contains(roles, role) {
 				return fmt.Errorf("seats.%s must name harnesses in quotes, not %v", role, value)
 			}
 			for seat := range strings.SplitSeq(text, ",") {
@@ -45,7 +46,6 @@ func (s *Seats) UnmarshalTOML(data any) error {
 }
 
 func (s Seats) check(f file) error {
-	roles := slices.Concat(manySeats, oneSeat)
 	for _, role := range slices.Sorted(maps.Keys(s)) {
 		key := []string{"seats", role}
 		switch {
