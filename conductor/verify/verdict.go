@@ -10,6 +10,7 @@ const (
 type Verdict struct {
 	Rounds int    `json:"rounds"`
 	Arm    string `json:"arm"`
+	V1     bool   `json:"v1"`
 
 	ForHuman []*Item `json:"for_human"`
 	// Unresolved holds the open items, and any that the arbiter had not ruled on when the run ended.
@@ -22,10 +23,11 @@ type Verdict struct {
 	// Collapse is the kind of collapse that ended the run, or "".
 	Collapse string `json:"collapse"`
 	// States is the challenger's state in each round.
-	States   []string `json:"challenger_states"`
-	Audits   int      `json:"audits"`
-	Notes    []string `json:"notes"`
-	Proposal string   `json:"proposal"`
+	States        []string `json:"challenger_states"`
+	ArbiterReason string   `json:"arbiter_reason"`
+	Audits        int      `json:"audits"`
+	Notes         []string `json:"notes"`
+	Proposal      string   `json:"proposal"`
 }
 
 // Rulings counts the arbiter's verdicts.
