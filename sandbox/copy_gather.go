@@ -51,8 +51,7 @@ func (l *Listing) gather(ctx context.Context) error {
 	for _, name := range onDisk(l.Project, append(names, included...)) {
 		l.Files = append(l.Files, File{Path: name})
 	}
-	slices.SortStableFunc(l.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	l.Files = slices.CompactFunc(l.Files, func(a, b File) bool { return a.Path == b.Path })
+	l.order()
 	skip := l.skipped()
 	l.drop(func(f *File) bool {
 		return slices.ContainsFunc(skip, func(dir string) bool { return f.Path == dir || strings.HasPrefix(f.Path, dir+"/") })

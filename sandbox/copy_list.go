@@ -66,6 +66,8 @@ type Listing struct {
 
 	options CopyOptions
 	rules   *rules
+	// instructionFiles are the files behind Instructions.
+	instructionFiles []File
 }
 
 // Omitted is a path that is not in the copy, and why.
@@ -248,6 +250,7 @@ func (l *Listing) takeInstructions(ctx context.Context) error {
 		if !IsInstruction(name) {
 			continue
 		}
+		l.instructionFiles = append(l.instructionFiles, l.Files[i])
 		target, _ := l.resolve(name)
 		if target != name && IsInstruction(target) {
 			continue

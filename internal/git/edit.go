@@ -18,6 +18,8 @@ import (
 type Content struct {
 	Mode Mode
 	Data []byte
+	// TooLarge says that Data was not read.
+	TooLarge bool
 }
 
 // Exists reports whether there is a file.

@@ -1,0 +1,177 @@
+package change
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"conduct/internal/git"
+	"conduct/internal/textfile"
+)
+
+// Diff is a change as reviewers read it.
+type Diff struct {
+	// Text is a unified diff.
+	Text  string
+	Files []File
+}
+
+// File is one file of a Diff.
+type File struct {
+	Path string `json:"path"`
+	// From is the old path of a renamed file.
+	From    string `json:"from,omitempty"`
+	Status  string `json:"status"`
+	Binary  bool   `json:"binary,omitempty"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
+
+	lines []line
+}
+
+// line is a line of a hunk.
+type line struct {
+	// sign is '+', '-' or ' '.
+	sign byte
+	// number is on the new side; a removed line has the number of the line that follows it there.
+	number int
+	text   string
+}
+
+// String is the file's line in a list of changed files.
+func (f File) String() string {
+	status := f.Status
+	if f.From != "" {
+		status += " from " + strconv.Quote(f.From)
+	}
+	if f.Binary {
+		return fmt.Sprintf("%s (%s, binary)", strconv.Quote(f.Path), status)
+	}
+	return fmt.Sprintf("%s (%s, +%d -%d)", strconv.Quote(f.Path), status, f.Added, f.Removed)
+}
+
+// NewDiff writes the diff of screened edits.
+func NewDiff(ctx context.Context, edits []git.Edit) (*Diff, error) {
+	shown := make([]git.Edit, len(edits))
+	for i, e := range edits {
+		shown[i] = git.Edit{Path: e.Path, Old: show(e.Old), New: show(e.New)}
+		if shown[i].Old.Equal(shown[i].New) {
+			// Only the encoding differs, which is all that there is to say.
+			shown[i].New.Data = append(bytes.Clone(shown[i].New.Data), "[conduct: the file's encoding changed]\n"...)
+		}
+	}
+	text, err := git.Diff(ctx, shown, "--histogram", "--unified=5")
+	if err != nil {
+		return nil, err
+	}
+	d := &Diff{Text: string(text)}
+	d.parse()
+	return d, nil
+}
+
+func show(c git.Content) git.Content {
+	switch text := readable(c.Data); {
+	case c.Mode == git.Submodule:
+		return git.Content{Mode: git.Regular, Data: fmt.Appendf(nil, "Subproject commit %s\n", c.Data)}
+	case c.TooLarge || text == nil:
+		// Git calls a file binary by a NUL near its start.
+		c.Data = append([]byte{0}, c.Data...)
+	default:
+		c.Data = text
+	}
+	return c
+}
+
+// readable returns a file as UTF-8 in which nothing is invisible, or nil if it is binary. A stray NUL does not
+// make it binary, as it would for git, and a direction override cannot reorder what a reviewer sees.
+func readable(data []byte) []byte {
+	if !utf8.Valid(data) || bytes.Count(data, []byte{0}) > len(data)/10 {
+		text, err := textfile.Decode("", data)
+		if err != nil {
+			return nil
+		}
+		data = []byte(text)
+	}
+	out := make([]byte, 0, len(data))
+	text := string(data)
+	for i, r := range text {
+		switch {
+		case r >= ' ' && r < 0x7f, r == '\n', r == '\t', r == '\r' && strings.HasPrefix(text[i:], "\r\n"):
+			out = append(out, byte(r))
+		case unicode.IsControl(r), unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp), r == '\u200b', r >= 0xe0000 && r <= 0xe007f:
+			out = fmt.Appendf(out, "<U+%04X>", r)
+		default:
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return out
+}
+
+func (d *Diff) parse() {
+	var f *File
+	inHunk, number := false, 0
+	for text := range strings.Lines(d.Text) {
+		text = strings.TrimSuffix(text, "\n")
+		switch {
+		case strings.HasPrefix(text, "diff --git "):
+			// Without a rename the two names are the same, and so of the same length.
+			names := strings.TrimPrefix(text, "diff --git ")
+			d.Files = append(d.Files, File{Path: strings.TrimPrefix(unquote(names[len(names)/2+1:]), "b/"), Status: "modified"})
+			f, inHunk = &d.Files[len(d.Files)-1], false
+		case strings.HasPrefix(text, "@@ "):
+			start, count, _ := strings.Cut(strings.Fields(text)[2], ",")
+			if number, _ = strconv.Atoi(start); count == "0" {
+				number++
+			}
+			inHunk = true
+		case inHunk && text != "" && text[0] != '\\':
+			f.lines = append(f.lines, line{text[0], number, text[1:]})
+			switch text[0] {
+			case '-':
+				f.Removed++
+			case '+':
+				f.Added++
+				fallthrough
+			default:
+				number++
+			}
+		case !inHunk:
+			f.readHeader(text)
+		}
+	}
+}
+
+func (f *File) readHeader(text string) {
+	if name, ok := strings.CutPrefix(text, "rename from "); ok {
+		f.Status, f.From = "renamed", unquote(name)
+	} else if name, ok := strings.CutPrefix(text, "rename to "); ok {
+		f.Path = unquote(name)
+	}
+	switch {
+	case strings.HasPrefix(text, "new file "):
+		f.Status = "added"
+	case strings.HasPrefix(text, "deleted file "):
+		f.Status = "deleted"
+	case strings.HasPrefix(text, "Binary files "):
+		f.Binary = true
+	}
+}
+
+func unquote(name string) string {
+	if unquoted, err := strconv.Unquote(name); err == nil && name[0] == '"' {
+		return unquoted
+	}
+	return name
+}
+
+// Summary is the size of the change, as in "3 files, +40 -2".
+func (d *Diff) Summary() (files, added, removed int) {
+	for _, f := range d.Files {
+		added, removed = added+f.Added, removed+f.Removed
+	}
+	return len(d.Files), added, removed
+}

@@ -1,0 +1,88 @@
+package change
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"conduct/internal/fault"
+	"conduct/internal/git"
+	"conduct/sandbox"
+)
+
+// TakeWhole sets the edits of a change that was named by paths: every file of the project at or below them,
+// as an addition. Only the listing knows which files those are.
+func (c *Change) TakeWhole(ctx context.Context, listing *sandbox.Listing, spec Spec) (err error) {
+	var entries []git.Entry
+	names := listing.Candidates()
+	for _, path := range spec.Paths {
+		found := false
+		for _, name := range names {
+			if path != "." && name != path && !strings.HasPrefix(name, path+"/") {
+				continue
+			}
+			if info, err := git.Lstat(c.project, name); err == nil && git.ModeOf(info.Mode()) != "" {
+				entries, found = append(entries, git.Entry{Path: name, Mode: git.ModeOf(info.Mode()), Repo: c.project}), true
+			}
+		}
+		if !found {
+			return fault.Usage("%q has no file that is part of the project", path).Hint("an ignored file needs --include %s", path)
+		}
+	}
+	c.Edits, err = git.Repo{Dir: c.project}.Between(ctx, nil, entries, spec.Limits)
+	return err
+}
+
+// Screen splits edits into those that reviewers may and can read, and the rest.
+func Screen(listing *sandbox.Listing, edits []git.Edit) (shown []git.Edit, unreviewed []sandbox.Omitted) {
+	reasons := listing.ScreenEdits(edits)
+	// A withheld file that was moved to an innocent name is still that file.
+	var secrets []git.Edit
+	for _, e := range edits {
+		if reasons[e.Path] != "" && len(e.Old.Data) > 0 && !e.New.Exists() {
+			secrets = append(secrets, e)
+		}
+	}
+	for _, e := range edits {
+		reason := reasons[e.Path]
+		moved := slices.IndexFunc(secrets, func(s git.Edit) bool { return !e.Old.Exists() && slices.Equal(s.Old.Data, e.New.Data) })
+		switch {
+		case reason != "":
+		case moved >= 0:
+			reason = reasons[secrets[moved].Path]
+			listing.Withhold(e.Path, reason)
+		case e.New.TooLarge || e.Old.TooLarge && e.New.Exists():
+			reason = sandbox.ReasonTooLarge
+		case e.New.Mode == git.Submodule || e.Old.Mode == git.Submodule && e.New.Exists():
+			reason = "submodule whose commit is not at hand"
+		case e.Old.Mode == git.Submodule && slices.ContainsFunc(edits, func(o git.Edit) bool { return strings.HasPrefix(o.Path, e.Path+"/") }):
+			continue // Its files are there as additions.
+		case isSource(e.Path) && readable(e.New.Data) == nil:
+			reason = "source file that is not text"
+		}
+		if reason == "" {
+			shown = append(shown, e)
+		} else {
+			unreviewed = append(unreviewed, sandbox.Omitted{Path: e.Path, Reason: reason})
+		}
+	}
+	return shown, unreviewed
+}
+
+// Compose returns the edits that lead from the old side of first to the new side of second.
+func Compose(first, second []git.Edit) []git.Edit {
+	all := slices.Clone(first)
+	for _, e := range second {
+		i := slices.IndexFunc(all, func(earlier git.Edit) bool { return earlier.Path == e.Path })
+		if i < 0 {
+			all = append(all, e)
+			continue
+		}
+		if !all[i].New.Equal(e.Old) && slices.Equal(all[i].New.Data, git.ToLF(e.Old.Data)) {
+			e.New.Data = git.ToLF(e.New.Data) // The disk has CRLF where git stores LF.
+		}
+		all[i].New = e.New
+	}
+	slices.SortFunc(all, func(a, b git.Edit) int { return strings.Compare(a.Path, b.Path) })
+	return slices.DeleteFunc(all, func(e git.Edit) bool { return e.Old.Equal(e.New) })
+}

@@ -1,0 +1,165 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"conduct/internal/fault"
+)
+
+// Working lists the work tree as git add --all would stage it, repositories inside it too. A file that may
+// differ from the index has no ID: its content is on disk.
+func (r Repo) Working(ctx context.Context) ([]Entry, error) {
+	entries, unmerged, err := r.index(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dirty, err := r.Records(ctx, "diff-files", "-z", "--raw", "--relative", "--no-renames", "--ignore-submodules")
+	if err != nil {
+		return nil, err
+	}
+	untracked, err := r.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, err
+	}
+	// The mode is git's word where it gives one, since core.fileMode may tell it to disregard the disk's.
+	onDisk := map[string]Mode{}
+	for ; len(dirty) >= 2; dirty = dirty[2:] {
+		onDisk[dirty[1]] = Mode(strings.Fields(dirty[0])[1])
+	}
+	for _, path := range append(untracked, unmerged...) {
+		onDisk[strings.TrimSuffix(path, "/")] = ""
+	}
+	entries = slices.DeleteFunc(entries, func(e Entry) bool {
+		if e.Mode == Submodule {
+			if _, checkedOut := r.Nested(e.Path); checkedOut {
+				onDisk[e.Path] = ""
+			}
+		}
+		_, listed := onDisk[e.Path]
+		return listed
+	})
+	for path, mode := range onDisk {
+		if nested, ok := r.Nested(path); ok {
+			inner, err := nested.Working(ctx)
+			if err != nil {
+				return nil, err
+			}
+			entries = append(entries, under(path, inner)...)
+		} else if info, err := Lstat(r.Dir, path); err == nil && ModeOf(info.Mode()) != "" && Inside(path) {
+			if mode != Regular && mode != Executable || ModeOf(info.Mode()) == Symlink {
+				mode = ModeOf(info.Mode())
+			}
+			entries = append(entries, Entry{Path: path, Mode: mode, Repo: r.Dir})
+		}
+	}
+	return entries, nil
+}
+
+// Limits bound what [Repo.Between] holds in memory, in bytes.
+type Limits struct{ File, Total int64 }
+
+// Between returns what differs between two listings of r.Dir, in order of path. A file over the limit has
+// its Mode, no Data, and TooLarge set.
+func (r Repo) Between(ctx context.Context, before, after []Entry, limits Limits) ([]Edit, error) {
+	sides := map[string][2]Entry{}
+	for side, entries := range [][]Entry{before, after} {
+		for _, e := range entries {
+			pair := sides[e.Path]
+			pair[side] = e
+			if sides[e.Path] = pair; pair[0].ID == pair[1].ID && pair[0].Mode == pair[1].Mode {
+				delete(sides, e.Path)
+			}
+		}
+	}
+	paths := slices.Sorted(maps.Keys(sides))
+	edits := make([]Edit, len(paths))
+	l := loader{dir: r.Dir, limits: limits}
+	for i, path := range paths {
+		edits[i].Path = path
+		for side, into := range []*Content{&edits[i].Old, &edits[i].New} {
+			if err := l.load(sides[path][side], into); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if err := Read(ctx, l.blobs, limits.File, func(i int, size int64, data []byte) error { return l.keep(l.into[i], size, bytes.Clone(data)) }); err != nil {
+		return nil, err
+	}
+	for i := range edits {
+		if e := sides[paths[i]][1]; e.Mode != "" && e.ID == "" {
+			if err := asStored(ctx, r.Dir, e, &edits[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return slices.DeleteFunc(edits, func(e Edit) bool { return e.Old.Equal(e.New) && !e.New.TooLarge }), nil
+}
+
+// loader reads files from disk at once, and gathers blobs to be read in one batch.
+type loader struct {
+	dir    string
+	limits Limits
+	total  int64
+	blobs  []Entry
+	into   []*Content
+}
+
+func (l *loader) load(e Entry, into *Content) error {
+	switch into.Mode = e.Mode; {
+	case e.Mode == "":
+	case e.Mode == Submodule:
+		into.Data = []byte(e.ID)
+	case e.ID != "":
+		l.blobs, l.into = append(l.blobs, e), append(l.into, into)
+	default:
+		info, err := Lstat(l.dir, e.Path)
+		if err != nil {
+			return err
+		}
+		var content Content
+		if info.Size() <= l.limits.File {
+			if content, err = ReadFile(l.dir, e.Path); err != nil {
+				return fault.Usage("a changed file cannot be read: %w", err)
+			}
+		}
+		return l.keep(into, info.Size(), content.Data)
+	}
+	return nil
+}
+
+func (l *loader) keep(into *Content, size int64, data []byte) error {
+	into.Data, into.TooLarge = data, size > l.limits.File
+	if l.total += int64(len(data)); l.total > l.limits.Total {
+		return fault.Usage("the changed files hold more than %d bytes", l.limits.Total).
+			Hint("ignore what is generated, review the change in parts, or raise --max-attachment")
+	}
+	return nil
+}
+
+// asStored undoes what a checkout did to a file on disk, so that Git LFS and core.autocrlf are not taken for edits.
+func asStored(ctx context.Context, dir string, entry Entry, e *Edit) error {
+	if bytes.HasPrefix(e.Old.Data, []byte("version https://git-lfs.")) &&
+		bytes.Contains(e.Old.Data, fmt.Appendf(nil, "\noid sha256:%x\n", sha256.Sum256(e.New.Data))) {
+		e.New.Data = e.Old.Data
+		return nil
+	}
+	if e.New.Mode == Symlink || !bytes.Contains(e.New.Data, []byte("\r\n")) || bytes.Contains(e.Old.Data, []byte("\r")) {
+		return nil
+	}
+	repo, path := Repo{Dir: entry.Repo}, strings.TrimPrefix(dir+"/"+e.Path, entry.Repo+"/")
+	stored, err := repo.Line(ctx, "hash-object", "--", path)
+	if err != nil {
+		return err
+	}
+	raw, err := repo.Line(ctx, "hash-object", "--no-filters", "--", path)
+	if err == nil && stored != raw {
+		e.New.Data = ToLF(e.New.Data)
+	}
+	return err
+}

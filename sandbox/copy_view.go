@@ -1,0 +1,79 @@
+package sandbox
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"conduct/internal/git"
+)
+
+// Before returns the listing as it was before edits, to read that side's Instructions and [Listing.FS].
+// It is not for copying, and edits must have been screened.
+func (l *Listing) Before(ctx context.Context, edits []git.Edit) (*Listing, error) {
+	before := &Listing{Project: l.Project, options: l.options, rules: l.rules}
+	for _, e := range edits {
+		before.Files = append(before.Files, File{Path: e.Path, Mode: e.Old.Mode, Size: int64(len(e.Old.Data)), origin: &origin{data: e.Old.Data}})
+	}
+	before.Files = slices.Concat(before.Files, l.Files, l.instructionFiles)
+	before.order()
+	before.drop(func(f *File) bool { return f.Mode == "" })
+	return before, before.takeInstructions(ctx)
+}
+
+// order sorts Files by path. Of two with one path, the first stays.
+func (l *Listing) order() {
+	slices.SortStableFunc(l.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	l.Files = slices.CompactFunc(l.Files, func(a, b File) bool { return a.Path == b.Path })
+}
+
+// FS shows the regular files that the copy will hold, before it is made. It is not safe for concurrent use.
+func (l *Listing) FS(ctx context.Context) fs.FS {
+	files := fstest.MapFS{}
+	for i := range l.Files {
+		if f := &l.Files[i]; f.Mode != git.Symlink {
+			files[f.Path] = &fstest.MapFile{Mode: fs.FileMode(readOnly(f.Mode)), Sys: f}
+		}
+	}
+	return openFunc(func(name string) (fs.File, error) {
+		if file := files[name]; file != nil && file.Data == nil {
+			var err error
+			if file.Data, err = l.content(ctx, file.Sys.(*File)); err != nil {
+				return nil, err
+			}
+		}
+		return files.Open(name)
+	})
+}
+
+type openFunc func(name string) (fs.File, error)
+
+func (open openFunc) Open(name string) (fs.File, error) { return open(name) }
+
+// Candidates names every file that List considered, in the copy or not, in order. Of a folder that is withheld
+// whole it names none.
+func (l *Listing) Candidates() []string {
+	names := slices.Collect(l.paths)
+	for _, f := range l.instructionFiles {
+		names = append(names, f.Path)
+	}
+	for _, omitted := range slices.Concat(l.Withheld, l.LeftOut) {
+		if !strings.HasSuffix(omitted.Path, "/") {
+			names = append(names, omitted.Path)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Withhold takes one more file out of the listing.
+func (l *Listing) Withhold(name, reason string) {
+	if f, ok := l.find(name); ok {
+		l.Bytes -= f.Size
+		l.drop(func(f *File) bool { return f.Path == name })
+		l.Withheld = append(l.Withheld, Omitted{name, reason})
+		slices.SortFunc(l.Withheld, byPath)
+	}
+}
