@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -158,19 +159,30 @@ func TestEachCauseOfABlockedBubblewrapHasItsCure(t *testing.T) {
 	}
 }
 
-// BenchmarkRun times a call that does nothing, for a user with 40 more entries in the home folder.
+// BenchmarkRun times a call that does nothing. What confinement adds is the difference from "bare". It
+// grows with the entries in the home folder, each of which is a mount or a rule.
 func BenchmarkRun(b *testing.B) {
+	b.Run("bare", func(b *testing.B) {
+		for b.Loop() {
+			if err := exec.Command("true").Run(); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
 	for _, level := range Levels() {
-		b.Run(string(level), func(b *testing.B) {
-			s := newScene(b, level, usualLayout)
-			for i := range 40 {
-				s.put(fmt.Sprintf("%s/entry%d/file", s.home, i), "")
-			}
-			s.Settings = []string{s.put(s.home+"/.own/settings.json", "{}"), s.home + "/.own/hooks"}
-			s.Private = []string{s.put(s.home+"/.own.json", "{}")}
-			for b.Loop() {
-				s.run("true")
-			}
-		})
+		for _, entries := range []int{10, 40, 100} {
+			b.Run(fmt.Sprintf("%s/home=%d", level, entries), func(b *testing.B) {
+				s := newScene(b, level, usualLayout)
+				s.Settings = []string{s.put(s.home+"/.own/settings.json", "{}"), s.home + "/.own/hooks"}
+				s.Private = []string{s.put(s.home+"/.own.json", "{}")}
+				have, _ := os.ReadDir(s.home)
+				for i := len(have); i < entries; i++ {
+					s.put(fmt.Sprintf("%s/entry%d/file", s.home, i), "")
+				}
+				for b.Loop() {
+					s.run("true")
+				}
+			})
+		}
 	}
 }
