@@ -136,6 +136,9 @@ func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 	exit, runErr := sandbox.Run(running, policy, process)
 	cause := context.Cause(running)
 	diskErr := o.close()
+	if l.setup.Finish != nil {
+		diskErr = errors.Join(diskErr, l.setup.Finish())
+	}
 	ending := o.endedBy
 	if runErr != nil {
 		ending = cmp.Or(cause, runErr)

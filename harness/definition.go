@@ -61,10 +61,12 @@ type Definition struct {
 	MaxRetries int    `toml:"max_retries"`
 	Errors     Errors `toml:"errors"`
 
-	Writable   []string `toml:"writable"`
-	Readable   []string `toml:"readable"`
-	Settings   []string `toml:"settings"`
-	Private    []string `toml:"private"`
+	Writable []string `toml:"writable"`
+	Readable []string `toml:"readable"`
+	Settings []string `toml:"settings"`
+	Private  []string `toml:"private"`
+	// Hide are files of its own state that the CLI would load into a seat, with no switch to stop it.
+	Hide       []string `toml:"hide"`
 	SessionBus bool     `toml:"session_bus"`
 
 	Version    []string `toml:"version"`

@@ -91,7 +91,8 @@ func (o *output) retried(message string) {
 	o.tell("retrying: " + o.hideKeys(o.events.lastRetry))
 	failure, _ := o.classify(o.events.lastRetry)
 	switch {
-	case failure == Auth || failure == TooLarge:
+	// The first retry after a 401 is how a CLI renews its login, and to end that could spend the refresh token.
+	case failure == Auth && o.events.retries > 1, failure == TooLarge:
 		o.end(&verdict{failure, message})
 	case o.events.retries > o.MaxRetries:
 		if failure == Other {

@@ -33,6 +33,7 @@ type launch struct {
 	withKeys     bool
 	placeholders *strings.Replacer
 	env          environment
+	setup        dialect.Setup
 }
 
 func (l *launch) path(name string) string { return filepath.Join(l.call.Dir, name) }
@@ -102,10 +103,8 @@ func (l *launch) prepare() error {
 	}
 	files := map[string]string{}
 	maps.Copy(files, l.Files)
-	l.env.fill(l.Env, l.placeholders)
 	if l.call.Policy.DirWritable {
 		maps.Copy(files, l.WriteFiles)
-		l.env.fill(l.WriteEnv, l.placeholders)
 	}
 
 	for _, folder := range folders {
@@ -114,11 +113,33 @@ func (l *launch) prepare() error {
 		}
 	}
 	for name, text := range files {
-		if err := l.write(filepath.Join(filesFolder, name), l.placeholders.Replace(text)); err != nil {
+		files[name] = l.placeholders.Replace(text)
+		if err := l.write(filepath.Join(filesFolder, name), files[name]); err != nil {
 			return err
 		}
 	}
+	if err := l.setUp(files); err != nil {
+		return err
+	}
 	return l.write(schemaFile, schema)
+}
+
+// setUp lets the dialect fit the call to the user's settings, and then adds the definition's variables.
+func (l *launch) setUp(files map[string]string) (err error) {
+	if prepare := dialect.Get(l.Dialect).Prepare; prepare != nil {
+		l.setup, err = prepare(dialect.Call{
+			Env: dialect.Env(l.env), Model: l.call.Model, Files: files, Dir: l.call.Policy.WorkDir(), Scratch: l.path(scratchFolder),
+		})
+	}
+	if err != nil {
+		return &verdict{Other, err.Error()}
+	}
+	l.env.fill(l.setup.Env, strings.NewReplacer())
+	l.env.fill(l.Env, l.placeholders)
+	if l.call.Policy.DirWritable {
+		l.env.fill(l.WriteEnv, l.placeholders)
+	}
+	return nil
 }
 
 func (l *launch) write(name, text string) error {
@@ -140,7 +161,7 @@ func (l *launch) arguments() []string {
 	case l.call.Policy.DirWritable:
 		access = l.WriteArgs
 	}
-	return slices.Concat(l.Command, model, l.SchemaArgs, access, l.LastArgs)
+	return slices.Concat(l.Command, l.setup.Args, model, l.SchemaArgs, access, l.LastArgs)
 }
 
 func (l *launch) argv(words []string) []string {
@@ -177,8 +198,13 @@ func (l *launch) policy() sandbox.Policy {
 	p.Scratch = l.path(scratchFolder)
 	p.Write = append(slices.Clone(p.Write), l.path(outboxFolder))
 	p.Read = slices.Concat(p.Read, []string{l.path(filesFolder)}, expandPaths(l.Readable))
+	p.Hide = slices.Concat(p.Hide, l.setup.Hide)
 	if !l.isIsolated() {
 		p.Hide = slices.Concat(p.Hide, l.catalog.StateOfOthers(l.Definition))
+		// Landlock can hide a file only by closing its folder to new ones, and a login is renewed by rename.
+		if p.Level != sandbox.Landlock {
+			p.Hide = append(p.Hide, expandPaths(l.Hide)...)
+		}
 		p.Write = append(p.Write, ensureFolders(expandPaths(l.Writable))...)
 		p.Settings = slices.Concat(p.Settings, expandPaths(l.Settings))
 		p.Private = slices.Concat(p.Private, expandPaths(l.Private))

@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"conduct/harness/dialect"
 )
 
 // KeysInEnvironment returns the names of the harness's keys that are set.
@@ -21,8 +23,11 @@ func (d *Definition) KeysInEnvironment() []string {
 	return names
 }
 
-// HasLoginFile reports whether one of the harness's login files is there. It is never read.
+// HasLoginFile reports whether one of the harness's login files is there, and is one that the CLI would use.
 func (d *Definition) HasLoginFile() bool {
+	if hasLogin := dialect.Get(d.Dialect).HasLogin; hasLogin != nil {
+		return hasLogin(dialect.Env(d.inherited(true)))
+	}
 	return slices.ContainsFunc(expandPaths(d.LoginFiles), func(path string) bool {
 		info, err := os.Stat(path)
 		return err == nil && info.Size() > 0

@@ -8,6 +8,15 @@ import (
 	"time"
 )
 
+// encodeClaude keeps the CLI from taking a leading slash for a command, which it does even with
+// --disable-slash-commands.
+func encodeClaude(prompt string) string {
+	if strings.HasPrefix(strings.TrimSpace(prompt), "/") {
+		return "The task:\n\n" + prompt
+	}
+	return prompt
+}
+
 // claudeLine is a line of `claude -p --output-format stream-json`.
 type claudeLine struct {
 	Type, Subtype string

@@ -1,5 +1,6 @@
 // Package dialect is the only Go code that knows a vendor. A [Dialect] turns one line of a CLI's event
-// stream into an [Event], and a prompt into what that CLI takes on stdin. A [Server] speaks to a local
+// stream into an [Event], and a prompt into what that CLI takes on stdin; it also reads the CLI's own
+// settings, where no flag keeps the user's hooks and servers out of a seat. A [Server] speaks to a local
 // model server. Everything else about a CLI is data, in harnesses.toml.
 //
 // To add a dialect, write one file with its decoder and name it in the table below.
@@ -43,15 +44,19 @@ type Dialect struct {
 	Encode func(prompt string) string
 	// Decode returns the zero Event for a line that it does not know.
 	Decode func(line []byte) Event
+	// Prepare, if set, fits a call to the user's own settings. It may write in the call's scratch folder.
+	Prepare func(Call) (Setup, error)
+	// HasLogin, if set, says whether the CLI would use a login of its own, where a file's being there does not.
+	HasLogin func(Env) bool
 }
 
 var dialects = map[string]Dialect{
 	"agy":      {Encode: encodeAgy, Decode: decodeAgy},
-	"claude":   {Decode: decodeClaude},
-	"codex":    {Decode: decodeCodex},
+	"claude":   {Encode: encodeClaude, Decode: decodeClaude},
+	"codex":    {Decode: decodeCodex, Prepare: prepareCodex},
 	"events":   {Decode: parse[Event]},
-	"gemini":   {Encode: encodeGemini, Decode: decodeGemini},
-	"opencode": {Decode: decodeOpencode},
+	"gemini":   {Encode: encodeGemini, Decode: decodeGemini, Prepare: prepareGemini, HasLogin: geminiHasLogin},
+	"opencode": {Decode: decodeOpencode, Prepare: prepareOpencode, HasLogin: opencodeHasLogin},
 }
 
 // Names lists the dialects.
@@ -123,7 +128,7 @@ func total(figures ...*int64) *int64 {
 	return sum
 }
 
-// busiest returns the model that wrote most. CLIs also call small models, for titles and routing.
+// busiest returns the model that did most. CLIs also call small models, for titles and routing.
 func busiest[Usage any](models map[string]Usage, written func(Usage) int64) string {
 	best := ""
 	for _, name := range slices.Sorted(maps.Keys(models)) {

@@ -1,17 +1,6 @@
 package dialect
 
-import (
-	"cmp"
-	"strings"
-)
-
-// encodeGemini stops the CLI from taking a leading slash for a command, and @path for a file to attach.
-func encodeGemini(prompt string) string {
-	if strings.HasPrefix(prompt, "/") {
-		prompt = " " + prompt
-	}
-	return strings.ReplaceAll(prompt, "@", `\@`)
-}
+import "cmp"
 
 // geminiLine is a line of `gemini --output-format stream-json`.
 type geminiLine struct {
@@ -33,7 +22,7 @@ type geminiUsage struct {
 func decodeGemini(line []byte) Event {
 	l := parse[geminiLine](line)
 	switch {
-	case l.Type == "init":
+	case l.Type == "init" && l.Model != "auto":
 		return Event{Model: l.Model}
 	case l.Type == "message" && l.Role == "assistant":
 		return Event{Text: l.Content}
@@ -43,7 +32,8 @@ func decodeGemini(line []byte) Event {
 		return Event{Denied: []string{l.Error.Message}}
 	case l.Type == "result":
 		e := Event{Done: true, TokensIn: l.Stats.Input, TokensOut: l.Stats.Output}
-		e.Model = busiest(l.Stats.Models, func(u geminiUsage) int64 { return *cmp.Or(u.Output, new(int64)) })
+		// The small model that routes a prompt reads part of it and no tools, but may write more than a short answer.
+		e.Model = busiest(l.Stats.Models, func(u geminiUsage) int64 { return *cmp.Or(total(u.Input, u.Output), new(int64)) })
 		if l.Status != "success" {
 			e.Failure = cmp.Or(l.Error.Message, "gemini reported an error")
 		}

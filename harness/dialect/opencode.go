@@ -36,12 +36,15 @@ func decodeOpencode(line []byte) Event {
 	case "text":
 		return Event{Fresh: true, Text: part.Text}
 	case "tool_use":
-		if strings.Contains(part.State.Error, "permission") || strings.Contains(part.State.Error, "rule which prevents") {
+		if opencodeRefused(part.State.Error) {
 			return Event{Denied: []string{denial(part.Tool, part.State.Input)}}
 		}
 		return Event{Activity: activity(part.Tool, part.State.Input)}
 	case "step_finish":
 		tokens := part.Tokens
+		if part.Cost != nil && *part.Cost == 0 { // what it says of a model whose price it does not know
+			part.Cost = nil
+		}
 		return Event{
 			Done: part.Reason == "stop", CostUSD: part.Cost,
 			TokensIn: total(tokens.Input, tokens.Cache.Read, tokens.Cache.Write), TokensOut: total(tokens.Output, tokens.Reasoning),
@@ -54,4 +57,10 @@ func decodeOpencode(line []byte) Event {
 		return Event{Done: true, Failure: message}
 	}
 	return Event{}
+}
+
+// opencodeRefused knows a tool that a rule denied, and one that was never offered since it is always denied.
+func opencodeRefused(message string) bool {
+	return strings.Contains(message, "permission") || strings.Contains(message, "rule which prevents") ||
+		strings.Contains(message, "unavailable tool")
 }

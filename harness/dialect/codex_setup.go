@@ -1,0 +1,35 @@
+package dialect
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+// prepareCodex switches off each of the user's MCP servers by name. An empty table would be merged with
+// theirs, and --ignore-user-config would drop their provider and model too.
+func prepareCodex(call Call) (Setup, error) {
+	folder := call.Env.folder("CODEX_HOME", ".codex")
+	var users struct {
+		Servers map[string]toml.Primitive `toml:"mcp_servers"`
+	}
+	path := filepath.Join(folder, "config.toml")
+	if _, err := toml.DecodeFile(path, &users); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Setup{}, fmt.Errorf("cannot read the settings in %s: %w", path, err)
+	}
+	var setup Setup
+	var off []string
+	for _, name := range slices.Sorted(maps.Keys(users.Servers)) {
+		off = append(off, toml.Key{name}.String()+"={enabled=false}")
+	}
+	if off != nil {
+		setup.Args = []string{"-c", "mcp_servers={" + strings.Join(off, ",") + "}"}
+	}
+	return setup, nil
+}
