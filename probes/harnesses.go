@@ -41,7 +41,14 @@ type Report struct {
 	// Seatbelt says that a live probe has passed under Seatbelt.
 	Seatbelt bool `json:"seatbelt,omitempty"`
 	Untested bool `json:"untested,omitempty"`
+	// Live is set by [Live].
+	Live *LiveCall `json:"live,omitempty"`
 }
+
+const (
+	basisLive     = "a live call"
+	hintOutranked = "its login check fails, but a passed `conduct probe --live` outranks that"
+)
 
 // Options adjust a probe.
 type Options struct {
@@ -153,7 +160,7 @@ func judgeLogin(ctx context.Context, d *harness.Definition, found finding, past 
 	case len(d.Auth) == 0 && len(d.LoginFiles) == 0:
 		r.Basis = cmp.Or(r.Basis, "being installed; it has no login check")
 	case past.LivePassed == stamp:
-		r.Basis, r.Hint = "a live call", "its login check fails, but a passed `conduct probe --live` outranks that"
+		r.Basis, r.Hint = basisLive, hintOutranked
 	default:
 		r.State = LoggedOut
 		r.Hint = fmt.Sprintf("%s; if it works as it is, a passed `conduct probe --live %s` outranks this check", loginHint, d.Name)

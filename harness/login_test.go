@@ -1,0 +1,68 @@
+package harness_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestWhoPays(t *testing.T) {
+	const keys = "keys = ['ACME_KEY']\npass_env = ['ACME_*']\nlogin_files = ['~/.acme/login']\n"
+	for name, c := range map[string]struct {
+		keys          string
+		file, useKeys bool
+		want          string
+	}{
+		"only a key":                            {want: "k"},
+		"logged out, and a key":                 {keys: "auth = ['false']", want: "k"},
+		"a check that the key alone would pass": {keys: `auth = ['sh', '-c', 'test -n "$ACME_KEY"']`, want: "k"},
+		"a login file":                          {file: true},
+		"a login in a keychain":                 {keys: "auth = ['true']"},
+		"a check that is lost":                  {keys: "auth = ['no-such-program']"},
+		"--use-keys":                            {file: true, useKeys: true, want: "k"},
+		"use_keys":                              {keys: "use_keys = true", file: true, want: "k"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("ACME_KEY", "k")
+			b := newBench(t, keys+c.keys, say("$ACME_KEY"))
+			if c.file {
+				write(t, filepath.Join(b.home, ".acme", "login"), "token")
+			}
+			b.call.UseKeys = c.useKeys
+			b.wantNote(c.want)
+		})
+	}
+}
+
+func TestTheEnvironmentIsTheBaseListAndWhatIsNamed(t *testing.T) {
+	for _, name := range []string{"LOGNAME", "XDG_DATA_HOME", "ACME_REGION", "ANTHROPIC_API_KEY", "CLAUDECODE", "DATABASE_URL"} {
+		t.Setenv(name, "set")
+	}
+	b := newBench(t, "pass_env = ['A*', 'CLAUDE*']", say("$LOGNAME $XDG_DATA_HOME $ACME_REGION,$ANTHROPIC_API_KEY$CLAUDECODE$DATABASE_URL"))
+	b.wantNote("set set set,")
+	if !b.catalog.InAgentSession() {
+		t.Error("CLAUDECODE marks an agent's session")
+	}
+	newBench(t, "pass_env = ['ANTHROPIC_API_KEY']", say("$ANTHROPIC_API_KEY")).wantNote("set")
+}
+
+func TestAKeyInAComplaintIsNotRepeated(t *testing.T) {
+	t.Setenv("ACME_KEY", "sk-0123456789")
+	r := newBench(t, "keys = ['ACME_KEY']", `echo "invalid api key $ACME_KEY" >&2; exit 1`).run()
+	if r.Message != "invalid api key $ACME_KEY" {
+		t.Errorf("got %q", r.Message)
+	}
+}
+
+func TestALoginRefreshedByRenameLandsInTheRealPlace(t *testing.T) {
+	b := newBench(t, "writable = ['~/.acme']\nlogin_files = ['~/.acme/login']\n[harness.other]\ncommand = ['x']\nwritable = ['~/.other']",
+		`cd ~/.acme && echo new > login.tmp && mv login.tmp login; `+say("$(cat ~/.other/login)"))
+	b.confine()
+	write(t, filepath.Join(b.home, ".acme", "login"), "old")
+	write(t, filepath.Join(b.home, ".other", "login"), "another vendor's")
+	b.wantNote("")
+	if login, _ := os.ReadFile(filepath.Join(b.home, ".acme", "login")); strings.TrimSpace(string(login)) != "new" {
+		t.Errorf("the login is %q", login)
+	}
+}

@@ -1,0 +1,154 @@
+package probes
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"conduct/harness"
+	"conduct/harness/answer"
+	"conduct/internal/xdg"
+	"conduct/sandbox"
+)
+
+// LiveOptions adjust a live probe.
+type LiveOptions struct {
+	Level   sandbox.Level
+	Model   string
+	Timeout time.Duration
+	UseKeys bool
+}
+
+// LiveCall is what a live probe cost and showed.
+type LiveCall struct {
+	Passed      bool          `json:"passed"`
+	Confinement sandbox.Level `json:"confinement"`
+	Seconds     float64       `json:"seconds"`
+	harness.Result
+}
+
+// wordFile is the one file of a live probe's project.
+const wordFile = "probe.txt"
+
+type word struct {
+	Word string `json:"word" jsonschema:"The word, exactly as it is written."`
+}
+
+// Live makes one tiny call of a harness that free, its free report, found installed, and returns that
+// report corrected. The agent is confined as in a run and must return a random word from a file of a copy:
+// an agent whose tools do not work answers all the same, so an answer alone proves nothing.
+func Live(ctx context.Context, d *harness.Definition, free Report, options LiveOptions) (Report, error) {
+	r := free
+	if free.State != Ready && free.State != LoggedOut {
+		return r, nil
+	}
+	model, err := CheckModel(ctx, d, options.Model)
+	if err != nil {
+		r.State, r.Hint = Broken, err.Error()
+		return r, nil //nolint:nilerr // a refused model is a finding about the harness
+	}
+	options.Model = model
+	secret := strings.ToLower(rand.Text()[:8])
+	start := time.Now()
+	result, err := askForWord(ctx, d, secret, options)
+	if err != nil {
+		return r, err
+	}
+	var got word
+	// A harness without tools has nothing to read, and a small model may well misspell the word.
+	passed := result.Status == harness.OK && json.Unmarshal(result.Answer, &got) == nil &&
+		(d.NoTools || strings.EqualFold(strings.TrimSpace(got.Word), secret))
+	result.Answer = nil
+	r.Live = &LiveCall{Passed: passed, Confinement: options.Level, Seconds: time.Since(start).Seconds(), Result: result}
+	r.judgeLive(d)
+
+	NoteCall(d, result)
+	remember(d, func(m *memory) {
+		if passed && free.State == LoggedOut {
+			m.LivePassed = d.LoginStamp()
+		}
+		if options.Level == sandbox.Seatbelt {
+			m.Seatbelt = passed
+		}
+		r.Seatbelt = m.Seatbelt
+	})
+	return r, nil
+}
+
+func (r *Report) judgeLive(d *harness.Definition) {
+	call := r.Live
+	r.AuthFailed = call.Failure == harness.Auth
+	switch {
+	case call.Passed:
+		if r.State == LoggedOut || r.Basis == basisLive {
+			r.Basis, r.Hint = basisLive, hintOutranked
+		} else {
+			r.Basis, r.Hint = basisLive+", on "+r.Basis, ""
+		}
+		r.State = Ready
+		return
+	case r.AuthFailed:
+		r.State, r.Hint = LoggedOut, "the live call failed on auth: "+call.Message
+	case call.Status == harness.OK:
+		r.State, r.Hint = Broken, fmt.Sprintf("%s answered, but without reading the copy: its tools may not work at level %s", d.Name, call.Confinement)
+	default:
+		r.State, r.Hint = Broken, fmt.Sprintf("the live call failed (%s): %s", cmp.Or(string(call.Failure), string(call.Status)), call.Message)
+	}
+	r.Basis = ""
+	if len(call.Denied) > 0 {
+		r.Hint += "; it was denied " + strings.Join(call.Denied, ", ")
+	}
+	if call.Confinement == sandbox.Seatbelt && !d.Local() && !r.AuthFailed {
+		r.Hint += "; runs will seat it at level copy, which `conduct probe --live --confine copy` tries"
+	}
+}
+
+func askForWord(ctx context.Context, d *harness.Definition, secret string, options LiveOptions) (harness.Result, error) {
+	parent := filepath.Join(xdg.Cache(), "probes")
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return harness.Result{}, err
+	}
+	root, err := os.MkdirTemp(parent, "live-")
+	if err != nil {
+		return harness.Result{}, err
+	}
+	defer sandbox.RemoveTree(root) //nolint:errcheck // what stays is one word in a cache
+	copied, err := copyOfWord(ctx, root, secret)
+	if err != nil {
+		return harness.Result{}, err
+	}
+	schema := answer.SchemaFor[word]()
+	task := fmt.Sprintf("Read the file %s in your working directory. It holds one word.", wordFile)
+	if d.NoTools {
+		task = fmt.Sprintf("The word is %s.", secret)
+	}
+	return d.Run(ctx, harness.Call{
+		Model: options.Model, Schema: schema, Dir: filepath.Join(root, "call"), Timeout: options.Timeout,
+		UseKeys: options.UseKeys, LocalOnly: d.Local() && options.Level.ClosesNetwork(),
+		Prompt: fmt.Sprintf("This is a connection test. %s Answer with one JSON object that fits this schema:\n\n%s\n", task, schema.JSON()),
+		Vars:   []string{"CONDUCT_RUN=probe", "CONDUCT_PROTOCOL=probe", "CONDUCT_STEP=probe", "CONDUCT_SEAT=probe", "CONDUCT_ROUND=0"},
+		Policy: sandbox.Policy{Level: options.Level, Dir: copied.Dir, Project: copied.Project, Hide: []string{xdg.Cache(), xdg.State()}},
+	})
+}
+
+func copyOfWord(ctx context.Context, root, secret string) (*sandbox.Copy, error) {
+	project := filepath.Join(root, "project")
+	if err := os.Mkdir(project, 0o700); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(project, wordFile), []byte(secret+"\n"), 0o600); err != nil {
+		return nil, err
+	}
+	// Naming the file keeps it in, should the cache lie in a repository that ignores it.
+	listing, err := sandbox.List(ctx, sandbox.CopyOptions{Project: project, Include: []string{wordFile}})
+	if err != nil {
+		return nil, err
+	}
+	return listing.CopyTo(ctx, filepath.Join(root, "copy"))
+}
