@@ -125,7 +125,7 @@ func (r *reader) withheld(name string, data []byte) (why string, err error) {
 }
 
 func (r *reader) attach(kind, path string, data []byte) error {
-	text, notText := textfile.Decode(path, data)
+	text, notText := decode(path, data)
 	if notText == nil {
 		data = []byte(text)
 	} else {

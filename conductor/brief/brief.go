@@ -122,7 +122,7 @@ func (r *reader) refuseEmpty(path, text string) error {
 
 // addProblem appends one part of the problem, and returns it decoded.
 func (r *reader) addProblem(name string, data []byte) (string, error) {
-	text, err := textfile.Decode(name, data)
+	text, err := decode(name, data)
 	if errors.Is(err, textfile.ErrBinary) {
 		return "", fault.Usage("%w", err).Hint("state the problem as text, and pass this with --attach")
 	} else if err != nil {

@@ -13,7 +13,11 @@ import (
 // Rubric reads criteria from a file: the items of its Markdown list if it has one, or else its lines.
 // Headings, front matter and repeats are not criteria.
 func Rubric(path string) ([]string, error) {
-	text, err := textfile.Read(path, DefaultMaxProblem)
+	data, err := textfile.ReadBytes(path, DefaultMaxProblem)
+	if err != nil {
+		return nil, err
+	}
+	text, err := decode(path, data)
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"conduct/internal/textfile"
 )
 
 // readSpecs attaches what links such as docs/export.md#row-order point to. A link's path starts at the
@@ -38,7 +36,7 @@ func (r *reader) readSpec(link string, folders []string) error {
 	if !ok {
 		return err
 	}
-	text, err := textfile.Decode(file, data)
+	text, err := decode(file, data)
 	if err != nil || anchor == "" {
 		return r.attach(KindSpec, path, data)
 	}

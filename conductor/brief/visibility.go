@@ -38,9 +38,20 @@ func Restricted(content []byte) bool {
 	return err != nil || v == restricted || strayMarking(withoutCode(doc.body)) > 0
 }
 
+// decode is [textfile.Decode], but refuses UTF-16 that was joined to a marked file in another encoding.
+// Decoded as one, the marking would turn into other characters, from which the text could still be recovered.
+func decode(name string, data []byte) (string, error) {
+	if bytes.IndexByte(data, 0) >= 0 || bytes.HasPrefix(data, []byte("\xFF\xFE")) || bytes.HasPrefix(data, []byte("\xFE\xFF")) {
+		if lower := bytes.ToLower(data); bytes.Contains(lower, []byte(visibilityKey)) || bytes.Contains(lower, []byte("suspected")) {
+			return "", fault.Usage("%s is %w in any one encoding", name, textfile.ErrBinary).Hint("save it as UTF-8 text")
+		}
+	}
+	return textfile.Decode(name, data)
+}
+
 // readable returns the text in data even if data is damaged, so that one bad byte cannot hide a marking.
 func readable(data []byte) string {
-	if text, err := textfile.Decode("", data); err == nil {
+	if text, err := decode("", data); err == nil {
 		return text
 	}
 	data = slices.DeleteFunc(bytes.Clone(data), func(b byte) bool { return b < ' ' && b != '\n' && b != '\r' && b != '\t' })

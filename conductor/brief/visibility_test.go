@@ -145,6 +145,8 @@ func TestADamagedMarkingIsNeverNormal(t *testing.T) {
 		"---\nvisibility: normal\n---\n## Summary\nanother bug\n" + restrictedBug,
 		"diff --git a/bug.md b/bug.md\n\n+---\n+visibility: restricted\n+---\n",
 		restrictedBug + "\x00",
+		restrictedBug + "\n" + strings.Repeat("l\x00o\x00g\x00", 50),
+		"\xff\xfel\x00o\x00g\x00\n\x00" + restrictedBug,
 		"-\x00-\x00-\x00\n\x00v\x00i\x00s\x00i\x00b\x00i\x00l\x00i\x00t\x00y\x00:\x00 \x00r\x00e\x00s\x00t\x00r\x00i\x00c\x00t\x00e\x00d\x00\n",
 	} {
 		if !brief.Restricted([]byte(content)) {
@@ -225,7 +227,7 @@ func TestALinkToRestrictedEvidenceIsRestricted(t *testing.T) {
 // would withhold, and cannot be talked out of a marking by what follows it.
 func FuzzBug(f *testing.F) {
 	for _, seed := range []string{
-		restrictedBug, fullBug, "", "---", "\xff\xfe-\x00-\x00-\x00\n\x00", "Title\n===\n```\n# no\n```\n## A\n",
+		restrictedBug, fullBug, "", "---", "\x000\x00", "\xff\xfe-\x00-\x00-\x00\n\x00", "Title\n===\n```\n# no\n```\n## A\n",
 		"---\na: &a [*a]\n? [b]\n: c\n---\n", "---\n\"visibility\": !!str internal\n...\n", "visibility: normal\n---\n",
 	} {
 		f.Add([]byte(seed))

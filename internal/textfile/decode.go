@@ -62,7 +62,7 @@ func wideEncoding(data []byte) encoding.Encoding {
 	}
 	most, least := max(zeros[0], zeros[1]), min(zeros[0], zeros[1])
 	switch {
-	case most*16 < len(data) || least*8 > most:
+	case most*4 < len(data) || least*8 > most:
 		return nil
 	case zeros[1] == most:
 		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
