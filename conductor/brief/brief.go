@@ -57,6 +57,15 @@ type Brief struct {
 	Sources []string `json:"sources,omitempty"`
 }
 
+// Title names the brief in one short line: the bug's title, the document's, or the problem's first words.
+func (b *Brief) Title() string {
+	const width = 100
+	doc := split(cmp.Or(b.Document, b.Text))
+	bug := cmp.Or(b.Bug, describe(doc))
+	first, _, _ := strings.Cut(strings.TrimSpace(split(b.Text).body), "\n")
+	return plain.Brief(cmp.Or(bug.Title, bug.Sections["summary"], strings.TrimLeft(first, "# "), bug.ID), width)
+}
+
 // reader builds one Brief.
 type reader struct {
 	Source
