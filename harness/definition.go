@@ -40,6 +40,9 @@ type Definition struct {
 	// ReadArgs and WriteArgs.
 	CannotNest []sandbox.Level `toml:"cannot_nest"`
 	NestedArgs []string        `toml:"nested_args"`
+	// SandboxCheck starts the CLI's own sandbox for free. A level at which it fails, in words that match
+	// Errors.Sandbox, counts as one of CannotNest.
+	SandboxCheck []string `toml:"sandbox_check"`
 
 	Env      map[string]string `toml:"env"`
 	WriteEnv map[string]string `toml:"write_env"`
@@ -86,6 +89,7 @@ type Definition struct {
 	Isolated bool `toml:"isolated"`
 
 	catalog *Catalog
+	nesting nesting
 	// folder holds the file that set Command.
 	folder string
 	login  struct {

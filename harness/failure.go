@@ -10,7 +10,7 @@ import (
 )
 
 // Errors are regular expressions, in which letter case does not count. The first four class a failure by
-// the CLI's message. The last two are looked for while the CLI runs, to end a call that cannot succeed.
+// the CLI's message. Retry and LoginPrompt are looked for while the CLI runs, to end a call that cannot succeed.
 type Errors struct {
 	TooLarge  []string `toml:"too_large"`
 	Auth      []string `toml:"auth"`
@@ -20,6 +20,8 @@ type Errors struct {
 	Retry []string `toml:"retry"`
 	// LoginPrompt matches what the CLI prints before it waits for a person to log in.
 	LoginPrompt []string `toml:"login_prompt"`
+	// Sandbox matches what the definition's SandboxCheck prints when the CLI's own sandbox cannot start.
+	Sandbox []string `toml:"sandbox"`
 }
 
 var compiled sync.Map

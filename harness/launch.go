@@ -30,6 +30,7 @@ const (
 type launch struct {
 	*Definition
 	call         Call
+	unguarded    bool // the CLI's own sandbox is off
 	withKeys     bool
 	placeholders *strings.Replacer
 	env          environment
@@ -57,8 +58,12 @@ func (l *launch) build(ctx context.Context) (sandbox.Policy, sandbox.Process, er
 	if l.call.Model != "" {
 		l.env["CONDUCT_MODEL"] = l.call.Model
 	}
+	policy := l.policy()
+	if err := l.chooseGuard(ctx, policy); err != nil {
+		return sandbox.Policy{}, sandbox.Process{}, err
+	}
 	process := sandbox.Process{Argv: l.argv(l.arguments()), Env: l.env.list(), Stdin: strings.NewReader(stdin), TTY: l.TTY}
-	return l.policy(), process, nil
+	return policy, process, nil
 }
 
 // refusal repeats the checks of the plan where the material would leave, so no caller can skip them.
@@ -156,7 +161,7 @@ func (l *launch) arguments() []string {
 	}
 	access := l.ReadArgs
 	switch {
-	case slices.Contains(l.CannotNest, l.call.Policy.Level):
+	case l.unguarded:
 		access = l.NestedArgs
 	case l.call.Policy.DirWritable:
 		access = l.WriteArgs
