@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"conduct/conductor/settings"
+	"conduct/internal/fault"
 	"conduct/internal/glob"
 	"conduct/internal/textfile"
 	"conduct/sandbox"
@@ -109,6 +110,26 @@ func (r *reader) follow(name, path, home string) (data []byte, ok bool, err erro
 	return data, why == "", nil
 }
 
+// Vouch refuses a path that someone other than the user named, such as an agent, unless a bug could point to it.
+// A registry's bugs are let through, since a run on them keeps to their visibility.
+func Vouch(project, path string) error {
+	r := reader{Source: Source{Project: realPath(project), MaxAttachment: DefaultMaxAttachment}}
+	full, home := path, r.Project
+	if !filepath.IsAbs(path) {
+		full = filepath.Join(r.Project, path)
+	}
+	if rel, inProject := within(r.Project, realPath(full)); inProject && strings.HasPrefix(rel, registryFolder+string(filepath.Separator)) {
+		if parts := strings.Split(rel, string(filepath.Separator)); len(parts) > 4 {
+			home = filepath.Join(r.Project, filepath.Join(parts[:4]...))
+		}
+	}
+	_, ok, err := r.follow(path, full, home)
+	if err == nil && !ok {
+		return fault.Refused("%s", r.brief.Warnings[len(r.brief.Warnings)-1]).Hint("only the user can send that, from their own shell")
+	}
+	return err
+}
+
 func (r *reader) withheld(name string, data []byte) (why string, err error) {
 	project, err := settings.LoadProject(r.Project)
 	if err != nil {
@@ -119,7 +140,7 @@ func (r *reader) withheld(name string, data []byte) (why string, err error) {
 		why = sandbox.ReasonGlob
 	}
 	if why != "" {
-		why = fmt.Sprintf("it is withheld (%s); --attach would send it", why)
+		why = fmt.Sprintf("it is withheld (%s)", why)
 	}
 	return why, err
 }
