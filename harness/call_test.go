@@ -56,7 +56,7 @@ func TestOutcomes(t *testing.T) {
 		"echo of the prompt":   {"", "cat >&2; exit 1", "error other", "exited with code 1"},
 		"no interpreter":       {"", "exec no-such-node", "error start", "not found"},
 		"login prompt":         {"errors.login_prompt = ['paste the code']", "printf 'Paste the code: '; " + forever, "error auth", "waiting for a login"},
-		"retries a bad login":  {events, `echo '{"retry":"HTTP 401"}'; ` + forever, "error auth", "HTTP 401"},
+		"retries a bad login":  {events, `for i in 1 2; do echo '{"retry":"HTTP 401"}'; done; ` + forever, "error auth", "HTTP 401"},
 		"retries for ever":     {events, `while :; do echo '{"retry":"no route"}'; sleep 0.01; done`, "error transport", "no route (after 3 retries)"},
 		"retries on stderr":    {"errors.retry = ['^retrying']", "while :; do echo 'retrying: 429' >&2; sleep 0.01; done", "error quota", "429"},
 		"answer over its size": {"", `printf '{"note":"'; head -c 2000000 /dev/zero | tr '\0' x; echo '"}'`, "error too-large", "--max-answer"},

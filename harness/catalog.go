@@ -198,14 +198,18 @@ func (c *Catalog) All() []*Definition { return slices.Clone(c.definitions) }
 // StateOfOthers returns the logins and state of every vendor but d's, which a call of d must not read.
 // With a nil d, or one that is isolated, it returns everyone's.
 func (c *Catalog) StateOfOthers(d *Definition) []string {
-	var paths []string
+	var all, own []string
 	for _, other := range c.definitions {
-		if d == nil || d.Isolated || other.Vendor != d.Vendor {
-			paths = append(paths, expandPaths(slices.Concat(other.Writable, other.Private, other.LoginFiles))...)
+		state := expandPaths(slices.Concat(other.Writable, other.Private, other.LoginFiles))
+		all = append(all, state...)
+		if d != nil && !d.Isolated && other.Vendor == d.Vendor {
+			own = append(own, state...)
 		}
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	// A harness that is like d, under another vendor's name, lists d's paths too.
+	all = slices.DeleteFunc(all, func(path string) bool { return slices.Contains(own, path) })
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // InAgentSession reports whether conduct was started by an agent CLI.

@@ -99,7 +99,7 @@ func TestARelativeProgramIsBesideItsFileNotInTheProject(t *testing.T) {
 
 func TestStateOfOthersFollowsVariables(t *testing.T) {
 	t.Setenv("ACME_HOME", "/srv/acme")
-	catalog, _ := load(t, "[harness.mine]\ncommand = ['x']\nwritable = ['${ACME_HOME:-~/.acme}', '$UNSET/etc']")
+	catalog, _ := load(t, "[harness.mine]\ncommand = ['x']\nwritable = ['${ACME_HOME:-~/.acme}', '$UNSET/etc']\n[harness.twin]\nlike = 'mine'\nvendor = 'other'")
 	mine, _ := catalog.Get("mine")
 	if all := catalog.StateOfOthers(nil); !slices.Contains(all, "/srv/acme") || slices.Contains(all, "/etc") {
 		t.Errorf("everyone's state: %v", all)

@@ -161,3 +161,14 @@ func TestLocalServerFailures(t *testing.T) {
 		})
 	}
 }
+
+func TestAServerThatCutThePromptIsTooLarge(t *testing.T) {
+	b := newBench(t, "locality = 'local'\nendpoint = 'http://127.0.0.1:1'\nserver = 'openai'\nserver_hint = 'set CONTEXT'\n"+events,
+		`printf '%s\n' '{"text":"{\"note\":\"hi\"}","tokens_in":2048,"done":true}'`)
+	b.call.Prompt = strings.Repeat("word ", 2000)
+	b.wantNote("hi")
+	b.call.Prompt = strings.Repeat("word ", 9000)
+	if r := b.run(); r.Failure != harness.TooLarge || !strings.Contains(r.Message, "set CONTEXT") {
+		t.Errorf("got %+v", r)
+	}
+}

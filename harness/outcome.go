@@ -15,10 +15,16 @@ import (
 func (o *output) result(exit sandbox.Exit, ending error) Result {
 	r := o.events.reported
 	r.Tampered = exit.Tampered
+	if o.Local() && !o.ReportsCost {
+		r.CostUSD = nil // a vendor's price list, applied to a model that is not the vendor's
+	}
 	found, invalid := o.reader.Answer()
 	known, isKnown := errors.AsType[*verdict](ending)
 	finished := o.events.done || errors.Is(ending, errLingered) || (ending == nil && exit.Code == 0)
 	switch {
+	case finished && o.events.failure == "" && o.promptWasCut():
+		return o.failed(r, &verdict{TooLarge, fmt.Sprintf("the server read only %d tokens of the prompt; raise its context: %s",
+			*r.TokensIn, o.ServerHint)})
 	case invalid == nil && o.isFinal(finished, ending):
 		r.Status, r.Answer, r.ResetsAt = OK, found, time.Time{}
 		return r
@@ -42,6 +48,20 @@ func (o *output) result(exit sandbox.Exit, ending error) Result {
 	default:
 		return o.failed(r, o.crash(exit.Code))
 	}
+}
+
+// promptWasCut catches a local server that dropped most of a prompt in silence, which an agent CLI has no
+// way to forbid. A word is at least a token, so half as many tokens as words leaves no doubt.
+func (o *output) promptWasCut() bool {
+	read := o.events.reported.TokensIn
+	if o.Server == "" || o.NoTools || read == nil || *read == 0 || (o.MaxPrompt > 0 && len(o.call.Prompt) > o.MaxPrompt) {
+		return false
+	}
+	var words int64
+	for range strings.FieldsSeq(o.call.Prompt) {
+		words++
+	}
+	return *read < words/2
 }
 
 // isFinal reports whether a valid answer is the agent's last word. An outbox file always is. A dialect's

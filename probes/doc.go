@@ -4,5 +4,5 @@
 // [Live] makes one tiny call, and [NoteCall] remembers what real calls showed about a login. [CheckModel]
 // asks a local server what it can run. [Confinement] measures what a sandbox level really stops.
 //
-// A report never holds a credential, and a login file is never read.
+// A report never holds a credential.
 package probes

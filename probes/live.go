@@ -54,7 +54,7 @@ func Live(ctx context.Context, d *harness.Definition, free Report, options LiveO
 		return r, nil //nolint:nilerr // a refused model is a finding about the harness
 	}
 	options.Model = model
-	secret := strings.ToLower(rand.Text()[:8])
+	secret := "word-" + strings.ToLower(rand.Text()[:8])
 	start := time.Now()
 	result, err := askForWord(ctx, d, secret, options)
 	if err != nil {
@@ -124,7 +124,7 @@ func askForWord(ctx context.Context, d *harness.Definition, secret string, optio
 		return harness.Result{}, err
 	}
 	schema := answer.SchemaFor[word]()
-	task := fmt.Sprintf("Read the file %s in your working directory. It holds one word.", wordFile)
+	task := fmt.Sprintf("Read the file %s in your working directory. It holds one hyphenated word.", wordFile)
 	if d.NoTools {
 		task = fmt.Sprintf("The word is %s.", secret)
 	}

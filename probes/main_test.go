@@ -1,13 +1,15 @@
 package probes
 
 import (
-	"os"
 	"testing"
 
+	"conduct/fixtures/lab"
+	"conduct/harness"
 	"conduct/sandbox"
 )
 
 func TestMain(m *testing.M) {
 	sandbox.ChildMain()
-	os.Exit(m.Run())
+	harness.ChildMain()
+	lab.Main(m)
 }

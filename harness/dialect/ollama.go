@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -36,6 +37,8 @@ func ollamaShow(ctx context.Context, endpoint, model string) (ollamaDetails, err
 	return details, err
 }
 
+var errNotOllama = errors.New("it does not speak Ollama's API")
+
 func ollamaModels(ctx context.Context, endpoint string) ([]Model, error) {
 	var tags struct {
 		Models []struct {
@@ -43,7 +46,11 @@ func ollamaModels(ctx context.Context, endpoint string) ([]Model, error) {
 			ollamaDetails
 		}
 	}
-	if err := fetch(ctx, endpoint+"/api/tags", nil, &tags); err != nil {
+	err := fetch(ctx, endpoint+"/api/tags", nil, &tags)
+	if status, ok := errors.AsType[*statusError](err); ok && status.code < 500 || err == nil && tags.Models == nil {
+		return nil, errNotOllama
+	}
+	if err != nil {
 		return nil, err
 	}
 	var models []Model

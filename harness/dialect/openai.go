@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"strings"
 )
@@ -11,24 +12,20 @@ import (
 func versioned(endpoint string) string { return strings.TrimSuffix(endpoint, "/v1") + "/v1" }
 
 // openAIModels lists the models of a server that speaks chat completions, as llama-server does. Ollama
-// speaks them too, but only its own API tells which models it relays.
+// speaks them too, but only its own API tells which models it relays, so that is asked first.
 func openAIModels(ctx context.Context, endpoint string) ([]Model, error) {
-	var list struct {
-		Data []struct{ ID string }
+	if models, err := ollamaModels(ctx, strings.TrimSuffix(endpoint, "/v1")); !errors.Is(err, errNotOllama) {
+		return models, err
 	}
+	var list struct{ Data []struct{ ID string } }
 	if err := fetch(ctx, versioned(endpoint)+"/models", nil, &list); err != nil {
 		return nil, err
 	}
-	native, _ := ollamaModels(ctx, strings.TrimSuffix(endpoint, "/v1")) // most servers have no such API
 	var models []Model
 	for _, entry := range list.Data {
-		model := Model{Name: entry.ID, Relayed: NamedAsRelayed(entry.ID)}
-		for _, other := range native {
-			model.Relayed = model.Relayed || other.Name == entry.ID && other.Relayed
-		}
-		models = append(models, model)
+		models = append(models, Model{Name: entry.ID, Relayed: NamedAsRelayed(entry.ID)})
 	}
-	return models, ctx.Err()
+	return models, nil
 }
 
 func openAIChat(ctx context.Context, r Request, emit func(Event)) error {

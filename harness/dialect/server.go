@@ -81,10 +81,17 @@ func send(ctx context.Context, url string, body any) (io.ReadCloser, error) {
 	if response.StatusCode != http.StatusOK {
 		defer response.Body.Close()
 		reply, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10)) // the status says enough
-		return nil, fmt.Errorf("HTTP %d: %s", response.StatusCode, cmp.Or(errorIn(reply), string(reply)))
+		return nil, &statusError{response.StatusCode, cmp.Or(errorIn(reply), string(reply))}
 	}
 	return response.Body, nil
 }
+
+type statusError struct {
+	code    int
+	message string
+}
+
+func (e *statusError) Error() string { return fmt.Sprintf("HTTP %d: %s", e.code, e.message) }
 
 // errorIn returns the message of {"error": "text"} or {"error": {"message": "text"}}.
 func errorIn(reply []byte) string {
