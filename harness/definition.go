@@ -80,6 +80,8 @@ type Definition struct {
 	UseKeys     bool     `toml:"use_keys"`
 	InstallHint string   `toml:"install_hint"`
 	LoginHint   string   `toml:"login_hint"`
+	// Skills is the folder in which the CLI looks for the user's skills.
+	Skills string `toml:"skills"`
 
 	Endpoint string `toml:"endpoint"`
 	// Server names the API that lists the endpoint's models.
@@ -100,6 +102,11 @@ type Definition struct {
 
 // Local reports whether the harness claims that its model runs on this machine.
 func (d *Definition) Local() bool { return d.Locality == "local" }
+
+// SkillsFolder is Skills as an absolute path, or "" for a harness that has none.
+func (d *Definition) SkillsFolder() string {
+	return strings.Join(expandPaths([]string{d.Skills}), "")
+}
 
 // Path returns the absolute path of the harness's program.
 func (d *Definition) Path() (string, error) {
