@@ -35,14 +35,8 @@ func (l *Listing) gather(ctx context.Context) error {
 		return err
 	}
 	// Of two candidates with one path the first stays: a patched file, then a blob, then the disk's.
-	if len(state.Patch) > 0 {
-		edits, err := git.Patched(ctx, l.Project, state.Patch)
-		if err != nil {
-			return err
-		}
-		for _, e := range edits {
-			l.Files = append(l.Files, File{Path: e.Path, Mode: e.New.Mode, origin: &origin{data: e.New.Data}})
-		}
+	for _, e := range state.Edits {
+		l.Files = append(l.Files, File{Path: e.Path, Mode: e.New.Mode, origin: &origin{data: e.New.Data}})
 	}
 	l.Files = slices.Grow(l.Files, len(entries)+len(names)+len(included))
 	for _, e := range entries {
@@ -62,16 +56,16 @@ func (l *Listing) gather(ctx context.Context) error {
 // projectFiles lists a project's tracked and unignored files, those of repositories inside it too.
 func projectFiles(ctx context.Context, dir string) ([]string, error) {
 	repo := git.Repo{Dir: dir}
-	names, err := repo.Files(ctx)
+	names, repositories, err := repo.Files(ctx)
 	// Outside git, or in a folder that an enclosing repository ignores, the project stands alone. But a
 	// repository that git refuses to read may ignore files by rules that would then be missed.
-	if (err != nil || len(names) == 0) && !git.IsTop(dir) {
-		names, err = unignoredFiles(ctx, dir)
+	if (err != nil || len(names)+len(repositories) == 0) && !git.IsTop(dir) {
+		names, repositories, err = unignoredFiles(ctx, dir)
 	}
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range nestedRepositories(dir, names) {
+	for _, name := range repositories {
 		if nested, ok := repo.Nested(name); ok {
 			inner, err := projectFiles(ctx, nested.Dir)
 			if err != nil {
@@ -85,27 +79,11 @@ func projectFiles(ctx context.Context, dir string) ([]string, error) {
 	return names, nil
 }
 
-// nestedRepositories returns the names that have a .git inside.
-func nestedRepositories(dir string, names []string) []string {
-	tops := make([]bool, len(names))
-	_ = inParallel(context.Background(), len(names), func(i int, _ *[]byte) error {
-		tops[i] = git.IsTop(dir + "/" + names[i])
-		return nil
-	})
-	var nested []string
-	for i, top := range tops {
-		if top {
-			nested = append(nested, names[i])
-		}
-	}
-	return nested
-}
-
 // unignoredFiles lists a folder by its .gitignore files alone, whatever its .git may say.
-func unignoredFiles(ctx context.Context, dir string) ([]string, error) {
+func unignoredFiles(ctx context.Context, dir string) (files, repositories []string, err error) {
 	scratch, err := git.NewScratch(dir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer scratch.Remove()
 	return scratch.Files(ctx)

@@ -48,8 +48,8 @@ type State struct {
 	// Staged is the index, or IndexFile where git has given a hook another.
 	Staged    bool   `json:"staged,omitempty"`
 	IndexFile string `json:"index_file,omitempty"`
-	// Patch is applied on top of the files on disk.
-	Patch []byte `json:"-"`
+	// Edits, such as a patch's, are laid on top.
+	Edits []git.Edit `json:"-"`
 }
 
 // Listing is what a copy will hold, and what it will not. Each list is in order of path.

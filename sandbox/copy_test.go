@@ -16,6 +16,7 @@ import (
 
 	"conduct/fixtures/repo"
 	"conduct/internal/fault"
+	"conduct/internal/git"
 )
 
 const restrictedBug = "---\nvisibility: restricted\n---\nthe story"
@@ -164,10 +165,13 @@ func TestCopyOfTheIndexACommitOrAPatchedTree(t *testing.T) {
 	p.Git("add", "a")
 	p.Git("add", "-N", "intended")
 	p.Write(repo.Files{"a": "disk\n"})
-	patch := "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-disk\n+patched\n--- /dev/null\n+++ b/.env\n@@ -0,0 +1 @@\n+s\n"
+	edits, err := git.Patched(t.Context(), p.Dir, []byte("--- a/a\n+++ b/a\n@@ -1 +1 @@\n-disk\n+patched\n--- /dev/null\n+++ b/.env\n@@ -0,0 +1 @@\n+s\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
 	wantCopy(t, listed(t, CopyOptions{Project: p.Dir, State: State{Commit: commit}}), repo.Files{"a": "committed\n", "l": "-> a"})
 	wantCopy(t, listed(t, CopyOptions{Project: p.Dir, State: State{Staged: true}}), repo.Files{"a": "staged\n", "l": "-> a"})
-	wantCopy(t, listed(t, CopyOptions{Project: p.Dir, State: State{Patch: []byte(patch)}}), repo.Files{"a": "patched\n", "l": "-> a", "intended": "i"})
+	wantCopy(t, listed(t, CopyOptions{Project: p.Dir, State: State{Edits: edits}}), repo.Files{"a": "patched\n", "l": "-> a", "intended": "i"})
 }
 
 func TestCopyScreensAFileEditedAfterThePlan(t *testing.T) {

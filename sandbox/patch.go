@@ -23,7 +23,7 @@ func (t *Throwaway) Patch(ctx context.Context) ([]byte, error) {
 }
 
 func (t *Throwaway) edits(ctx context.Context) ([]git.Edit, error) {
-	present, err := unignoredFiles(ctx, t.Dir)
+	present, _, err := unignoredFiles(ctx, t.Dir)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,9 @@ type Content struct {
 func (c Content) Exists() bool { return c.Mode != "" }
 
 // Equal reports whether two versions are the same.
-func (c Content) Equal(other Content) bool { return c.Mode == other.Mode && bytes.Equal(c.Data, other.Data) }
+func (c Content) Equal(other Content) bool {
+	return c.Mode == other.Mode && bytes.Equal(c.Data, other.Data)
+}
 
 // Edit is a file before and after a change. A rename is two edits.
 type Edit struct {

@@ -164,14 +164,26 @@ func Lstat(dir, path string) (info fs.FileInfo, err error) {
 	return info, nil
 }
 
-// Files lists the tracked and the unignored files under r.Dir. A submodule or a repository inside is one
-// name, without a trailing slash. Tracked files may be missing from the disk.
-func (r Repo) Files(ctx context.Context) ([]string, error) {
-	paths, err := r.Records(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-	for i, path := range paths {
-		paths[i] = strings.TrimSuffix(path, "/")
+// Files lists the tracked and the unignored files under r.Dir, and apart from them the submodules and other
+// repositories inside. What is tracked may be missing from the disk.
+func (r Repo) Files(ctx context.Context) (files, repositories []string, err error) {
+	lines, err := r.Records(ctx, "ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard")
+	for _, line := range lines {
+		path, untracked := strings.CutPrefix(line, "? ")
+		path, isRepository := strings.CutSuffix(path, "/")
+		if !untracked {
+			_, path, _ = strings.Cut(path, "\t")
+			isRepository = strings.HasPrefix(line[2:], string(Submodule))
+		}
+		switch {
+		case !Inside(path):
+		case isRepository:
+			repositories = append(repositories, path)
+		default:
+			files = append(files, strings.Clone(path))
+		}
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return !Inside(path) }), err
+	return files, repositories, err
 }
 
 // Read calls each with the index, size and content of every entry. The content is valid during the call, and

@@ -88,8 +88,8 @@ func (f finder) patch(ctx context.Context) (*Change, error) {
 		return c, nil
 	}
 	var err error
-	c.State.Patch = f.Patch
 	c.Edits, err = git.Patched(ctx, f.repo.Dir, f.Patch)
+	c.State.Edits = c.Edits
 	return c, err
 }
 

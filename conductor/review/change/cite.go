@@ -9,13 +9,13 @@ import (
 
 // Place is where a quote stands in a Diff.
 type Place struct {
-	Path string
+	Path string `json:"file"`
 	// Line is on the new side. For a removed line, it is where the gap is.
-	Line    int
-	Removed bool
+	Line    int  `json:"line"`
+	Removed bool `json:"-"`
 	// Telling is whether the quote shows that the change was read: it holds enough of an added or removed
 	// line that it could not have been guessed.
-	Telling bool
+	Telling bool `json:"-"`
 }
 
 // HasText reports whether the change adds or removes a line that could be quoted.

@@ -167,11 +167,3 @@ func unquote(name string) string {
 	}
 	return name
 }
-
-// Summary is the size of the change, as in "3 files, +40 -2".
-func (d *Diff) Summary() (files, added, removed int) {
-	for _, f := range d.Files {
-		added, removed = added+f.Added, removed+f.Removed
-	}
-	return len(d.Files), added, removed
-}

@@ -1,0 +1,95 @@
+// Package sarif writes findings as SARIF 2.1.0, with the fields that GitHub code scanning requires.
+package sarif
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Rule is a kind of finding.
+type Rule struct{ ID, Summary, Help string }
+
+// Finding is one result.
+type Finding struct {
+	Rule Rule
+	// Warning lowers the level from "error".
+	Warning bool
+	Message string
+	// Places must not be empty, since code scanning drops a result without a location. The first is the fault's.
+	Places []Place
+	// Identity tells the finding from others of its rule and file, and should outlast edits around it.
+	Identity string
+}
+
+// Place is lines of a file, whose path is relative to the repository's root.
+type Place struct {
+	Path          string
+	Line, EndLine int
+	Note          string
+}
+
+type object = map[string]any
+
+// Encode gives the log of one run of conduct. With no finding it is still a log, which closes earlier alerts.
+func Encode(version string, findings []Finding) ([]byte, error) {
+	var ids []string
+	rules, results, seen := []object{}, []object{}, map[string]int{}
+	for _, f := range findings {
+		if !slices.Contains(ids, f.Rule.ID) {
+			ids = append(ids, f.Rule.ID)
+			rules = append(rules, object{
+				"id": f.Rule.ID, "name": f.Rule.ID, "shortDescription": text(f.Rule.Summary), "fullDescription": text(f.Rule.Summary), "help": text(f.Rule.Help),
+			})
+		}
+		fingerprint := fmt.Sprintf("%.8x", sha256.Sum256([]byte(f.Rule.ID+"\x00"+f.Places[0].Path+"\x00"+f.Identity)))
+		seen[fingerprint]++
+		result := object{
+			"ruleId": f.Rule.ID, "ruleIndex": slices.Index(ids, f.Rule.ID), "level": "error", "message": message(f.Message),
+			"locations":           []object{f.Places[0].location()},
+			"partialFingerprints": object{"primaryLocationLineHash": fmt.Sprintf("%s:%d", fingerprint, seen[fingerprint])},
+		}
+		if f.Warning {
+			result["level"] = "warning"
+		}
+		var related []object
+		for i, place := range f.Places[1:] {
+			related = append(related, place.location())
+			related[i]["id"] = i + 1
+		}
+		if related != nil {
+			result["relatedLocations"] = related
+		}
+		results = append(results, result)
+	}
+	log, err := json.MarshalIndent(object{
+		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+		"version": "2.1.0",
+		"runs":    []object{{"tool": object{"driver": object{"name": "conduct", "version": version, "rules": rules}}, "results": results}},
+	}, "", "  ")
+	return append(log, '\n'), err
+}
+
+func (p Place) location() object {
+	line := max(p.Line, 1)
+	// A colon in the first segment would read as a scheme.
+	uri := strings.ReplaceAll((&url.URL{Path: p.Path}).EscapedPath(), ":", "%3A")
+	location := object{"physicalLocation": object{
+		"artifactLocation": object{"uri": uri, "uriBaseId": "%SRCROOT%"},
+		"region":           object{"startLine": line, "endLine": max(p.EndLine, line)},
+	}}
+	if p.Note != "" {
+		location["message"] = message(p.Note)
+	}
+	return location
+}
+
+func text(s string) object { return object{"text": s} }
+
+// message escapes what SARIF would read as a link or a placeholder.
+func message(s string) object {
+	return text(strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(s))
+}

@@ -1,0 +1,66 @@
+package sandbox
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"conduct/fixtures/lab"
+	"conduct/fixtures/repo"
+)
+
+// atEachLevel runs a shell line in a patched throwaway copy of p, and expects that output.
+func atEachLevel(t *testing.T, p repo.Project, patch, line, want string) {
+	for _, level := range []Level{Bubblewrap, Landlock, CopyOnly} {
+		t.Run(string(level), func(t *testing.T) {
+			if err := level.Check(t.Context()); err != nil {
+				lab.Unavailable(t, "%v", err)
+			}
+			before := repo.Read(t, p.Dir)
+			w, _ := throwawayOf(t, p, []byte(patch))
+			var out strings.Builder
+			result, err := w.Command(t.Context(), Policy{Level: level, Project: p.Dir}, Command{Line: line, Env: []string{"GIVEN=given"}, Output: &out})
+			if err != nil || result.Exit != 0 || out.String() != want {
+				t.Errorf("%+v, %v, output:\n%s", result, err, &out)
+			}
+			if diff := cmp.Diff(before, repo.Read(t, p.Dir)); diff != "" {
+				t.Errorf("the project changed:\n%s", diff)
+			}
+			if got := string(patchOf(t, w)); strings.Count(got, "diff --git") != 1 {
+				t.Errorf("the patch has more than was given:\n%s", got)
+			}
+		})
+	}
+}
+
+func TestThrowawayHasNodeModulesOfItsOwn(t *testing.T) {
+	lab.Need(t, "node", "install Node.js")
+	p := repo.New(t, repo.Files{".gitignore": "node_modules/", "package.json": "{}", "packages/own/index.js": "module.exports = 'old'\n"})
+	p.Write(repo.Files{"node_modules/dep/index.js": "module.exports = require('own')", "node_modules/own": "-> ../packages/own"})
+	atEachLevel(t, p, "--- a/packages/own/index.js\n+++ b/packages/own/index.js\n@@ -1 +1 @@\n-module.exports = 'old'\n+module.exports = 'patched'\n",
+		`mkdir node_modules/.cache && echo x > node_modules/.cache/x && node -p "require('dep')" && git status --short && git rev-list --count HEAD && echo $GIVEN`,
+		"patched\n1\ngiven\n")
+}
+
+func TestAnEditableInstallImportsTheThrowaway(t *testing.T) {
+	lab.Need(t, "python3", "install Python 3")
+	p := repo.New(t, repo.Files{".gitignore": ".venv/", "lib/own.py": "side = 'old'\n"})
+	out, err := exec.Command("sh", "-c", `cd "$0" && python3 -m venv --without-pip .venv && echo .venv/lib/python*/site-packages`, p.Dir).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	p.In(strings.TrimSpace(string(out))).Write(repo.Files{"__editable__.own.pth": p.Dir + "/lib\n", "dep.py": "from own import side"})
+	atEachLevel(t, p, "--- a/lib/own.py\n+++ b/lib/own.py\n@@ -1 +1 @@\n-side = 'old'\n+side = 'patched'\n",
+		`for python in python .venv/bin/python; do $python -c 'import dep; print(dep.side)'; done`, "patched\npatched\n")
+}
+
+func TestACommandThatTimesOutHasFailed(t *testing.T) {
+	w, _ := throwawayOf(t, repo.New(t, repo.Files{"a": "a"}))
+	result, err := w.Command(t.Context(), Policy{Level: CopyOnly}, Command{Line: "trap 'exit 0' TERM; sleep 600 & wait", Timeout: 100 * time.Millisecond})
+	if err != nil || !result.TimedOut || result.Exit == 0 {
+		t.Errorf("%+v, %v", result, err)
+	}
+}
