@@ -1,0 +1,90 @@
+package conductor
+
+import (
+	"fmt"
+	"strconv"
+
+	"conduct/internal/plain"
+)
+
+// Caps are the most that a run may spend. Zero is no cap.
+type Caps struct {
+	Calls int     `json:"max_calls"`
+	Cost  float64 `json:"max_cost_usd"`
+}
+
+// billed reports whether the attempt counts as a call on the bill and against a cap.
+func (a Attempt) billed() bool { return a.Why != whyRetry && !a.Skipped }
+
+// CallsMade counts the finished calls as the bill does.
+func (r *Record) CallsMade() int {
+	n := 0
+	for _, a := range r.attempts() {
+		if a.billed() {
+			n++
+		}
+	}
+	return n
+}
+
+// likelyCost is the mean of what a harness's calls in this run have cost, since a CLI tells a price only afterwards.
+func (r *Record) likelyCost(harness string) float64 {
+	total, n := 0.0, 0
+	for _, a := range r.attempts() {
+		if a.Harness == harness && a.Result.CostUSD != nil {
+			total, n = total+*a.Result.CostUSD, n+1
+		}
+	}
+	return total / float64(max(n, 1))
+}
+
+// admit lets the calls of one step, given by key and seat, go ahead together, or pauses before any of them.
+// They count against the caps from now until they are journalled or released.
+func (r *Run) admit(step string, calls map[string]string) error {
+	if len(calls) == 0 {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.journal.Full() {
+		return diskFullPause(r.Path(JournalFile))
+	}
+	spent := 0.0
+	if cost := r.Spend().CostUSD; cost != nil {
+		spent = *cost
+	}
+	made, likely := r.CallsMade(), spent
+	for _, seats := range []map[string]string{r.admitted, calls} {
+		for _, seat := range seats {
+			made, likely = made+1, likely+r.likelyCost(r.seat(seat).Harness)
+		}
+	}
+	if r.Caps.Calls > 0 && made > r.Caps.Calls {
+		return &Pause{
+			Reason: fmt.Sprintf("%s would bring the run to %s, past its cap of %d", step, plain.Count(made, "call"), r.Caps.Calls),
+			Raise:  "--max-calls " + strconv.Itoa(max(made, r.Bill.Max)),
+		}
+	}
+	// Sums of prices carry rounding errors, which must not tip a step that exactly meets the cap.
+	const slack = 1e-9
+	if r.Caps.Cost > 0 && (spent >= r.Caps.Cost-slack || likely > r.Caps.Cost+slack) {
+		return &Pause{
+			Reason: fmt.Sprintf("%s is spent, and %s would bring that to about %s, past the cap of %s", dollars(spent), step, dollars(likely), dollars(r.Caps.Cost)),
+			Raise:  fmt.Sprintf("--max-cost %.2f", max(2*likely, 0.01)),
+		}
+	}
+	for key, seat := range calls {
+		r.admitted[key] = seat
+	}
+	return nil
+}
+
+func (r *Run) release(key string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.admitted, key)
+}
+
+func diskFullPause(where string) *Pause {
+	return &Pause{Reason: "the disk is full (" + where + "); make room before you resume"}
+}

@@ -1,0 +1,205 @@
+package conductor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"conduct/internal/fault"
+	"conduct/internal/plain"
+)
+
+const interrupted = "interrupted"
+
+// Pause is the error of a run that cannot go on as it stands. Its fields say what the user may do about it;
+// cancelling is always possible.
+type Pause struct {
+	Reason string `json:"reason"`
+	// Failed are the keys of the calls that a retry or a reseat would ask again.
+	Failed []string `json:"failed,omitempty"`
+	// Fewer is the number of answers that Role could go on with, or 0 if it cannot.
+	Fewer int    `json:"fewer,omitempty"`
+	Role  string `json:"role,omitempty"`
+	// Picks are the seats that the user may choose from. [Run.Picked] finds the choice under PickKey.
+	Picks   []string `json:"picks,omitempty"`
+	PickKey string   `json:"pick_key,omitempty"`
+	// Raise is the flag, with a value, that lifts the cap that was reached.
+	Raise string `json:"raise,omitempty"`
+}
+
+func (p *Pause) Error() string { return "paused: " + p.Reason }
+
+func pauseIn(err error) *Pause {
+	pause, _ := errors.AsType[*Pause](err)
+	return pause
+}
+
+// Decision is what the user says to a paused or finished run. The zero value only goes on.
+type Decision struct {
+	Retry, Continue, Cancel bool
+	Pick                    string
+	MoreRounds              int
+	// Seats maps a seat flag, such as "judge", to the harnesses that take its seats from now on.
+	Seats map[string][]string
+	Caps  Caps
+}
+
+// Way is one way on from a pause.
+type Way struct {
+	// Label offers it in a menu, and Command on the command line.
+	Label, Command string
+	// Decision is nil where the user must still fill something in.
+	Decision *Decision
+}
+
+// Ways lists what the user can do with a run that is not finished.
+func (r *Record) Ways() []Way {
+	pause := &Pause{}
+	if r.End != nil && r.End.Pause != nil {
+		pause = r.End.Pause
+	}
+	var ways []Way
+	add := func(label, flags string, d *Decision) {
+		ways = append(ways, Way{label, strings.TrimSpace("conduct resume " + r.ID + " " + flags), d})
+	}
+	if len(pause.Failed) > 0 {
+		add("retry the failed", "--retry-failed", &Decision{Retry: true})
+	}
+	if pause.Fewer > 0 {
+		add("continue with "+plain.Count(pause.Fewer, "answer"), "--continue", &Decision{Continue: true})
+	}
+	for _, flag := range r.failedFlags(pause) {
+		add("seat another", "--"+flag+" "+r.reseatPattern(flag, pause), nil)
+	}
+	for _, seat := range pause.Picks {
+		add("pick "+seat, "--pick "+seat, &Decision{Pick: seat})
+	}
+	if pause.Raise != "" {
+		add("raise the cap", pause.Raise, nil)
+	}
+	if len(ways) == 0 {
+		add("go on", "", nil)
+		return ways
+	}
+	add("cancel the run", "--cancel", &Decision{Cancel: true})
+	return ways
+}
+
+func (r *Record) failedSeat(key string) Seat {
+	if c := r.calls[key]; c != nil && len(c.Attempts) > 0 {
+		return r.seat(c.Attempts[0].Seat)
+	}
+	return Seat{}
+}
+
+func (r *Record) failedFlags(pause *Pause) []string {
+	var flags []string
+	for _, key := range pause.Failed {
+		if flag := r.failedSeat(key).Flag; flag != "" && !slices.Contains(flags, flag) {
+			flags = append(flags, flag)
+		}
+	}
+	return flags
+}
+
+// reseatPattern gives a flag's seats as they are, with a blank to fill in for each that failed.
+func (r *Record) reseatPattern(flag string, pause *Pause) string {
+	var specs []string
+	for _, seat := range r.Seated {
+		switch {
+		case seat.Flag != flag:
+		case slices.ContainsFunc(pause.Failed, func(key string) bool { return r.failedSeat(key).Name == seat.Name }):
+			specs = append(specs, "HARNESS")
+		default:
+			specs = append(specs, seat.Spec())
+		}
+	}
+	return plain.Shell(strings.Join(specs, ","))
+}
+
+// Decide journals a decision, for the next [Run.Execute] to act on. One that does not fit the run changes nothing.
+func (r *Run) Decide(ctx context.Context, d Decision) error {
+	pause := &Pause{}
+	if r.End != nil && r.End.Pause != nil {
+		pause = r.End.Pause
+	}
+	if err := r.checkDecision(d, pause); err != nil {
+		return err
+	}
+	if d.Cancel {
+		return r.finish(End{Status: Cancelled, Reason: "cancelled by the user"})
+	}
+	seats, err := r.reseat(ctx, d.Seats)
+	if err != nil {
+		return err
+	}
+	say := func(when bool, kind, key string, data any) {
+		if when && err == nil {
+			err = r.record(kind, key, data)
+		}
+	}
+	if d.MoreRounds > 0 && r.Finished() {
+		err = r.keepVerdict()
+	}
+	say(d.MoreRounds > 0, EventExtend, "", d.MoreRounds)
+	say(d.Caps != Caps{}, EventCaps, "", Caps{cmp.Or(d.Caps.Calls, r.Caps.Calls), cmp.Or(d.Caps.Cost, r.Caps.Cost)})
+	for _, seat := range seats {
+		old := r.seat(seat.Name)
+		say(old.Spec() != seat.Spec(), EventNote, "", fmt.Sprintf("%s was reseated: %s took over from %s.", seat.Name, seat.Spec(), old.Spec()))
+		say(true, EventSeat, "", seat)
+	}
+	again := slices.DeleteFunc(slices.Clone(pause.Failed), func(key string) bool {
+		return !d.Retry && seatIndex(seats, r.failedSeat(key).Name) < 0
+	})
+	say(len(again) > 0, EventRetry, "", again)
+	say(d.Continue, EventFewer, pause.Role, pause.Fewer)
+	say(d.Continue, EventNote, "", fmt.Sprintf("The user chose to go on below quorum, with %s.", plain.Count(pause.Fewer, pause.Role)))
+	say(d.Pick != "", EventStep, pause.PickKey, d.Pick)
+	return cmp.Or(err, r.journal.Sync())
+}
+
+func (r *Run) checkDecision(d Decision, pause *Pause) error {
+	ways := func() string {
+		var commands []string
+		for _, way := range r.Ways() {
+			commands = append(commands, way.Command)
+		}
+		return strings.Join(commands, ", or ")
+	}
+	changes := d.Continue || d.Pick != "" || d.Cancel || len(d.Seats) > 0
+	switch {
+	case r.Finished() && r.End.Status == Cancelled && !d.Cancel:
+		return fault.Usage("run %s was cancelled", r.ID).Hint("start a new one")
+	case d.MoreRounds > 0 && !r.protocol.Extendable:
+		return fault.Usage("a %s run cannot be given more rounds", r.Protocol).Hint("start a new one")
+	case d.MoreRounds > 0 && !r.Finished():
+		return fault.Usage("run %s is not finished, so it cannot be given more rounds yet", r.ID).Hint("use %s", ways())
+	case r.Finished() && r.End.Status == Done && d.MoreRounds == 0 && changes:
+		return fault.Usage("run %s is done", r.ID).Hint("read it with: conduct show %s", r.ID)
+	case d.Continue && pause.Fewer == 0:
+		return fault.Usage("run %s is not waiting for leave to go on with fewer answers", r.ID).Hint("use %s", ways())
+	case d.Pick != "" && !slices.Contains(pause.Picks, d.Pick):
+		return fault.Usage("%q cannot be picked in run %s", d.Pick, r.ID).Hint("use %s", ways())
+	}
+	return nil
+}
+
+// keepVerdict sets the verdict aside before more rounds replace it.
+func (r *Run) keepVerdict() error {
+	for _, name := range []string{VerdictFile, ReportFile} {
+		path := r.Path(name)
+		data, err := os.ReadFile(path)
+		if errors.Is(err, os.ErrNotExist) {
+			continue
+		}
+		dot := strings.LastIndex(path, ".")
+		if err = cmp.Or(err, replaceFile(fmt.Sprintf("%s-%d%s", path[:dot], r.verdicts+1, path[dot:]), data)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

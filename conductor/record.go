@@ -1,0 +1,177 @@
+package conductor
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"conduct/conductor/journal"
+	"conduct/internal/fault"
+)
+
+// Record is a run as its folder tells it: the manifest, and the journal's events folded in order.
+// Every view of a run is made from one. It is not safe for concurrent use.
+type Record struct {
+	Manifest
+	Dir string
+
+	// Seated and Caps start as the manifest's, and follow the user's changes.
+	Seated []Seat
+	Caps   Caps
+	// Calls are in the order in which they first started.
+	Calls []*Call
+	// Remarks are the manifest's notes, and those made since.
+	Remarks []string
+	// End is nil while the run is going on, and if its process died.
+	End *End
+	// Seq is the number of the last event folded in, and Updated its time.
+	Seq     int
+	Updated time.Time
+
+	calls      map[string]*Call
+	steps      map[string]json.RawMessage
+	fewer      map[string]int
+	moreRounds int
+	verdicts   int
+	// retried is when the user last asked for failed calls afresh.
+	retried time.Time
+}
+
+// Call is one question to one seat, with every attempt at it.
+type Call struct {
+	Key string
+	// Attempts are the finished ones. All count towards the spend, also those that a retry superseded.
+	Attempts []Attempt
+	// Open is the attempt under way, if any, and Activity the last thing that it was seen doing, at ActiveAt.
+	Open     *Attempt
+	Activity string
+	ActiveAt time.Time
+
+	started    int
+	superseded int
+}
+
+// standing gives the attempts since the user last asked for the call afresh.
+func (c *Call) standing() []Attempt {
+	if c == nil {
+		return nil
+	}
+	return c.Attempts[c.superseded:]
+}
+
+// Load reads a run folder without changing or locking it.
+func Load(dir string) (*Record, error) {
+	record, err := Blank(dir)
+	if err != nil {
+		return nil, err
+	}
+	events, err := journal.Read(filepath.Join(dir, JournalFile))
+	if err != nil {
+		return nil, err
+	}
+	return record, record.Apply(events...)
+}
+
+// Blank reads a run folder's manifest alone, for a reader that applies the events itself.
+func Blank(dir string) (*Record, error) {
+	manifest, err := readManifest(dir)
+	if err != nil {
+		return nil, err
+	}
+	return newRecord(manifest, dir), nil
+}
+
+func newRecord(m Manifest, dir string) *Record {
+	return &Record{
+		Manifest: m, Dir: dir, Seated: slices.Clone(m.Seats), Caps: m.Options.Caps, Remarks: slices.Clone(m.Notes), Updated: m.Created,
+		calls: map[string]*Call{}, steps: map[string]json.RawMessage{}, fewer: map[string]int{},
+	}
+}
+
+// Apply folds events in. Those that it already has are passed over.
+func (r *Record) Apply(events ...journal.Event) error {
+	for _, event := range events {
+		if event.Seq <= r.Seq {
+			continue
+		}
+		if err := r.fold(event); err != nil {
+			return fault.Usage("%s is damaged at line %d: %w", r.Path(JournalFile), event.Seq, err).Hint("nothing was changed; restore the file")
+		}
+		r.Seq, r.Updated = event.Seq, event.Time
+	}
+	return nil
+}
+
+func with[T any](e journal.Event, use func(T)) error {
+	var data T
+	err := json.Unmarshal(e.Data, &data)
+	if err == nil {
+		use(data)
+	}
+	return err
+}
+
+func (r *Record) fold(e journal.Event) error {
+	switch e.Kind {
+	case EventOpen:
+		r.settle(nil)
+	case EventEnd:
+		return with(e, func(end End) { r.settle(&end) })
+	case EventStart:
+		return with(e, func(a Attempt) {
+			c := r.call(e.Key)
+			c.Open, c.started, c.Activity, c.ActiveAt = &a, a.Number, "", e.Time
+		})
+	case EventActivity:
+		return with(e, func(text string) { c := r.call(e.Key); c.Activity, c.ActiveAt = text, e.Time })
+	case EventAttempt:
+		return with(e, func(a Attempt) {
+			c := r.call(e.Key)
+			c.Open, c.started, c.Attempts = nil, a.Number, append(c.Attempts, a)
+		})
+	case EventRetry:
+		return with(e, func(keys []string) {
+			r.retried = e.Time
+			for _, key := range keys {
+				r.call(key).superseded = len(r.call(key).Attempts)
+			}
+		})
+	case EventStep:
+		r.steps[e.Key] = e.Data
+	case EventFewer:
+		return with(e, func(n int) { r.fewer[e.Key] = n })
+	case EventSeat:
+		return with(e, func(seat Seat) {
+			if i := seatIndex(r.Seated, seat.Name); i >= 0 {
+				r.Seated[i] = seat
+			}
+		})
+	case EventCaps:
+		return with(e, func(caps Caps) { r.Caps = caps })
+	case EventExtend:
+		return with(e, func(n int) { r.moreRounds, r.verdicts, r.End = r.moreRounds+n, r.verdicts+1, nil })
+	case EventNote:
+		return with(e, func(text string) { r.Remarks = append(r.Remarks, text) })
+	}
+	return nil
+}
+
+// settle marks the start or the end of a process's work on the run. No attempt outlives its process.
+func (r *Record) settle(end *End) {
+	r.End = end
+	for _, c := range r.Calls {
+		c.Open = nil
+	}
+}
+
+func (r *Record) call(key string) *Call {
+	if r.calls[key] == nil {
+		r.calls[key] = &Call{Key: key}
+		r.Calls = append(r.Calls, r.calls[key])
+	}
+	return r.calls[key]
+}
+
+// Finished reports whether the run is done or cancelled.
+func (r *Record) Finished() bool { return r.End != nil && r.End.Status != Paused }

@@ -1,0 +1,104 @@
+package conductor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"conduct/internal/xdg"
+	"conduct/sandbox"
+)
+
+// workspace is a run's folder outside the project: its copy, and its calls' scratch folders. All workspaces
+// share one parent, which is hidden from every seat, so that runs at the same time cannot read each other.
+type workspace struct {
+	dir  string
+	lock *flock.Flock
+
+	// mu guards the copy while it is made, and copies counts how often that was.
+	mu     sync.Mutex
+	copy   *sandbox.Copy
+	copies int
+
+	removals sync.WaitGroup
+}
+
+const workLock = "lock"
+
+func workRoot() string { return filepath.Join(xdg.Cache(), "work") }
+
+func newWorkspace(id string) *workspace { return &workspace{dir: filepath.Join(workRoot(), id)} }
+
+func (w *workspace) scratch() string { return filepath.Join(w.dir, "scratch") }
+
+func (w *workspace) firstCopy() string { return filepath.Join(w.dir, "copy") }
+
+// open claims the workspace against [Clean], and empties what a dead process left in its scratch folder.
+func (w *workspace) open() error {
+	if w.lock != nil {
+		return nil
+	}
+	if err := os.MkdirAll(w.dir, 0o700); err != nil {
+		return err
+	}
+	w.lock = flock.New(filepath.Join(w.dir, workLock))
+	return errors.Join(w.lock.Lock(), sandbox.RemoveTree(w.scratch()), os.Mkdir(w.scratch(), 0o700))
+}
+
+// makeCopy makes the copy that calls get from now on. An earlier one stays, for the calls that are still in it.
+func (w *workspace) makeCopy(ctx context.Context, listing *sandbox.Listing) (*sandbox.Copy, error) {
+	dir := w.firstCopy()
+	if w.copies++; w.copies > 1 {
+		dir = filepath.Join(w.scratch(), fmt.Sprintf("copy-%d", w.copies))
+	}
+	err := errors.Join(w.open(), sandbox.RemoveTree(dir))
+	if err == nil {
+		w.copy, err = listing.CopyTo(ctx, dir)
+	}
+	return w.copy, err
+}
+
+// spoil keeps later calls out of a copy that was changed.
+func (w *workspace) spoil(changed *sandbox.Copy) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.copy == changed {
+		w.copy = nil
+	}
+}
+
+func (w *workspace) withThrowaway(ctx context.Context, shared *sandbox.Copy, patches [][]byte, use func(*sandbox.Throwaway) error) error {
+	dir, err := os.MkdirTemp(w.scratch(), "throwaway-")
+	if err != nil {
+		return err
+	}
+	defer w.discard(dir)
+	throwaway, err := shared.Throwaway(ctx, filepath.Join(dir, "project"), patches...)
+	if err != nil {
+		return err
+	}
+	return use(throwaway)
+}
+
+// discard removes a scratch folder while the run goes on. What it cannot remove, close tries again.
+func (w *workspace) discard(dir string) {
+	w.removals.Go(func() { _ = sandbox.RemoveTree(dir) })
+}
+
+func (w *workspace) close(remove bool) error {
+	w.removals.Wait()
+	doomed := w.scratch()
+	if remove {
+		doomed = w.dir
+	}
+	err := sandbox.RemoveTree(doomed)
+	if w.lock != nil {
+		err = errors.Join(err, w.lock.Close())
+	}
+	return err
+}
