@@ -1,0 +1,105 @@
+package debate
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const nameRemoved = "[name removed]"
+
+// anonymous takes out of texts whatever tells who wrote them. A writer's introduction of itself always goes.
+// Any other mention of a harness, vendor or model goes too, unless the problem or the project uses that
+// name, since it may then be what the debate is about.
+func (d *debate) anonymous(ctx context.Context, texts []string) ([]string, error) {
+	all := strings.ToLower(strings.Join(texts, "\n"))
+	mentioned := slices.DeleteFunc(d.run.Names(), func(name string) bool {
+		return len(name) < 3 || !strings.Contains(all, strings.ToLower(name))
+	})
+	foreign, err := d.foreignNames(ctx, mentioned)
+	if err != nil {
+		return nil, err
+	}
+	clean := make([]string, len(texts))
+	for i, text := range texts {
+		clean[i] = scrub(text, mentioned, foreign)
+	}
+	return clean, nil
+}
+
+func scrub(text string, names, foreign []string) string {
+	if len(names) > 0 {
+		who := anyName(names) + `(?:'s)?(?: (?:` + anyName(names) + `|code|cli|model|[\d.]*\d))*`
+		makers := `(?:,? \(?(?:an? [\w ]{0,30} )?(?:made |built |trained |created |developed )?(?:by|from) ` + who + `\)?)?`
+		model := `(?:an? |the )?(?:(?:AI|large|language|model|assistant) )*`
+		self := `(?:` + model + who + makers + `|` + model + `(?:made |built |trained |created |developed )?(?:by|from) ` + who + `)`
+		for _, introduction := range []struct{ pattern, keep string }{
+			{`(?:speaking )?\bas ` + self + `,? (I|my|we)\b`, "$1"},
+			{`\b(?:I am|I'm|I’m|my name is) ` + self + `[.,;:!]?`, ""},
+			{`\bI,? \(?` + self + `[,)]`, "I"},
+			{`(?m)(^|[.!?] )(?:this is )?` + self + ` (?:here|speaking)[.,;:!]`, "$1"},
+			{`(?m)(?:^|\s)(?:--|—|–|signed,?|written by) ?` + self + `\.?$`, ""},
+		} {
+			text = regexp.MustCompile(`(?i)`+introduction.pattern).ReplaceAllString(text, introduction.keep)
+		}
+	}
+	giveaways := `\b(?:solver|critic|judge)-\d+\b`
+	if len(foreign) > 0 {
+		giveaways += "|" + anyName(foreign)
+	}
+	return regexp.MustCompile(`(?i)`+giveaways).ReplaceAllLiteralString(text, nameRemoved)
+}
+
+// anyName matches one of names as a word, with any version that is joined to it.
+func anyName(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = regexp.QuoteMeta(name)
+	}
+	slices.SortFunc(quoted, func(a, b string) int { return len(b) - len(a) })
+	return `\b(?:` + strings.Join(quoted, "|") + `)(?:-?\d[\w-]*(?:\.\d[\w-]*)*)?\b`
+}
+
+// foreignNames keeps the names that neither the brief nor any file of the copy uses.
+func (d *debate) foreignNames(ctx context.Context, names []string) ([]string, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	foreign, patterns := slices.Clone(names), map[string]*regexp.Regexp{}
+	for _, name := range names {
+		patterns[name] = regexp.MustCompile(anyName([]string{strings.ToLower(name)}))
+	}
+	read := func(text string) {
+		text = strings.ToLower(text)
+		foreign = slices.DeleteFunc(foreign, func(name string) bool {
+			return strings.Contains(text, strings.ToLower(name)) && patterns[name].MatchString(text)
+		})
+	}
+	read(d.run.Brief.Text)
+	attachments, err := d.run.Attachments()
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range attachments {
+		read(string(a.Data))
+	}
+	shared, err := d.run.SharedCopy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = filepath.WalkDir(shared.Dir, func(path string, entry fs.DirEntry, err error) error {
+		if len(foreign) == 0 {
+			return fs.SkipAll
+		}
+		if err == nil && entry.Type().IsRegular() {
+			data, _ := os.ReadFile(path)
+			read(strings.TrimPrefix(path, shared.Dir) + "\n" + string(data))
+		}
+		return ctx.Err()
+	})
+	return foreign, err
+}
