@@ -45,7 +45,9 @@ func TestMark(t *testing.T) {
 		{"leaves the copy", Citation{File: "../secret", Line: 1, Quote: "hidden"}, "[unfound] ../secret:1 `hidden`"},
 		{"leaves by a link", Citation{File: "link", Line: 1, Quote: "hidden"}, "[unfound] link:1 `hidden`"},
 	} {
-		answer := struct{ Parts []struct{ Evidence []Citation } }{[]struct{ Evidence []Citation }{{[]Citation{tc.in}}}}
+		answer := struct {
+			Parts []struct{ Evidence []Citation }
+		}{[]struct{ Evidence []Citation }{{[]Citation{tc.in}}}}
 		Mark(Within(&answer), dir, "/project")
 		got := answer.Parts[0].Evidence[0]
 		if got.String() != tc.want || got.Holds() != (got.Excerpt != "") {

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"fmt"
+
+	"conduct/conductor"
+	"conduct/internal/plain"
+)
+
+type cleanCommand struct {
+	All  bool `help:"Remove the copies of paused runs too. They get a new one when they resume."`
+	JSON bool `help:"Print what was removed and kept, as JSON."`
+}
+
+func (c *cleanCommand) Run(a *app) error {
+	cleaned, err := conductor.Clean(c.All)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return a.printJSON(cleaned)
+	}
+	fmt.Fprintf(a.stdout, "Removed what %s left behind.\n", plain.Count(len(cleaned.Removed), "run"))
+	if n := len(cleaned.Paused); n > 0 {
+		fmt.Fprintf(a.stdout, "Kept the copies of %s; --all removes those too.\n", plain.Count(n, "paused run"))
+	}
+	if n := len(cleaned.Running); n > 0 {
+		fmt.Fprintf(a.stdout, "Kept the copies of %s under way.\n", plain.Count(n, "run"))
+	}
+	return nil
+}

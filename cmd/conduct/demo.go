@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"conduct/cmd/conduct/view"
+	"conduct/fixtures/agent"
+	"conduct/fixtures/samples"
+	"conduct/internal/fault"
+	"conduct/internal/git"
+	"conduct/internal/xdg"
+	"conduct/sandbox"
+)
+
+type demoCommand struct {
+	Protocol string `arg:"" default:"debate" help:"debate, debug, verify or review."`
+	JSON     bool   `help:"Print the result alone on stdout, as JSON."`
+	Out      string `placeholder:"DIR" help:"The run folder, new or empty."`
+	Confine  string `default:"auto" placeholder:"LEVEL" help:"auto, bubblewrap, landlock, seatbelt or copy."`
+}
+
+// Run plays the demo through the real command, so that it shows exactly what a real run does.
+func (c *demoCommand) Run(ctx context.Context, a *app) error {
+	demo, script, err := agent.LoadDemo(c.Protocol)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fault.Usage("there is no demo of %q", c.Protocol).Hint("use debate, debug, verify or review")
+	}
+	if err != nil {
+		return err
+	}
+	dir := filepath.Join(xdg.Cache(), "demo", c.Protocol)
+	project, config := filepath.Join(dir, demo.Sample), filepath.Join(dir, "harnesses.toml")
+	if err := stageDemo(ctx, demo, script, project, config); err != nil {
+		return fmt.Errorf("setting up the demo: %w", err)
+	}
+
+	paint := view.PainterFor(a.stderr)
+	fmt.Fprintf(a.stderr, "%s on %s.\nThe agents play a script: no model is run, and nothing is spent. The rest is real.\n\n", paint.Paint(view.Bold, "A scripted "+c.Protocol), demo.About)
+	args := []string{c.Protocol, "--yes", "--dir=" + project, "--config=" + config, "--out=" + c.Out, "--confine=" + c.Confine, fmt.Sprint("--json=", c.JSON)}
+	a.scripted = true
+	// A demo that ends in an unfavourable verdict has shown what it is there to show.
+	if err := a.run(ctx, slices.Concat(args, demo.Args)); err != nil && !errors.Is(err, exitUnfavourable) {
+		return err
+	}
+	fmt.Fprintf(a.stderr, "That was scripted. For the real thing, run this in your own project:\n  %s\n", paint.Paint(view.Bold, strings.TrimSpace(demo.Yours)))
+	return nil
+}
+
+// stageDemo makes a fresh project, and beside it the script and the harnesses that play it.
+func stageDemo(ctx context.Context, demo agent.Demo, script []byte, project, config string) error {
+	dir := filepath.Dir(config)
+	scriptFile := filepath.Join(dir, "script.yaml")
+	err := errors.Join(
+		sandbox.RemoveTree(dir),
+		samples.Write(demo.Sample, project),
+		os.WriteFile(scriptFile, script, 0o666),
+		os.WriteFile(config, []byte(agent.Harnesses(scriptFile, "scripted-a", "scripted-b", "scripted-c")), 0o666),
+	)
+	// Only a demo of a change needs git. The others use it where it is there, for the project's history.
+	if _, missing := exec.LookPath("git"); err != nil || missing != nil && len(demo.Change) == 0 {
+		return err
+	}
+	repo := git.Repo{Dir: project}
+	for _, args := range [][]string{
+		{"init", "--quiet"},
+		{"add", "--all"},
+		{"-c", "user.name=conduct demo", "-c", "user.email=demo@example.invalid", "-c", "commit.gpgsign=false", "commit", "--quiet", "--message=Start " + demo.Sample},
+	} {
+		if _, err := repo.Run(ctx, args...); err != nil {
+			return err
+		}
+	}
+	for name, text := range demo.Change {
+		path := filepath.Join(project, name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666))
+	}
+	return err
+}

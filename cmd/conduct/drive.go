@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"text/tabwriter"
+
+	"conduct/cmd/conduct/view"
+	"conduct/conductor"
+	"conduct/internal/plain"
+)
+
+// drive runs a run until it is finished, or paused with nobody to ask, and closes it.
+func (f driveFlags) drive(ctx context.Context, a *app, run *conductor.Run) error {
+	if f.Detach && !run.Finished() {
+		return f.detach(ctx, a, run)
+	}
+	defer run.Close() //nolint:errcheck // What cannot be removed now, "conduct clean" removes.
+	discreet := discreet(run.Brief, run.Options.Config)
+	for !run.Finished() {
+		observe, stop := a.follow(run, discreet)
+		err := run.Execute(ctx, observe)
+		stop()
+		if err != nil {
+			return err
+		}
+		if run.Finished() || ctx.Err() != nil || discreet || !a.canAsk() {
+			break
+		}
+		decision := a.askWay(ctx, run)
+		if decision == nil {
+			break
+		}
+		if err := run.Decide(ctx, *decision); err != nil {
+			return err
+		}
+	}
+	if err := a.printResult(run.Record, f.JSON, discreet); err != nil {
+		return err
+	}
+	return exitOf(run.End)
+}
+
+// askWay offers the ways on that need nothing typed. It returns nil if the run is to stay paused.
+func (a *app) askWay(ctx context.Context, run *conductor.Run) *conductor.Decision {
+	ways := slices.DeleteFunc(run.Ways(), func(way conductor.Way) bool { return way.Decision == nil })
+	if len(ways) < 2 {
+		return nil
+	}
+	var labels []string
+	for _, way := range ways {
+		labels = append(labels, way.Label)
+	}
+	chosen, err := view.Choose(ctx, "Paused: "+plain.Line(run.End.Reason), append(labels, "leave it paused"))
+	if err != nil || chosen == len(ways) {
+		return nil
+	}
+	return ways[chosen].Decision
+}
+
+// printResult puts the verdict, or the JSON, on stdout, and all else on stderr.
+func (a *app) printResult(record *conductor.Record, asJSON, discreet bool) error {
+	result := record.Result()
+	if discreet {
+		return a.printBare(result.Bare(), asJSON)
+	}
+	if asJSON {
+		if err := a.printJSON(result); err != nil {
+			return err
+		}
+	} else if result.Status == conductor.Done {
+		verdict, err := os.ReadFile(record.Path(conductor.VerdictFile))
+		if err != nil {
+			return err
+		}
+		view.Print(a.stdout, verdict)
+	}
+	switch result.Status {
+	case conductor.Paused:
+		fmt.Fprintf(a.stderr, "\nPaused: %s\nEvery finished answer is kept in %s\n", plain.Line(result.Reason), plain.Line(record.Dir))
+		table := tabwriter.NewWriter(a.stderr, 0, 0, 2, ' ', 0)
+		for _, way := range record.Ways() {
+			fmt.Fprintf(table, "  %s\t# %s\n", plain.Line(way.Command), way.Label)
+		}
+		_ = table.Flush()
+	case conductor.Cancelled:
+		fmt.Fprintf(a.stderr, "Cancelled. Its answers are kept in %s\n", plain.Line(record.Dir))
+	default:
+		fmt.Fprintf(a.stderr, "\nThe run is in %s\n", plain.Line(record.Dir))
+	}
+	return nil
+}
+
+// printBare gives a run's id, status and folder.
+func (a *app) printBare(result conductor.Result, asJSON bool) error {
+	if asJSON {
+		return a.printJSON(result)
+	}
+	fmt.Fprintln(a.stdout, result.Run, result.Status, plain.Line(result.Dir))
+	return nil
+}
+
+// printJSON writes to stdout. A reader that has gone away is no error of the command's.
+func (a *app) printJSON(value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err == nil {
+		fmt.Fprintf(a.stdout, "%s\n", plain.JSON(data))
+	}
+	return err
+}

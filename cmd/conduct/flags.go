@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"math"
+	"os"
+	"path/filepath"
+	"time"
+
+	"conduct/conductor"
+	"conduct/conductor/brief"
+	"conduct/internal/fault"
+	"conduct/internal/git"
+)
+
+// projectFlag is the flag of every command that works on a project.
+type projectFlag struct {
+	Dir string `short:"C" placeholder:"DIR" help:"The project. By default the enclosing git work tree, else the current folder."`
+}
+
+// project gives the project's real, absolute path.
+func (f projectFlag) project(ctx context.Context) (string, error) {
+	dir, err := filepath.Abs(f.Dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
+		return "", fault.Usage("there is no folder %q", f.Dir).Hint("give -C the project's folder")
+	}
+	if f.Dir == "" {
+		if root, ok := git.Root(ctx, dir); ok {
+			return root, nil
+		}
+	}
+	return dir, nil
+}
+
+// configFlag is the flag of every command that reads harness definitions.
+type configFlag struct {
+	Config string `env:"CONDUCT_CONFIG" placeholder:"FILE" help:"More harness definitions."`
+}
+
+// configFile gives the path in a form that still holds when the run is resumed from elsewhere.
+func (f configFlag) configFile() string {
+	if abs, err := filepath.Abs(f.Config); err == nil && f.Config != "" {
+		return abs
+	}
+	return f.Config
+}
+
+// driveFlags are those that a protocol shares with resume.
+type driveFlags struct {
+	projectFlag
+	configFlag
+	JSON     bool     `help:"Print the result alone on stdout, as JSON."`
+	Detach   bool     `help:"Go on in the background: print the run's id and return."`
+	Yes      bool     `short:"y" help:"Consent to the plan without being asked."`
+	MaxCalls *int     `placeholder:"N" help:"Pause before the step that would pass this many calls."`
+	MaxCost  *float64 `placeholder:"USD" help:"Pause before the step that would pass this cost."`
+
+	Timeout   *time.Duration `placeholder:"10m" help:"The hard limit of one call."`
+	Jobs      *int           `placeholder:"N" help:"Calls at once. No limit by default."`
+	MaxOutput byteSize       `group:"Limits" placeholder:"64MiB" help:"What one call may print."`
+	MaxAnswer byteSize       `group:"Limits" placeholder:"1MiB" help:"One answer."`
+}
+
+// apply checks the flags, and sets in options those that were given.
+func (f driveFlags) apply(options *conductor.Options) error {
+	switch {
+	case f.MaxCalls != nil && *f.MaxCalls < 1:
+		return fault.Usage("--max-calls takes 1 or more, not %d", *f.MaxCalls).Hint("to spend nothing, use --dry-run")
+	case f.MaxCost != nil && (!(*f.MaxCost > 0) || math.IsInf(*f.MaxCost, 0)):
+		return fault.Usage("--max-cost takes dollars above 0, not %v", *f.MaxCost).Hint("to spend nothing, use --dry-run")
+	case f.Timeout != nil && *f.Timeout <= 0:
+		return fault.Usage("--timeout takes a time above 0, not %v", *f.Timeout).Hint("such as 90s or 20m")
+	case f.Jobs != nil && *f.Jobs < 1:
+		return fault.Usage("--jobs takes 1 or more, not %d", *f.Jobs).Hint("leave it out for no limit")
+	}
+	setIfGiven(&options.Caps.Calls, f.MaxCalls)
+	setIfGiven(&options.Caps.Cost, f.MaxCost)
+	setIfGiven(&options.Timeout, f.Timeout)
+	setIfGiven(&options.Jobs, f.Jobs)
+	options.Limits.Output, options.Limits.Answer = f.MaxOutput.or(options.Limits.Output), f.MaxAnswer.or(options.Limits.Answer)
+	return nil
+}
+
+func setIfGiven[T any](to, flag *T) {
+	if flag != nil {
+		*to = *flag
+	}
+}
+
+// runFlags are the flags of every protocol.
+type runFlags struct {
+	driveFlags
+	DryRun    bool     `help:"Print the plan and stop."`
+	Out       string   `placeholder:"DIR" help:"The run folder, new or empty."`
+	Reask     *bool    `negatable:"" help:"After an invalid answer, ask once more. Off for debate, on elsewhere."`
+	LocalOnly bool     `help:"Seat only local models, and close the network."`
+	Confine   string   `default:"auto" placeholder:"LEVEL" help:"auto, bubblewrap, landlock, seatbelt or copy."`
+	Include   []string `sep:"none" placeholder:"GLOB" help:"Copy these files too, even if ignored or withheld."`
+	UseKeys   bool     `help:"Pass API keys to CLIs that also have a stored login."`
+	Lang      string   `placeholder:"LANG" help:"The language that agents answer in. By default the problem's."`
+
+	MaxProblem    byteSize `group:"Limits" placeholder:"1MiB" help:"The problem's text."`
+	MaxAttachment byteSize `group:"Limits" placeholder:"32MiB" help:"One attachment or diff."`
+	MaxFiles      uint     `group:"Limits" placeholder:"500000" help:"Files in the copy."`
+	MaxCopy       byteSize `group:"Limits" placeholder:"8GiB" help:"The whole copy."`
+	MaxFile       byteSize `group:"Limits" placeholder:"20MiB" help:"One file of the copy; a larger one is left out."`
+}
+
+// request checks the flags and reads the brief. source holds the protocol's own flags.
+func (f runFlags) request(ctx context.Context, a *app, protocol conductor.Protocol, source brief.Source) (conductor.Request, error) {
+	req := conductor.Request{
+		Protocol: protocol, Out: f.Out, LocalOnly: f.LocalOnly, DryRun: f.DryRun, Scripted: a.scripted,
+		Options: conductor.Options{
+			Config: f.configFile(), Reask: protocol.Reask, Confine: f.Confine, Include: f.Include, UseKeys: f.UseKeys, Lang: f.Lang,
+			Limits: conductor.Limits{Files: int(f.MaxFiles), Copy: int64(f.MaxCopy), File: int64(f.MaxFile)},
+		},
+	}
+	setIfGiven(&req.Options.Reask, f.Reask)
+	err := f.apply(&req.Options)
+	if err != nil {
+		return req, err
+	}
+	if req.Project, err = f.project(ctx); err != nil {
+		return req, err
+	}
+	source.Project, source.Stdin, source.MaxProblem, source.MaxAttachment = req.Project, a.stdin, int64(f.MaxProblem), int64(f.MaxAttachment)
+	req.Brief, err = untilInterrupted(ctx, func() (*brief.Brief, error) { return brief.Read(source) })
+	return req, err
+}
+
+// problemFlags say what a run is about.
+type problemFlags struct {
+	Problem string   `arg:"" optional:"" help:"The problem, or - to read it from stdin."`
+	File    string   `placeholder:"FILE" help:"Read the problem from a file."`
+	Bug     string   `placeholder:"BUG" help:"A bug file, its folder, or its id or number in a Reversa registry."`
+	Attach  []string `sep:"none" placeholder:"FILE" help:"A log, a spec or another file for the seats to read."`
+}
+
+func (f problemFlags) source() brief.Source {
+	return brief.Source{Text: f.Problem, File: f.File, Bug: f.Bug, Attach: f.Attach}
+}

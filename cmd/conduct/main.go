@@ -1,0 +1,88 @@
+// Conduct makes the agent CLIs that you already pay for argue about your code.
+//
+// Each command has a file: its flags, one call into the packages below, and its output. Only this package
+// and those under it print or ask. The exit codes are decided in exit.go.
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"conduct/cmd/conduct/view"
+	"conduct/conductor"
+	"conduct/conductor/debate"
+	"conduct/fixtures/agent"
+	"conduct/harness"
+	"conduct/internal/fault"
+	"conduct/sandbox"
+)
+
+// version is set when a release is built.
+var version = "dev"
+
+type commands struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Debate debateCommand `cmd:"" help:"Have several agents answer a question, argue, and be judged blind."`
+
+	Demo   demoCommand   `cmd:"" help:"Play a whole run on a bundled project, with scripted agents. Needs no login."`
+	Resume resumeCommand `cmd:"" help:"Go on with a paused or interrupted run. Nothing is paid for twice."`
+	Clean  cleanCommand  `cmd:"" help:"Remove the copies that dead runs left behind."`
+}
+
+// protocols are those that a run folder may name.
+func protocols() []conductor.Protocol {
+	return []conductor.Protocol{
+		debate.Protocol,
+	}
+}
+
+// app is what every command is given.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	// hangUp interrupts the command, for when nobody is left to read its output.
+	hangUp func()
+	// scripted keeps a demo away from real harnesses and the user's own settings.
+	scripted bool
+}
+
+// canAsk reports whether a person is there to answer a question.
+func (a *app) canAsk() bool { return view.IsTerminal(a.stdin) && view.IsTerminal(a.stderr) }
+
+func main() {
+	sandbox.ChildMain()
+	harness.ChildMain()
+	agent.ChildMain()
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	ctx := a.watchSignals()
+	os.Exit(a.exitCode(ctx, a.run(ctx, os.Args[1:])))
+}
+
+func (a *app) run(ctx context.Context, args []string) error {
+	parser, err := kong.New(&commands{},
+		kong.Name("conduct"),
+		kong.Description("Make the agent CLIs that you already pay for argue about your code."),
+		kong.Vars{"version": "conduct " + version},
+		kong.Writers(a.stdout, a.stderr),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.WithHyphenPrefixedParameters(true),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(a),
+	)
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parsed, err := parser.Parse(args)
+	if err != nil {
+		return fault.Usage("%w", err).Hint("see --help")
+	}
+	return parsed.Run()
+}
