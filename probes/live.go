@@ -40,17 +40,20 @@ type word struct {
 	Word string `json:"word" jsonschema:"The word, exactly as it is written."`
 }
 
+// Callable reports whether a live call could succeed. A login check can be wrong, so logged out will do.
+func (r *Report) Callable() bool { return r.State == Ready || r.State == LoggedOut }
+
 // Live makes one tiny call of a harness that free, its free report, found installed, and returns that
 // report corrected. The agent is confined as in a run and must return a random word from a file of a copy:
 // an agent whose tools do not work answers all the same, so an answer alone proves nothing.
 func Live(ctx context.Context, d *harness.Definition, free Report, options LiveOptions) (Report, error) {
 	r := free
-	if free.State != Ready && free.State != LoggedOut {
+	if !free.Callable() {
 		return r, nil
 	}
 	model, err := CheckModel(ctx, d, options.Model)
 	if err != nil {
-		r.State, r.Hint = Broken, err.Error()
+		r.Refuse(err)
 		return r, nil //nolint:nilerr // a refused model is a finding about the harness
 	}
 	options.Model = model

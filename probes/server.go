@@ -24,10 +24,9 @@ func checkServer(ctx context.Context, d *harness.Definition, r *Report) bool {
 	models, err := listModels(ctx, d)
 	r.Models = namesOfLocal(models)
 	endpoint, _ := d.EndpointURL()
-	refusal, refused := errors.AsType[*fault.Error](err)
 	switch {
-	case refused:
-		r.State, r.Hint = Broken, refusal.Error()+"; "+refusal.Next
+	case fault.Is(err, fault.Refusal):
+		r.Refuse(err)
 	case errors.Is(err, syscall.ECONNREFUSED):
 		r.State, r.Hint = Missing, fmt.Sprintf("no server answers at %s: %s", endpoint.Redacted(), serverHint(d))
 	case err != nil:
@@ -38,6 +37,11 @@ func checkServer(ctx context.Context, d *harness.Definition, r *Report) bool {
 		r.Basis = "the local server at " + endpoint.Redacted()
 	}
 	return r.State == Ready
+}
+
+// Refuse marks the harness broken, for a refusal of its endpoint or its model.
+func (r *Report) Refuse(err error) {
+	r.State, r.Basis, r.Hint = Broken, "", err.Error()+"; "+fault.HintOf(err)
 }
 
 func serverHint(d *harness.Definition) string {

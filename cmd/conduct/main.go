@@ -28,6 +28,7 @@ type commands struct {
 
 	Debate debateCommand `cmd:"" help:"Have several agents answer a question, argue, and be judged blind."`
 
+	Probe  probeCommand  `cmd:"" help:"Check which agent CLIs are ready, who pays, and what confinement holds. Spends nothing."`
 	Demo   demoCommand   `cmd:"" help:"Play a whole run on a bundled project, with scripted agents. Needs no login."`
 	Resume resumeCommand `cmd:"" help:"Go on with a paused or interrupted run. Nothing is paid for twice."`
 	Clean  cleanCommand  `cmd:"" help:"Remove the copies that dead runs left behind."`

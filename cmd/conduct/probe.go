@@ -1,0 +1,206 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"conduct/cmd/conduct/view"
+	"conduct/harness"
+	"conduct/internal/fault"
+	"conduct/internal/plain"
+	"conduct/probes"
+	"conduct/sandbox"
+)
+
+type probeCommand struct {
+	configFlag
+	Names     []string      `arg:"" optional:"" name:"name" help:"The harnesses to check, each NAME or NAME:MODEL. By default all."`
+	Live      bool          `help:"Also make one tiny paid call of each, confined as in a run."`
+	JSON      bool          `help:"Print the findings as JSON."`
+	LocalOnly bool          `help:"Check only local harnesses, and start no cloud CLI."`
+	Confine   string        `default:"auto" placeholder:"LEVEL" help:"auto, bubblewrap, landlock, seatbelt or copy."`
+	UseKeys   bool          `help:"Pass API keys to CLIs that also have a stored login."`
+	Timeout   time.Duration `default:"3m" help:"The hard limit of one live call."`
+}
+
+// findings is what probe prints.
+type findings struct {
+	Harnesses   []probes.Report          `json:"harnesses"`
+	Confinement probes.ConfinementReport `json:"confinement"`
+}
+
+func (c *probeCommand) Run(ctx context.Context, a *app) error {
+	if c.Timeout <= 0 {
+		return fault.Usage("--timeout takes a time above 0, not %v", c.Timeout).Hint("such as 90s or 20m")
+	}
+	if c.Live && os.Getenv("CONDUCT_SEAT") != "" {
+		return fault.Refused("conduct makes no call from inside a seat").Hint("run it from your own shell")
+	}
+	definitions, models, err := c.chosen()
+	if err != nil {
+		return err
+	}
+	level, err := sandbox.Choose(ctx, c.Confine)
+	if err != nil {
+		return err
+	}
+	var found findings
+	var both errgroup.Group
+	both.Go(func() error {
+		found.Confinement = probes.Confinement(ctx, level)
+		return ctx.Err()
+	})
+	both.Go(func() (err error) {
+		found.Harnesses, err = c.examine(ctx, a, definitions, models, level)
+		return err
+	})
+	if err := both.Wait(); err != nil {
+		return err
+	}
+	if !c.JSON {
+		found.print(a.stdout)
+	} else if err := a.printJSON(found); err != nil {
+		return err
+	}
+	ready := func(r probes.Report) bool { return r.State == probes.Ready }
+	if n := len(slices.DeleteFunc(slices.Clone(found.Harnesses), ready)); n == len(definitions) || n > 0 && len(c.Names) > 0 {
+		return exitUnfavourable
+	}
+	return nil
+}
+
+// chosen gives the harnesses to check, and the model named for each.
+func (c *probeCommand) chosen() (definitions []*harness.Definition, models []string, err error) {
+	catalog, err := harness.Load(c.configFile())
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(c.Names) == 0 {
+		definitions = slices.DeleteFunc(catalog.All(), func(d *harness.Definition) bool { return c.LocalOnly && !d.Local() })
+		return definitions, make([]string, len(definitions)), nil
+	}
+	for _, spec := range strings.Split(strings.Join(c.Names, ","), ",") {
+		name, model, _ := strings.Cut(strings.TrimSpace(spec), ":")
+		d, err := catalog.Get(name)
+		if err == nil && c.LocalOnly {
+			err = d.CheckLocal()
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		definitions, models = append(definitions, d), append(models, model)
+	}
+	return definitions, models, nil
+}
+
+func (c *probeCommand) examine(ctx context.Context, a *app, definitions []*harness.Definition, models []string, level sandbox.Level) ([]probes.Report, error) {
+	reports := probes.Harnesses(ctx, definitions, probes.Options{UseKeys: c.UseKeys})
+	var calls errgroup.Group
+	for i, d := range definitions {
+		if models[i] != "" && reports[i].State == probes.Ready {
+			if _, err := probes.CheckModel(ctx, d, models[i]); err != nil {
+				reports[i].Refuse(err)
+			}
+		}
+		if !c.Live || !reports[i].Callable() {
+			continue
+		}
+		fmt.Fprintf(a.stderr, "Calling %s...\n", d.Name)
+		calls.Go(func() (err error) {
+			options := probes.LiveOptions{Level: level, Model: models[i], Timeout: c.Timeout, UseKeys: c.UseKeys}
+			reports[i], err = probes.Live(ctx, d, reports[i], options)
+			return err
+		})
+	}
+	if err := calls.Wait(); err != nil {
+		return nil, err
+	}
+	return reports, ctx.Err()
+}
+
+// print wraps nothing, so that a hint's command can be copied.
+func (f findings) print(w io.Writer) {
+	paint := view.PainterFor(w).Paint
+	styles := map[probes.State]view.Style{probes.Ready: view.Green, probes.Missing: view.Faint, probes.LoggedOut: view.Yellow, probes.Broken: view.Red}
+	width := 0
+	for _, r := range f.Harnesses {
+		width = max(width, len(r.Name))
+	}
+	for _, r := range f.Harnesses {
+		lead := fmt.Sprintf("%-*s  %s  ", width, r.Name, paint(styles[r.State], fmt.Sprintf("%-10s", r.State)))
+		for _, line := range describeHarness(r) {
+			fmt.Fprintln(w, lead+plain.Line(line))
+			lead = strings.Repeat(" ", width+14)
+		}
+	}
+
+	fmt.Fprintf(w, "\nConfinement: %s, as measured here\n", paint(view.Bold, string(f.Confinement.Level)))
+	for _, g := range probes.Guarantees {
+		mark := paint(view.Red, "no ")
+		if f.Confinement.Guarantees[g.Name] {
+			mark = paint(view.Green, "yes")
+		}
+		fmt.Fprintf(w, "  %s  %s\n", mark, g.Meaning)
+	}
+	if f.Confinement.Problem != "" {
+		fmt.Fprintln(w, "The self-test proved nothing:", plain.Line(f.Confinement.Problem))
+	}
+	if f.Confinement.Hint != "" {
+		fmt.Fprintln(w, "hint:", strings.TrimSpace(plain.Text(f.Confinement.Hint)))
+	}
+	if waiting := f.awaitingSeatbelt(); len(waiting) > 0 {
+		fmt.Fprintf(w, "hint: until \"conduct probe --live %s\" passes, runs seat these at level copy\n", strings.Join(waiting, " "))
+	}
+}
+
+// describeHarness gives at least one line.
+func describeHarness(r probes.Report) []string {
+	facts := []string{r.Version}
+	if r.Locality == "local" && r.State == probes.Ready {
+		facts = append(facts, "local")
+	}
+	if r.Untested {
+		facts = append(facts, "untested")
+	}
+	if r.Basis != "" {
+		facts = append(facts, "rests on "+r.Basis)
+	}
+	lines := []string{joinFacts(facts)}
+	if len(r.Models) > 0 {
+		lines = append(lines, "models: "+strings.Join(r.Models, ", "))
+	}
+	if call := r.Live; call != nil && call.Passed {
+		facts = []string{"live call passed in " + plain.Duration(time.Duration(call.Seconds*float64(time.Second))), call.Model}
+		if call.CostUSD != nil {
+			facts = append(facts, fmt.Sprintf("$%.4f", *call.CostUSD))
+		}
+		lines = append(lines, joinFacts(facts))
+	}
+	if r.Hint != "" {
+		lines = append(lines, "hint: "+r.Hint)
+	}
+	if len(lines) > 1 && lines[0] == "" {
+		return lines[1:]
+	}
+	return lines
+}
+
+func joinFacts(facts []string) string {
+	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), ", ")
+}
+
+func (f findings) awaitingSeatbelt() (names []string) {
+	for _, r := range f.Harnesses {
+		if f.Confinement.Level == sandbox.Seatbelt && r.State == probes.Ready && r.Locality != "local" && !r.Seatbelt {
+			names = append(names, r.Name)
+		}
+	}
+	return names
+}
