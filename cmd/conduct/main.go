@@ -14,6 +14,7 @@ import (
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
 	"conduct/conductor/debate"
+	"conduct/conductor/verify"
 	"conduct/fixtures/agent"
 	"conduct/harness"
 	"conduct/internal/fault"
@@ -27,6 +28,7 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	Debate debateCommand `cmd:"" help:"Have several agents answer a question, argue, and be judged blind."`
+	Verify verifyCommand `cmd:"" help:"Attack a design until it holds or a person must decide."`
 
 	Probe  probeCommand  `cmd:"" help:"Check which agent CLIs are ready, who pays, and what confinement holds. Spends nothing."`
 	Demo   demoCommand   `cmd:"" help:"Play a whole run on a bundled project, with scripted agents. Needs no login."`
@@ -38,6 +40,7 @@ type commands struct {
 func protocols() []conductor.Protocol {
 	return []conductor.Protocol{
 		debate.Protocol,
+		verify.Protocol,
 	}
 }
 
