@@ -21,6 +21,8 @@ type events struct {
 	// retries counts the retries announced since the agent last got anywhere.
 	retries   int
 	lastRetry string
+	// replying is set from the start of a reply to its figures.
+	replying bool
 	// skipped is set when a line was too long to be an event that holds an answer.
 	skipped bool
 }
@@ -57,6 +59,9 @@ func (o *output) readEventLine(line []byte, length int64) {
 }
 
 func (o *output) apply(e dialect.Event) {
+	if e.Begins && o.events.replying {
+		e.Retry = "stream disconnected"
+	}
 	o.events.record(e)
 	if o.Answer == "stdout" {
 		if e.Fresh {
@@ -103,6 +108,7 @@ func (o *output) retried(message string) {
 }
 
 func (s *events) record(e dialect.Event) {
+	s.replying = e.Begins || s.replying && e.TokensIn == nil && e.Retry == ""
 	r := &s.reported
 	if e.Model != "" {
 		r.Model = oneLine(e.Model)

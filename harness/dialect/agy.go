@@ -8,7 +8,7 @@ import (
 
 // encodeAgy wraps the prompt for `--input-format stream-json`, the only way in which agy reads stdin.
 func encodeAgy(prompt string) string {
-	line, _ := json.Marshal(map[string]string{"event": "user", "message": prompt}) // strings always encode
+	line, _ := json.Marshal(map[string]any{"event": "user", "message": map[string]string{"role": "user", "content": prompt}}) // strings always encode
 	return string(line) + "\n"
 }
 

@@ -28,6 +28,7 @@ type claudeLine struct {
 			Input      toolInput
 		}
 	}
+	ToolResult  string `json:"tool_use_result"`
 	Error       string
 	ErrorStatus int `json:"error_status"`
 	RateLimit   struct {
@@ -46,14 +47,11 @@ type claudeLine struct {
 		CacheRead  *int64 `json:"cache_read_input_tokens"`
 		Output     *int64 `json:"output_tokens"`
 	}
-	ModelUsage map[string]claudeModelUsage
-	Denials    []struct {
+	Denials []struct {
 		Tool  string    `json:"tool_name"`
 		Input toolInput `json:"tool_input"`
 	} `json:"permission_denials"`
 }
-
-type claudeModelUsage struct{ OutputTokens int64 }
 
 func decodeClaude(line []byte) Event {
 	l := parse[claudeLine](line)
@@ -66,11 +64,19 @@ func decodeClaude(line []byte) Event {
 		return Event{Retry: "connection error: " + l.Error}
 	case l.Type == "rate_limit_event" && l.RateLimit.Status == "rejected" && l.RateLimit.ResetsAt > 0:
 		return Event{ResetsAt: time.Unix(l.RateLimit.ResetsAt, 0).UTC()}
-	case l.Type == "assistant":
+	case l.Type == "assistant" && l.Message.Model != "<synthetic>":
+		e := Event{Model: l.Message.Model} // the API's word; the result's modelUsage names the model asked for
 		for _, block := range l.Message.Content {
 			if block.Type == "tool_use" {
-				return Event{Activity: activity(block.Name, block.Input)}
+				e.Activity = activity(block.Name, block.Input)
 			}
+		}
+		return e
+	case l.Type == "user":
+		// A tool that the seat was not given is missing from the result's permission_denials.
+		if rest, ok := strings.CutPrefix(l.ToolResult, "Error: No such tool available: "); ok {
+			tool, _, _ := strings.Cut(rest, ".")
+			return Event{Denied: []string{tool}}
 		}
 	case l.Type == "result":
 		return l.result()
@@ -82,7 +88,6 @@ func (l claudeLine) result() Event {
 	e := Event{
 		Done: true, Fresh: true, Text: l.Result, CostUSD: l.Cost, TokensOut: l.Usage.Output,
 		TokensIn: total(l.Usage.Input, l.Usage.CacheWrite, l.Usage.CacheRead),
-		Model:    busiest(l.ModelUsage, func(u claudeModelUsage) int64 { return u.OutputTokens }),
 	}
 	if isObject(l.StructuredOutput) {
 		e.Text = string(l.StructuredOutput)

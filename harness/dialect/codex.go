@@ -1,6 +1,9 @@
 package dialect
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // codexLine is a line of `codex exec --json`.
 type codexLine struct {
@@ -28,6 +31,8 @@ func decodeCodex(line []byte) Event {
 		return Event{Activity: activity("shell", toolInput{Command: l.Item.Command})}
 	case l.Item.Type == "file_change" && len(l.Item.Changes) > 0:
 		return Event{Activity: activity("edit", l.Item.Changes[0])}
+	case l.Type == "error" && strings.Contains(l.Message, "url: wss://"): // it will fall back to HTTPS, so this says nothing yet
+		return Event{Activity: "connecting"}
 	case l.Type == "error": // only turn.failed is final
 		return Event{Retry: l.Message}
 	case l.Type == "turn.failed":

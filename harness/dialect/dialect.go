@@ -33,6 +33,8 @@ type Event struct {
 	// Retry is the message of a failed request that the CLI will make again.
 	Retry    string    `json:"retry,omitempty"`
 	ResetsAt time.Time `json:"resets_at,omitzero"`
+	// Begins marks the start of a reply, whose end has its figures. A second start with no end between is a retry.
+	Begins bool `json:"begins,omitempty"`
 	// Done marks the final event, and Failure is its message if the call failed.
 	Done    bool   `json:"done,omitempty"`
 	Failure string `json:"failure,omitempty"`

@@ -33,6 +33,8 @@ type opencodeLine struct {
 func decodeOpencode(line []byte) Event {
 	l := parse[opencodeLine](line)
 	switch part := l.Part; l.Type {
+	case "step_start": // the only sign that it is asking again after a broken stream
+		return Event{Begins: true}
 	case "text":
 		return Event{Fresh: true, Text: part.Text}
 	case "tool_use":
