@@ -16,6 +16,7 @@ const (
 	EventActivity = "activity" // string: what the call is doing now
 	EventAttempt  = "attempt"  // Attempt
 	EventRetry    = "retry"    // []string: keys of failed calls that are to be asked afresh
+	EventCommand  = "command"  // string: a shell line is starting; its Runs follow as a step with the same key
 	EventStep     = "step"     // the result of a Once, or the user's choice at a pause
 	EventFewer    = "fewer"    // int: the user lets the role in the key go on with this many answers
 	EventSeat     = "seat"     // Seat: it replaces the one of that name

@@ -51,11 +51,12 @@ type Options struct {
 	Caps    Caps          `json:"caps"`
 	Reask   bool          `json:"reask"`
 	// Confine is the level as the user gave it: "auto" or a level's name.
-	Confine string   `json:"confine"`
-	Include []string `json:"include"`
-	UseKeys bool     `json:"use_keys"`
-	Lang    string   `json:"lang"`
-	Limits  Limits   `json:"limits"`
+	Confine string       `json:"confine"`
+	Include []string     `json:"include"`
+	UseKeys bool         `json:"use_keys"`
+	Lang    string       `json:"lang"`
+	Limits  Limits       `json:"limits"`
+	Checks  CheckOptions `json:"checks"`
 	// Hide holds more paths that no seat and no command may read.
 	Hide []string `json:"hide,omitempty"`
 }

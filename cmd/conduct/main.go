@@ -33,6 +33,7 @@ type commands struct {
 	Probe  probeCommand  `cmd:"" help:"Check which agent CLIs are ready, who pays, and what confinement holds. Spends nothing."`
 	Demo   demoCommand   `cmd:"" help:"Play a whole run on a bundled project, with scripted agents. Needs no login."`
 	Resume resumeCommand `cmd:"" help:"Go on with a paused or interrupted run. Nothing is paid for twice."`
+	Apply  applyCommand  `cmd:"" help:"Put the patch of a run into the project, all of it or nothing."`
 	Clean  cleanCommand  `cmd:"" help:"Remove the copies that dead runs left behind."`
 }
 

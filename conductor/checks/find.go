@@ -183,3 +183,21 @@ func readText(project fs.FS, name string) string {
 	data, _ := io.ReadAll(io.LimitReader(file, 1<<20))
 	return string(data)
 }
+
+// VersionLines gives a shell line for each toolchain that the project uses, which prints its version.
+func VersionLines(project fs.FS) []string {
+	var lines []string
+	for _, tool := range [][]string{
+		{"GOTOOLCHAIN=local go version", "go.mod"},
+		{`echo "node $(node --version)"`, "package.json"},
+		{"python3 --version", "pyproject.toml", "setup.py", "requirements*.txt", "*.py"},
+		{"rustc --version", "Cargo.toml"},
+		{"java --version", "pom.xml", "build.gradle*"},
+		{"ruby --version", "Gemfile"},
+	} {
+		if firstFile(project, tool[1:]...) != "" {
+			lines = append(lines, tool[0])
+		}
+	}
+	return lines
+}

@@ -109,7 +109,7 @@ func (d *debate) assess(ctx context.Context, round int, proposals []labelled) ([
 	for _, reply := range conductor.Answered(replies) {
 		notes = append(notes, reply.Answer.text())
 	}
-	return d.anonymous(ctx, notes)
+	return d.run.Anonymous(ctx, notes)
 }
 
 func (d *debate) closeRound(entries []entry) error {

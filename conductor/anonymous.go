@@ -1,4 +1,4 @@
-package debate
+package conductor
 
 import (
 	"context"
@@ -12,15 +12,15 @@ import (
 
 const nameRemoved = "[name removed]"
 
-// anonymous takes out of texts whatever tells who wrote them. A writer's introduction of itself always goes.
+// Anonymous takes out of texts whatever tells who wrote them. A writer's introduction of itself always goes.
 // Any other mention of a harness, vendor or model goes too, unless the problem or the project uses that
-// name, since it may then be what the debate is about.
-func (d *debate) anonymous(ctx context.Context, texts []string) ([]string, error) {
+// name, since it may then be what the run is about.
+func (r *Run) Anonymous(ctx context.Context, texts []string) ([]string, error) {
 	all := strings.ToLower(strings.Join(texts, "\n"))
-	mentioned := slices.DeleteFunc(d.run.Names(), func(name string) bool {
+	mentioned := slices.DeleteFunc(r.Names(), func(name string) bool {
 		return len(name) < 3 || !strings.Contains(all, strings.ToLower(name))
 	})
-	foreign, err := d.foreignNames(ctx, mentioned)
+	foreign, err := r.foreignNames(ctx, mentioned)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func anyName(names []string) string {
 }
 
 // foreignNames keeps the names that neither the brief nor any file of the copy uses.
-func (d *debate) foreignNames(ctx context.Context, names []string) ([]string, error) {
+func (r *Run) foreignNames(ctx context.Context, names []string) ([]string, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
@@ -79,15 +79,15 @@ func (d *debate) foreignNames(ctx context.Context, names []string) ([]string, er
 			return strings.Contains(text, strings.ToLower(name)) && patterns[name].MatchString(text)
 		})
 	}
-	read(d.run.Brief.Text)
-	attachments, err := d.run.Attachments()
+	read(r.Brief.Text)
+	attachments, err := r.Attachments()
 	if err != nil {
 		return nil, err
 	}
 	for _, a := range attachments {
 		read(string(a.Data))
 	}
-	shared, err := d.run.SharedCopy(ctx)
+	shared, err := r.SharedCopy(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,79 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"conduct/internal/git"
+	"conduct/internal/plain"
+)
+
+// RecentDiff shows what the last commit and any uncommitted work changed, without withheld material, instruction
+// files or a first commit. Files that do not fit in limit bytes are named only. It is empty outside git.
+func (l *Listing) RecentDiff(ctx context.Context, limit int) string {
+	commits := l.Commits(ctx, "HEAD", 2)
+	if len(commits) == 0 {
+		return ""
+	}
+	base := commits[0].ID
+	repo := git.Repo{Dir: l.Project}
+	if parent, ok := repo.Commit(ctx, "HEAD^"); ok && !commits[0].Withheld {
+		base = parent
+	}
+	edits, err := l.editsSince(ctx, repo, base)
+	if err != nil {
+		return ""
+	}
+	var shown []git.Edit
+	var named []string
+	// A changed file is cheap to show however long it is, but each must be read to know that.
+	const mostShown, mostNamed = 40, 100
+	for _, e := range edits {
+		if len(shown) < mostShown && !e.Old.TooLarge && !e.New.TooLarge && (e.Old.Exists() && e.New.Exists() || len(e.Old.Data)+len(e.New.Data) < limit/4) {
+			shown = append(shown, e)
+		} else {
+			named = append(named, plain.Line(e.Path))
+		}
+	}
+	patch, err := git.Diff(ctx, shown)
+	if err != nil {
+		return ""
+	}
+	var text strings.Builder
+	for file := range strings.SplitSeq("\n"+string(patch), "\ndiff --git ") {
+		if header, _, _ := strings.Cut(file, "\n"); text.Len()+len(file) > limit {
+			named = append(named, header)
+		} else if file != "" {
+			fmt.Fprintf(&text, "diff --git %s\n", strings.TrimSuffix(file, "\n"))
+		}
+	}
+	if len(named) > 0 {
+		fmt.Fprintf(&text, "\nNot shown, for want of room, %s:\n%s\n", plain.Count(len(named), "more changed file"), strings.Join(named[:min(len(named), mostNamed)], "\n"))
+	}
+	if text.Len() == 0 {
+		return ""
+	}
+	return plain.Text(fmt.Sprintf("The files as they are now, against commit %.8s:\n\n%s", base, &text))
+}
+
+// editsSince gives the changes from a commit to the work tree that a seat may see.
+func (l *Listing) editsSince(ctx context.Context, repo git.Repo, commit string) ([]git.Edit, error) {
+	before, err := repo.Tree(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	after, err := repo.Working(ctx)
+	if err != nil {
+		return nil, err
+	}
+	edits, err := repo.Between(ctx, before, after, git.Limits{File: l.options.MaxFileBytes, Total: 64 << 20})
+	if err != nil {
+		return nil, err
+	}
+	reasons := l.ScreenEdits(edits)
+	return slices.DeleteFunc(edits, func(e git.Edit) bool {
+		return reasons[e.Path] != "" || IsInstruction(e.Path) || isCLISettings(e.Path)
+	}), nil
+}
