@@ -1,0 +1,52 @@
+package debate
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+)
+
+func TestScrub(t *testing.T) {
+	names := []string{"claude", "Anthropic", "gpt", "OpenAI", "gemini", "opus"}
+	for _, tc := range []struct {
+		text, want string
+		foreign    []string
+	}{
+		// An introduction goes even where the project uses every name.
+		{text: "As Claude, I think the loop is wrong.", want: "I think the loop is wrong."},
+		{text: "Speaking as Claude Opus 4.5 by Anthropic, my view is this.", want: "my view is this."},
+		{text: "As an AI model made by OpenAI, I agree.", want: "I agree."},
+		{text: "I'm GPT-5.2, trained by OpenAI. The loop is wrong.", want: " The loop is wrong."},
+		{text: "I, Gemini, read it.", want: "I read it."},
+		{text: "Claude here: the loop is wrong.", want: " the loop is wrong."},
+		{text: "The loop is wrong.\n— Gemini", want: "The loop is wrong."},
+		{text: "I agree with solver-2.", want: "I agree with [name removed]."},
+		// A name that the project uses stays, and any other goes.
+		{text: "Use the Anthropic SDK, such as claude.New.", want: "Use the Anthropic SDK, such as claude.New."},
+		{text: "Gemini says that OpenAI's client leaks.", foreign: []string{"gemini"}, want: "[name removed] says that OpenAI's client leaks."},
+		{text: "gpt-5.2-codex and the corpus", foreign: []string{"gpt", "opus"}, want: "[name removed] and the corpus"},
+	} {
+		if got := scrub(tc.text, names, tc.foreign); got != tc.want {
+			t.Errorf("%q became %q, want %q", tc.text, got, tc.want)
+		}
+	}
+}
+
+func TestPanelOrders(t *testing.T) {
+	entries := []entry{{seat: "solver-1"}, {seat: "solver-2"}, {seat: "solver-3"}}
+	first := map[string]int{}
+	for run := range 300 {
+		orders := panelOrders(entries, fmt.Sprint("run-", run), 8)
+		first[orders[0][0]]++
+		for i, order := range orders[:6] {
+			if slices.ContainsFunc(orders[:i], func(other []string) bool { return slices.Equal(other, order) }) {
+				t.Fatalf("two of six judges got the order %v", order)
+			}
+		}
+	}
+	for _, e := range entries {
+		if first[e.seat] < 70 {
+			t.Errorf("%s was A in %d of 300 runs", e.seat, first[e.seat])
+		}
+	}
+}
