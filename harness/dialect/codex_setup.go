@@ -24,6 +24,9 @@ func prepareCodex(call Call) (Setup, error) {
 		return Setup{}, fmt.Errorf("cannot read the settings in %s: %w", path, err)
 	}
 	var setup Setup
+	if call.Env["CODEX_API_KEY"] == "" { // "codex exec" reads no other variable
+		setup.Env = map[string]string{"CODEX_API_KEY": call.Env["OPENAI_API_KEY"]}
+	}
 	var off []string
 	for _, name := range slices.Sorted(maps.Keys(users.Servers)) {
 		off = append(off, toml.Key{name}.String()+"={enabled=false}")

@@ -1,11 +1,15 @@
 package dialect
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // geminiLine is a line of `gemini --output-format stream-json`.
 type geminiLine struct {
 	Type, Model, Role, Content, Status string
 	Tool                               string `json:"tool_name"`
+	ToolID                             string `json:"tool_id"`
 	Parameters                         toolInput
 	Error                              struct{ Type, Message string }
 	Stats                              struct {
@@ -29,7 +33,8 @@ func decodeGemini(line []byte) Event {
 	case l.Type == "tool_use":
 		return Event{Fresh: true, Activity: activity(l.Tool, l.Parameters)}
 	case l.Type == "tool_result" && (l.Error.Type == "policy_violation" || l.Error.Type == "tool_not_registered"):
-		return Event{Denied: []string{l.Error.Message}}
+		tool, _, _ := strings.Cut(l.ToolID, "__")
+		return Event{Denied: []string{cmp.Or(tool, l.Error.Message)}}
 	case l.Type == "result":
 		e := Event{Done: true, TokensIn: l.Stats.Input, TokensOut: l.Stats.Output}
 		// The small model that routes a prompt reads part of it and no tools, but may write more than a short answer.
