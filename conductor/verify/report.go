@@ -20,8 +20,8 @@ const maxDiffLines = 150
 // review is a finished run, as its report needs it.
 type review struct {
 	Verdict
-	outcome, title string
-	items          []*Item
+	outcome, title, briefing string
+	items                    []*Item
 	// original is the user's document if fromUser, and else the executor's first proposal.
 	original string
 	fromUser bool
@@ -39,6 +39,7 @@ func (r review) document() report.Document {
 	doc.Section("Unresolved", itemBlocks(r.Unresolved)...)
 	doc.Section("The proposal", report.Prose(r.Proposal))
 	doc.Section("How it differs from the original", r.changes()...)
+	doc.Section("The scope, as the arbiter stated it", report.Prose(r.briefing))
 	doc.Section("Shared root causes", r.sharedCauses())
 	doc.Section("Tests to write", r.tests())
 	doc.Section("Dismissed", r.dismissed())

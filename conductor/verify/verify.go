@@ -159,7 +159,7 @@ func (a *argument) conclude(outcome string) (conductor.Outcome, error) {
 	verdict.Arm, verdict.V1, verdict.Audits, verdict.ArbiterReason, verdict.Proposal = a.arm(), a.V1, a.audits, a.arbiterReason, a.proposal
 	document := a.run.Brief.Document
 	r := review{
-		Verdict: verdict, outcome: outcome, title: a.run.Brief.Title(), items: a.ledger.Items,
+		Verdict: verdict, outcome: outcome, title: a.run.Brief.Title(), briefing: a.briefing, items: a.ledger.Items,
 		original: cmp.Or(document, a.first), fromUser: document != "",
 	}
 	return conductor.Outcome{

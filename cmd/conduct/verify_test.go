@@ -1,0 +1,172 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"conduct/fixtures/contract"
+	"conduct/fixtures/fakeapi"
+	"conduct/fixtures/lab"
+	"conduct/fixtures/repo"
+)
+
+// scriptedScene is a project whose default harnesses play a script.
+func scriptedScene(t *testing.T, script string, clis ...string) *contract.Scene {
+	t.Helper()
+	l := lab.New(t, lab.WithCLIs(clis...))
+	s := contract.In(t, l, repo.Files{"auth.go": "package auth // the code of today\n"})
+	path := filepath.Join(l.Root, "agent.yaml")
+	s.Must(lab.WriteFile(path, script))
+	s.Must(scriptedHarnesses(l, path))
+	return s
+}
+
+// steadyArgument scripts rounds in each of which one contradiction is resolved, one upheld and one dismissed.
+func steadyArgument(rounds int) string {
+	var script strings.Builder
+	script.WriteString("rules:\n")
+	flaw := strings.Repeat("This cannot hold. ", 12)
+	for r := 1; r <= rounds; r++ {
+		fmt.Fprintf(&script, "  - {step: challenge, round: %d, answer: {resolved_from_previous: [V%d], contradictions: [{id: V%[1]d, contradiction: %[3]s}, {id: W%[1]d, contradiction: %[3]s}]}}\n", r, r-1, flaw)
+		fmt.Fprintf(&script, "  - {step: rule, round: %d, answer: {rulings: [{id: V%[1]d, verdict: VALID}, {id: W%[1]d, verdict: WEAK}]}}\n", r)
+	}
+	return script.String()
+}
+
+// promptsOf returns every prompt of a run, by its path in the run folder.
+func promptsOf(t *testing.T, run *contract.Run) map[string]string {
+	t.Helper()
+	files, _ := filepath.Glob(filepath.Join(run.Dir, "round-*/raw/*.prompt.md"))
+	if len(files) != len(run.Calls) || len(files) == 0 {
+		t.Fatalf("%d prompts for %d calls", len(files), len(run.Calls))
+	}
+	prompts := map[string]string{}
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		prompts[strings.TrimPrefix(file, run.Dir+"/")] = string(data)
+	}
+	return prompts
+}
+
+func TestVerifyPromptsDoNotGrow(t *testing.T) {
+	t.Parallel()
+	run := scriptedScene(t, steadyArgument(50)).Conduct("verify", "--yes", "--json", "--confine=copy", "A design")
+	run.WantExit(1)
+	if run.Outcome != "max-rounds" || len(run.Calls) != 153 {
+		t.Fatalf("%s after %d calls", run.Outcome, len(run.Calls))
+	}
+	prompts := promptsOf(t, run)
+	size := func(round int, step string) int {
+		return len(prompts[fmt.Sprintf("round-%d/raw/%s.1.prompt.md", round, step)])
+	}
+	for name, sizes := range map[string][2]int{
+		"challenge": {size(5, "challenger-challenge"), size(50, "challenger-challenge")},
+		"rule":      {size(5, "arbiter-rule"), size(50, "arbiter-rule")},
+		"respond":   {size(5, "executor-respond"), size(49, "executor-respond")},
+		"any step":  {size(1, "challenger-challenge"), size(50, "arbiter-rule")},
+	} {
+		t.Logf("%s: the fifth has %d bytes, and the last %d", name, sizes[0], sizes[1])
+		if sizes[1] == 0 || sizes[1] > 2*sizes[0] {
+			t.Errorf("%s: the last is more than twice the fifth", name)
+		}
+	}
+}
+
+func TestVerifyArmsDifferOnlyInLensSix(t *testing.T) {
+	t.Parallel()
+	s := scriptedScene(t, steadyArgument(2)+"  - {step: challenge, answer: {resolved_from_previous: [V2]}}\n  - {step: rule, answer: {challenger_state: rational_consensus}}\n")
+	standard := s.Conduct("verify", "--yes", "--json", "--min-rounds=3", "A design")
+	placebo := s.Conduct("verify", "--yes", "--json", "--min-rounds=3", "--v1", "A design")
+	standard.WantExit(0)
+	placebo.WantExit(0)
+	if !strings.Contains(string(standard.Verdict), `"arm": "standard"`) || !strings.Contains(string(placebo.Verdict), `"arm": "v1"`) {
+		t.Errorf("the arms are not recorded:\n%s\n%s", standard.Verdict, placebo.Verdict)
+	}
+	lens, others := regexp.MustCompile(`(?m)^6\. .*$`), promptsOf(t, placebo)
+	for name, prompt := range promptsOf(t, standard) {
+		other := others[name]
+		if !strings.Contains(name, "-challenge.") {
+			if prompt != other {
+				t.Errorf("%s differs between the arms", name)
+			}
+			continue
+		}
+		six, neutral := lens.FindString(prompt), lens.FindString(other)
+		if lens.ReplaceAllString(prompt, "") != lens.ReplaceAllString(other, "") {
+			t.Errorf("%s differs outside lens 6", name)
+		}
+		if !strings.Contains(six, "Frame shift") || strings.Contains(strings.ToLower(other), "frame shift") {
+			t.Errorf("%s: lens 6 is %q, and the placebo's %q", name, six, neutral)
+		}
+		if 20*max(len(six)-len(neutral), len(neutral)-len(six)) > len(six) {
+			t.Errorf("lens 6 has %d bytes, and the placebo %d", len(six), len(neutral))
+		}
+	}
+}
+
+// argueOnce has the fake APIs uphold one contradiction, mend it and agree. The challenger reads the code first.
+func argueOnce(api *fakeapi.Server) {
+	first := func(key string) func(*fakeapi.Request) bool {
+		return func(r *fakeapi.Request) bool { return fakeapi.Asks(key)(r) && strings.Contains(r.Prompt, "review, in round 1.") }
+	}
+	challenge := fakeapi.Fit(`{"contradictions": [{"id": "C1", "type": "logic", "target": "t", "contradiction": "c", "evidence": "e", "severity": "high",
+		"citations": [{"file": "auth.go", "line": 1, "quote": "package auth", "note": "n"}]}]}`)
+	api.When(first("contradictions"), fakeapi.Read("auth.go"), challenge)
+	api.When(first("rulings"), fakeapi.Fit(`{"rulings": [{"id": "C1", "verdict": "VALID", "reason": "r", "needs_human": false, "root_cause": "", "test_case": ""}]}`))
+	api.On("", fakeapi.Fit(`{"proposal": "a design", "resolved_from_previous": ["C1: mended"], "challenger_state": "rational_consensus"}`))
+}
+
+func TestVerifyThroughTheRealCLIs(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		clis, flags []string
+		seats, says string
+	}{
+		"default roles": {clis: []string{"claude", "codex", "gemini"}, seats: "arbiter=gemini challenger=codex executor=claude"},
+		"one vendor":    {clis: []string{"codex"}, seats: "arbiter=codex challenger=codex executor=codex", says: "Only one vendor"},
+		"local-only":    {clis: []string{"claude"}, flags: []string{"--local-only", "--challenger=claude-local", "--executor=llama", "--arbiter=llama"}, seats: "arbiter=llama challenger=claude-local executor=llama", says: "local-only"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := contract.New(t, repo.Files{"auth.go": "package auth // the code of today\n"}, c.clis...)
+			api := s.API
+			if c.flags != nil {
+				api = s.Peers
+				api.Reset()
+				s.Define(fmt.Sprintf("[harness.llama]\nendpoint = %q\n[harness.claude-local]\nendpoint = %[1]q", api.URL))
+			}
+			argueOnce(api)
+			run := s.Conduct(append([]string{"verify", "--yes", "--json", "A design"}, c.flags...)...)
+			run.WantExit(0)
+			run.WantAllOK()
+			var seats []string
+			for _, call := range run.Calls {
+				seats = append(seats, call.Seat+"="+call.Harness)
+			}
+			slices.Sort(seats)
+			if got := strings.Join(slices.Compact(seats), " "); got != c.seats || len(run.Calls) != 9 || !strings.Contains(string(run.Verdict), `"check": "verified"`) {
+				t.Errorf("%d calls by %s, with the verdict %s", len(run.Calls), got, run.Verdict)
+			}
+			report, err := os.ReadFile(filepath.Join(run.Dir, "verdict.md"))
+			if err != nil || !strings.Contains(string(report), c.says) || c.says == "" && strings.Contains(string(report), "one vendor") {
+				t.Errorf("the report should say %q: %v\n%s", c.says, err, report)
+			}
+			if !slices.ContainsFunc(api.Requests(), func(r *fakeapi.Request) bool {
+				return strings.Contains(strings.Join(r.Results, ""), "the code of today")
+			}) {
+				t.Error("the challenger could not read the code")
+			}
+			if api != s.API && len(s.API.Requests()) > 0 {
+				t.Error("a local-only run reached a vendor")
+			}
+		})
+	}
+}
