@@ -112,7 +112,7 @@ func collapsed(state string) bool { return state == CollapseAcquiescence || stat
 func (l *Ledger) applyRulings(round int, rulings []Ruling) {
 	chosen := map[*Item]Ruling{}
 	for _, ruling := range rulings {
-		item := l.ruledOn(round, ruling.ID, chosen)
+		item := l.ruledOn(round, ruling.ID, rulings, chosen)
 		earlier, twice := chosen[item]
 		switch {
 		case item == nil:
@@ -142,14 +142,18 @@ func (l *Ledger) applyRulings(round int, rulings []Ruling) {
 }
 
 // ruledOn finds the item of a ruling. Where the ledger renamed a contradiction, the challenger's own id
-// means the one that awaits a ruling, not its older namesake.
-func (l *Ledger) ruledOn(round int, id string, chosen map[*Item]Ruling) *Item {
+// means the one that awaits a ruling, not its older namesake, unless the arbiter used the new id as well.
+func (l *Ledger) ruledOn(round int, id string, all []Ruling, chosen map[*Item]Ruling) *Item {
 	id = plain.Brief(id, maxIDWidth)
 	awaits := func(item *Item) bool { _, done := chosen[item]; return item.Status == Unruled && !done }
 	if item := l.byID(id); item != nil && awaits(item) {
 		return item
 	}
-	if item := l.first(func(item *Item) bool { return awaits(item) && id != "" && strings.EqualFold(item.givenID, id) }); item != nil {
+	renamed := func(item *Item) bool {
+		named := slices.ContainsFunc(all, func(r Ruling) bool { return strings.EqualFold(r.ID, item.ID) })
+		return awaits(item) && !named && id != "" && strings.EqualFold(item.givenID, id)
+	}
+	if item := l.first(renamed); item != nil {
 		return item
 	}
 	item, _ := l.lookup(round, "arbiter", id)

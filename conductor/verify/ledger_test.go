@@ -143,3 +143,13 @@ func TestAMentionMeansTheLongestID(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestARulingByTheLedgersIDOutranksOneByTheChallengers(t *testing.T) {
+	ledger, c := new(verify.Ledger), verify.Challenge{Contradictions: []verify.Contradiction{{ID: "C1"}}}
+	valid := verify.Ruling{ID: "C1", Verdict: verify.Valid}
+	ledger.Settle(1, c, ledger.Raise(1, c), verify.Rule{Rulings: []verify.Ruling{valid}})
+	ledger.Settle(2, c, ledger.Raise(2, c), verify.Rule{Rulings: []verify.Ruling{valid, {ID: "C1-r2", Verdict: verify.Invalid}}})
+	if first, second := ledger.Items[0].Status, ledger.Items[1].Status; first != verify.Open || second != verify.Dismissed {
+		t.Errorf("C1 is %s, and C1-r2 %s", first, second)
+	}
+}
