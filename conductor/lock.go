@@ -38,7 +38,8 @@ func held(path string) bool {
 	return err == nil && !free
 }
 
-func refuseNesting() error {
+// RefuseNesting stops whatever would make a call from inside a seat.
+func RefuseNesting() error {
 	if seat := os.Getenv("CONDUCT_SEAT"); seat != "" {
 		return fault.Refused("conduct will not start from inside a seat of another run (%s)", seat).
 			Hint("an agent that calls conduct again could spend without end; run it from your own shell")

@@ -70,7 +70,7 @@ func LoadCatalog(config string) (*harness.Catalog, error) {
 
 // NewPlan checks a request, and starts listing and copying the project while the seats are probed.
 func NewPlan(ctx context.Context, req Request) (*Plan, error) {
-	if err := refuseNesting(); err != nil {
+	if err := RefuseNesting(); err != nil {
 		return nil, err
 	}
 	now := time.Now()

@@ -42,7 +42,7 @@ type Run struct {
 
 // Open takes up the run in dir. config, if not "", replaces the file of harness definitions that it started with.
 func Open(dir, config string, protocols ...Protocol) (*Run, error) {
-	if err := refuseNesting(); err != nil {
+	if err := RefuseNesting(); err != nil {
 		return nil, err
 	}
 	record, err := Blank(dir)

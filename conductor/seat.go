@@ -135,16 +135,18 @@ func (b bench) ready(c candidate, flag string) error {
 		return err
 	}
 	if report := b.reports[c.def.Name]; report.State != probes.Ready {
-		return fault.Refused("%s is %s", c.def.Name, stateWords(report.State)).Hint("%s, or seat another with --%s", strings.TrimSuffix(report.Hint, "."), flag)
+		return fault.Refused("%s is %s", c.def.Name, stateWords(report)).Hint("%s, or seat another with --%s", strings.TrimSuffix(report.Hint, "."), flag)
 	}
 	return nil
 }
 
-func stateWords(state probes.State) string {
-	switch state {
-	case probes.Missing:
+func stateWords(report probes.Report) string {
+	switch {
+	case report.State == probes.Missing && report.Path != "": // it is the model server that is missing
+		return "not ready"
+	case report.State == probes.Missing:
 		return "not installed"
-	case probes.LoggedOut:
+	case report.State == probes.LoggedOut:
 		return "installed but logged out"
 	default:
 		return "installed but not working"

@@ -157,7 +157,7 @@ func (b bench) passOver(c candidate) string {
 	case b.allows(c.def) != nil:
 		return "this run is local-only"
 	case report.State != probes.Ready:
-		return "it is " + stateWords(report.State)
+		return "it is " + stateWords(report)
 	case report.AuthFailed:
 		return fmt.Sprintf(`its last call failed on its login; log in again, or clear that with "conduct probe --live %s"`, c.def.Name)
 	}

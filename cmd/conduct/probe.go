@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"conduct/cmd/conduct/view"
+	"conduct/conductor"
 	"conduct/harness"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
@@ -40,8 +40,8 @@ func (c *probeCommand) Run(ctx context.Context, a *app) error {
 	if c.Timeout <= 0 {
 		return fault.Usage("--timeout takes a time above 0, not %v", c.Timeout).Hint("such as 90s or 20m")
 	}
-	if c.Live && os.Getenv("CONDUCT_SEAT") != "" {
-		return fault.Refused("conduct makes no call from inside a seat").Hint("run it from your own shell")
+	if err := conductor.RefuseNesting(); err != nil && c.Live {
+		return err
 	}
 	definitions, models, err := c.chosen()
 	if err != nil {
