@@ -21,10 +21,16 @@ type Record struct {
 	Caps   Caps
 	// Calls are in the order in which they first started.
 	Calls []*Call
+	// Commands are the shell lines that conduct has run itself, in the order in which they started.
+	Commands []*CommandRun
 	// Remarks are the manifest's notes, and those made since.
 	Remarks []string
 	// End is nil while the run is going on, and if its process died.
 	End *End
+	// Mark is what the user says became of the verdict, or "".
+	Mark string
+	// Opened is when a process last took the run up.
+	Opened time.Time
 	// Seq is the number of the last event folded in, and Updated its time.
 	Seq     int
 	Updated time.Time
@@ -50,6 +56,21 @@ type Call struct {
 
 	started    int
 	superseded int
+}
+
+// CommandRun is one [Command] in the journal. Runs and Finished are unset while it is under way.
+type CommandRun struct {
+	Key, Line         string
+	Started, Finished time.Time
+	Runs              Runs
+}
+
+// Command gives the command with a key, or nil.
+func (r *Record) Command(key string) *CommandRun {
+	if i := slices.IndexFunc(r.Commands, func(c *CommandRun) bool { return c.Key == key }); i >= 0 {
+		return r.Commands[i]
+	}
+	return nil
 }
 
 // standing gives the attempts since the user last asked for the call afresh.
@@ -115,6 +136,7 @@ func with[T any](e journal.Event, use func(T)) error {
 func (r *Record) fold(e journal.Event) error {
 	switch e.Kind {
 	case EventOpen:
+		r.Opened = e.Time
 		r.settle(nil)
 	case EventEnd:
 		return with(e, func(end End) { r.settle(&end) })
@@ -139,6 +161,15 @@ func (r *Record) fold(e journal.Event) error {
 		})
 	case EventStep:
 		r.steps[e.Key] = e.Data
+		if c := r.Command(e.Key); c != nil {
+			return with(e, func(runs Runs) { c.Runs, c.Finished = runs, e.Time })
+		}
+	case EventCommand:
+		return with(e, func(line string) {
+			r.Commands = append(r.Commands, &CommandRun{Key: e.Key, Line: line, Started: e.Time})
+		})
+	case EventMark:
+		return with(e, func(mark string) { r.Mark = mark })
 	case EventFewer:
 		return with(e, func(n int) { r.fewer[e.Key] = n })
 	case EventSeat:
@@ -150,7 +181,7 @@ func (r *Record) fold(e journal.Event) error {
 	case EventCaps:
 		return with(e, func(caps Caps) { r.Caps = caps })
 	case EventExtend:
-		return with(e, func(n int) { r.moreRounds, r.verdicts, r.End = r.moreRounds+n, r.verdicts+1, nil })
+		return with(e, func(n int) { r.moreRounds, r.verdicts, r.End, r.Mark = r.moreRounds+n, r.verdicts+1, nil, "" })
 	case EventNote:
 		return with(e, func(text string) { r.Remarks = append(r.Remarks, text) })
 	}
@@ -163,6 +194,7 @@ func (r *Record) settle(end *End) {
 	for _, c := range r.Calls {
 		c.Open = nil
 	}
+	r.Commands = slices.DeleteFunc(r.Commands, func(c *CommandRun) bool { return c.Finished.IsZero() })
 }
 
 func (r *Record) call(key string) *Call {

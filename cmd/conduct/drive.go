@@ -10,6 +10,7 @@ import (
 
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
+	"conduct/conductor/history"
 	"conduct/internal/plain"
 )
 
@@ -21,7 +22,7 @@ func (f driveFlags) drive(ctx context.Context, a *app, run *conductor.Run) error
 	defer run.Close() //nolint:errcheck // What cannot be removed now, "conduct clean" removes.
 	discreet := discreet(run.Brief, run.Options.Config)
 	for !run.Finished() {
-		observe, stop := a.follow(run, discreet)
+		observe, stop := a.follow(conductor.Load, run.Dir, discreet)
 		err := run.Execute(ctx, observe)
 		stop()
 		if err != nil {
@@ -38,6 +39,7 @@ func (f driveFlags) drive(ctx context.Context, a *app, run *conductor.Run) error
 			return err
 		}
 	}
+	history.Remember(run.Record)
 	if err := a.printResult(run.Record, f.JSON, discreet); err != nil {
 		return err
 	}

@@ -35,6 +35,15 @@ type commands struct {
 	Resume resumeCommand `cmd:"" help:"Go on with a paused or interrupted run. Nothing is paid for twice."`
 	Apply  applyCommand  `cmd:"" help:"Put the patch of a run into the project, all of it or nothing."`
 	Clean  cleanCommand  `cmd:"" help:"Remove the copies that dead runs left behind."`
+
+	Runs  runsCommand  `cmd:"" help:"List this project's runs, newest first."`
+	Show  showCommand  `cmd:"" help:"Read a run's verdict, or open its report."`
+	Watch watchCommand `cmd:"" help:"Follow a run live. Leaving does not stop it."`
+	Mark  markCommand  `cmd:"" help:"Record what became of a verdict."`
+	Stats statsCommand `cmd:"" help:"Measure the runs: which harness wins, cites truly, fails, and at what cost."`
+
+	Completion completionCommand `cmd:"" help:"Print the completion script of a shell."`
+	Complete   completeCommand   `cmd:"" name:"__complete" hidden:""`
 }
 
 // protocols are those that a run folder may name.
@@ -72,9 +81,10 @@ func (a *app) run(ctx context.Context, args []string) error {
 	parser, err := kong.New(&commands{},
 		kong.Name("conduct"),
 		kong.Description("Make the agent CLIs that you already pay for argue about your code."),
-		kong.Vars{"version": "conduct " + version},
+		kong.Vars{"version": "conduct " + fullVersion()},
 		kong.Writers(a.stdout, a.stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Help(printHelp),
 		kong.WithHyphenPrefixedParameters(true),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(a),

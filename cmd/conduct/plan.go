@@ -6,29 +6,32 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
+	"conduct/conductor/history"
 	"conduct/internal/plain"
 	"conduct/sandbox"
 )
 
 // dryRun is the output of --dry-run --json.
 type dryRun struct {
-	Protocol    string           `json:"protocol"`
-	Seats       []conductor.Seat `json:"seats"`
-	Vendors     []string         `json:"vendors"`
-	Bill        conductor.Bill   `json:"bill"`
-	Files       int              `json:"files"`
-	Withheld    []string         `json:"withheld"`
-	LeftOut     []string         `json:"left_out"`
-	LocalOnly   bool             `json:"local_only"`
-	Confinement sandbox.Level    `json:"confinement"`
-	Facts       map[string]any   `json:"facts"`
-	Defaults    []string         `json:"defaults"`
-	Notes       []string         `json:"notes"`
+	Protocol    string            `json:"protocol"`
+	Seats       []conductor.Seat  `json:"seats"`
+	Vendors     []string          `json:"vendors"`
+	Bill        conductor.Bill    `json:"bill"`
+	Estimate    *history.Estimate `json:"estimate,omitempty"`
+	Files       int               `json:"files"`
+	Withheld    []string          `json:"withheld"`
+	LeftOut     []string          `json:"left_out"`
+	LocalOnly   bool              `json:"local_only"`
+	Confinement sandbox.Level     `json:"confinement"`
+	Facts       map[string]any    `json:"facts"`
+	Defaults    []string          `json:"defaults"`
+	Notes       []string          `json:"notes"`
 }
 
 func planJSON(p *conductor.Plan, discreet bool) dryRun {
@@ -36,7 +39,7 @@ func planJSON(p *conductor.Plan, discreet bool) dryRun {
 		Protocol: p.Protocol, Seats: p.Seats, Vendors: conductor.Vendors(p.Seats), Bill: p.Bill, Files: p.Copy.Files, LocalOnly: p.LocalOnly,
 		Confinement: planLevel(p), Withheld: []string{}, LeftOut: []string{}, Facts: map[string]any{}, Defaults: append([]string{}, p.Defaults...), Notes: []string{},
 	}
-	if discreet {
+	if out.Estimate = history.EstimateFor(&p.Manifest); discreet {
 		return out
 	}
 	out.Withheld, out.Notes = p.Copy.Withheld, append(out.Notes, p.Warnings()...)
@@ -88,6 +91,9 @@ func printPlan(w io.Writer, p *conductor.Plan, discreet, whole bool) {
 	}
 	row("confinement", string(planLevel(p)), false)
 	row("bill", billText(p.Bill)+capsText(p.Options.Caps), false)
+	if estimate := history.EstimateFor(&p.Manifest); estimate != nil {
+		row("estimate", estimateText(estimate, p.Bill), false)
+	}
 	_ = table.Flush()
 	if !discreet {
 		for _, warning := range p.Warnings() {
@@ -129,6 +135,21 @@ func billText(bill conductor.Bill) string {
 		return plain.Count(bill.Max, "call")
 	}
 	return fmt.Sprintf("%d to %d calls", bill.Min, bill.Max)
+}
+
+func estimateText(e *history.Estimate, bill conductor.Bill) string {
+	text := "about " + plain.Duration(time.Duration(e.Seconds*float64(time.Second)))
+	if e.CostUSD != nil {
+		text += " and " + conductor.Spend{CostUSD: e.CostUSD}.Cost()
+	}
+	if bill.Min != bill.Max {
+		text += " for " + plain.Count(e.Calls, "call")
+	}
+	text += ", going by " + plain.Count(e.Runs, "earlier run")
+	if e.CostUSD != nil && len(e.Unpriced) > 0 {
+		text += "; no price is known for " + strings.Join(e.Unpriced, ", ")
+	}
+	return text
 }
 
 func capsText(caps conductor.Caps) string {

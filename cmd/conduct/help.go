@@ -1,0 +1,55 @@
+package main
+
+import (
+	_ "embed"
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"conduct/cmd/conduct/view"
+)
+
+// examplesText has a paragraph for each command: its name, and then its examples.
+//
+//go:embed examples.txt
+var examplesText string
+
+func examplesOf(command string) string {
+	for paragraph := range strings.SplitSeq(examplesText, "\n\n") {
+		if name, examples, _ := strings.Cut(paragraph, "\n"); name == command {
+			return strings.TrimSpace(examples)
+		}
+	}
+	return ""
+}
+
+// printHelp puts the examples last, where they stay on the screen after a long list of flags.
+func printHelp(options kong.HelpOptions, parsed *kong.Context) error {
+	if err := kong.DefaultHelpPrinter(options, parsed); err != nil {
+		return err
+	}
+	command := parsed.Model.Name
+	for node := parsed.Selected(); node != nil && node.Parent != nil; node = node.Parent {
+		command = node.Name
+	}
+	paint := view.PainterFor(parsed.Stdout)
+	fmt.Fprintln(parsed.Stdout, "\nExamples:")
+	for line := range strings.SplitSeq(examplesOf(command), "\n") {
+		style := view.Cyan
+		if strings.HasPrefix(line, "#") {
+			style = view.Faint
+		}
+		fmt.Fprintln(parsed.Stdout, " ", paint.Paint(style, line))
+	}
+	return nil
+}
+
+// fullVersion is the release's, or else the one that Go made of the commit that this was built from.
+func fullVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "dev" && strings.HasPrefix(info.Main.Version, "v") {
+		return strings.TrimPrefix(info.Main.Version, "v")
+	}
+	return version
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"conduct/cmd/conduct/view"
+	"conduct/conductor/history"
+	"conduct/internal/fault"
+)
+
+// historyFlags choose the runs that a command looks across.
+type historyFlags struct {
+	projectFlag
+	All bool `help:"The runs of every project, not only this one's."`
+}
+
+// runs also gives the project, which is "" with --all.
+func (f historyFlags) runs(ctx context.Context) (project string, runs []history.Run, err error) {
+	if !f.All {
+		if project, err = f.project(ctx); err != nil {
+			return "", nil, err
+		}
+	}
+	runs, err = history.List(project)
+	return project, runs, err
+}
+
+type runsCommand struct {
+	historyFlags
+	Limit *int `short:"n" placeholder:"N" help:"Only the newest N. By default 20 on a terminal, and all elsewhere."`
+	JSON  bool `help:"Print the list as JSON."`
+}
+
+func (c *runsCommand) Run(ctx context.Context, a *app) error {
+	if c.Limit != nil && *c.Limit < 1 {
+		return fault.Usage("--limit takes 1 or more, not %d", *c.Limit)
+	}
+	_, runs, err := c.runs(ctx)
+	if err != nil {
+		return err
+	}
+	limit := len(runs)
+	if view.IsTerminal(a.stdout) && !c.JSON {
+		limit = 20
+	}
+	setIfGiven(&limit, c.Limit)
+	lines := []history.Line{}
+	for _, run := range runs[:min(limit, len(runs))] {
+		lines = append(lines, run.Line)
+	}
+	switch {
+	case c.JSON:
+		return a.printJSON(map[string]any{"runs": lines})
+	case len(runs) == 0 && c.All:
+		fmt.Fprintln(a.stderr, `No runs yet. "conduct demo" plays one, and needs no login.`)
+	case len(runs) == 0:
+		fmt.Fprintln(a.stderr, `This project has no runs yet. "conduct runs --all" lists those of other projects.`)
+	default:
+		view.PrintRuns(a.stdout, lines, c.All)
+	}
+	if older := len(runs) - len(lines); older > 0 && c.Limit == nil {
+		fmt.Fprintf(a.stderr, "and %d older; --limit %d lists them all\n", older, len(runs))
+	}
+	return nil
+}

@@ -1,0 +1,198 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"conduct/conductor"
+	"conduct/internal/plain"
+)
+
+// silenceShownAfter is how long a call may say nothing before the view says so. Silence never ends a call.
+const silenceShownAfter = 20 * time.Second
+
+// frame is one moment of the live view.
+type frame struct {
+	Painter
+	record        *conductor.Record
+	now           time.Time
+	columns, rows int
+}
+
+// seatRow is a seat, and the call that it is on or last made.
+type seatRow struct {
+	sign, seat, harness, step, time, doing string
+	style, doingStyle                      Style
+	busy                                   bool
+}
+
+// lines never fills the last column or row, where a terminal would wrap or scroll.
+func (f frame) lines() []string {
+	seats, round := f.seatRows()
+	head := f.Paint(Bold, plain.Line(f.record.Protocol)) + fmt.Sprintf(", round %d", round)
+	if f.record.Scripted {
+		head += " " + f.Paint(Yellow, "(scripted)")
+	}
+	lines := []string{head + "  " + f.Paint(Faint, f.record.ID)}
+
+	commands := f.commandLines()
+	hidden := 0
+	if room := max(f.rows-4-len(commands), 1); len(seats) > room+1 {
+		slices.SortStableFunc(seats, func(a, b seatRow) int { return rank(b.busy) - rank(a.busy) })
+		seats, hidden = seats[:room], len(seats)-room
+	}
+	lines = append(lines, f.table(seats)...)
+	if hidden > 0 {
+		lines = append(lines, f.Paint(Faint, "  and "+plain.Count(hidden, "more seat")))
+	}
+	lines = append(append(lines, commands...), f.footer())
+	for i, line := range lines {
+		lines[i] = ansi.Truncate(line, f.columns-1, "…")
+	}
+	return lines
+}
+
+func rank(busy bool) int {
+	if busy {
+		return 1
+	}
+	return 0
+}
+
+func (f frame) seatRows() (rows []seatRow, round int) {
+	latest := map[string]*conductor.Call{}
+	for _, call := range f.record.Calls {
+		a := newest(call)
+		if a == nil {
+			continue
+		}
+		round = max(round, a.Round)
+		if other := latest[a.Seat]; other == nil || call.Open != nil || other.Open == nil && a.Started.After(newest(other).Started) {
+			latest[a.Seat] = call
+		}
+	}
+	for _, seat := range f.record.Seated {
+		rows = append(rows, f.seatRow(seat, latest[seat.Name]))
+	}
+	return rows, round
+}
+
+func newest(call *conductor.Call) *conductor.Attempt {
+	if call == nil {
+		return nil
+	}
+	if call.Open != nil || len(call.Attempts) == 0 {
+		return call.Open
+	}
+	return &call.Attempts[len(call.Attempts)-1]
+}
+
+func (f frame) seatRow(seat conductor.Seat, call *conductor.Call) seatRow {
+	row := seatRow{sign: "·", seat: plain.Line(seat.Name), harness: plain.Brief(seat.Spec(), 20), style: Faint, doingStyle: Faint}
+	a := newest(call)
+	if a == nil {
+		return row
+	}
+	row.step, row.time = plain.Line(a.Step), plain.Duration(a.Finished.Sub(a.Started))
+	switch {
+	case call.Open != nil:
+		row.sign, row.style, row.busy = f.spinner(), Cyan, true
+		row.time, row.doing, row.doingStyle = clock(f.now.Sub(a.Started)), cmp.Or(plain.Line(call.Activity), "working"), Style{}
+		if a.Why != "" {
+			row.doing = plain.Line(a.Why) + ": " + row.doing
+		}
+		if quiet := f.now.Sub(call.ActiveAt); quiet >= silenceShownAfter {
+			row.doing, row.doingStyle = "silent for "+clock(quiet), Yellow
+			if call.Activity != "" {
+				row.doing += " after " + plain.Line(call.Activity)
+			}
+		}
+	case a.OK():
+		row.sign, row.style, row.doing = "✓", Green, "answered"
+	default:
+		row.sign, row.style, row.doing, row.doingStyle = "✗", Red, plain.Line(a.Trouble()), Red
+	}
+	return row
+}
+
+func (f frame) spinner() string {
+	return string([]rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")[f.now.UnixMilli()/100%10])
+}
+
+// commandLines are the commands that conduct is running itself.
+func (f frame) commandLines() (lines []string) {
+	for _, c := range f.record.Commands {
+		if c.Finished.IsZero() {
+			lines = append(lines, fmt.Sprintf("%s %s  $ %s", f.Paint(Cyan, f.spinner()), clock(f.now.Sub(c.Started)), plain.Line(c.Line)))
+		}
+	}
+	return lines
+}
+
+// clock is a time that is still running, in whole seconds.
+func clock(d time.Duration) string {
+	return strings.Replace(plain.Duration(d.Truncate(time.Second)), ".0s", "s", 1)
+}
+
+// table leaves the harnesses out where they would take the room of what the seats are doing.
+func (f frame) table(rows []seatRow) []string {
+	const timeWidth, leastForDoing = 5, 22
+	seat, harness, step := 0, 0, len("propose")
+	for _, row := range rows {
+		seat, harness, step = max(seat, len(row.seat)), max(harness, ansi.StringWidth(row.harness)), max(step, len(row.step))
+	}
+	roomy := f.columns-1-(2+seat+gutter+harness+gutter+step+1+timeWidth+gutter) >= leastForDoing
+	var lines []string
+	for _, row := range rows {
+		line := f.Paint(row.style, row.sign) + " " + pad(row.seat, seat+gutter)
+		if roomy {
+			line += pad(f.Paint(Faint, row.harness), harness+gutter)
+		}
+		line += pad(row.step, step) + fmt.Sprintf(" %*s  ", timeWidth, row.time) + f.Paint(row.doingStyle, row.doing)
+		lines = append(lines, strings.TrimRight(line, " "))
+	}
+	return lines
+}
+
+// footer measures the calls against the bill's minimum until they pass it, since most runs end near that.
+func (f frame) footer() string {
+	made, bill := f.record.CallsMade(), f.record.Bill
+	goal, of := bill.Min, fmt.Sprint(bill.Min)
+	if bill.Max > bill.Min {
+		of += fmt.Sprintf("–%d", bill.Max)
+	}
+	if made > goal {
+		goal = bill.Max
+	}
+	text := fmt.Sprintf("%d of %s calls", made, of)
+	if made > bill.Max {
+		text = fmt.Sprintf("%d calls", made)
+	}
+	spend := f.record.Spend()
+	if spend.CostUSD != nil {
+		text += " · " + spend.Cost()
+	}
+	if spend.TokensIn != nil || spend.TokensOut != nil {
+		text += " · " + spend.Tokens() + " tokens"
+	}
+	until := f.now
+	if f.record.End != nil {
+		until = f.record.Updated
+	}
+	text += " · " + clock(until.Sub(cmp.Or(f.record.Opened, until)))
+
+	length := min(24, f.columns-52)
+	if length < 6 {
+		return text
+	}
+	filled := min(length*made/max(goal, 1), length)
+	if end := f.record.End; end != nil && end.Status == conductor.Done {
+		filled = length
+	}
+	return f.Paint(Cyan, strings.Repeat("━", filled)) + f.Paint(Faint, strings.Repeat("─", length-filled)) + "  " + text
+}

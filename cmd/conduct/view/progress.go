@@ -1,0 +1,39 @@
+package view
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"conduct/conductor"
+	"conduct/conductor/journal"
+	"conduct/internal/plain"
+)
+
+// progress applies an event, and gives a line for a finished call, a finished command or a note, and "" for
+// any other. A lasting line tells of something that the live view's rows would not keep.
+func progress(record *conductor.Record, event journal.Event) (line string, lasting bool) {
+	if record.Apply(event) != nil {
+		return "", false // Whoever passed the event on applies it too, and reports the damage.
+	}
+	var attempt conductor.Attempt
+	switch command := record.Command(event.Key); {
+	case event.Kind == conductor.EventNote:
+		return "note: " + plain.Line(record.Remarks[len(record.Remarks)-1]), true
+	case event.Kind == conductor.EventStep && command != nil && len(command.Runs) > 0:
+		took := plain.Duration(command.Finished.Sub(command.Started))
+		return fmt.Sprintf("$ %s  %s  %s", plain.Brief(command.Line, 80), took, plain.Brief(command.Runs.Worst().Summary(), 200)), true
+	case event.Kind == conductor.EventAttempt && json.Unmarshal(event.Data, &attempt) == nil:
+		return attemptLine(attempt), !attempt.OK()
+	}
+	return "", false
+}
+
+func attemptLine(a conductor.Attempt) string {
+	spend, outcome := a.Spend(), "ok"
+	if !a.OK() {
+		outcome = plain.Brief(a.Trouble(), 300)
+	} else if spend.CostUSD != nil {
+		outcome += ", " + spend.Cost()
+	}
+	return fmt.Sprintf("round %d  %-8s %-9s %-8s %6s  %s", a.Round, plain.Line(a.Step), plain.Line(a.Seat), plain.Line(a.Harness), spend.Time(), outcome)
+}

@@ -1,0 +1,66 @@
+package history
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"conduct/conductor"
+	"conduct/conductor/report"
+	"conduct/conductor/review"
+	"conduct/internal/plain"
+)
+
+// reviewed is what a review's measures need. Issues are those of the change as it came.
+type reviewed struct {
+	FirstPass bool `json:"first_pass"`
+	FixRounds int  `json:"fix_rounds"`
+	Issues    int  `json:"issues"`
+	Shared    int  `json:"shared"`
+}
+
+func (r *Run) readReview(verdict json.RawMessage) {
+	var v review.Verdict
+	if json.Unmarshal(verdict, &v) != nil || r.Outcome == review.Empty {
+		return
+	}
+	r.Title = cmp.Or(r.Title, plain.Brief(v.Change, 100))
+	r.Review = &reviewed{FirstPass: v.FirstPass, FixRounds: v.FixRounds, Issues: len(v.FirstIssues)}
+	for _, issue := range v.FirstIssues {
+		r.Review.Shared += one(len(issue.FoundBy) > 1)
+	}
+}
+
+// ReviewStats are the measures over finished reviews that had a change to review.
+type ReviewStats struct {
+	Runs      int   `json:"runs"`
+	FirstPass Ratio `json:"first_pass_rate"`
+	// FixRounds is over the reviews in which a fix was tried.
+	FixRounds Ratio `json:"mean_fix_rounds"`
+	Agreement Ratio `json:"reviewer_agreement"`
+	// Escapes is over the reviews that passed, as they came or once fixed.
+	Escapes Ratio `json:"escape_rate"`
+}
+
+func (s *ReviewStats) add(run Run) {
+	s.Runs++
+	s.FirstPass.note(run.Review.FirstPass)
+	s.FixRounds.add(run.Review.FixRounds, one(run.Review.FixRounds > 0))
+	s.Agreement.add(run.Review.Shared, run.Review.Issues)
+	if run.Favourable || run.Outcome == review.Fixed {
+		s.Escapes.note(run.Mark == conductor.Escaped)
+	}
+}
+
+func (s *ReviewStats) table() report.Table {
+	fixRounds := noFigure
+	if r := s.FixRounds; r.Of > 0 {
+		fixRounds = fmt.Sprintf("%.2f (%d in %s)", r.value(), r.Count, plain.Count(r.Of, "run"))
+	}
+	return report.Table{Header: []string{"Measure", "Value", "Aim"}, Rows: [][]string{
+		{"First-pass rate", s.FirstPass.rate(), "above 70%"},
+		{"Mean fix rounds", fixRounds, "below 1.5"},
+		{"Reviewer agreement", s.Agreement.rate(), ""},
+		{"Escape rate", s.Escapes.rate(), "0"},
+	}}
+}

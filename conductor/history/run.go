@@ -1,0 +1,169 @@
+package history
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"conduct/conductor"
+	"conduct/conductor/evidence"
+)
+
+// Unreadable is the status of a run whose folder is damaged, or was written by a newer conduct.
+const Unreadable conductor.Status = "unreadable"
+
+// Line is what a list shows of a run. A restricted run has only ID and Restricted.
+type Line struct {
+	ID         string           `json:"run"`
+	Restricted bool             `json:"restricted,omitempty"`
+	Created    time.Time        `json:"created,omitzero"`
+	Project    string           `json:"project,omitempty"`
+	Dir        string           `json:"dir,omitempty"`
+	Protocol   string           `json:"protocol,omitempty"`
+	Title      string           `json:"title,omitempty"`
+	Status     conductor.Status `json:"status,omitempty"`
+	Outcome    string           `json:"outcome,omitempty"`
+	Favourable bool             `json:"favourable,omitempty"`
+	Mark       string           `json:"mark,omitempty"`
+	Scripted   bool             `json:"scripted,omitempty"`
+	// Calls are counted as the bill counts them. Seconds is the time in which at least one was under way.
+	Calls   int      `json:"calls,omitempty"`
+	Seconds float64  `json:"seconds,omitempty"`
+	CostUSD *float64 `json:"cost_usd,omitempty"`
+}
+
+// Run is all that the list, the measures and the estimates need of one run.
+type Run struct {
+	Line
+	BillMin int `json:"bill_min"`
+	// Width is how many calls could go at once.
+	Width   int       `json:"width"`
+	Tallies []tally   `json:"tallies"`
+	Debate  *debated  `json:"debate,omitempty"`
+	Review  *reviewed `json:"review,omitempty"`
+	Verify  *verified `json:"verify,omitempty"`
+}
+
+// counts reports whether the run says anything about real agents.
+func (r Run) counts() bool { return !r.Restricted && !r.Scripted && r.Status != Unreadable }
+
+// tally is the attempts that one harness made in one seat.
+type tally struct {
+	Seat    string `json:"seat"`
+	Role    string `json:"role"`
+	Harness string `json:"harness"`
+	Model   string `json:"model,omitempty"`
+
+	Attempts int `json:"attempts"`
+	Failed   int `json:"failed,omitempty"`
+	// Priced is the attempts that CostUSD is the sum of. Unmetered is the answers that came without a count of tokens.
+	Priced    int     `json:"priced,omitempty"`
+	CostUSD   float64 `json:"cost_usd,omitempty"`
+	Tokens    int64   `json:"tokens,omitempty"`
+	Unmetered int     `json:"unmetered,omitempty"`
+	Cited     int     `json:"cited,omitempty"`
+	Held      int     `json:"held,omitempty"`
+}
+
+func summarise(record *conductor.Record) Run {
+	run := Run{
+		Line: Line{
+			ID: record.ID, Created: record.Created, Protocol: record.Protocol, Title: record.Brief.Title(), Status: conductor.Paused,
+			Mark: record.Mark, Scripted: record.Scripted, Calls: record.CallsMade(), CostUSD: record.Spend().CostUSD,
+		},
+		BillMin: record.Bill.Min, Width: width(&record.Manifest),
+	}
+	var attempts []conductor.Attempt
+	for _, call := range record.Calls {
+		attempts = append(attempts, call.Attempts...)
+	}
+	attempts = slices.DeleteFunc(attempts, func(a conductor.Attempt) bool { return a.Skipped })
+	slices.SortStableFunc(attempts, func(a, b conductor.Attempt) int { return a.Started.Compare(b.Started) })
+	run.Seconds = busy(attempts).Round(time.Millisecond).Seconds()
+	roles := map[string]string{}
+	for _, seat := range record.Seats {
+		roles[seat.Name] = seat.Role
+	}
+	for _, a := range attempts {
+		run.tallyOf(a, roles[a.Seat]).add(a)
+	}
+	if end := record.End; end != nil {
+		run.Status, run.Outcome, run.Favourable = end.Status, end.Outcome, end.Favourable
+	}
+	if run.Status == conductor.Done {
+		run.readVerdict(record)
+	}
+	return run
+}
+
+func (r *Run) readVerdict(record *conductor.Record) {
+	switch verdict := record.End.Verdict; r.Protocol {
+	case "debate":
+		r.Debate = readDebate(verdict, record)
+	case "review":
+		r.readReview(verdict)
+	case "verify":
+		r.Verify = readVerify(verdict)
+	}
+}
+
+func width(m *conductor.Manifest) int {
+	if m.Options.Jobs > 0 {
+		return min(m.Options.Jobs, max(len(m.Seats), 1))
+	}
+	return max(len(m.Seats), 1)
+}
+
+// busy is the time that attempts, in the order of their starts, cover. A pause is no part of it.
+func busy(attempts []conductor.Attempt) (total time.Duration) {
+	var reached time.Time
+	for _, a := range attempts {
+		if a.Started.After(reached) {
+			reached = a.Started
+		}
+		if a.Finished.After(reached) {
+			total, reached = total+a.Finished.Sub(reached), a.Finished
+		}
+	}
+	return total
+}
+
+func (r *Run) tallyOf(a conductor.Attempt, role string) *tally {
+	i := slices.IndexFunc(r.Tallies, func(t tally) bool { return t.Seat == a.Seat && t.Harness == a.Harness && t.Model == a.AskedModel })
+	if i < 0 {
+		i, r.Tallies = len(r.Tallies), append(r.Tallies, tally{Seat: a.Seat, Role: role, Harness: a.Harness, Model: a.AskedModel})
+	}
+	return &r.Tallies[i]
+}
+
+func (t *tally) add(a conductor.Attempt) {
+	t.Attempts++
+	if cost := a.Result.CostUSD; cost != nil {
+		t.Priced, t.CostUSD = t.Priced+1, t.CostUSD+*cost
+	}
+	for _, tokens := range []*int64{a.Result.TokensIn, a.Result.TokensOut} {
+		if tokens != nil {
+			t.Tokens += *tokens
+		}
+	}
+	if !a.OK() {
+		t.Failed++
+		return
+	}
+	if a.Result.TokensIn == nil || a.Result.TokensOut == nil {
+		t.Unmetered++
+	}
+	var answer struct{ Evidence []evidence.Citation }
+	_ = json.Unmarshal(a.Result.Answer, &answer) // Not every step's answer has a list of that name.
+	for _, citation := range answer.Evidence {
+		t.Cited++
+		t.Held += one(citation.Holds())
+	}
+}
+
+func one(so bool) int {
+	if so {
+		return 1
+	}
+	return 0
+}
