@@ -7,7 +7,6 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/report"
-	"conduct/conductor/review"
 	"conduct/internal/plain"
 )
 
@@ -20,8 +19,15 @@ type reviewed struct {
 }
 
 func (r *Run) readReview(verdict json.RawMessage) {
-	var v review.Verdict
-	if json.Unmarshal(verdict, &v) != nil || r.Outcome == review.Empty {
+	var v struct {
+		Change      string
+		FirstPass   bool `json:"first_pass"`
+		FixRounds   int  `json:"fix_rounds"`
+		FirstIssues []struct {
+			FoundBy []string `json:"found_by"`
+		} `json:"first_issues"`
+	}
+	if json.Unmarshal(verdict, &v) != nil || r.Outcome == "empty" {
 		return
 	}
 	r.Title = cmp.Or(r.Title, plain.Brief(v.Change, 100))
@@ -47,7 +53,7 @@ func (s *ReviewStats) add(run Run) {
 	s.FirstPass.note(run.Review.FirstPass)
 	s.FixRounds.add(run.Review.FixRounds, one(run.Review.FixRounds > 0))
 	s.Agreement.add(run.Review.Shared, run.Review.Issues)
-	if run.Favourable || run.Outcome == review.Fixed {
+	if run.Favourable || run.Outcome == "fixed" {
 		s.Escapes.note(run.Mark == conductor.Escaped)
 	}
 }

@@ -1,0 +1,209 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"conduct/fixtures/lab"
+)
+
+// screen is a shell in tmux, 60 columns wide, in a project with the scripted harnesses. tmux gives it a
+// pseudo-terminal, and tells what a user would see there.
+type screen struct {
+	*testing.T
+	lab             *lab.Lab
+	socket, project string
+}
+
+func newScreen(t *testing.T, shell, rules string) screen {
+	t.Parallel()
+	lab.Need(t, "tmux", "apt-get install tmux")
+	l := lab.New(t)
+	short, err := os.MkdirTemp("/tmp", "tmux") // a socket's path has a low limit
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := screen{t, l, filepath.Join(short, "s"), filepath.Join(l.Root, "project")}
+	script := filepath.Join(l.Root, "agent.yaml")
+	s.write(script, "rules:\n"+strings.ReplaceAll(rules, "HOLD", `"until [ -e `+l.Root+`/go ]; do sleep 0.1; done"`))
+	s.write(filepath.Join(s.project, "bug.md"), "The export drops a row.\n")
+	if err := scriptedHarnesses(l, script); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		s.release()
+		_ = l.Command("", "tmux", "-S", s.socket, "kill-server").Run()
+		_ = os.RemoveAll(short)
+	})
+	l.Setenv("PS1", "$ ")
+	l.Unsetenv("CI")
+	s.tmux("-u", "-f", os.DevNull, "new-session", "-d", "-x", "60", "-y", "40", shell)
+	return s
+}
+
+func (s screen) write(path, text string) {
+	if err := lab.WriteFile(path, text); err != nil {
+		s.Fatal(err)
+	}
+}
+
+// release lets the calls that wait at HOLD go on.
+func (s screen) release() { s.write(filepath.Join(s.lab.Root, "go"), "") }
+
+func (s screen) tmux(args ...string) string {
+	s.Helper()
+	out, err := s.lab.Command(s.project, "tmux", append([]string{"-S", s.socket}, args...)...).CombinedOutput()
+	if err != nil {
+		s.Fatalf("tmux %v: %v: %s", args, err, out)
+	}
+	return string(out)
+}
+
+func (s screen) enter(line string) { s.tmux("send-keys", line, "Enter") }
+
+func (s screen) conduct(args string) { s.enter("conduct " + args + "; echo exit=$?") }
+
+// await returns all that the terminal has shown, once a pattern is in it.
+func (s screen) await(pattern string) string {
+	s.Helper()
+	want := regexp.MustCompile("(?m)" + pattern)
+	for deadline := time.Now().Add(20 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+		shown := s.tmux("capture-pane", "-p", "-J", "-S", "-")
+		if shown = regexp.MustCompile("(?m) +$").ReplaceAllString(shown, ""); want.MatchString(shown) {
+			return shown
+		}
+		if time.Now().After(deadline) {
+			s.Fatalf("never saw %q in:\n%s", pattern, shown)
+		}
+	}
+}
+
+func (s screen) started() bool { return exists(filepath.Join(s.project, ".conduct")) }
+
+func TestConsentOnATerminal(t *testing.T) {
+	s := newScreen(t, "sh", "")
+	for _, keys := range []string{"Enter", "n\n", "C-d", "C-c"} {
+		s.enter("conduct debate why --rounds 0")
+		s.await(`^Make 4 calls to alpha, beta, gamma\? \[y/N\]\s*\z`)
+		s.tmux("send-keys", keys)
+		s.await(`^\$\s*\z`)
+		s.enter("echo exit=$?")
+		s.await(map[bool]string{true: "^exit=130", false: "^exit=4"}[keys == "C-c"] + `\n\$\s*\z`)
+		if s.started() {
+			t.Fatalf("%q started a run", keys)
+		}
+	}
+	s.conduct("debate why --rounds 0")
+	s.await(`\[y/N\]\s*\z`)
+	s.enter("maybe")
+	s.await(`maybe\nMake 4 calls`)
+	s.enter("Y")
+	s.await(`^Recommendation ─+$(.*\n)+^exit=0$`)
+}
+
+func TestModeMenu(t *testing.T) {
+	s := newScreen(t, "sh", "")
+	s.conduct("debate --bug bug.md")
+	s.await(`1  diagnosis(.*\n)+ +2  repair(.*\n)+Choose \[1-3\]`)
+	s.enter("4")
+	s.enter("")
+	s.enter("rep")
+	s.await(`^ +mode +repair$`)
+}
+
+func TestPauseMenu(t *testing.T) {
+	s := newScreen(t, "sh", `
+  - {seat: solver-1, say: no JSON}
+  - {seat: solver-2, attempt: 1, say: no JSON}
+  - {step: judge, say: no JSON}`)
+	s.conduct("debate why --rounds 0 -y")
+	s.await(`^Paused: (.*\n)+ +1  retry the failed\n +2  continue with 1 answer\n +3  cancel the run\n +4  leave it paused\nChoose`)
+	s.enter("1")
+	s.await(`pick solver-2(.*\n)+Choose \[1-5\]`)
+	s.enter("leave")
+	s.await(`--pick solver-3(.*\n)+^exit=3$`)
+
+	s.conduct("resume")
+	s.await(`exit=3(.*\n)+Choose \[1-5\]`)
+	s.enter("pick solver-3")
+	s.await(`solver-3, picked by the user(.*\n)+^exit=0$`)
+}
+
+const heldDebate = `
+  - {seat: solver-1, doing: [reading export/csv.go], shell: HOLD}
+  - {seat: solver-3, say: no JSON}
+  - {report: {cost_usd: 0.25}}`
+
+const heldFrame = `^debate, round 0 \(scripted\)  \S+
+. solver-1  alpha  propose +\S+s  reading export/csv.go
+✓ solver-2  beta   propose +\S+s  answered
+✗ solver-3  gamma  propose +\S+s  invalid-output.*
+· judge-1   alpha
+━+─+  2 of 4 calls · \$0.25 · \S+s$`
+
+func TestLiveViewAndCtrlC(t *testing.T) {
+	s := newScreen(t, "sh", heldDebate)
+	s.enter("conduct debate why --rounds 0 -y --confine copy")
+	s.await(heldFrame)
+	if !strings.Contains(s.tmux("capture-pane", "-p", "-e"), "\x1b[32m✓") {
+		t.Error("the view has no colour")
+	}
+	s.tmux("send-keys", "C-c")
+	shown := s.await(`^Paused: interrupted(.*\n)+\$\s*\z`)
+	if strings.Count(shown, "debate, round 0") != 1 || strings.Count(shown, "round 0 propose solver-3") != 1 {
+		t.Errorf("want one frame, under one line for the failure:\n%s", shown)
+	}
+	s.enter("echo exit=$?")
+	s.await("^exit=130$")
+}
+
+func TestWatch(t *testing.T) {
+	s := newScreen(t, "sh", heldDebate)
+	if out, err := s.lab.Command(s.project, "conduct", "debate", "why", "--rounds=0", "-y", "--confine=copy", "--detach").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	s.enter("NO_COLOR=1 conduct watch")
+	s.await(heldFrame)
+	if styled := s.tmux("capture-pane", "-p", "-e"); strings.Contains(styled, "\x1b") {
+		t.Errorf("NO_COLOR left styles in %q", styled)
+	}
+	s.tmux("send-keys", "C-c")
+	s.await(`\$\s*\z`)
+	s.conduct("runs; conduct show")
+	s.await(`debate +running(.*\n)+Running, with 2 calls made`)
+
+	s.conduct("watch")
+	s.await(`Running, with(.*\n)+` + heldFrame)
+	s.release()
+	s.await(`✓ judge-1(.*\n)+^Recommendation(.*\n)+^exit=0$`)
+}
+
+func TestCompletionInTheShells(t *testing.T) {
+	for shell, setUp := range map[string]string{
+		"bash --norc":      `eval "$(conduct completion bash)"`,
+		"zsh -f":           `autoload -U compinit; compinit -u -D; eval "$(conduct completion zsh)"`,
+		"fish --no-config": `conduct completion fish | source`,
+	} {
+		name, _, _ := strings.Cut(shell, " ")
+		t.Run(name, func(t *testing.T) {
+			lab.Need(t, name, "apt-get install "+name)
+			s := newScreen(t, shell, "")
+			s.enter(setUp + "; echo rea''dy")
+			s.await("^ready$")
+			for typed, want := range map[string]string{
+				"compl\tz\t":                  "completion zsh",
+				"mark la\tes\t":               "mark last escaped",
+				"debate --dry\t--mode rep\t":  "debate --dry-run --mode repair",
+				"debate --solvers=alpha,ga\t": "debate --solvers=alpha,gamma",
+				"debate --file bu\t":          "debate --file bug.md",
+			} {
+				s.tmux("send-keys", "C-u", "conduct "+typed)
+				s.await("conduct " + want + `\s*\z`)
+			}
+		})
+	}
+}

@@ -1,0 +1,67 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/google/go-cmp/cmp"
+
+	"conduct/conductor"
+	"conduct/harness"
+	"conduct/internal/plain"
+)
+
+func busyFrame(columns, rows int) frame {
+	now := time.Unix(1000, 0)
+	ago := func(seconds int) time.Time { return now.Add(-time.Duration(seconds) * time.Second) }
+	attempt := func(seat int) *conductor.Attempt {
+		return &conductor.Attempt{Seat: fmt.Sprint("investigator-", seat), Step: "investigate", Round: 2, Started: ago(75)}
+	}
+	record := &conductor.Record{Opened: ago(200)}
+	record.ID, record.Protocol, record.Bill = "20260102-100000-abcd", "debug", conductor.Bill{Min: 17, Max: 74}
+	for seat := range 4 {
+		record.Seated = append(record.Seated, conductor.Seat{Name: attempt(seat + 1).Seat, Harness: "claude", Model: "opus"})
+	}
+	done := attempt(1)
+	done.Finished, done.Result = ago(34), harness.Result{Status: harness.OK, CostUSD: new(0.11), TokensIn: new(int64(18211))}
+	record.Calls = []*conductor.Call{
+		{Attempts: []conductor.Attempt{*done}},
+		{Open: attempt(2), Activity: "reading \x1b[2Jexport/csv.go\nand 日本語の長い名前のファイルをもう一つ読んでいます", ActiveAt: ago(19)},
+		{Open: attempt(3), Activity: "thinking", ActiveAt: ago(45)},
+	}
+	record.Commands = []*conductor.CommandRun{{Line: "go test ./...", Started: ago(3)}}
+	return frame{record: record, now: now, columns: columns, rows: rows}
+}
+
+func TestFrameAt60Columns(t *testing.T) {
+	want := `debug, round 2  20260102-100000-abcd
+✓ investigator-1  investigate   41s  answered
+⠋ investigator-2  investigate 1m15s  reading export/csv.go…
+⠋ investigator-3  investigate 1m15s  silent for 45s after …
+· investigator-4
+⠋ 3s  $ go test ./...
+────────  1 of 17–74 calls · $0.11 · 18.2k tokens · 3m20s`
+	if diff := cmp.Diff(want, strings.Join(busyFrame(60, 24).lines(), "\n")); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFrameFitsAnyTerminal(t *testing.T) {
+	for columns := 10; columns < 130; columns++ {
+		for rows := 6; rows < 10; rows++ {
+			lines := busyFrame(columns, rows).lines()
+			for _, line := range lines {
+				if ansi.StringWidth(line) >= columns || len(lines) >= rows || plain.Text(line) != line || strings.Contains(line, "\n") {
+					t.Fatalf("%dx%d:\n%s", columns, rows, strings.Join(lines, "\n"))
+				}
+			}
+		}
+	}
+	short := strings.Join(busyFrame(100, 7).lines(), "\n")
+	if !strings.Contains(short, "investigator-3  claude:opus") || !strings.Contains(short, "and 2 more seats") {
+		t.Errorf("a short terminal must keep the busy seats:\n%s", short)
+	}
+}
