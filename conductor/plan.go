@@ -123,6 +123,9 @@ func (p *Plan) loadSettings() (err error) {
 		if p.user, err = settings.LoadUser(); err != nil {
 			return err
 		}
+		if p.Settings, err = p.Settings.Enclosed(p.Project); err != nil {
+			return err
+		}
 	}
 	p.Options.Caps = Caps{cmp.Or(p.Options.Caps.Calls, p.user.MaxCalls), cmp.Or(p.Options.Caps.Cost, p.user.MaxCost)}
 	p.Options.Lang = cmp.Or(p.Options.Lang, p.Brief.Lang)

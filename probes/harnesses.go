@@ -158,7 +158,7 @@ func judgeLogin(ctx context.Context, d *harness.Definition, found finding, past 
 			r.Basis += fmt.Sprintf("; %s is not passed without --use-keys", keys)
 		}
 	case len(d.Auth) == 0 && len(d.LoginFiles) == 0:
-		r.Basis = cmp.Or(r.Basis, "being installed; it has no login check")
+		r.Basis = cmp.Or(r.Basis, "no login check")
 	case past.LivePassed == stamp:
 		r.Basis, r.Hint = basisLive, hintOutranked
 	default:

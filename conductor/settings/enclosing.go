@@ -1,0 +1,27 @@
+package settings
+
+import (
+	"path/filepath"
+	"slices"
+
+	"conduct/internal/glob"
+)
+
+// Enclosed returns p made as strict as each conduct.toml above dir, so that a run on one folder of a
+// project, or on a submodule, keeps the whole project's local_only and withhold.
+func (p Project) Enclosed(dir string) (Project, error) {
+	p.Withhold = slices.Clone(p.Withhold)
+	var below []string
+	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
+		below = slices.Insert(below, 0, filepath.Base(dir))
+		outer, err := LoadProject(parent)
+		if err != nil {
+			return p, err
+		}
+		p.LocalOnly = p.LocalOnly || outer.LocalOnly
+		for _, pattern := range outer.Withhold {
+			p.Withhold = append(p.Withhold, glob.Below(pattern, below)...)
+		}
+	}
+	return p, nil
+}
