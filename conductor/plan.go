@@ -32,8 +32,8 @@ type Request struct {
 	BesideBug bool
 	// DryRun promises that the plan will not be started, so nothing is copied ahead of time.
 	DryRun bool
-	// Scripted seats only scripted harnesses, and leaves the user's own settings out.
-	Scripted bool
+	// Only, if not empty, names the harnesses that may take a seat, and leaves the user's own settings out.
+	Only []string
 	// Settings replaces the project's conduct.toml, and List the listing of its work tree.
 	Settings *settings.Project
 	List     func(context.Context, sandbox.CopyOptions) (*sandbox.Listing, error)
@@ -119,7 +119,7 @@ func (p *Plan) loadSettings() (err error) {
 	} else if p.Settings, err = settings.LoadProject(p.Project); err != nil {
 		return err
 	}
-	if !p.request.Scripted {
+	if len(p.request.Only) == 0 {
 		if p.user, err = settings.LoadUser(); err != nil {
 			return err
 		}

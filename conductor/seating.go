@@ -120,8 +120,8 @@ func (p *Plan) usualCandidates() []candidate {
 	var usual []candidate
 	for _, def := range p.catalog.All() {
 		switch {
-		case p.request.Scripted && !def.Scripted:
-		case p.request.Scripted, p.LocalOnly && def.Local(), !p.LocalOnly && def.Auto:
+		case len(p.request.Only) > 0 && !slices.Contains(p.request.Only, def.Name):
+		case p.LocalOnly && def.Local(), !p.LocalOnly && def.Auto:
 			usual = append(usual, candidate{def: def})
 		}
 	}

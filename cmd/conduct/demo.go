@@ -20,6 +20,8 @@ import (
 	"conduct/sandbox"
 )
 
+var demoHarnesses = []string{"scripted-a", "scripted-b", "scripted-c"}
+
 type demoCommand struct {
 	Protocol string `arg:"" default:"debate" help:"debate, debug, verify or review."`
 	JSON     bool   `help:"Print the result alone on stdout, as JSON."`
@@ -45,7 +47,7 @@ func (c *demoCommand) Run(ctx context.Context, a *app) error {
 	paint := view.PainterFor(a.stderr)
 	fmt.Fprintf(a.stderr, "%s on %s.\nThe agents play a script: no model is run, and nothing is spent. The rest is real.\n\n", paint.Paint(view.Bold, "A scripted "+c.Protocol), demo.About)
 	args := []string{c.Protocol, "--yes", "--dir=" + project, "--config=" + config, "--out=" + c.Out, "--confine=" + c.Confine, fmt.Sprint("--json=", c.JSON)}
-	a.scripted = true
+	a.only = demoHarnesses
 	// A demo that ends in an unfavourable verdict has shown what it is there to show.
 	if err := a.run(ctx, slices.Concat(args, demo.Args)); err != nil && !errors.Is(err, exitUnfavourable) {
 		return err
@@ -62,7 +64,7 @@ func stageDemo(ctx context.Context, demo agent.Demo, script []byte, project, con
 		sandbox.RemoveTree(dir),
 		samples.Write(demo.Sample, project),
 		os.WriteFile(scriptFile, script, 0o666),
-		os.WriteFile(config, []byte(agent.Harnesses(scriptFile, "scripted-a", "scripted-b", "scripted-c")), 0o666),
+		os.WriteFile(config, []byte(agent.Harnesses(scriptFile, demoHarnesses...)), 0o666),
 	)
 	// Only a demo of a change needs git. The others use it where it is there, for the project's history.
 	if _, missing := exec.LookPath("git"); err != nil || missing != nil && len(demo.Change) == 0 {

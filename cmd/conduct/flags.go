@@ -112,7 +112,7 @@ type runFlags struct {
 // request checks the flags and reads the brief. source holds the protocol's own flags.
 func (f runFlags) request(ctx context.Context, a *app, protocol conductor.Protocol, source brief.Source) (conductor.Request, error) {
 	req := conductor.Request{
-		Protocol: protocol, Out: f.Out, LocalOnly: f.LocalOnly, DryRun: f.DryRun, Scripted: a.scripted,
+		Protocol: protocol, Out: f.Out, LocalOnly: f.LocalOnly, DryRun: f.DryRun, Only: a.only,
 		Options: conductor.Options{
 			Config: f.configFile(), Reask: protocol.Reask, Confine: f.Confine, Include: f.Include, UseKeys: f.UseKeys, Lang: f.Lang,
 			Limits: conductor.Limits{Files: int(f.MaxFiles), Copy: int64(f.MaxCopy), File: int64(f.MaxFile)},

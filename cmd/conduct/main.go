@@ -60,8 +60,8 @@ type app struct {
 	stdout, stderr io.Writer
 	// hangUp interrupts the command, for when nobody is left to read its output.
 	hangUp func()
-	// scripted keeps a demo away from real harnesses and the user's own settings.
-	scripted bool
+	// only holds a demo to its scripted harnesses.
+	only []string
 }
 
 // canAsk reports whether a person is there to answer a question.
