@@ -135,7 +135,7 @@ func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 	process.Stdout, process.Stderr = o.writers()
 	exit, runErr := sandbox.Run(running, policy, process)
 	cause := context.Cause(running)
-	diskErr := o.close()
+	diskErr := o.close(runErr != nil)
 	if l.setup.Finish != nil {
 		diskErr = errors.Join(diskErr, l.setup.Finish())
 	}

@@ -36,7 +36,9 @@ func TestOutcomes(t *testing.T) {
 		"long result line":         {events, `printf '{"x":"'; head -c 900000 /dev/zero | tr '\0' x; echo '","text":"{\"note\":\"hi\"}"}'`, "ok", ""},
 		"fills stderr first":       {"", "head -c 3000000 /dev/zero >&2; " + say("hi"), "ok", ""},
 		"recovers after retries":   {events, `for i in 1 2 3; do echo '{"retry":"HTTP 500"}'; done; ` + textEvent + doneEvent, "ok", ""},
+		"retries when half done":   {events, `echo '{"activity":"x"}'; for i in 1 2 3 4 5 6; do echo '{"retry":"HTTP 529"}'; done; sleep 0.1; ` + textEvent + doneEvent, "ok", ""},
 
+		"draft in the outbox": {"answer = 'file'\nlinger = '10m'", say("hi") + toOutbox + "sleep 0.3; echo '{\"note\": 3}'" + toOutbox, "invalid-output", "want string"},
 		"nothing":             {"", "echo 'no model is set' >&2", "invalid-output", "printed nothing; stderr: no model is set"},
 		"wrong type":          {"", `echo '{"note": 3}'`, "invalid-output", "note: want string, got number"},
 		"no file":             {fileAnswer, say("hi"), "invalid-output", "no answer was written"},

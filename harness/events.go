@@ -21,6 +21,8 @@ type events struct {
 	// retries counts the retries announced since the agent last got anywhere.
 	retries   int
 	lastRetry string
+	// worked is set once the agent has done anything, which the user has then paid for.
+	worked bool
 	// replying is set from the start of a reply to its figures.
 	replying bool
 	// skipped is set when a line was too long to be an event that holds an answer.
@@ -79,7 +81,7 @@ func (o *output) apply(e dialect.Event) {
 		o.events.done, o.events.failure = true, e.Failure
 		o.endAfterLinger()
 	case e.Text != "" || e.Activity != "":
-		o.events.retries = 0
+		o.events.retries, o.events.worked = 0, true
 	}
 }
 
@@ -95,15 +97,19 @@ func (o *output) retried(message string) {
 	o.events.lastRetry = oneLine(message)
 	o.tell("retrying: " + o.hideKeys(o.events.lastRetry))
 	failure, _ := o.classify(o.events.lastRetry)
+	allowed := o.MaxRetries
+	if o.events.worked {
+		allowed *= 2 // a short outage should not cost a call that is half done
+	}
 	switch {
 	// The first retry after a 401 is how a CLI renews its login, and to end that could spend the refresh token.
 	case failure == Auth && o.events.retries > 1, failure == TooLarge:
 		o.end(&verdict{failure, message})
-	case o.events.retries > o.MaxRetries:
+	case o.events.retries > allowed:
 		if failure == Other {
 			failure = Transport
 		}
-		o.end(&verdict{failure, fmt.Sprintf("%s (after %d retries)", o.events.lastRetry, o.MaxRetries)})
+		o.end(&verdict{failure, fmt.Sprintf("%s (after %d retries)", o.events.lastRetry, allowed)})
 	}
 }
 

@@ -38,11 +38,12 @@ func (d *Definition) HasLoginFile() bool {
 // with no key in its environment, as it does for a keychain. A check that cannot be run counts as a login,
 // since the cost of that mistake is a failed call, and the cost of the other is a bill.
 func (d *Definition) StoredLogin(ctx context.Context) bool {
-	if d.HasLoginFile() {
-		return true
-	}
 	d.login.Lock()
 	defer d.login.Unlock()
+	// A login once seen stays seen: its file may be empty for a moment while another seat renews it.
+	if d.HasLoginFile() {
+		d.login.known, d.login.stored = true, true
+	}
 	if !d.login.known && len(d.Auth) > 0 {
 		check, err := d.Check(ctx, d.Auth)
 		d.login.known, d.login.stored = ctx.Err() == nil, err != nil || check.Passed

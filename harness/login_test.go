@@ -35,6 +35,14 @@ func TestWhoPays(t *testing.T) {
 	}
 }
 
+func TestALoginThatIsBeingRewrittenDoesNotSwitchToTheKey(t *testing.T) {
+	t.Setenv("ACME_KEY", "k")
+	b := newBench(t, "keys = ['ACME_KEY']\nlogin_files = ['~/login']", ": > ~/login; "+say("$ACME_KEY"))
+	write(t, filepath.Join(b.home, "login"), "token")
+	b.wantNote("")
+	b.wantNote("")
+}
+
 func TestTheEnvironmentIsTheBaseListAndWhatIsNamed(t *testing.T) {
 	for _, name := range []string{"LOGNAME", "XDG_DATA_HOME", "ACME_REGION", "ANTHROPIC_API_KEY", "CLAUDECODE", "DATABASE_URL"} {
 		t.Setenv(name, "set")

@@ -49,7 +49,7 @@ func (b *outbox) watch(changes chan fsnotify.Event, answered func()) {
 	ticker := time.NewTicker(poll)
 	defer ticker.Stop()
 	var settled <-chan time.Time
-	for seen := FileStamp(b.path(answerFile)); ; {
+	for seen := ""; ; {
 		select {
 		case <-b.quit:
 			return
@@ -62,7 +62,7 @@ func (b *outbox) watch(changes chan fsnotify.Event, answered func()) {
 			settled = nil
 		case <-ticker.C:
 		}
-		if stamp := FileStamp(b.path(answerFile)); stamp != seen || b.valid == nil {
+		if stamp := FileStamp(b.path(answerFile)); stamp != seen {
 			seen = stamp
 			if reader, _ := b.read(io.Discard); holdsAnswer(reader) {
 				b.valid = reader
@@ -96,13 +96,13 @@ func (b *outbox) read(raw io.Writer) (*answer.Reader, error) {
 	return reader, err
 }
 
-// close returns the final reading. An agent ended in the middle of rewriting its answer keeps the earlier one.
-func (b *outbox) close() (*answer.Reader, error) {
+// close returns the final reading. An agent that was cut off while it rewrote its answer keeps the earlier one.
+func (b *outbox) close(cutOff bool) (*answer.Reader, error) {
 	close(b.quit)
 	<-b.finished
 	raw, createErr := create(b.call.Stdout + ".outbox")
 	reader, err := b.read(raw)
-	if !holdsAnswer(reader) && b.valid != nil {
+	if cutOff && !holdsAnswer(reader) && b.valid != nil {
 		reader = b.valid
 	}
 	if createErr != nil {

@@ -194,10 +194,10 @@ func (s *stream) splitLines(p []byte, each func(start []byte, length int64)) {
 }
 
 // close reads what is left once the process is gone, and reports a failure to write conduct's own files.
-func (o *output) close() error {
+func (o *output) close(cutOff bool) error {
 	var outboxErr error
 	if o.outbox != nil {
-		o.reader, outboxErr = o.outbox.close()
+		o.reader, outboxErr = o.outbox.close(cutOff)
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -69,18 +69,9 @@ func Live(ctx context.Context, d *harness.Definition, free Report, options LiveO
 		(d.NoTools || strings.EqualFold(strings.TrimSpace(got.Word), secret))
 	result.Answer = nil
 	r.Live = &LiveCall{Passed: passed, Confinement: options.Level, Seconds: time.Since(start).Seconds(), Result: result}
+	noteLive(d, free.State, r.Live)
+	r.Seatbelt = recall(d).Seatbelt
 	r.judgeLive(d)
-
-	NoteCall(d, result)
-	remember(d, func(m *memory) {
-		if passed && free.State == LoggedOut {
-			m.LivePassed = d.LoginStamp()
-		}
-		if options.Level == sandbox.Seatbelt {
-			m.Seatbelt = passed
-		}
-		r.Seatbelt = m.Seatbelt
-	})
 	return r, nil
 }
 
@@ -107,7 +98,7 @@ func (r *Report) judgeLive(d *harness.Definition) {
 	if len(call.Denied) > 0 {
 		r.Hint += "; it was denied " + strings.Join(call.Denied, ", ")
 	}
-	if call.Confinement == sandbox.Seatbelt && !d.Local() && !r.AuthFailed {
+	if call.Confinement == sandbox.Seatbelt && !d.Local() && !r.Seatbelt {
 		r.Hint += "; runs will seat it at level copy, which `conduct probe --live --confine copy` tries"
 	}
 }

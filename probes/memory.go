@@ -12,6 +12,7 @@ import (
 
 	"conduct/harness"
 	"conduct/internal/xdg"
+	"conduct/sandbox"
 )
 
 // memory is what calls have shown about a harness. A stamp is a [harness.Definition.LoginStamp], so what it
@@ -48,6 +49,20 @@ func NoteCall(d *harness.Definition, r harness.Result) {
 		remember(d, func(m *memory) { m.AuthFailed, m.FailedWithKeys, m.LivePassed = d.LoginStamp(), r.UsedKey, "" })
 		forgetFinding(d)
 	}
+}
+
+// noteLive remembers a live call of a harness that the free check found in the given state.
+func noteLive(d *harness.Definition, free State, call *LiveCall) {
+	NoteCall(d, call.Result)
+	remember(d, func(m *memory) {
+		if call.Passed && free == LoggedOut {
+			m.LivePassed = d.LoginStamp()
+		}
+		// What the vendor refuses says nothing of Seatbelt, and must not weaken later runs.
+		if call.Confinement == sandbox.Seatbelt && call.Failure != harness.Quota && call.Failure != harness.Transport {
+			m.Seatbelt = call.Passed
+		}
+	})
 }
 
 // noteLoggedOut forgets an auth failure, since the next login will be a new one even if no file shows it.
