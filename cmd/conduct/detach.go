@@ -63,8 +63,8 @@ func resumeArgs(run *conductor.Run) []string {
 
 // awaitTakeUp waits until the child has written to the journal, so that nobody who looks next finds the run dead.
 func awaitTakeUp(ctx context.Context, run *conductor.Run, child *exec.Cmd) error {
-	exited := make(chan error, 1)
-	go func() { exited <- child.Wait() }()
+	exited := make(chan struct{})
+	go func() { _ = child.Wait(); close(exited) }()
 	for gone := false; ; {
 		if now, err := conductor.Load(run.Dir); err != nil || now.Seq > run.Seq {
 			return err

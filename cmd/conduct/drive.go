@@ -19,7 +19,7 @@ func (f driveFlags) drive(ctx context.Context, a *app, run *conductor.Run) error
 	if f.Detach && !run.Finished() {
 		return f.detach(ctx, a, run)
 	}
-	defer run.Close() //nolint:errcheck // What cannot be removed now, "conduct clean" removes.
+	defer run.Close()
 	discreet := discreet(run.Brief, run.Options.Config)
 	for !run.Finished() {
 		observe, stop := a.follow(conductor.Load, run.Dir, discreet)

@@ -41,7 +41,7 @@ func written(t *testing.T, data []byte) string {
 
 func TestCutAtAnyByteKeepsEveryWholeEvent(t *testing.T) {
 	data := sample(t)
-	for cut := range len(data) {
+	for cut := range data {
 		path := written(t, data[:cut])
 		want := bytes.Count(data[:cut+1], []byte{'\n'})
 		j, events, err := Open(path)
