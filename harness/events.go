@@ -53,8 +53,9 @@ func (o *output) readEventLine(line []byte, length int64) {
 		longLine.Lock()
 		defer longLine.Unlock()
 		line = make([]byte, length)
-		if _, err := o.stdout.file.ReadAt(line, o.stdout.lineStart); err != nil {
-			return // diskErr says why
+		if err := o.stdout.readBack(line); err != nil {
+			o.events.skipped = true
+			return
 		}
 	}
 	o.apply(dialect.Get(o.Dialect).Decode(line[brace : max(bytes.LastIndexByte(line, '}'), brace)+1]))

@@ -44,6 +44,17 @@ type stream struct {
 	// line is the start of the current line, which began at offset lineStart of the file.
 	line      []byte
 	lineStart int64
+	// unsaved is the end of the stream, which did not fit on the disk.
+	unsaved []byte
+}
+
+// readBack fills line with what the stream held from lineStart on.
+func (s *stream) readBack(line []byte) error {
+	saved := s.size - int64(len(s.unsaved))
+	fromFile := min(max(saved-s.lineStart, 0), int64(len(line)))
+	copy(line[fromFile:], s.unsaved[max(s.lineStart-saved, 0):])
+	_, err := s.file.ReadAt(line[:fromFile], s.lineStart)
+	return err
 }
 
 const (
@@ -109,8 +120,12 @@ func (o *output) keep(s *stream, p []byte) []byte {
 		p = p[:room]
 		o.end(&verdict{TooLarge, fmt.Sprintf("%s printed more than %d bytes; --max-output raises the limit", o.Name, o.call.MaxOutput)})
 	}
+	saved := 0
 	if o.diskErr == nil {
-		_, o.diskErr = s.file.Write(p)
+		saved, o.diskErr = s.file.Write(p)
+	}
+	if s == &o.stdout && o.Dialect != "" {
+		s.unsaved = append(s.unsaved, p[saved:]...)
 	}
 	s.size += int64(len(p))
 	return p

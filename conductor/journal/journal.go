@@ -78,9 +78,7 @@ func (j *Journal) Append(kind, key string, data any) (Event, error) {
 	if err != nil {
 		return Event{}, err
 	}
-	if err = j.write(line); DiskFull(err) && !j.full {
-		j.full = true
-		_ = os.Remove(j.reserve)
+	for err = j.write(line); DiskFull(err) && j.giveUp(len(line)); {
 		err = j.write(line)
 	}
 	if err != nil {
@@ -88,6 +86,15 @@ func (j *Journal) Append(kind, key string, data any) (Event, error) {
 	}
 	j.seq++
 	return event, nil
+}
+
+// giveUp frees enough of the reserve for a line, and no more: whatever filled the disk would take the rest
+// before the next answer came. It reports whether there was any left.
+func (j *Journal) giveUp(size int) bool {
+	const slack = 8 << 10 // space is freed and taken in whole blocks
+	j.full = true
+	info, err := os.Stat(j.reserve)
+	return err == nil && info.Size() > 0 && os.Truncate(j.reserve, max(0, info.Size()-int64(size)-slack)) == nil
 }
 
 // write adds all of line or none of it, so that a failed write cannot damage the middle of the journal.
@@ -102,7 +109,7 @@ func (j *Journal) write(line []byte) error {
 // Sync makes every event appended so far durable.
 func (j *Journal) Sync() error { return j.file.Sync() }
 
-// Full reports whether the reserve is gone. Nothing more should be paid for while it is.
+// Full reports whether the reserve has been drawn on. Nothing more should be paid for then.
 func (j *Journal) Full() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
