@@ -2,9 +2,11 @@ package conductor
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 
+	"conduct/conductor/brief"
 	"conduct/conductor/settings"
 	"conduct/harness"
 	"conduct/internal/xdg"
@@ -72,10 +74,29 @@ func (r *Run) InThrowaway(ctx context.Context, patches [][]byte, use func(*sandb
 // policy hides from a seat, or from a command if def is nil, all that is not its own: the project, this run,
 // the copies and calls of every run, restricted runs, and other vendors' logins.
 func (r *Run) policy(shared *sandbox.Copy, level sandbox.Level, def *harness.Definition) sandbox.Policy {
-	hide := slices.Concat([]string{r.Dir, workRoot(), xdg.State()}, r.Options.Hide, r.catalog.StateOfOthers(def))
-	restricted, _ := readIndex(restrictedSuffix)
-	for _, entry := range restricted {
-		hide = append(hide, entry.Dir, filepath.Join(entry.Project, "_reversa_bugs"))
-	}
+	hide := slices.Concat([]string{r.Dir, workRoot(), xdg.State()}, r.Options.Hide, r.catalog.StateOfOthers(def), restrictedPlaces())
 	return sandbox.Policy{Level: level, Dir: shared.Dir, Project: r.Project, Hide: hide, NoNetwork: r.LocalOnly}
+}
+
+// restrictedPlaces lists where the text of this user's restricted runs lies: their folders, and the bugs
+// that they were made from, which may be outside any project.
+func restrictedPlaces() []string {
+	var places []string
+	entries, _ := readIndex(restrictedSuffix)
+	for _, entry := range entries {
+		places = append(places, entry.Dir, filepath.Join(entry.Project, "_reversa_bugs"))
+		manifest, err := readManifest(entry.Dir)
+		if err != nil {
+			continue
+		}
+		if bug := manifest.Brief.Bug; bug != nil && bug.Dir != "" {
+			places = append(places, filepath.Join(bug.Dir, "evidence"))
+		}
+		for _, source := range manifest.Brief.Sources {
+			if content, err := os.ReadFile(source); err == nil && brief.Restricted(content) {
+				places = append(places, source)
+			}
+		}
+	}
+	return places
 }

@@ -93,7 +93,7 @@ func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 	}
 
 	ctx, p.cancel = context.WithCancel(ctx)
-	p.work = newWorkspace(p.ID)
+	p.work = newWorkspace(&p.Manifest)
 	list, options := sandbox.List, p.copyOptions(p.Dir)
 	if req.List != nil {
 		list = req.List

@@ -56,7 +56,7 @@ func Open(dir, config string, protocols ...Protocol) (*Run, error) {
 	if config != "" {
 		record.Options.Config = config
 	}
-	return takeUp(record, protocols[i], nil, newWorkspace(record.ID))
+	return takeUp(record, protocols[i], nil, newWorkspace(&record.Manifest))
 }
 
 func takeUp(record *Record, protocol Protocol, catalog *harness.Catalog, work *workspace) (*Run, error) {

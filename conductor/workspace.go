@@ -19,6 +19,9 @@ import (
 type workspace struct {
 	dir  string
 	lock *flock.Flock
+	// A restricted workspace must not outlast this process, however that ends.
+	restricted     bool
+	dismissSweeper func()
 
 	// mu guards the copy while it is made, and copies counts how often that was.
 	mu     sync.Mutex
@@ -32,7 +35,9 @@ const workLock = "lock"
 
 func workRoot() string { return filepath.Join(xdg.Cache(), "work") }
 
-func newWorkspace(id string) *workspace { return &workspace{dir: filepath.Join(workRoot(), id)} }
+func newWorkspace(m *Manifest) *workspace {
+	return &workspace{dir: filepath.Join(workRoot(), m.ID), restricted: m.Brief.Restricted}
+}
 
 func (w *workspace) scratch() string { return filepath.Join(w.dir, "scratch") }
 
@@ -43,11 +48,32 @@ func (w *workspace) open() error {
 	if w.lock != nil {
 		return nil
 	}
+	err := w.claim()
+	if errors.Is(err, os.ErrNotExist) {
+		err = w.claim() // the folder was swept away meanwhile
+	}
+	if err == nil && w.restricted {
+		w.dismissSweeper, err = sandbox.SweepIfKilled(w.lock.Path())
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(sandbox.RemoveTree(w.scratch()), os.Mkdir(w.scratch(), 0o700))
+}
+
+func (w *workspace) claim() error {
 	if err := os.MkdirAll(w.dir, 0o700); err != nil {
 		return err
 	}
-	w.lock = flock.New(filepath.Join(w.dir, workLock))
-	return errors.Join(w.lock.Lock(), sandbox.RemoveTree(w.scratch()), os.Mkdir(w.scratch(), 0o700))
+	lock := flock.New(filepath.Join(w.dir, workLock))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	if _, err := os.Stat(lock.Path()); err != nil {
+		return errors.Join(err, lock.Close())
+	}
+	w.lock = lock
+	return nil
 }
 
 // makeCopy makes the copy that calls get from now on. An earlier one stays, for the calls that are still in it.
@@ -97,6 +123,9 @@ func (w *workspace) close(remove bool) error {
 		doomed = w.dir
 	}
 	err := sandbox.RemoveTree(doomed)
+	if w.dismissSweeper != nil {
+		w.dismissSweeper()
+	}
 	if w.lock != nil {
 		err = errors.Join(err, w.lock.Close())
 	}

@@ -13,6 +13,8 @@ import (
 	"time"
 )
 
+const tryMode = "try"
+
 // Action is something that a confined process can try.
 type Action string
 
@@ -49,7 +51,7 @@ func Try(ctx context.Context, policy Policy, attempts ...Attempt) ([]string, err
 	}
 	var stdout bytes.Buffer
 	var stderr headBuffer
-	process := Process{Argv: []string{self, keeperCommand, "try"}, Stdin: bytes.NewReader(list), Stdout: &stdout, Stderr: &stderr}
+	process := Process{Argv: []string{self, keeperCommand, tryMode}, Stdin: bytes.NewReader(list), Stdout: &stdout, Stderr: &stderr}
 	if _, err := Run(ctx, policy, process); err != nil {
 		return nil, err
 	}

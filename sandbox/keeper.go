@@ -48,16 +48,22 @@ type notice struct {
 	Code    int
 }
 
-// ChildMain does the work of a call's keeper and exits, if that is what this process was started for.
+// ChildMain does the work of a call's keeper, of [Try] or of [SweepIfKilled], and exits,
+// if that is what this process was started for.
 func ChildMain() {
 	if len(os.Args) < 2 || os.Args[1] != keeperCommand {
 		return
 	}
-	work := keep
-	if len(os.Args) > 2 {
-		work = makeAttempts
+	var err error
+	switch args := os.Args[2:]; {
+	case len(args) == 1 && args[0] == tryMode:
+		err = makeAttempts()
+	case len(args) == 2 && args[0] == sweepMode:
+		err = sweep(args[1])
+	default:
+		err = keep()
 	}
-	if err := work(); err != nil {
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
