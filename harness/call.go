@@ -128,7 +128,7 @@ func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 	defer stop(nil)
 	running, cancel := context.WithTimeoutCause(running, call.Timeout, errTimeout)
 	defer cancel()
-	o, err := newOutput(l, stop)
+	o, err := newOutput(l, running.Done(), stop)
 	if err != nil {
 		return Result{}, err
 	}

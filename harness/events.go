@@ -78,11 +78,22 @@ func (o *output) apply(e dialect.Event) {
 	switch {
 	case e.Retry != "":
 		o.retried(e.Retry)
+	case e.Failure != "" && o.isStopped():
+		// A CLI that is told to end may report just that, which would hide why it was told to.
 	case e.Done:
 		o.events.done, o.events.failure = true, e.Failure
 		o.endAfterLinger()
 	case e.Text != "" || e.Activity != "":
 		o.events.retries, o.events.worked = 0, true
+	}
+}
+
+func (o *output) isStopped() bool {
+	select {
+	case <-o.stopped:
+		return true
+	default:
+		return false
 	}
 }
 

@@ -26,13 +26,17 @@ type Errors struct {
 
 var compiled sync.Map
 
+// findPattern returns the line that matches, or the part of it in a group named "message".
 func findPattern(patterns []string, text string) (match string, found bool) {
 	for _, pattern := range patterns {
 		re, ok := compiled.Load(pattern)
 		if !ok {
 			re, _ = compiled.LoadOrStore(pattern, regexp.MustCompile("(?im)"+pattern))
 		}
-		if at := re.(*regexp.Regexp).FindStringIndex(text); at != nil {
+		if at := re.(*regexp.Regexp).FindStringSubmatchIndex(text); at != nil {
+			if group := 2 * re.(*regexp.Regexp).SubexpIndex("message"); group > 0 && at[group] >= 0 {
+				return text[at[group]:at[group+1]], true
+			}
 			return lineAround(text, at[0]), true
 		}
 	}

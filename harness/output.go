@@ -21,8 +21,9 @@ import (
 // process once the outcome is known.
 type output struct {
 	*launch
-	stop   context.CancelCauseFunc
-	outbox *outbox
+	stopped <-chan struct{}
+	stop    context.CancelCauseFunc
+	outbox  *outbox
 
 	mu             sync.Mutex
 	stdout, stderr stream
@@ -64,8 +65,8 @@ const (
 	promptWindow = 64 << 10
 )
 
-func newOutput(l *launch, stop context.CancelCauseFunc) (*output, error) {
-	o := &output{launch: l, stop: stop, reader: l.newReader()}
+func newOutput(l *launch, stopped <-chan struct{}, stop context.CancelCauseFunc) (*output, error) {
+	o := &output{launch: l, stopped: stopped, stop: stop, reader: l.newReader()}
 	var err error
 	if o.stdout.file, err = create(l.call.Stdout); err != nil {
 		return nil, err
