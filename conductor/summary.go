@@ -2,6 +2,7 @@ package conductor
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,6 +56,8 @@ func oneVendor(seats []Seat) string {
 // finalReport is the protocol's report, followed by what is true of every run.
 func (r *Record) finalReport(outcome Outcome) report.Document {
 	doc := outcome.Report
+	doc.Byline = fmt.Sprintf("%s · %s · %s", r.Protocol, filepath.Base(r.Project), r.Created.Format("2 January 2006"))
+	doc.Blocks = append([]report.Block{r.problemInFull()}, doc.Blocks...)
 	doc.Section("Who was who, and what was spent", r.seatTable(), report.Prose(r.spendLine()), r.timeline())
 	notes := []report.Block{report.Prose(r.confinementLine())}
 	for _, note := range r.Caveats() {
@@ -64,6 +67,20 @@ func (r *Record) finalReport(outcome Outcome) report.Document {
 	doc.Section("Next", report.Code{Language: "sh", Text: strings.Join(outcome.Next, "\n")})
 	doc.Add(outcome.Last...)
 	return r.labelled(doc)
+}
+
+// problemInFull is for a reader who has only the page, and nothing where the title says it all.
+func (r *Record) problemInFull() report.Folded {
+	const most = 20_000
+	text := []rune(r.Brief.Text)
+	if plain.Line(r.Brief.Text) == r.Brief.Title() {
+		return report.Folded{}
+	}
+	problem := report.Folded{Summary: "The problem in full", Blocks: []report.Block{report.Prose(text[:min(len(text), most)])}}
+	if len(text) > most {
+		problem.Summary = "The start of the problem"
+	}
+	return problem
 }
 
 // seatTable has a row for each seat and each harness that held it.
@@ -122,11 +139,14 @@ func (r *Record) timeline() report.Timeline {
 	slices.SortStableFunc(attempts, func(a, b Attempt) int { return seatIndex(r.Seated, a.Seat) - seatIndex(r.Seated, b.Seat) })
 	var spans report.Timeline
 	for _, a := range attempts {
-		span := report.Span{Lane: a.Seat, Text: fmt.Sprintf("%s, round %d", a.Step, a.Round), Start: a.Started, End: a.Finished}
+		span := report.Span{Lane: a.Seat, Kind: a.Step, Text: fmt.Sprint("round ", a.Round), Start: a.Started, End: a.Finished}
 		if !a.OK() {
-			span.Tone, span.Text = report.Bad, span.Text+": "+string(a.Result.Status)
+			span.Tone, span.Text = report.Bad, string(a.Result.Status)
 		}
 		spans = append(spans, span)
+	}
+	for _, c := range r.Commands {
+		spans = append(spans, report.Span{Lane: "conduct", Kind: "command", Text: plain.Brief(c.Line, 200), Start: c.Started, End: c.Finished})
 	}
 	return spans
 }

@@ -45,7 +45,8 @@ func (c *demoCommand) Run(ctx context.Context, a *app) error {
 	}
 
 	paint := view.PainterFor(a.stderr)
-	fmt.Fprintf(a.stderr, "%s on %s.\nThe agents play a script: no model is run, and nothing is spent. The rest is real.\n\n", paint.Paint(view.Bold, "A scripted "+c.Protocol), demo.About)
+	view.PrintLine(a.stderr, paint.Paint(view.Bold, "A scripted "+c.Protocol)+" on "+demo.About+
+		". The agents play a script: no model is run, and nothing is spent. The rest is real.\n")
 	args := []string{c.Protocol, "--yes", "--dir=" + project, "--config=" + config, "--out=" + c.Out, "--confine=" + c.Confine, fmt.Sprint("--json=", c.JSON)}
 	a.only = demoHarnesses
 	// A demo that ends in an unfavourable verdict has shown what it is there to show.

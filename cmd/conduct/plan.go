@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -67,15 +66,18 @@ func printPlan(w io.Writer, p *conductor.Plan, discreet, whole bool) {
 	if p.Scripted {
 		title += " (scripted: no model is run)"
 	}
-	fmt.Fprintln(w, paint.Paint(view.Bold, title))
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	view.PrintLine(w, paint.Paint(view.Bold, title))
+	var rows [][2]string
 	row := func(name, text string, taken bool) {
 		if taken {
 			text += " " + paint.Paint(view.Faint, "(default)")
 		}
-		fmt.Fprintf(table, "  %s\t%s\n", name, text)
+		rows = append(rows, [2]string{name, text})
 	}
 	for _, seat := range p.Seats {
+		if p.Scripted {
+			seat.Basis = "" // Nobody pays.
+		}
 		row(seat.Name, plain.Line(seatText(seat)), slices.Contains(p.Defaults, seat.Flag))
 	}
 	if !discreet {
@@ -94,10 +96,10 @@ func printPlan(w io.Writer, p *conductor.Plan, discreet, whole bool) {
 	if estimate := history.EstimateFor(&p.Manifest); estimate != nil {
 		row("estimate", estimateText(estimate, p.Bill), false)
 	}
-	_ = table.Flush()
+	view.PrintPairs(w, rows)
 	if !discreet {
 		for _, warning := range p.Warnings() {
-			fmt.Fprintln(w, paint.Paint(view.Yellow, "note:"), plain.Line(warning))
+			view.PrintLine(w, paint.Paint(view.Yellow, "note:")+" "+plain.Line(warning))
 		}
 	}
 	fmt.Fprintln(w)

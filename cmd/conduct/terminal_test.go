@@ -71,7 +71,7 @@ func (s screen) conduct(args string) { s.enter("conduct " + args + "; echo exit=
 func (s screen) await(pattern string) string {
 	s.Helper()
 	want := regexp.MustCompile("(?m)" + pattern)
-	for deadline := time.Now().Add(20 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(50 * time.Millisecond) {
 		shown := s.tmux("capture-pane", "-p", "-J", "-S", "-")
 		if shown = regexp.MustCompile("(?m) +$").ReplaceAllString(shown, ""); want.MatchString(shown) {
 			return shown

@@ -115,7 +115,9 @@ func TestVerifyArmsDifferOnlyInLensSix(t *testing.T) {
 // argueOnce has the fake APIs uphold one contradiction, mend it and agree. The challenger reads the code first.
 func argueOnce(api *fakeapi.Server) {
 	first := func(key string) func(*fakeapi.Request) bool {
-		return func(r *fakeapi.Request) bool { return fakeapi.Asks(key)(r) && strings.Contains(r.Prompt, "review, in round 1.") }
+		return func(r *fakeapi.Request) bool {
+			return fakeapi.Asks(key)(r) && strings.Contains(r.Prompt, "review, in round 1.")
+		}
 	}
 	challenge := fakeapi.Fit(`{"contradictions": [{"id": "C1", "type": "logic", "target": "t", "contradiction": "c", "evidence": "e", "severity": "high",
 		"citations": [{"file": "auth.go", "line": 1, "quote": "package auth", "note": "n"}]}]}`)

@@ -63,7 +63,13 @@ func (b *Brief) Title() string {
 	doc := split(cmp.Or(b.Document, b.Text))
 	bug := cmp.Or(b.Bug, describe(doc))
 	first, _, _ := strings.Cut(strings.TrimSpace(split(b.Text).body), "\n")
-	return plain.Brief(cmp.Or(bug.Title, bug.Sections["summary"], strings.TrimLeft(first, "# "), bug.ID), width)
+	title := plain.Line(cmp.Or(bug.Title, bug.Sections["summary"], strings.TrimLeft(first, "# "), bug.ID))
+	cut := plain.Brief(title, width)
+	// A whole sentence reads better than one and a half.
+	if end := max(strings.LastIndex(cut, ". "), strings.LastIndex(cut, "? ")); cut != title && end >= width/4 {
+		return cut[:end+1]
+	}
+	return cut
 }
 
 // reader builds one Brief.

@@ -13,13 +13,20 @@ type set map[string]bool
 
 // overlap is the share of two sets' members that are in both.
 func overlap(a, b set) float64 {
-	both := 0
+	both := common(a, b)
+	return float64(both) / float64(max(len(a)+len(b)-both, 1))
+}
+
+// taken is the share of a's members that b has.
+func taken(a, b set) float64 { return float64(common(a, b)) / float64(max(len(a), 1)) }
+
+func common(a, b set) (both int) {
 	for member := range a {
 		if b[member] {
 			both++
 		}
 	}
-	return float64(both) / float64(max(len(a)+len(b)-both, 1))
+	return both
 }
 
 // citedLines holds every line that a citation which checked out covers.
@@ -79,6 +86,7 @@ func (d *debate) convergence() report.Document {
 
 // camps numbers the positions so that alike ones share a number: a solver that did not change keeps its own,
 // and any other joins the proposal that it most overlaps, if that is by half or more in lines or in words.
+// One that was won over often cites only the lines that did it, so for it a part of another's lines is enough.
 func (d *debate) camps() []map[string]int {
 	type placed struct {
 		lines, words set
@@ -94,7 +102,11 @@ func (d *debate) camps() []map[string]int {
 				left := own.camp
 				own.camp = 0
 				for _, other := range earlier {
-					if like := max(overlap(own.lines, other.lines), overlap(own.words, other.words)); like >= best && other.camp != left {
+					like := max(overlap(own.lines, other.lines), overlap(own.words, other.words))
+					if e.Changed {
+						like = max(like, taken(own.lines, other.lines))
+					}
+					if like >= best && other.camp != left {
 						own.camp, best = other.camp, like
 					}
 				}

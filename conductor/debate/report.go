@@ -13,13 +13,9 @@ import (
 )
 
 func (d *debate) outcome(v Verdict) conductor.Outcome {
-	title := plain.Brief(d.run.Brief.Text, 90)
 	bug := d.run.Brief.Bug
-	if bug != nil && bug.Title != "" {
-		title = plain.Brief(bug.Title, 90)
-	}
 	won, _ := entryOf(d.last(), v.Winner)
-	doc := report.Document{Title: "Debate: " + title}
+	doc := report.Document{Title: "Debate: " + d.run.Brief.Title()}
 	doc.Section("Recommendation", specNotice(v), report.Prose(v.Synthesis), unsupported(v), facts(v))
 	doc.Section("Evidence", evidence.Block(v.Evidence))
 	doc.Section("How to check it", report.Prose(won.Test))
@@ -30,7 +26,8 @@ func (d *debate) outcome(v Verdict) conductor.Outcome {
 	}
 	doc.Section("Taken from the others", grafts)
 	doc.Section("Scores", d.scores(v)...)
-	doc.Section("Where the solvers stood", d.stands())
+	doc.Section("Where the solvers stood", d.stands(),
+		report.Caption("Positions share a colour where their cited lines or their words overlap. That a solver changed is its own word."))
 
 	outcome := conductor.Outcome{Name: "decided", Favourable: true, Verdict: v, Report: doc, Next: []string{
 		"conduct show " + d.run.ID + " --html",
@@ -87,7 +84,7 @@ func (d *debate) scores(v Verdict) []report.Block {
 		} else if len(v.Judges) > 1 {
 			blocks = append(blocks, report.Subheading(fmt.Sprintf("%s voted for %s", b.Seat, b.Vote)))
 		}
-		blocks = append(blocks, d.scoreTable(b), report.Prose(b.Justification))
+		blocks = append(blocks, d.scoreTable(b), report.Prose(b.Justification), reasons(b))
 	}
 	return blocks
 }
@@ -115,6 +112,14 @@ func (d *debate) scoreTable(b Ballot) report.Table {
 	}
 	table.Rows = append(table.Rows, total)
 	return table
+}
+
+func reasons(b Ballot) report.Folded {
+	table := report.Table{Header: []string{"Seat", "Criterion", "Score", "Reason"}}
+	for _, s := range slices.SortedStableFunc(slices.Values(b.Scores), func(a, b Score) int { return strings.Compare(a.Seat, b.Seat) }) {
+		table.Rows = append(table.Rows, []string{s.Seat, s.Criterion, number(s.Score), s.Reason})
+	}
+	return report.Folded{Summary: "The reason for each score", Blocks: []report.Block{table}}
 }
 
 func number(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }

@@ -30,12 +30,12 @@ func sample() Document {
 	d.Section("Scores", Bars{10, []Bar{{"solver-1", 7.5, Good}, {long, 12, Neutral}}},
 		Table{[]string{"Criterion", "Score", "Reason"}, [][]string{{"correct", "9", long}}}, Code{"diff", "-old\n+" + long})
 	d.Section("Positions", Grid{"Solver", []string{"Round 0", "Round 1"}, []GridRow{
-		{"solver-1", []Cell{{Text: "reader", Group: 1}, {Text: "reader", Group: 1}}},
-		{long, []Cell{{Text: long, Group: 2}, {Text: "timeout", Tone: Bad}}},
+		{"solver-1", []Cell{{Text: "reader", Group: 1}, {Text: "reader", Group: 1}}, long},
+		{long, []Cell{{Text: long, Group: 2}, {Text: "timeout", Tone: Bad}}, ""},
 	}})
 	d.Section("Calls", Timeline{
-		{"solver-1", "propose", at(0), at(30), Neutral}, {"solver-2", long, at(0), at(60), Bad},
-		{"judge-1", "judge", at(36060), at(36120), Good},
+		{"solver-1", "propose", at(0), at(30), Neutral, long}, {"solver-2", long, at(0), at(60), Bad, ""},
+		{"judge-1", "judge", at(36060), at(36120), Good, ""},
 	})
 	return d
 }

@@ -14,6 +14,8 @@ import (
 // Document is a titled sequence of blocks, the answer first.
 type Document struct {
 	Title string
+	// Byline says when and where, for whoever the page is passed on to. Markdown leaves it out.
+	Byline string
 	// Front is the YAML front matter of the Markdown form, in order.
 	Front  []Field
 	Blocks []Block
@@ -40,17 +42,14 @@ func (d *Document) Add(blocks ...Block) { d.Blocks = append(d.Blocks, blocks...)
 
 // Section appends a heading and its blocks, or nothing if every block is empty.
 func (d *Document) Section(heading string, blocks ...Block) {
-	for _, b := range blocks {
-		if b != nil && !b.empty() {
-			d.Add(Heading(heading))
-			d.Add(blocks...)
-			return
-		}
+	if len(shown(blocks)) > 0 {
+		d.Add(Heading(heading))
+		d.Add(blocks...)
 	}
 }
 
-func (d *Document) shown() []Block {
-	return slices.DeleteFunc(slices.Clone(d.Blocks), func(b Block) bool { return b == nil || b.empty() })
+func shown(blocks []Block) []Block {
+	return slices.DeleteFunc(slices.Clone(blocks), func(b Block) bool { return b == nil || b.empty() })
 }
 
 // Block is one of the types below. An empty block is not rendered.
@@ -71,6 +70,15 @@ type List []string
 
 // Facts is a few short figures to take in at a glance, such as the winner, the confidence and the spend.
 type Facts []Field
+
+// Folded is detail that a reader of the page can open. Markdown leaves it out. It may hold no Heading.
+type Folded struct {
+	Summary string
+	Blocks  []Block
+}
+
+// Caption says how to read the picture above it. Markdown leaves it out.
+type Caption string
 
 // Tone colours a Notice or a Cell.
 type Tone string
@@ -136,9 +144,11 @@ type Grid struct {
 type GridRow struct {
 	Name  string
 	Cells []Cell
+	// Note says in a few words what Name stands for. Markdown leaves it out.
+	Note string
 }
 
-// Cell is one state in a Grid. Cells with the same Group, from 1 up, share a colour; Tone applies without one.
+// Cell is one state in a Grid. Its Text may hold `code`. Cells with the same Group, from 1 up, share a colour; Tone applies without one.
 type Cell struct {
 	Text  string
 	Group int
@@ -167,6 +177,8 @@ type Span struct {
 	Text       string
 	Start, End time.Time
 	Tone       Tone
+	// Kind gives spans without a Tone their colour, and is named in the legend.
+	Kind string
 }
 
 func (b Heading) empty() bool    { return b == "" }
@@ -174,6 +186,8 @@ func (b Subheading) empty() bool { return b == "" }
 func (b Prose) empty() bool      { return b == "" }
 func (b List) empty() bool       { return len(b) == 0 }
 func (b Facts) empty() bool      { return len(b) == 0 }
+func (b Folded) empty() bool     { return len(shown(b.Blocks)) == 0 }
+func (b Caption) empty() bool    { return b == "" }
 func (b Notice) empty() bool     { return b.Text == "" }
 func (b Code) empty() bool       { return b.Text == "" }
 func (b Table) empty() bool      { return len(b.Rows) == 0 }

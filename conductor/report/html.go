@@ -24,6 +24,8 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"kind":     func(b Block) string { return reflect.Indirect(reflect.ValueOf(b)).Type().Name() },
 		"text":     func(v any) string { return plain.Text(fmt.Sprint(v)) },
+		"phrase":   phraseHTML,
+		"shown":    shown,
 		"field":    Field.text,
 		"prose":    proseHTML,
 		"place":    Citation.place,
@@ -38,11 +40,11 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 })
 
 type page struct {
-	Title    string
-	Style    template.CSS
-	Front    []Field
-	Opening  []Block
-	Sections []section
+	Title, Byline string
+	Style         template.CSS
+	Front         []Field
+	Opening       []Block
+	Sections      []section
 }
 
 type section struct {
@@ -53,8 +55,8 @@ type section struct {
 // HTML renders d as one page that needs no other file. The page has no script, and its content security
 // policy forbids scripts and every kind of request.
 func HTML(d Document) []byte {
-	p := page{Title: plain.Line(d.Title), Style: template.CSS(pageStyle), Front: d.Front}
-	for _, b := range d.shown() {
+	p := page{Title: plain.Line(d.Title), Byline: plain.Line(d.Byline), Style: template.CSS(pageStyle), Front: d.Front}
+	for _, b := range shown(d.Blocks) {
 		if heading, ok := b.(Heading); ok {
 			p.Sections = append(p.Sections, section{Heading: heading})
 		} else if last := len(p.Sections) - 1; last >= 0 {
@@ -72,6 +74,17 @@ func HTML(d Document) []byte {
 
 func proseHTML(s any) template.HTML {
 	return template.HTML(markdown.Parse(safeProse(fmt.Sprint(s))).HTML()) // safeProse leaves no HTML or image
+}
+
+func phraseHTML(v any) template.HTML {
+	var out strings.Builder
+	for i, part := range phraseParts(plain.Line(fmt.Sprint(v))) {
+		if part = template.HTMLEscapeString(part); i%2 == 1 {
+			part = "<code>" + part + "</code>"
+		}
+		out.WriteString(part)
+	}
+	return template.HTML(out.String())
 }
 
 // isWide reports whether a table holds sentences, which a phone shows better as one card for each row.
@@ -96,6 +109,9 @@ func codeLines(c Code) []codeLine {
 		line := codeLine{Text: text}
 		if c.Language == "diff" && text != "" {
 			line.Class = map[byte]string{'+': "added", '-': "removed", '@': "hunk"}[text[0]]
+			if strings.HasPrefix(text, "--- ") || strings.HasPrefix(text, "+++ ") || strings.HasPrefix(text, "diff ") {
+				line.Class = "hunk"
+			}
 		}
 		lines = append(lines, line)
 	}

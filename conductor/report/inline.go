@@ -36,6 +36,32 @@ func cell(s string) string {
 	return w.String()
 }
 
+// phraseCell is a phrase for a table or a heading.
+func phraseCell(s string) string {
+	w := inline{inCell: true}
+	w.phrase(s)
+	return w.String()
+}
+
+// phrase is text that a model wrote for a line of its own, where only `code` is markup.
+func (w *inline) phrase(s string) {
+	for i, part := range phraseParts(plain.Line(s)) {
+		if i%2 == 1 {
+			w.code(part)
+		} else {
+			w.text(part)
+		}
+	}
+}
+
+// phraseParts gives text and code in turn.
+func phraseParts(s string) []string {
+	if strings.Count(s, "`")%2 == 1 || strings.Contains(s, "``") {
+		return []string{s}
+	}
+	return strings.Split(s, "`")
+}
+
 func (w *inline) String() string {
 	w.flush()
 	return strings.TrimSpace(w.out.String())

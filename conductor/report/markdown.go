@@ -19,9 +19,9 @@ func Markdown(d Document) []byte {
 		parts = append(parts, frontMatter(d.Front))
 	}
 	if d.Title != "" {
-		parts = append(parts, "# "+cell(d.Title))
+		parts = append(parts, "# "+phraseCell(d.Title))
 	}
-	for _, b := range d.shown() {
+	for _, b := range shown(d.Blocks) {
 		if s := markdownOf(b); s != "" {
 			parts = append(parts, s)
 		}
@@ -34,7 +34,7 @@ func markdownOf(b Block) string {
 	case Heading:
 		return "## " + cell(string(b))
 	case Subheading:
-		return "### " + cell(string(b))
+		return "### " + phraseCell(string(b))
 	case Prose:
 		return safeProse(string(b))
 	case List:
@@ -44,9 +44,9 @@ func markdownOf(b Block) string {
 	case Code:
 		return fenced(b.Language, b.Text)
 	case Table:
-		return b.markdown()
+		return b.markdown(cell)
 	case Grid:
-		return b.table().markdown()
+		return b.table().markdown(phraseCell)
 	case Citations:
 		return bullets(b, Citation.markdown)
 	case Facts:
@@ -89,7 +89,7 @@ func (c Citation) markdown() string {
 		w.text(" (" + plain.Line(c.Check) + ")")
 	}
 	if c.Note != "" {
-		w.text(": " + plain.Line(c.Note))
+		w.phrase(": " + c.Note)
 	}
 	if quote := fenced("", c.Quote); quote != "" {
 		return w.String() + "\n" + quote
@@ -97,12 +97,12 @@ func (c Citation) markdown() string {
 	return w.String()
 }
 
-func (t Table) markdown() string {
+func (t Table) markdown(escape func(string) string) string {
 	var rows [][]string
 	for _, row := range append([][]string{t.Header}, t.Rows...) {
 		cells := make([]string, len(row))
 		for i, text := range row {
-			cells[i] = cell(text)
+			cells[i] = escape(text)
 		}
 		rows = append(rows, cells)
 	}

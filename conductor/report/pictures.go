@@ -46,6 +46,8 @@ func drawBars(b Bars) []drawnBar {
 type drawnTimeline struct {
 	Lanes []lane
 	Ticks []string
+	// Legend has a Cell for each Kind.
+	Legend []Cell
 	// Idle is the time cut out of the picture, such as a night between a pause and its resume.
 	Idle string
 }
@@ -57,8 +59,8 @@ type lane struct {
 
 type drawnSpan struct {
 	Span
-	Left, Width float64
-	Took        string
+	Left, Width  float64
+	Took, Colour string
 }
 
 func drawTimeline(t Timeline) drawnTimeline {
@@ -71,16 +73,27 @@ func drawTimeline(t Timeline) drawnTimeline {
 	}
 	for _, s := range spans {
 		l := &drawn.Lanes[slices.IndexFunc(drawn.Lanes, func(l lane) bool { return l.Name == s.Lane })]
-		took := s.End.Sub(s.Start)
+		took, colour := s.End.Sub(s.Start), Cell{Tone: s.Tone}
+		if s.Tone == Neutral && s.Kind != "" {
+			colour = drawn.legendOf(s.Kind)
+		}
 		l.Spans = append(l.Spans, drawnSpan{s,
 			percent(s.Start.Sub(spans[0].Start).Seconds(), total.Seconds()),
-			percent(took.Seconds(), total.Seconds()), plain.Duration(took)})
+			percent(took.Seconds(), total.Seconds()), plain.Duration(took), cellColour(colour)})
 	}
 	drawn.Ticks = []string{"0", plain.Duration(total / 2), plain.Duration(total)}
 	if idle > 0 {
 		drawn.Idle = plain.Duration(idle)
 	}
 	return drawn
+}
+
+func (d *drawnTimeline) legendOf(kind string) Cell {
+	i := slices.IndexFunc(d.Legend, func(c Cell) bool { return c.Text == kind })
+	if i < 0 {
+		i, d.Legend = len(d.Legend), append(d.Legend, Cell{Text: kind, Group: len(d.Legend) + 1})
+	}
+	return d.Legend[i]
 }
 
 // closeGaps sorts the spans and moves them together wherever nothing ran for over a minute.

@@ -199,9 +199,9 @@ func (r review) lives() report.Grid {
 		SustainedDisagreement: {Text: "objects"}, RationalConsensus: {Text: "agrees", Tone: report.Good},
 		CollapseAcquiescence: {Text: "gives way", Tone: report.Bad}, CollapseSurrender: {Text: "gives up", Tone: report.Bad},
 	}
-	grid := report.Grid{Corner: "Round", Rows: []report.GridRow{{Name: "Challenger"}}}
+	grid := report.Grid{Rows: []report.GridRow{{Name: "Challenger"}}}
 	for i, state := range r.States {
-		grid.Columns = append(grid.Columns, strconv.Itoa(i+1))
+		grid.Columns = append(grid.Columns, "Round "+strconv.Itoa(i+1))
 		grid.Rows[0].Cells = append(grid.Rows[0].Cells, states[state])
 	}
 	for _, item := range r.items {
@@ -211,7 +211,7 @@ func (r review) lives() report.Grid {
 				cells[item.Round-1+i] = item.cell(status)
 			}
 		}
-		grid.Rows = append(grid.Rows, report.GridRow{Name: item.ID, Cells: cells})
+		grid.Rows = append(grid.Rows, report.GridRow{Name: item.ID, Cells: cells, Note: plain.Brief(cmp.Or(item.Target, item.Contradiction.Contradiction), 80)})
 	}
 	return grid
 }

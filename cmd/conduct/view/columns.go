@@ -1,6 +1,8 @@
 package view
 
 import (
+	"fmt"
+	"io"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -17,6 +19,27 @@ func wrap(s string, width int) string {
 		return lipgloss.Wrap(s, width, "")
 	}
 	return strings.ReplaceAll(lipgloss.Wrap(strings.ReplaceAll(s, hyphen, hidden), width, ""), hidden, hyphen)
+}
+
+// PrintLine prints text that the caller has cleaned and painted. A terminal gets it broken between words.
+func PrintLine(w io.Writer, text string) { fmt.Fprintln(w, wrapFor(w, text, 0)) }
+
+// PrintPairs is PrintLine for names and values, in two columns.
+func PrintPairs(w io.Writer, pairs [][2]string) {
+	margin := 0
+	for _, pair := range pairs {
+		margin = max(margin, gutter+ansi.StringWidth(pair[0])+gutter)
+	}
+	for _, pair := range pairs {
+		fmt.Fprintln(w, hang(wrapFor(w, pair[1], margin), pad(pad("", gutter)+pair[0], margin), pad("", margin)))
+	}
+}
+
+func wrapFor(w io.Writer, text string, margin int) string {
+	if columns, _ := size(w); IsTerminal(w) {
+		return wrap(text, max(columns-margin, 16))
+	}
+	return text
 }
 
 // hang puts first before the first line of s and rest before the others.

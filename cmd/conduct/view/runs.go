@@ -16,7 +16,7 @@ import (
 // PrintRuns gives each run one line. On a terminal the titles are cut to fit, and the figures go first.
 func PrintRuns(w io.Writer, runs []history.Line, withProject bool) {
 	const project, calls, took, cost = 3, 4, 5, 6
-	const leastForTitle = 16
+	const leastForTitle = 30
 	p := PainterFor(w)
 	rows := [][]string{{"RUN", "PROTOCOL", "RESULT", "PROJECT", "CALLS", "TIME", "COST", "ABOUT"}}
 	for c, name := range rows[0] {
