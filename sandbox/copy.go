@@ -67,7 +67,7 @@ func (l *Listing) CopyTo(ctx context.Context, dir string) (*Copy, error) {
 
 func (c *Copy) fill(ctx context.Context, l *Listing) error {
 	dirs := foldersOf(l.paths)
-	if err := makeFolders(c.Dir, dirs); err != nil {
+	if err := makeFolders(ctx, c.Dir, dirs); err != nil {
 		return err
 	}
 	c.files = make([]copied, len(l.Files))
@@ -94,10 +94,8 @@ func (c *Copy) fill(ctx context.Context, l *Listing) error {
 			err = c.record(i, &l.Files[i])
 		}
 	}
-	for _, dir := range append(dirs, ".") {
-		if err == nil {
-			err = os.Chmod(filepath.Join(c.Dir, dir), 0o500)
-		}
+	if dirs = append(dirs, "."); err == nil {
+		err = inParallel(ctx, len(dirs), func(i int, _ *[]byte) error { return os.Chmod(c.Dir+"/"+dirs[i], 0o500) })
 	}
 	if err != nil {
 		return err
@@ -112,17 +110,17 @@ func (c *Copy) record(i int, f *File) error {
 	return err
 }
 
-func makeFolders(root string, dirs []string) error {
+func makeFolders(ctx context.Context, root string, dirs []string) error {
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return err
 	}
-	for _, dir := range dirs {
-		// Where names are compared without case, two folders may be one; but a link never stands in for one.
-		if err := os.Mkdir(root+"/"+dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
-			return err
+	// All folders are made before any link, so nothing is ever written through one.
+	return inParallel(ctx, len(dirs), func(i int, _ *[]byte) error {
+		if os.Mkdir(root+"/"+dirs[i], 0o755) == nil {
+			return nil
 		}
-	}
-	return nil
+		return os.MkdirAll(root+"/"+dirs[i], 0o755) // Its parent is in another worker's share.
+	})
 }
 
 // write copies one file, and reports whether it still belongs in the copy.

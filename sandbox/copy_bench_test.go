@@ -17,7 +17,7 @@ import (
 	"conduct/sandbox"
 )
 
-// goSource makes a repository of Go's own src, so many times over. With -short it takes only src/net.
+// goSource makes a repository of Go's own src, so many times over. With -short it takes only src/internal.
 func goSource(b *testing.B, times int) repo.Project {
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
@@ -25,7 +25,7 @@ func goSource(b *testing.B, times int) repo.Project {
 	}
 	src := filepath.Join(strings.TrimSpace(string(root)), "src")
 	if testing.Short() {
-		src = filepath.Join(src, "net")
+		src = filepath.Join(src, "internal")
 	}
 	p := repo.New(b, nil)
 	for i := range times {

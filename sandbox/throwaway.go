@@ -77,7 +77,7 @@ func (t *Throwaway) fill(ctx context.Context, patches [][]byte) error {
 
 // cloneFiles copies the named files and links, and makes the files writable.
 func cloneFiles(ctx context.Context, from, to string, names []string) error {
-	if err := makeFolders(to, foldersOf(slices.Values(names))); err != nil {
+	if err := makeFolders(ctx, to, foldersOf(slices.Values(names))); err != nil {
 		return err
 	}
 	var cloner cloner

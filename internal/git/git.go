@@ -210,3 +210,20 @@ func (r Repo) Commit(ctx context.Context, revision string) (id string, ok bool) 
 	id, err := r.Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
 	return id, err == nil && !strings.HasPrefix(id, "^")
 }
+
+// HookIndex returns the index that git has named for a hook of this repository, or "". During git commit -a
+// or git commit PATH, that and not the usual index holds what will be committed.
+func (r Repo) HookIndex(ctx context.Context) string {
+	named := os.Getenv("GIT_INDEX_FILE")
+	if named == "" {
+		return ""
+	}
+	gitDir, err := r.Line(ctx, "rev-parse", "--absolute-git-dir")
+	if !filepath.IsAbs(named) {
+		named = filepath.Join(enclosing(r.Dir), named)
+	}
+	if dir, _ := filepath.EvalSymlinks(filepath.Dir(named)); err != nil || dir != gitDir {
+		return ""
+	}
+	return named
+}
