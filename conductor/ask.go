@@ -28,7 +28,8 @@ type Question[T any] struct {
 	// Check holds an answer to more than its schema, after its citations are marked. An error makes it
 	// invalid-output, and is what a reask is told. What Check changes in the answer is journalled.
 	Check func(*T) error
-	// Writes gives the call a writable throwaway copy, with Patches applied.
+	// Writes gives the call a writable throwaway copy, with Patches applied. Patches alone give it a
+	// patched copy to read.
 	Writes  bool
 	Patches [][]byte
 	// File names the answer's file in its round's folder, without ".md". The default is seat, step and variant.

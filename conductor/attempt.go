@@ -48,7 +48,15 @@ func (r *Run) attempt(ctx context.Context, a ask, why string) error {
 	if a.writes {
 		return r.attemptWriting(ctx, a, def, policy, shared, attempt)
 	}
-	if err := r.invoke(ctx, a, def, policy, &attempt); err != nil {
+	if len(a.patches) == 0 {
+		err = r.invoke(ctx, a, def, policy, &attempt)
+	} else {
+		err = r.work.withThrowaway(ctx, shared, a.patches, func(patched *sandbox.Throwaway) error {
+			policy.Dir = patched.Dir
+			return r.invoke(ctx, a, def, policy, &attempt)
+		})
+	}
+	if err != nil {
 		return err
 	}
 	r.checkCopy(shared, &attempt)

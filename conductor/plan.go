@@ -51,6 +51,7 @@ type Plan struct {
 	// Listing is what the copy will hold. It is set by [Plan.Freeze].
 	Listing *sandbox.Listing
 
+	kept    map[string][]byte
 	request Request
 	user    settings.User
 	catalog *harness.Catalog
@@ -175,6 +176,14 @@ func (p *Plan) Fact(name string, value any, given bool) {
 func (p *Plan) AwaitListing() (err error) {
 	p.Listing, err = p.list()
 	return err
+}
+
+// Keep freezes input that is too large for run.json, as a file of the run folder.
+func (p *Plan) Keep(name string, data []byte) {
+	if p.kept == nil {
+		p.kept = map[string][]byte{}
+	}
+	p.kept[name] = data
 }
 
 // Freeze completes the plan with the protocol's input, which its [Flow] gets back, and its bill without reasks.

@@ -29,6 +29,7 @@ type Seat struct {
 	Local   bool   `json:"local"`
 	// Basis is what the harness's login rests on, and so who pays.
 	Basis       string        `json:"basis"`
+	NoTools     bool          `json:"no_tools,omitempty"`
 	ReportsCost bool          `json:"reports_cost"`
 	Confinement sandbox.Level `json:"confinement"`
 }
@@ -158,6 +159,7 @@ func (b bench) fill(ctx context.Context, seat Seat, c candidate) (Seat, error) {
 	model, err := probes.CheckModel(ctx, c.def, c.model)
 	report := b.reports[c.def.Name]
 	seat.Harness, seat.Model, seat.Vendor, seat.Local = c.def.Name, model, c.def.Vendor, c.def.Local()
+	seat.NoTools = c.def.NoTools
 	seat.Version, seat.Basis, seat.ReportsCost, seat.Confinement = report.Version, report.Basis, c.def.ReportsCost, b.Level
 	// Seatbelt has broken agent CLIs before, so a cloud harness gets it unasked only once it has worked under it.
 	if b.Level == sandbox.Seatbelt && b.Options.Confine == "auto" && !seat.Local && !c.def.Scripted && !report.Seatbelt {

@@ -38,14 +38,19 @@ func (p *Plan) start(ctx context.Context) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := run.freeze(shared); err != nil {
+	if err := run.freeze(shared, p.kept); err != nil {
 		return nil, errors.Join(err, run.Close(), os.RemoveAll(p.Dir))
 	}
 	p.work = nil
 	return run, nil
 }
 
-func (r *Run) freeze(shared *sandbox.Copy) error {
+func (r *Run) freeze(shared *sandbox.Copy, kept map[string][]byte) error {
+	for name, data := range kept {
+		if err := renameio.WriteFile(r.Path(name), data, 0o666, renameio.WithTempDir(r.Dir)); err != nil {
+			return err
+		}
+	}
 	for _, attachment := range r.Brief.Attachments {
 		path := r.attachmentPath(attachment)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {

@@ -17,6 +17,11 @@ func Rubric(path string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	return ParseRubric(path, data)
+}
+
+// ParseRubric is [Rubric] for another version of the file at path.
+func ParseRubric(path string, data []byte) ([]string, error) {
 	text, err := decode(path, data)
 	if err != nil {
 		return nil, err
