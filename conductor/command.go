@@ -65,7 +65,7 @@ func (r *Run) Check(ctx context.Context, key string, c Command) (Runs, error) {
 			return nil, err
 		}
 		err = r.InThrowaway(ctx, c.Patches, func(throwaway *sandbox.Throwaway, policy sandbox.Policy) error {
-			runs, err = c.run(ctx, throwaway, policy, r.Options.Checks)
+			runs, err = c.RunIn(ctx, throwaway, policy, r.Options.Checks)
 			return err
 		})
 		return runs, err
@@ -79,7 +79,7 @@ func (p *Plan) Check(ctx context.Context, c Command) (runs Runs, err error) {
 		return nil, err
 	}
 	err = p.work.withThrowaway(ctx, shared, c.Patches, func(throwaway *sandbox.Throwaway) error {
-		runs, err = c.run(ctx, throwaway, p.policy(shared), p.Options.Checks)
+		runs, err = c.RunIn(ctx, throwaway, p.policy(shared), p.Options.Checks)
 		return err
 	})
 	return runs, err
@@ -111,7 +111,8 @@ func (r *Run) Edits(ctx context.Context, patch []byte) ([]git.Edit, error) {
 	return git.Patched(ctx, shared.Dir, patch)
 }
 
-func (c Command) run(ctx context.Context, throwaway *sandbox.Throwaway, policy sandbox.Policy, options CheckOptions) (Runs, error) {
+// RunIn runs the command in a throwaway copy that the caller has made, and journals nothing.
+func (c Command) RunIn(ctx context.Context, throwaway *sandbox.Throwaway, policy sandbox.Policy, options CheckOptions) (Runs, error) {
 	env, conceal := options.variables()
 	place := checks.Place{Dir: throwaway.Dir, SeenAs: throwaway.Policy(policy).WorkDir()}
 	shell := func(line string, output io.Writer) (checks.Exit, error) {

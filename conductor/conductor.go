@@ -19,6 +19,7 @@ import (
 	"fmt"
 
 	"conduct/conductor/report"
+	"conduct/internal/plain"
 	"conduct/sandbox"
 )
 
@@ -65,4 +66,11 @@ type Outcome struct {
 type Bill struct {
 	Min int `json:"calls_min"`
 	Max int `json:"calls_max"`
+}
+
+func (b Bill) String() string {
+	if b.Min == b.Max {
+		return plain.Count(b.Max, "call")
+	}
+	return fmt.Sprintf("%d to %d calls", b.Min, b.Max)
 }

@@ -98,9 +98,9 @@ func vacant(dir string) bool {
 	return errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0
 }
 
-// makeFolder creates the run folder. One that conduct placed is made through an os.Root, so that a link in
+// MakeFolder creates the run folder. One that conduct placed is made through an os.Root, so that a link in
 // an untrusted project cannot send it elsewhere.
-func (p *Plan) makeFolder() error {
+func (p *Plan) MakeFolder() error {
 	var err error
 	if rel, _ := filepath.Rel(p.Project, p.Dir); p.request.Out == "" && filepath.IsLocal(rel) {
 		err = mkdirWithin(p.Project, rel)

@@ -31,7 +31,7 @@ func (p *Plan) start(ctx context.Context) (*Run, error) {
 		return nil, err
 	}
 	p.Copy.Hash = shared.Hash
-	if err := p.makeFolder(); err != nil {
+	if err := p.MakeFolder(); err != nil {
 		return nil, err
 	}
 	run, err := takeUp(newRecord(p.Manifest, p.Dir), p.request.Protocol, p.catalog, p.work)

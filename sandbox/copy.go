@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/gob"
@@ -55,7 +56,7 @@ func (l *Listing) CopyTo(ctx context.Context, dir string) (*Copy, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Copy{Dir: dir, Project: l.Project}
+	c := &Copy{Dir: dir, Project: cmp.Or(l.options.Installed, l.Project)}
 	if err := c.Remove(); err != nil {
 		return nil, err
 	}

@@ -28,6 +28,8 @@ const (
 // CopyOptions says what goes into the copy.
 type CopyOptions struct {
 	Project string
+	// Installed, if set, is another checkout, whose dependency folders serve the throwaway copies.
+	Installed string
 	// State is the version of the project to copy.
 	State State
 	// Withhold and Include are the project's globs. Include adds ignored files; only UserInclude also brings

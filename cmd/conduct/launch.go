@@ -24,21 +24,8 @@ func (f runFlags) launch(ctx context.Context, a *app, req conductor.Request, pre
 	if err := prepare(plan); err != nil {
 		return err
 	}
-	standing := !f.Yes && plan.UseStandingConsent()
-	discreet := discreet(plan.Brief, plan.Options.Config)
-	switch {
-	case f.DryRun && f.JSON:
-		return a.printJSON(planJSON(plan, discreet))
-	case f.DryRun:
-		printPlan(a.stdout, plan, discreet, true)
-		return nil
-	case !discreet || !f.Yes && !standing:
-		printPlan(a.stderr, plan, discreet, false)
-	}
-	if !f.Yes && !standing {
-		if err := a.askConsent(ctx, plan); err != nil {
-			return err
-		}
+	if agreed, err := f.agree(ctx, a, plan); !agreed {
+		return err
 	}
 	run, err := plan.Start(ctx)
 	if err != nil {
@@ -47,11 +34,31 @@ func (f runFlags) launch(ctx context.Context, a *app, req conductor.Request, pre
 	return f.drive(ctx, a, run)
 }
 
+// agree shows the plan, and reports whether it has the user's consent. A dry run has none, and no error.
+func (f runFlags) agree(ctx context.Context, a *app, plan *conductor.Plan) (bool, error) {
+	standing := !f.Yes && plan.UseStandingConsent()
+	discreet := discreet(plan.Brief, plan.Options.Config)
+	switch {
+	case f.DryRun && f.JSON:
+		return false, a.printJSON(planJSON(plan, discreet))
+	case f.DryRun:
+		printPlan(a.stdout, plan, discreet, true)
+		return false, nil
+	case !discreet || !f.Yes && !standing:
+		printPlan(a.stderr, plan, discreet, false)
+	}
+	if f.Yes || standing {
+		return true, nil
+	}
+	err := a.askConsent(ctx, plan)
+	return err == nil, err
+}
+
 func (a *app) askConsent(ctx context.Context, plan *conductor.Plan) error {
 	if !a.canAsk() {
 		return fault.Refused("the plan needs your consent, and there is no terminal to ask on").Hint("add --yes to go ahead; nothing was spent")
 	}
-	question := fmt.Sprintf("Make %s to %s?", billText(plan.Bill), strings.Join(conductor.Vendors(plan.Seats), ", "))
+	question := fmt.Sprintf("Make %s to %s?", plan.Bill, strings.Join(conductor.Vendors(plan.Seats), ", "))
 	agreed, err := view.Confirm(ctx, question)
 	if err != nil && !errors.Is(err, view.ErrAborted) {
 		return err

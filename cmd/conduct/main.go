@@ -35,6 +35,7 @@ type commands struct {
 	Resume resumeCommand `cmd:"" help:"Go on with a paused or interrupted run. Nothing is paid for twice."`
 	Apply  applyCommand  `cmd:"" help:"Put the patch of a run into the project, all of it or nothing."`
 	Clean  cleanCommand  `cmd:"" help:"Remove the copies that dead runs left behind."`
+	Eval   evalCommand   `cmd:"" help:"Measure, on your own bugs, whether a debate is worth its price."`
 
 	Runs  runsCommand  `cmd:"" help:"List this project's runs, newest first."`
 	Show  showCommand  `cmd:"" help:"Read a run's verdict, or open its report."`

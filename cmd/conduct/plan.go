@@ -92,7 +92,7 @@ func printPlan(w io.Writer, p *conductor.Plan, discreet, whole bool) {
 		omittedRows(row, "left out", p.Listing.LeftOut, whole)
 	}
 	row("confinement", string(planLevel(p)), false)
-	row("bill", billText(p.Bill)+capsText(p.Options.Caps), false)
+	row("bill", p.Bill.String()+capsText(p.Options.Caps), false)
 	if estimate := history.EstimateFor(&p.Manifest); estimate != nil {
 		row("estimate", estimateText(estimate, p.Bill), false)
 	}
@@ -130,13 +130,6 @@ func omittedRows(row func(name, text string, taken bool), name string, files []s
 		row(name, plain.Line(file.Path+" ("+file.Reason+")"), false)
 		name = ""
 	}
-}
-
-func billText(bill conductor.Bill) string {
-	if bill.Min == bill.Max {
-		return plain.Count(bill.Max, "call")
-	}
-	return fmt.Sprintf("%d to %d calls", bill.Min, bill.Max)
 }
 
 func estimateText(e *history.Estimate, bill conductor.Bill) string {

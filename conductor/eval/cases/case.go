@@ -6,22 +6,29 @@
 //	truth/fix.patch  the real fix; the lines that it changes are the cause
 //	truth/tests/     files laid over the project before the hidden test runs
 //
-// Seats get the symptom and a copy of the project. [Secrets] names what must be hidden from them.
+// Seats get the symptom and a copy of the project. [Set.Secrets] names what must be hidden from them.
 package cases
 
 import (
 	"bytes"
+	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
 
+	"conduct/conductor/settings"
 	"conduct/internal/fault"
+	"conduct/internal/git"
 	"conduct/internal/textfile"
 	"conduct/internal/tomlfile"
+	"conduct/sandbox"
 )
 
 // The parts of a case's folder.
@@ -73,35 +80,41 @@ func (c *Case) Project() string { return filepath.Join(c.Dir, projectDir) }
 // Tests is the folder of the hidden test's files.
 func (c *Case) Tests() string { return filepath.Join(c.Dir, testsDir) }
 
-// Load reads the case in dir or, if dir is not one, the cases directly inside it, in order of name.
-func Load(dir string) ([]*Case, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, err
+// List lists what a copy of the project holds. Its throwaway copies get the dependency folders of Repository.
+func (c *Case) List(ctx context.Context, options sandbox.CopyOptions) (*sandbox.Listing, error) {
+	options.Project = c.Project()
+	if filepath.IsAbs(c.Repository) && git.IsTop(c.Repository) {
+		options.Installed = c.Repository
 	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, fault.Usage("cannot read the cases: %w", err).Hint("name a folder of cases, or none for the shipped ones")
+	return sandbox.List(ctx, options)
+}
+
+// Settings returns what the project's conduct.toml keeps private, as it was in the case and as it is now in
+// Repository, and its checks. A case has no say in who is seated.
+func (c *Case) Settings() (settings.Project, error) {
+	then, err := settings.LoadProject(c.Project())
+	var now settings.Project
+	if err == nil && filepath.IsAbs(c.Repository) {
+		now, err = settings.LoadProject(c.Repository)
 	}
-	if isCase(dir) {
-		c, err := Read(dir)
-		return []*Case{c}, err
-	}
-	var found []*Case
-	for _, entry := range entries {
-		if inner := filepath.Join(dir, entry.Name()); !strings.HasPrefix(entry.Name(), ".") && isCase(inner) {
-			c, err := Read(inner)
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, c)
+	return settings.Project{
+		LocalOnly: c.LocalOnly || then.LocalOnly || now.LocalOnly,
+		Withhold:  slices.Concat(then.Withhold, now.Withhold), Include: then.Include, Checks: then.Checks,
+	}, err
+}
+
+// Digest is equal for cases with equal files.
+func (c *Case) Digest() (string, error) {
+	hash, files := sha256.New(), os.DirFS(c.Dir)
+	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
 		}
-	}
-	if len(found) == 0 {
-		return nil, fault.Usage("%s holds no case", dir).
-			Hint(`a case is a folder with %s, %s, project/ and truth/; "conduct eval mine" makes them`, factsFile, symptomFile)
-	}
-	return found, nil
+		data, err := fs.ReadFile(files, name)
+		fmt.Fprintf(hash, "%q %x\n", name, sha256.Sum256(data))
+		return err
+	})
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
 // isCase takes either file as the sign of a case, so that one with a part missing is an error and is not

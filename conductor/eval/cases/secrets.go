@@ -13,37 +13,58 @@ import (
 )
 
 // Secrets returns the paths that hold the truth of the cases: their folders, whatever those link to, and the
-// repositories that they are kept in or were mined from.
-func Secrets(ctx context.Context, all []*Case) []string {
-	var paths, folders []string
-	for _, c := range all {
-		folders = append(folders, filepath.Dir(c.Dir))
+// repositories that they are kept in or were mined from. Cases that were not chosen count too, since the
+// project of a later one holds the fix of an earlier one.
+func (s Set) Secrets(ctx context.Context) []string {
+	paths, folders := []string{s.Dir}, []string{s.Dir}
+	for _, c := range slices.Concat(s.all, s.neighbours()) {
 		if filepath.IsAbs(c.Repository) {
 			paths, folders = append(paths, c.Repository), append(folders, c.Repository)
 		}
 		for _, path := range linked(c.Dir) {
-			paths = append(paths, path)
-			if !strings.HasPrefix(path, c.Dir+"/") {
-				folders = append(folders, filepath.Dir(path))
+			if !strings.HasPrefix(path, s.Dir+"/") {
+				paths, folders = append(paths, path), append(folders, filepath.Dir(path))
 			}
 		}
+	}
+	if source := shippedSource(); s.Shipped && source != "" {
+		paths, folders = append(paths, source), append(folders, source)
 	}
 	slices.Sort(folders)
 	for _, folder := range slices.Compact(folders) {
 		paths = append(paths, Repository(ctx, folder)...)
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	if holdsHome(s.Dir) {
+		for _, c := range s.all {
+			paths = append(paths, c.Dir)
+		}
+	}
+	return slices.DeleteFunc(paths, holdsHome)
 }
 
-// ShippedSecrets returns where the source of the shipped cases lies, if this program was built here.
-func ShippedSecrets(ctx context.Context) []string {
+// neighbours are the cases beside one that was named by its own folder.
+func (s Set) neighbours() []*Case {
+	if !isCase(s.Dir) {
+		return nil
+	}
+	var found []*Case
+	entries, _ := os.ReadDir(filepath.Dir(s.Dir))
+	for _, entry := range entries {
+		if dir := filepath.Join(filepath.Dir(s.Dir), entry.Name()); isCase(dir) {
+			found = append(found, &Case{Dir: dir})
+		}
+	}
+	return found
+}
+
+// shippedSource returns the folder that the shipped cases were built from, if it is on this machine.
+func shippedSource() string {
 	_, file, _, _ := runtime.Caller(0)
 	source := filepath.Join(filepath.Dir(file), "shipped")
 	if _, err := os.Stat(source); err != nil || !filepath.IsAbs(source) {
-		return nil
+		return ""
 	}
-	return append(Repository(ctx, source), source)
+	return source
 }
 
 // linked returns the real path of a case's folder, and of every link in it but those of its project.
@@ -82,11 +103,11 @@ func Repository(ctx context.Context, dir string) []string {
 			paths = append(paths, tree)
 		}
 	}
-	return slices.DeleteFunc(paths, HoldsHome)
+	return slices.DeleteFunc(paths, holdsHome)
 }
 
-// HoldsHome reports whether dir is the user's home folder or lies above it.
-func HoldsHome(dir string) bool {
+// holdsHome reports whether dir is the user's home folder or lies above it.
+func holdsHome(dir string) bool {
 	home, _ := os.UserHomeDir()
 	resolved, _ := filepath.EvalSymlinks(home)
 	dir = strings.TrimSuffix(dir, "/") + "/"

@@ -1,11 +1,18 @@
 package cases
 
 import (
+	"crypto/sha256"
 	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"conduct/internal/xdg"
 )
 
 // Each shipped case is one archive, so that Go's tools do not take its project for a part of this module.
@@ -29,4 +36,34 @@ func WriteShipped(dir string) error {
 		}
 	}
 	return nil
+}
+
+// unpackShipped returns a folder of the shipped cases, in conduct's state, which no seat of any run can read.
+// It is named by its content, so that an evaluation can be resumed after an upgrade.
+func unpackShipped() (string, error) {
+	hash := sha256.New()
+	names, _ := fs.Glob(shipped, "shipped/*")
+	for _, name := range names {
+		data, _ := shipped.ReadFile(name)
+		hash.Write(data)
+	}
+	dir := filepath.Join(xdg.State(), "cases", fmt.Sprintf("%x", hash.Sum(nil)[:8]))
+	if _, err := os.Stat(dir); err == nil {
+		return dir, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+		return "", err
+	}
+	draft, err := os.MkdirTemp(filepath.Dir(dir), ".draft-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(draft)
+	if err = WriteShipped(draft); err == nil {
+		err = os.Rename(draft, dir)
+	}
+	if errors.Is(err, fs.ErrExist) {
+		err = nil // another process was quicker
+	}
+	return dir, err
 }

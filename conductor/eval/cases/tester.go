@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
-	"time"
 
+	"conduct/conductor"
 	"conduct/conductor/checks"
 	"conduct/internal/git"
 	"conduct/sandbox"
@@ -18,13 +17,15 @@ import (
 type Tester struct {
 	Level sandbox.Level
 	// Dir is its scratch folder, which the caller removes. It holds the truth, so no seat may read it.
-	Dir     string
-	Timeout time.Duration
-	// Env is added to the base environment, as NAME=value.
-	Env []string
+	Dir    string
+	Checks conductor.CheckOptions
 	// Hide names paths that the tests may not read.
 	Hide []string
 }
+
+// ErrObstructed means that the hidden test's files could not be put in place, as when a patch makes their
+// folder a link.
+var ErrObstructed = errors.New("the hidden test cannot be laid over the project")
 
 // Unsound is the error for a case whose test does not fail before its fix and pass after it.
 type Unsound struct {
@@ -60,7 +61,7 @@ func (t Tester) Check(ctx context.Context, c *Case) (checks.Result, error) {
 // Run runs the hidden test on the project with a patch, which may be empty. What the patch does to tests and
 // to a test runner's settings is dropped, so that only a change to the code can pass.
 func (t Tester) Run(ctx context.Context, c *Case, patch []byte) (checks.Result, error) {
-	listing, err := sandbox.List(ctx, sandbox.CopyOptions{Project: c.Project()})
+	listing, err := c.List(ctx, sandbox.CopyOptions{})
 	if err != nil {
 		return checks.Result{}, err
 	}
@@ -69,9 +70,6 @@ func (t Tester) Run(ctx context.Context, c *Case, patch []byte) (checks.Result, 
 		return checks.Result{}, err
 	}
 	base.Cache = filepath.Join(t.Dir, "cache")
-	if git.IsTop(c.Repository) && filepath.IsAbs(c.Repository) {
-		base.Project = c.Repository
-	}
 	if patch, err = c.codeOnly(ctx, base.Dir, patch); err != nil {
 		return checks.Result{}, err
 	}
@@ -85,13 +83,13 @@ func (t Tester) Run(ctx context.Context, c *Case, patch []byte) (checks.Result, 
 
 func (t Tester) runIn(ctx context.Context, work *sandbox.Throwaway, policy sandbox.Policy, c *Case) (checks.Result, error) {
 	if err := c.LayTests(work.Dir); err != nil {
-		return checks.Result{}, fmt.Errorf("case %s: laying its tests over the project: %w", c.Name, err)
+		return checks.Result{}, fmt.Errorf("%w: %w", ErrObstructed, err)
 	}
-	place := checks.Place{Dir: work.Dir, SeenAs: work.Policy(policy).WorkDir()}
-	return checks.Run(place, c.Test, func(line string, output io.Writer) (checks.Exit, error) {
-		r, err := work.Command(ctx, policy, sandbox.Command{Line: line, Env: t.Env, Timeout: t.Timeout, Output: output})
-		return checks.Exit{Code: r.Exit, TimedOut: r.TimedOut, Seconds: r.Seconds}, err
-	})
+	runs, err := conductor.Command{Line: c.Test, ByModel: true}.RunIn(ctx, work, policy, t.Checks)
+	if err != nil {
+		return checks.Result{}, err
+	}
+	return runs[0], nil
 }
 
 // codeOnly keeps a file that the real fix changes, whatever it is called.

@@ -25,7 +25,7 @@ import (
 
 // Options says where to look and what to keep.
 type Options struct {
-	// Repository is the top of a work tree, and Out the folder that gets the cases.
+	// Repository is the top of a work tree, and Out the folder that gets the cases, or "" for one inside it.
 	Repository, Out string
 	// Revision is where the search starts. It reads at most Commits commits, and stops at Keep cases.
 	Revision      string
@@ -67,15 +67,19 @@ type miner struct {
 func Run(ctx context.Context, options Options) (Yield, error) {
 	started := time.Now()
 	m := miner{Options: options, repo: git.Repo{Dir: options.Repository}}
-	yield := Yield{Dir: m.Out, Kept: []string{}, PassedOver: map[string]int{}}
+	yield := Yield{Kept: []string{}, PassedOver: map[string]int{}}
 	var err error
 	if m.settings, err = settings.LoadProject(m.Repository); err != nil {
 		return yield, err
 	}
 	commits, err := m.history(ctx)
+	if err == nil {
+		err = m.makeOut()
+	}
 	if err != nil {
 		return yield, err
 	}
+	yield.Dir = m.Out
 	for _, c := range commits {
 		if len(yield.Kept) == m.Keep {
 			break
@@ -100,6 +104,25 @@ func Run(ctx context.Context, options Options) (Yield, error) {
 	}
 	yield.Seconds = time.Since(started).Seconds()
 	return yield, nil
+}
+
+// makeOut keeps the usual folder out of git's sight, and makes it through an os.Root, so that a link in an
+// untrusted project cannot send it elsewhere.
+func (m *miner) makeOut() (err error) {
+	if m.Out != "" {
+		if m.Out, err = filepath.Abs(m.Out); err != nil {
+			return err
+		}
+		return os.MkdirAll(m.Out, 0o777)
+	}
+	const usual = ".conduct/cases"
+	root, err := os.OpenRoot(m.Repository)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	m.Out = filepath.Join(m.Repository, usual)
+	return errors.Join(root.MkdirAll(usual, 0o777), root.RemoveAll(usual+"/.gitignore"), root.WriteFile(usual+"/.gitignore", []byte("*\n"), 0o666))
 }
 
 // makeCase works under a hidden name, so that a search that is interrupted leaves no case half made.

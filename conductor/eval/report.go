@@ -1,0 +1,194 @@
+package eval
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"conduct/conductor"
+	"conduct/conductor/report"
+	"conduct/internal/plain"
+)
+
+func (e *Evaluation) writeResults(r Result) error {
+	data, err := json.MarshalIndent(r, "", "  ")
+	write := func(name string, data []byte) error {
+		return renameio.WriteFile(filepath.Join(e.Dir, name), data, 0o666, renameio.WithTempDir(e.Dir))
+	}
+	doc := r.Document()
+	return errors.Join(err, write(conductor.ResultFile, append(data, '\n')), write(TableFile, report.Markdown(doc)), write(conductor.ReportFile, report.HTML(doc)))
+}
+
+// measure is one thing that arms are scored on.
+type measure struct {
+	name  string
+	score func(ArmResult) Score
+}
+
+func (r Result) measures() []measure {
+	measures := []measure{{"Cause located", func(a ArmResult) Score { return a.Located }}}
+	if r.Fix {
+		measures = append(measures, measure{"Hidden test passed", func(a ArmResult) Score { return *a.Fixed }})
+	}
+	return measures
+}
+
+// Document gives the results for a reader.
+func (r Result) Document() report.Document {
+	doc := report.Document{Title: "Evaluation on " + plain.Count(r.Cases, "case")}
+	if r.Scripted {
+		doc.Add(report.Notice{Tone: report.Warning, Text: "Scripted: these answers were played from a script. No model was run."})
+	}
+	if r.Status != conductor.Done {
+		doc.Add(report.Notice{Tone: report.Warning, Text: "Not finished. Only the cases that every arm has answered are compared."})
+	}
+	if len(r.Arms) > 0 {
+		for _, m := range r.measures() {
+			doc.Section(m.name, report.Prose(r.reading(m)), r.accuracyTable(m), r.plot(m))
+		}
+		doc.Section("What each arm spent", r.spendTable())
+	}
+	doc.Section("Case by case", r.grid())
+	notes := []report.Block{report.Prose(r.method())}
+	for _, note := range r.Notes {
+		notes = append(notes, report.Notice{Tone: report.Warning, Text: note})
+	}
+	doc.Section("About this evaluation", notes...)
+	return doc
+}
+
+// reading says in words which differences the cases can show, so that nobody ranks arms by noise.
+func (r Result) reading(m measure) string {
+	var better, worse, level []string
+	for _, a := range r.Arms {
+		switch d := m.score(a).AgainstSingle; {
+		case d == nil:
+		case d.P >= 0.05:
+			level = append(level, a.Arm)
+		case d.Rate > 0:
+			better = append(better, a.Arm)
+		default:
+			worse = append(worse, a.Arm)
+		}
+	}
+	var sentences []string
+	for _, group := range []struct {
+		words string
+		arms  []string
+	}{{"Better than single", better}, {"Worse than single", worse}, {"These cases are too few, or too alike, to tell single from", level}} {
+		if len(group.arms) > 0 {
+			sentences = append(sentences, fmt.Sprintf("%s: **%s**.", group.words, strings.Join(group.arms, ", ")))
+		}
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (r Result) accuracyTable(m measure) report.Table {
+	table := report.Table{Header: []string{"Arm", "Right", "Rate", "95% interval"}}
+	paired := slices.ContainsFunc(r.Arms, func(a ArmResult) bool { return a.Located.AgainstSingle != nil })
+	if paired {
+		table.Header = append(table.Header, "Points over single", "p")
+	}
+	for _, a := range r.Arms {
+		s := m.score(a)
+		row := []string{a.Arm, fmt.Sprintf("%d/%d", s.Right, s.Of), fmt.Sprintf("%.0f%%", 100*s.Rate), fmt.Sprintf("%.0f to %.0f%%", 100*s.Low, 100*s.High)}
+		if d := s.AgainstSingle; d != nil {
+			row = append(row, fmt.Sprintf("%+.0f (%+.0f to %+.0f)", 100*d.Rate, 100*d.Low, 100*d.High), strconv.FormatFloat(d.P, 'g', 2, 64))
+		} else if paired {
+			row = append(row, "", "")
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+// plot uses the best price that every answer has: dollars, else tokens, else calls. A sum with gaps would
+// flatter the arm that has most of them.
+func (r Result) plot(m measure) report.Plot {
+	plot := report.Plot{X: "Calls a case (not every CLI reported a cost or tokens)", Y: m.name + ", with its 95% interval"}
+	price := func(a ArmResult) float64 { return float64(a.Calls) }
+	switch {
+	case !slices.ContainsFunc(r.Arms, func(a ArmResult) bool { return a.Unpriced > 0 || a.CostUSD == nil }):
+		plot.X, price = "US dollars a case, as the CLIs report it", func(a ArmResult) float64 { return *a.CostUSD }
+	case !slices.ContainsFunc(r.Arms, func(a ArmResult) bool { return a.Uncounted > 0 || a.TokensIn == nil || a.TokensOut == nil }):
+		plot.X, price = "Thousands of tokens a case (not every CLI reported a cost)", func(a ArmResult) float64 { return float64(*a.TokensIn+*a.TokensOut) / 1000 }
+	}
+	for _, a := range r.Arms {
+		s := m.score(a)
+		plot.Points = append(plot.Points, report.Point{Name: a.Arm, X: price(a) / float64(s.Of), Y: s.Rate, Low: s.Low, High: s.High})
+	}
+	return plot
+}
+
+func (r Result) spendTable() report.Table {
+	table := report.Table{Header: []string{"Arm", "Calls", "Failed", "Tokens", "Cost", "Time"}}
+	atLeast := func(figure string, known bool, gaps int) string {
+		if known && gaps > 0 {
+			return "at least " + figure
+		}
+		return figure
+	}
+	for _, a := range r.Arms {
+		table.Rows = append(table.Rows, []string{
+			a.Arm, strconv.Itoa(a.Calls), strconv.Itoa(a.Failed),
+			atLeast(a.Tokens(), a.TokensIn != nil, a.Uncounted), atLeast(a.Cost(), a.CostUSD != nil, a.Unpriced), a.Time(),
+		})
+	}
+	return table
+}
+
+func (r Result) grid() report.Grid {
+	grid := report.Grid{Corner: "Case"}
+	for _, t := range r.Trials {
+		if !slices.Contains(grid.Columns, t.Arm) {
+			grid.Columns = append(grid.Columns, t.Arm)
+		}
+		if len(grid.Rows) == 0 || grid.Rows[len(grid.Rows)-1].Name != t.Case {
+			grid.Rows = append(grid.Rows, report.GridRow{Name: t.Case})
+		}
+		cell := report.Cell{Text: t.Mark(), Tone: report.Bad}
+		if t.Located {
+			cell.Tone = report.Good
+		}
+		if t.Fixed != nil && *t.Fixed != t.Located {
+			cell.Tone = report.Warning
+		}
+		row := &grid.Rows[len(grid.Rows)-1]
+		row.Cells = append(row.Cells, cell)
+	}
+	return grid
+}
+
+// Mark gives the trial's score in a word or two.
+func (t Trial) Mark() string {
+	mark := "missed"
+	if t.Located {
+		mark = "located"
+	} else if t.Blamed == nil {
+		mark = "no place"
+	}
+	if t.Fixed != nil && *t.Fixed {
+		mark += ", fixed"
+	}
+	return mark
+}
+
+func (r Result) method() string {
+	var seats []string
+	for _, seat := range r.Seats {
+		seats = append(seats, seat.Name+" "+plain.Line(seat.Spec()))
+	}
+	text := fmt.Sprintf("A cause is located when an answer's first citation checks out and starts within %s of one that the real fix changed. "+
+		"Each arm had one try at each case, and no answer counts as a miss. p is McNemar's exact test, not corrected for the number of arms.\n\n"+
+		"Seats: %s. Confinement level `%s`.", plain.Count(r.Within, "line"), strings.Join(seats, ", "), r.Confinement)
+	if r.LocalOnly {
+		text += fmt.Sprintf(" It was **local-only**: %s closed each call's network but for its model server on loopback.", r.Confinement)
+	}
+	return text
+}

@@ -1,0 +1,27 @@
+package conductor
+
+import (
+	"path/filepath"
+	"time"
+
+	"conduct/internal/xdg"
+)
+
+// Scratch is a folder for work that belongs to no run. No seat can read it, and [Clean] removes it if its
+// process dies.
+type Scratch struct{ work *workspace }
+
+// NewScratch makes an empty one.
+func NewScratch() (*Scratch, error) {
+	s := &Scratch{&workspace{dir: filepath.Join(workRoot(), newID(time.Now()))}}
+	return s, s.work.open()
+}
+
+// Dir is the folder.
+func (s *Scratch) Dir() string { return s.work.scratch() }
+
+// Hide names what a command that works in the folder must not read: the copies and records of runs.
+func (*Scratch) Hide() []string { return []string{workRoot(), xdg.State()} }
+
+// Remove deletes the folder.
+func (s *Scratch) Remove() error { return s.work.close(true) }
