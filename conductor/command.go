@@ -3,6 +3,7 @@ package conductor
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -43,14 +44,30 @@ type Command struct {
 // Runs are the results of a Command, one at least. Only the first run of each status keeps its output.
 type Runs []checks.Result
 
-// Failures counts the runs that did not pass.
+// Failures counts the runs that reported a failure.
 func (runs Runs) Failures() int {
-	return len(slices.DeleteFunc(slices.Clone(runs), func(r checks.Result) bool { return r.Status == checks.Passed }))
+	return len(slices.DeleteFunc(slices.Clone(runs), func(r checks.Result) bool { return !r.Fails() }))
 }
 
 // Worst is the first run that did not pass, or else the first.
 func (runs Runs) Worst() checks.Result {
 	return runs[max(0, slices.IndexFunc(runs, func(r checks.Result) bool { return r.Status != checks.Passed }))]
+}
+
+// Summary is the worst run's, with the counts if there were several.
+func (runs Runs) Summary() string {
+	if len(runs) == 1 {
+		return runs[0].Summary()
+	}
+	if runs.Failures() == 0 {
+		return fmt.Sprintf("failed 0 of %d runs: each %s", len(runs), runs.Worst().Summary())
+	}
+	return fmt.Sprintf("failed %d of %d runs: the first of those %s", runs.Failures(), len(runs), runs.Worst().Summary())
+}
+
+// Transcript shows the command, what came of it, and the worst run's output.
+func (runs Runs) Transcript() string {
+	return strings.TrimSpace(fmt.Sprintf("$ %s\n[it %s]\n%s", runs[0].Line, runs.Summary(), runs.Worst().Output))
 }
 
 // Check runs a command, once in the life of the run: at resume, key finds its results in the journal.

@@ -47,14 +47,30 @@ func (c *demoCommand) Run(ctx context.Context, a *app) error {
 	paint := view.PainterFor(a.stderr)
 	view.PrintLine(a.stderr, paint.Paint(view.Bold, "A scripted "+c.Protocol)+" on "+demo.About+
 		". The agents play a script: no model is run, and nothing is spent. The rest is real.\n")
+	// What runs in a demo was shipped with conduct, so it needs no leave to run where nothing can confine it.
+	if level, err := sandbox.Choose(ctx, c.Confine); err == nil && level == sandbox.CopyOnly {
+		c.Confine = string(level)
+	}
 	args := []string{c.Protocol, "--yes", "--dir=" + project, "--config=" + config, "--out=" + c.Out, "--confine=" + c.Confine, fmt.Sprint("--json=", c.JSON)}
 	a.only = demoHarnesses
 	// A demo that ends in an unfavourable verdict has shown what it is there to show.
-	if err := a.run(ctx, slices.Concat(args, demo.Args)); err != nil && !errors.Is(err, exitUnfavourable) {
+	if err := a.run(ctx, slices.Concat(args, demo.Args, a.toolArgs(demo))); err != nil && !errors.Is(err, exitUnfavourable) {
 		return err
 	}
 	fmt.Fprintf(a.stderr, "That was scripted. For the real thing, run this in your own project:\n  %s\n", paint.Paint(view.Bold, strings.TrimSpace(demo.Yours)))
 	return nil
+}
+
+// toolArgs leaves out the part of a demo that runs the sample, if its toolchain is missing.
+func (a *app) toolArgs(demo agent.Demo) []string {
+	sample, _ := samples.Get(demo.Sample) // staging has found it
+	for _, tool := range sample.Tools {
+		if _, err := exec.LookPath(tool); err != nil && len(demo.WithTools) > 0 {
+			view.PrintLine(a.stderr, tool+" is not installed, so the part of this demo that runs the project is left out.\n")
+			return demo.WithoutTools
+		}
+	}
+	return demo.WithTools
 }
 
 // stageDemo makes a fresh project, and beside it the script and the harnesses that play it.

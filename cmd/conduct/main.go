@@ -14,6 +14,7 @@ import (
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
 	"conduct/conductor/debate"
+	"conduct/conductor/debug"
 	"conduct/conductor/verify"
 	"conduct/fixtures/agent"
 	"conduct/harness"
@@ -28,6 +29,7 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	Debate debateCommand `cmd:"" help:"Have several agents answer a question, argue, and be judged blind."`
+	Debug  debugCommand  `cmd:"" help:"Find a bug's root cause among rival hypotheses, and prove a fix by running it."`
 	Verify verifyCommand `cmd:"" help:"Attack a design until it holds or a person must decide."`
 
 	Probe  probeCommand  `cmd:"" help:"Check which agent CLIs are ready, who pays, and what confinement holds. Spends nothing."`
@@ -51,6 +53,7 @@ type commands struct {
 func protocols() []conductor.Protocol {
 	return []conductor.Protocol{
 		debate.Protocol,
+		debug.Protocol,
 		verify.Protocol,
 	}
 }

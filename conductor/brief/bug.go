@@ -104,17 +104,25 @@ func describe(doc document) *Bug {
 		ID:           plain.Line(scalar(lookup(doc.keys, "id"))),
 		Title:        plain.Line(scalar(lookup(doc.keys, "title"))),
 		AffectedCode: scalars(lookup(doc.keys, "traceability", "affected_code")),
-		Sections:     map[string]string{},
+		Sections:     Sections(doc.body),
 	}
 	for _, s := range sections(doc.body) {
 		if s.level == 1 {
 			bug.Title = cmp.Or(bug.Title, plain.Line(s.heading))
 		}
-		// Issue templates write "Expected behaviour:" and "**Expected behavior**" as well.
-		name := strings.ReplaceAll(strings.Trim(strings.ToLower(s.heading), "*_: "), "behaviour", "behavior")
-		bug.Sections[name] = cmp.Or(bug.Sections[name], s.body)
 	}
 	return bug
+}
+
+// Sections gives the text under each heading of a Markdown text, by the heading in lower case.
+func Sections(text string) map[string]string {
+	byName := map[string]string{}
+	for _, s := range sections(text) {
+		// Issue templates write "Expected behaviour:" and "**Expected behavior**" as well.
+		name := strings.ReplaceAll(strings.Trim(strings.ToLower(s.heading), "*_: "), "behaviour", "behavior")
+		byName[name] = cmp.Or(byName[name], s.body)
+	}
+	return byName
 }
 
 // placeBug notes what a bug's folder says about it, and returns the folder of its registry's specs.

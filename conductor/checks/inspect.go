@@ -15,8 +15,10 @@ import (
 type Script struct {
 	// Calls are the commands reached, as words. A word that is not a literal is "$".
 	Calls [][]string
-	// Sources is the text of each package script, make target and shell script that was followed, by name.
-	Sources map[string]string
+	// Recipes is the text of each package script and make target that was followed, by name.
+	Recipes map[string]string
+	// Entries are the project's files that the line, or one of its recipes, runs as programs.
+	Entries []string
 	// Masked is set if the line succeeds whatever its work says, as in `jest || true`.
 	Masked bool
 }
@@ -26,7 +28,8 @@ var (
 		"export", "unset", "date", "mkdir", "touch", "rm", "trap", "dirname", "shift", "wait"}
 	lookingPrograms = []string{"test", "[", "ls", "cat", "stat", "grep", "egrep", "fgrep", "rg", "find", "diff", "cmp",
 		"head", "tail", "wc", "file", "readlink", "sed", "cut", "tr", "sort", "git", "which", "sha256sum", "md5sum"}
-	wrappers = []string{"env", "exec", "command", "time", "nice", "timeout", "cross-env", "npx"}
+	interpreters = []string{"python", "node", "ruby", "perl", "php"}
+	wrappers     = []string{"env", "exec", "command", "time", "nice", "timeout", "cross-env", "npx"}
 )
 
 // Idle reports whether the line does nothing: `true`, `echo ok`, an empty script.
@@ -41,7 +44,7 @@ func (s Script) only(programs []string) bool {
 
 // Inspect reads line as it would run at the root of project.
 func Inspect(project fs.FS, line string) Script {
-	in := inspector{project: project, Script: Script{Sources: map[string]string{}}}
+	in := inspector{project: project, followed: map[string]bool{}, Script: Script{Recipes: map[string]string{}}}
 	in.Masked = in.shell(".", line)
 	return in.Script
 }
@@ -49,6 +52,9 @@ func Inspect(project fs.FS, line string) Script {
 type inspector struct {
 	Script
 	project fs.FS
+	// followed holds the shell scripts that were read, and inScript is set while one is.
+	followed map[string]bool
+	inScript bool
 }
 
 // shell records the calls of a shell text, and reports whether its exit code hides theirs.
@@ -116,17 +122,44 @@ func (in *inspector) call(dir string, call []string) (masked bool) {
 		}
 	case isShell(name) && len(args) >= 2 && args[0] == "-c":
 		return in.shell(dir, args[1])
-	case (isShell(name) || name == "." || name == "source") && len(args) > 0:
-		if file := path.Join(dir, args[0]); in.isFile(file) {
-			return in.follow(dir, file, readText(in.project, file))
+	}
+	if file, shell := in.entry(dir, call); file != "" {
+		if !in.inScript {
+			in.Entries = append(in.Entries, file)
 		}
-	case strings.Contains(call[0], "/") && in.isFile(path.Join(dir, call[0])):
-		if file := path.Join(dir, call[0]); isShellScript(readText(in.project, file)) {
-			return in.follow(dir, file, readText(in.project, file))
+		if shell {
+			return in.script(dir, file)
 		}
 	}
 	in.Calls = append(in.Calls, call)
 	return false
+}
+
+// entry gives the project's file that a command runs, if any, and whether that is a shell script.
+func (in *inspector) entry(dir string, call []string) (file string, shell bool) {
+	name := program(call)
+	shell = isShell(name) || name == "." || name == "source"
+	operand := slices.IndexFunc(call[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") }) + 1
+	switch {
+	case operand > 0 && (shell || slices.Contains(interpreters, strings.TrimRight(name, "0123456789."))):
+		file, shell = path.Join(dir, call[operand]), shell && operand == 1
+	case strings.Contains(call[0], "/"):
+		file = path.Join(dir, call[0])
+		shell = isShellScript(readText(in.project, file))
+	}
+	if !in.isFile(file) {
+		return "", false
+	}
+	return file, shell
+}
+
+func (in *inspector) script(dir, file string) (masked bool) {
+	if in.followed[file] {
+		return false
+	}
+	defer func(was bool) { in.inScript = was }(in.inScript)
+	in.followed[file], in.inScript = true, true
+	return in.shell(dir, readText(in.project, file))
 }
 
 func (in *inspector) packageScript(dir string, args []string) (string, bool) {
@@ -174,10 +207,10 @@ func (in *inspector) follow(dir, name, text string) (masked bool) {
 	return in.enter(name, text) && in.shell(dir, text)
 }
 
-// enter notes a source, and reports false for one already seen, so that scripts that call each other end.
+// enter notes a recipe, and reports false for one already seen, so that scripts that call each other end.
 func (in *inspector) enter(name, text string) bool {
-	_, seen := in.Sources[name]
-	in.Sources[name] = text
+	_, seen := in.Recipes[name]
+	in.Recipes[name] = text
 	return !seen
 }
 

@@ -9,7 +9,7 @@ import (
 var (
 	testFolders = []string{"test", "tests", "__tests__", "__snapshots__", "__mocks__", "testdata", "spec", "e2e", "cypress"}
 	testNames   = []string{"*_test.*", "test_*", "test-*", "*-test.*", "*.test.*", "*.spec.*", "*_spec.*", "*.cy.*",
-		"test.*", "tests.*", "*Test.*", "*Tests.*", "*.bats", "*.t"}
+		"*_tests.*", "run*tests.*", "test.*", "tests.*", "*Test.*", "*Tests.*", "*.bats", "*.t"}
 	runnerSettings = []string{"conduct.toml", "conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini",
 		"noxfile.py", "pytest.py", "sitecustomize.py", "usercustomize.py", "*.pth", ".npmrc", ".yarnrc*", "node.config.json",
 		"jest.config.*", "jest.setup.*", "vitest.config.*", "vitest.setup.*", ".mocharc*", "playwright.config.*",
@@ -23,7 +23,14 @@ func IsTest(file string) bool {
 }
 
 // IsRunnerSetting reports whether a file decides which tests run or how their results are reported.
-func IsRunnerSetting(file string) bool { return matchesAny(runnerSettings, file) }
+func IsRunnerSetting(file string) bool {
+	return matchesAny(runnerSettings, file) || slices.Contains([]string{"pytest", "_pytest"}, path.Base(path.Dir(file)))
+}
+
+// IsSource reports whether a file is code in a common language, and not data, settings or prose.
+func IsSource(file string) bool {
+	return slices.Contains(strings.Fields(".go .py .js .mjs .cjs .jsx .ts .mts .cts .tsx .rs .java .kt .rb .php .c .h .cc .cpp .cs .swift"), path.Ext(file))
+}
 
 func matchesAny(patterns []string, file string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {

@@ -50,12 +50,20 @@ type Result struct {
 	// Formats names what Tests was read from. Without any, only the exit code is known.
 	Formats []string `json:"formats,omitempty"`
 	Tests   []Test   `json:"tests,omitempty"`
+	// Recipes and Entries are the [Script]'s, as they stood for this run.
+	Recipes map[string]string `json:"recipes,omitempty"`
+	Entries []string          `json:"entries,omitempty"`
+	// RunsCode is the [Script]'s too.
+	RunsCode bool `json:"runs_code"`
 	// Output is what a person would have seen. The middle of a long one is left out, and it says so.
 	Output string `json:"output"`
 }
 
 // ByTest reports whether the results were read test by test.
 func (r Result) ByTest() bool { return len(r.Formats) > 0 }
+
+// Fails reports whether the command reported a failure, by its exit code or by a test.
+func (r Result) Fails() bool { return r.Code != 0 || r.Status == Failed || r.Status == Broken }
 
 // Named returns the names of the tests that have one of the statuses, in order.
 func (r Result) Named(statuses ...Status) []string {

@@ -48,7 +48,7 @@ func Run(place Place, line string, shell Shell) (Result, error) {
 		return Result{}, err
 	}
 
-	r := Result{Line: line, Exit: exit, Output: output.close()}
+	r := Result{Line: line, Exit: exit, Recipes: script.Recipes, Entries: script.Entries, RunsCode: script.RunsCode(), Output: output.close()}
 	r.add("go test -json", output.gotest.seen, output.gotest.tests)
 	r.add("TAP", output.tap.seen, output.tap.results())
 	r.add("libtest", output.libtest.seen, output.libtest.tests)

@@ -83,6 +83,8 @@ func (n *normaliser) object(s *Schema, prefix string, fields map[string]json.Raw
 		n.out = append(appendValue(n.out, p.key), ':')
 		if raw, ok := fields[p.key]; ok {
 			n.value(p.schema, prefix+p.key, raw)
+		} else if p.optional {
+			n.out = append(n.out, "null"...)
 		} else {
 			n.reject(prefix+p.key, "missing")
 		}

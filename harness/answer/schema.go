@@ -30,8 +30,9 @@ type Schema struct {
 }
 
 type property struct {
-	key    string
-	schema *Schema
+	key      string
+	schema   *Schema
+	optional bool
 }
 
 // SchemaFor describes the struct T. A pointer field may be null. Embedded structs are flattened. Tags:
@@ -40,6 +41,7 @@ type property struct {
 //	enum:"a,b"         the allowed values of a string, or of each string of a list
 //	range:"0,10"       the inclusive bounds of a number
 //	answer:"-"         a field that Go fills: not in the schema, and dropped if a model sends it
+//	answer:"optional"  asked for like any other key, but null if a model leaves it out
 //
 // It panics on a type that strict modes cannot express, such as a map.
 func SchemaFor[T any]() *Schema { return describe(reflect.TypeFor[T]()) }
@@ -79,7 +81,7 @@ func propertiesOf(t reflect.Type) []property {
 			if key == "" {
 				key = field.Name
 			}
-			all = append(all, property{key, describeField(field)})
+			all = append(all, property{key, describeField(field), field.Tag.Get("answer") == "optional"})
 		}
 	}
 	return all

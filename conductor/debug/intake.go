@@ -1,0 +1,121 @@
+package debug
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"conduct/conductor"
+	"conduct/conductor/brief"
+	"conduct/conductor/checks"
+	"conduct/internal/fault"
+	"conduct/internal/plain"
+	"conduct/sandbox"
+)
+
+const recentDiffLimit = 24 << 10
+
+// Symptoms is what the user knows of the bug, beside the problem's text.
+type Symptoms struct {
+	Error, Expected, Actual string
+	// Repro is a shell line that fails while the bug is there.
+	Repro string
+	// Findings are those of the review that the bug was reported by.
+	Findings string
+	// described is set if the brief itself has an error, steps to reproduce, or expected against actual.
+	described bool
+}
+
+// Read takes what a bug file's sections and the attachments say.
+func (s *Symptoms) Read(b *brief.Brief) {
+	has := func(words ...string) bool {
+		for heading, text := range brief.Sections(b.Text) {
+			for _, word := range words {
+				if strings.Contains(heading, word) && !blank(text) {
+					return true
+				}
+			}
+		}
+		return false
+	}
+	s.described = has("error", "repro", "traceback", "stack trace", "evidence") ||
+		(has("expected") || !blank(s.Expected)) && (has("actual") || !blank(s.Actual))
+	for _, a := range b.Attachments {
+		s.described = s.described || a.Kind != brief.KindSpec
+	}
+}
+
+// Missing is a usage fault if there is nothing to test a hypothesis against.
+func (s Symptoms) Missing() error {
+	if s.described || !blank(s.Error) || !blank(s.Repro) || !blank(s.Findings) || !blank(s.Expected) && !blank(s.Actual) {
+		return nil
+	}
+	return fault.Usage("the brief has no error, no repro, and no expected against actual behaviour").
+		Hint("add --error TEXT, --repro CMD, or both --expected TEXT and --actual TEXT; nothing was spent")
+}
+
+// Describe adds the symptoms to the brief's text.
+func (s Symptoms) Describe(b *brief.Brief) {
+	var text strings.Builder
+	writeIfAny(&text, "", b.Text)
+	writeIfAny(&text, "\n", s.Findings)
+	writeIfAny(&text, "\nThe exact error: ", s.Error)
+	writeIfAny(&text, "\nExpected: ", s.Expected)
+	writeIfAny(&text, "\nActual: ", s.Actual)
+	writeIfAny(&text, "\nThis command shows it: ", s.Repro)
+	b.Text = strings.TrimSpace(text.String())
+}
+
+// gather adds to the brief what conduct can see for itself: the repro's output, recent changes and the toolchains.
+func gather(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int) error {
+	if plan.DryRun() {
+		if s.Repro != "" {
+			plan.Fact("repro", s.Repro+" (not run in a dry run)", true)
+		}
+		return nil
+	}
+	if s.Repro != "" {
+		if err := reproduce(ctx, plan, s, repeat); err != nil {
+			return err
+		}
+	}
+	plan.Attach("recent-changes.diff", plan.Listing.RecentDiff(ctx, recentDiffLimit))
+	environment, err := plan.Environment(ctx)
+	plan.Attach("environment.txt", environment)
+	return err
+}
+
+func reproduce(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int) error {
+	runs, err := plan.Check(ctx, conductor.Command{Line: s.Repro, Repeat: repeat})
+	if err != nil {
+		return err
+	}
+	worst, alone := runs.Worst(), s
+	alone.Repro = ""
+	switch {
+	case worst.Status == checks.CannotStart && worst.Code >= 126:
+		return fault.Usage("--repro could not start: %s", plain.Brief(worst.Output, 300)).
+			Hint("it runs under sh at the top of a copy of the project, without ignored or withheld files (see --include); nothing was spent")
+	case runs.Failures() == 0 && alone.Missing() != nil:
+		return fault.Usage("--repro does not fail: it %s", runs.Summary()).
+			Hint("it must exit with other than 0 while the bug is there. If it fails only sometimes, use --repeat N; or add --error, or --expected and --actual. Nothing was spent")
+	case runs.Failures() == 0:
+		plan.Note("The repro does not fail: it %s. If it fails only sometimes, use --repeat N.", runs.Summary())
+	case worst.Status != checks.Failed:
+		plan.Note("The repro %s. Make sure that this is the bug.", worst.Summary())
+	}
+	if withheld := plan.Listing.Withheld; runs.Failures() > 0 && len(withheld) > 0 {
+		var files []string
+		for _, file := range withheld {
+			if file.Reason != sandbox.ReasonRunFolder {
+				files = append(files, file.Path)
+			}
+		}
+		if len(files) > 0 {
+			plan.Note("%s.", withheldNote(files))
+		}
+	}
+	plan.Fact("repro", fmt.Sprintf("%s: %s", s.Repro, runs.Summary()), true)
+	plan.Attach("repro.txt", "conduct ran the repro on this code.\n\n"+runs.Transcript())
+	return nil
+}
