@@ -96,11 +96,15 @@ func (r *Run) close(removeCopy bool) error {
 func (r *Run) Execute(ctx context.Context, observe func(journal.Event)) error {
 	r.observe, r.spending = observe, false
 	defer func() { r.observe = nil }()
+	ctx, release := r.untilStopped(ctx)
+	defer release()
 	err := r.flow(ctx)
 	pause := pauseIn(err)
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(context.Cause(ctx), errStopped):
+		pause = &Pause{Reason: errStopped.Error()}
 	case ctx.Err() != nil:
 		pause = &Pause{Reason: interrupted}
 	case journal.DiskFull(err):

@@ -27,7 +27,7 @@ type resumeCommand struct {
 	Continue    bool   `xor:"way" help:"Go on with the answers that there are, below quorum."`
 	Pick        string `xor:"way" placeholder:"SEAT" help:"Choose the winner yourself, where the judges could not."`
 	MoreRounds  *int   `xor:"way" placeholder:"N" help:"Add rounds to a finished debate, and judge again."`
-	Cancel      bool   `xor:"way" help:"End the run for good. Its answers are kept."`
+	Cancel      bool   `xor:"way" help:"End the run for good, also one that is under way. Its answers are kept."`
 	seatFlags   `group:"Seat another"`
 	driveFlags
 }
@@ -67,6 +67,9 @@ func (c *resumeCommand) Run(ctx context.Context, a *app) error {
 		return fault.Usage("--more-rounds takes 1 to 10, not %d", *c.MoreRounds)
 	}
 	dir, err := c.folder(ctx, c.projectFlag)
+	if err == nil && c.Cancel {
+		err = conductor.Stop(ctx, dir)
+	}
 	if err != nil {
 		return err
 	}
