@@ -37,7 +37,10 @@ type commands struct {
 	Resume resumeCommand `cmd:"" help:"Go on with a paused or interrupted run. Nothing is paid for twice."`
 	Apply  applyCommand  `cmd:"" help:"Put the patch of a run into the project, all of it or nothing."`
 	Clean  cleanCommand  `cmd:"" help:"Remove the copies that dead runs left behind."`
-	Eval   evalCommand   `cmd:"" help:"Measure, on your own bugs, whether a debate is worth its price."`
+
+	MCP   mcpCommand   `cmd:"" name:"mcp" help:"Serve the protocols to an agent, within a cap that you set."`
+	Skill skillCommand `cmd:"" help:"Teach your agent CLIs when and how to call conduct."`
+	Eval  evalCommand  `cmd:"" help:"Measure, on your own bugs, whether a debate is worth its price."`
 
 	Runs  runsCommand  `cmd:"" help:"List this project's runs, newest first."`
 	Show  showCommand  `cmd:"" help:"Read a run's verdict, or open its report."`

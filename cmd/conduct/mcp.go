@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"time"
+
+	"conduct/cmd/conduct/mcpserver"
+	"conduct/cmd/conduct/view"
+	"conduct/internal/fault"
+)
+
+type mcpCommand struct {
+	MaxCalls uint          `placeholder:"N" help:"The calls that agents may spend, over all runs and restarts. Without it, nothing is spent."`
+	MaxCost  float64       `placeholder:"USD" help:"The same for the cost that the CLIs report."`
+	Per      time.Duration `placeholder:"24h" help:"Count only the runs of this last stretch of time. By default all count."`
+	Vendors  []string      `placeholder:"VENDOR" help:"Refuse a run that would seat any other vendor."`
+	projectFlag
+	configFlag
+	LocalOnly bool   `help:"Seat only local models in every run."`
+	Confine   string `default:"auto" placeholder:"LEVEL" help:"auto, bubblewrap, landlock, seatbelt or copy."`
+	UseKeys   bool   `help:"Pass API keys to CLIs that also have a stored login."`
+}
+
+func (*mcpCommand) Help() string {
+	return `An agent starts this command, and speaks to it on stdin and stdout. The cap is your consent.
+
+Examples:
+
+  claude mcp add --scope user conduct -- conduct mcp --max-calls 60 --per 24h
+  codex mcp add conduct -- conduct mcp --max-calls 60 --per 24h
+  gemini mcp add --scope user conduct conduct mcp -- --max-calls 60 --per 24h`
+}
+
+func (c *mcpCommand) Run(ctx context.Context, a *app) error {
+	if !(c.MaxCost >= 0) || math.IsInf(c.MaxCost, 0) || c.Per < 0 || c.MaxCalls > math.MaxInt32 {
+		return fault.Usage("--max-calls, --max-cost and --per take amounts above 0").Hint("such as --max-calls 60 --max-cost 5 --per 24h")
+	}
+	project, err := c.project(ctx)
+	if err != nil {
+		return err
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if view.IsTerminal(a.stdin) {
+		fmt.Fprintln(a.stderr, `Waiting for an MCP client on stdin. "conduct mcp --help" says how to give this server to an agent.`)
+	}
+	server := mcpserver.Server{
+		Program: program, Project: project, Version: version, Vendors: c.Vendors,
+		Cap:   mcpserver.Cap{Calls: int(c.MaxCalls), Cost: c.MaxCost, Per: c.Per},
+		Flags: []string{"--config=" + c.configFile(), "--confine=" + c.Confine, fmt.Sprint("--local-only=", c.LocalOnly), fmt.Sprint("--use-keys=", c.UseKeys)},
+	}
+	_, err = untilInterrupted(ctx, func() (any, error) { return nil, server.Serve(ctx, a.stdin, a.stdout) })
+	return err
+}
