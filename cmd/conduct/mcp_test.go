@@ -1,0 +1,229 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"conduct/fixtures/contract"
+	"conduct/fixtures/lab"
+)
+
+// agreeAtOnce scripts a verify of 6 calls at $0.10 each. A problem that says "hang" never gets its first answer.
+const agreeAtOnce = `rules:
+  - {prompt: please hang, doing: [reading auth.go], sleep: 1h}
+  - {answer: {challenger_state: rational_consensus, proposal: the final design}, report: {cost_usd: 0.1}}
+`
+
+// client is an agent's side of "conduct mcp".
+type client struct {
+	*mcp.ClientSession
+	t *testing.T
+}
+
+// toolAnswer is the keys of every tool's answer.
+type toolAnswer struct {
+	Run, Status, Outcome, Report string
+	Restricted                   bool
+	Working                      []string
+	MaxCalls                     int `json:"max_calls"`
+	CallsLeft                    int `json:"calls_left"`
+	// text is all that the client got, and failed whether that is an error.
+	text   string
+	failed bool
+}
+
+type toolArgs = map[string]any
+
+func connect(t *testing.T, s *contract.Scene, flags ...string) client {
+	t.Helper()
+	transport := &mcp.CommandTransport{Command: s.Command(s.Project.Dir, "conduct", append([]string{"mcp"}, flags...)...)}
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
+	s.Must(err)
+	t.Cleanup(func() { _ = session.Close() })
+	return client{session, t}
+}
+
+func (c client) try(tool string, args toolArgs) (answer toolAnswer) {
+	result, err := c.CallTool(c.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: args})
+	if err != nil {
+		return toolAnswer{text: err.Error(), failed: true}
+	}
+	answer.text = result.Content[0].(*mcp.TextContent).Text
+	answer.failed = result.IsError || json.Unmarshal([]byte(answer.text), &answer) != nil
+	return answer
+}
+
+func (c client) call(tool string, args toolArgs) toolAnswer {
+	c.t.Helper()
+	answer := c.try(tool, args)
+	if answer.failed {
+		c.t.Fatalf("%s: %s", tool, answer.text)
+	}
+	return answer
+}
+
+func (c client) refused(tool string, args toolArgs, why string) {
+	c.t.Helper()
+	if answer := c.try(tool, args); !answer.failed || !strings.Contains(answer.text, why) {
+		c.t.Errorf("%s %v should be refused with %q: %s", tool, args, why, answer.text)
+	}
+}
+
+func (c client) await(run string) toolAnswer {
+	c.t.Helper()
+	for {
+		if answer := c.call("progress", toolArgs{"run": run, "wait_seconds": 50}); answer.Status != "running" {
+			return answer
+		}
+	}
+}
+
+func (c client) wantLeft(calls int) {
+	c.t.Helper()
+	if left := c.call("runs", nil).CallsLeft; left != calls {
+		c.t.Errorf("%d calls are left, want %d", left, calls)
+	}
+}
+
+func TestMCPCapHoldsAcrossCallsAndRestarts(t *testing.T) {
+	t.Parallel()
+	s := scriptedScene(t, agreeAtOnce)
+	design := toolArgs{"problem": "--a design that looks like a flag"}
+	connect(t, s).refused("verify", design, "installed without a cap")
+	connect(t, s, "--max-calls=99", "--vendors=alpha,beta").refused("verify", design, "the user allows only alpha, beta")
+
+	first := connect(t, s, "--max-calls=14")
+	if plan := first.call("debate", toolArgs{"problem": "Why?", "dry_run": true}); plan.Run != "" || plan.CallsLeft != 14 {
+		t.Errorf("a dry run: %s", plan.text)
+	}
+	first.refused("debate", toolArgs{"problem": "Why?", "rounds": 11}, "--rounds takes 0 to 10")
+	run := first.call("verify", design).Run
+	s.Must(first.Close())
+
+	// The run outlives its server, and gives back what it did not use.
+	second := connect(t, s, "--max-calls=14")
+	second.await(run)
+	if result := second.call("result", toolArgs{"run": run}); result.Outcome != "consensus" || !strings.Contains(result.Report, "the final design") {
+		t.Errorf("result: %s", result.text)
+	}
+	second.wantLeft(8)
+	second.refused("debate", toolArgs{"problem": "Why?"}, "at least 10 calls, and 8 of the user's cap of 14 are left")
+
+	// A run that could go on for longer pauses at what was left, whatever the agent asks for.
+	s.Must(lab.WriteFile(filepath.Join(s.Root, "agent.yaml"), steadyArgument(5)))
+	endless := second.call("verify", toolArgs{"problem": "A design", "max_calls": 1000})
+	if end := second.await(endless.Run); end.Status != "paused" || !strings.Contains(end.text, `"calls_made":8`) {
+		t.Errorf("an endless run: %s", end.text)
+	}
+	s.Must(os.RemoveAll(filepath.Join(s.Project.Dir, ".conduct")))
+	connect(t, s, "--max-calls=14").wantLeft(0)
+	connect(t, s, "--max-calls=14", "--per=1h").wantLeft(0)
+	connect(t, s, "--max-calls=14", "--per=1ns").wantLeft(14)
+
+	s.Must(lab.WriteFile(filepath.Join(s.Home, ".local/state/conduct/mcp-spend.json"), "{"))
+	second.refused("verify", design, "cannot tell what is left")
+}
+
+func TestMCPCapOnCost(t *testing.T) {
+	t.Parallel()
+	c := connect(t, scriptedScene(t, agreeAtOnce), "--max-calls=99", "--max-cost=0.6")
+	c.await(c.call("verify", toolArgs{"problem": "A design"}).Run)
+	c.refused("verify", toolArgs{"problem": "A design"}, "nothing is left of the user's cap of $0.60")
+}
+
+func TestMCPServersShareTheCapAndCancel(t *testing.T) {
+	t.Parallel()
+	s := scriptedScene(t, agreeAtOnce)
+	answers := make([]toolAnswer, 3)
+	var group sync.WaitGroup
+	for i := range answers {
+		c := connect(t, s, "--max-calls=13")
+		group.Go(func() { answers[i] = c.try("verify", toolArgs{"problem": "please hang", "max_calls": 6}) })
+	}
+	group.Wait()
+
+	// The tool has returned while the first call hangs. A call that is cut short is charged.
+	c, started := connect(t, s, "--max-calls=13"), 0
+	for _, answer := range answers {
+		if answer.failed {
+			continue
+		}
+		started++
+		for len(c.call("progress", toolArgs{"run": answer.Run}).Working) == 0 {
+			c.call("progress", toolArgs{"run": answer.Run, "wait_seconds": 1})
+		}
+		if early := c.call("result", toolArgs{"run": answer.Run}); early.Status != "running" || early.Outcome != "" {
+			t.Errorf("result of a run under way: %s", early.text)
+		}
+		if end := c.call("cancel", toolArgs{"run": answer.Run}); end.Status != "cancelled" {
+			t.Errorf("cancel: %s", end.text)
+		}
+	}
+	if started != 2 {
+		t.Errorf("%d runs of 6 calls started under a cap of 13: %+v", started, answers)
+	}
+	c.wantLeft(11)
+
+	own := strings.TrimSpace(s.Conduct("verify", "--yes", "--detach", "please hang").Stdout)
+	c.refused("cancel", toolArgs{"run": own}, "the user's own")
+	s.Conduct("resume", own, "--cancel").WantExit(0)
+	if end := c.await(own); end.Status != "cancelled" {
+		t.Errorf("after resume --cancel: %s", end.text)
+	}
+}
+
+func TestMCPSendsOnlyWhatASeatCouldSee(t *testing.T) {
+	t.Parallel()
+	s := scriptedScene(t, agreeAtOnce)
+	outside := filepath.Join(s.Home, "notes.md")
+	s.Must(lab.WriteFile(outside, "private"))
+	s.Must(lab.WriteFile(filepath.Join(s.Project.Dir, ".env"), "KEY=1"))
+	c := connect(t, s, "--max-calls=99")
+	c.refused("verify", toolArgs{"problem": "x", "attach": []string{".env"}}, "withheld")
+	c.refused("verify", toolArgs{"file": outside}, "leaves the project")
+	c.refused("debate", toolArgs{"bug": "../../notes.md"}, "leaves the project")
+	c.refused("review", toolArgs{"spec": outside}, "leaves the project")
+	c.refused("debug", toolArgs{"problem": "x", "repro": "true"}, "repro")
+	c.wantLeft(99)
+
+	other := s.Conduct("verify", "--yes", "--json", "-C", t.TempDir(), "Another project")
+	c.refused("result", toolArgs{"run": filepath.Base(other.Dir)}, "this project has no run")
+	c.refused("result", toolArgs{"run": other.Dir}, "this project has no run")
+}
+
+func TestMCPShowsOnlyThatARestrictedRunExists(t *testing.T) {
+	t.Parallel()
+	s := scriptedScene(t, strings.ReplaceAll(agreeAtOnce, "the final design", "SECRET"))
+	s.Must(lab.WriteFile(filepath.Join(s.Project.Dir, "_reversa_bugs/auth/bugs/BUG-20261104-A7K2-SECRET/bug.md"),
+		"---\ndisplay_number: 12\ntitle: SECRET\nvisibility: restricted\ntraceability: {specs: [SECRET.md]}\n---\nSECRET\n"))
+	config := filepath.Join(s.Root, "local.toml")
+	s.Must(lab.WriteFile(config, ""))
+	c := connect(t, s, "--max-calls=99", "--config="+config)
+	answers := []toolAnswer{c.try("debate", toolArgs{"bug": "12"}), c.try("debate", toolArgs{"bug": "13"})}
+
+	s.Must(lab.WriteFile(config, "[harness.alpha]\nlocality = 'local'\n"))
+	for _, tool := range []string{"verify", "debate"} {
+		if tool == "debate" {
+			s.Must(lab.WriteFile(filepath.Join(s.Root, "agent.yaml"), "rules: [{stderr: SECRET, exit: 1}]"))
+		}
+		start := c.call(tool, toolArgs{"bug": "12"})
+		end := c.await(start.Run)
+		result := c.call("result", toolArgs{"run": start.Run})
+		if want := fmt.Sprintf(`{"run":%q,"status":%q,"restricted":true}`, start.Run, map[string]string{"verify": "done", "debate": "paused"}[tool]); result.text != want {
+			t.Errorf("result: %s", result.text)
+		}
+		answers = append(answers, start, end, c.call("cancel", toolArgs{"run": start.Run}), c.call("runs", nil))
+	}
+	for _, answer := range answers {
+		if strings.Contains(answer.text, "SECRET") {
+			t.Errorf("the agent was told: %s", answer.text)
+		}
+	}
+}
