@@ -147,8 +147,7 @@ func (c Command) RunIn(ctx context.Context, throwaway *sandbox.Throwaway, policy
 		if slices.ContainsFunc(runs, func(earlier checks.Result) bool { return earlier.Status == result.Status }) {
 			result.Output = ""
 		}
-		// Paths are shown as the project's own, whichever level moved them.
-		result.Output = conceal.Replace(strings.ReplaceAll(result.Output, throwaway.Dir, policy.Project))
+		result.Output = conceal.Replace(result.Output)
 		runs = append(runs, result)
 		if result.Status != checks.Passed && (c.UntilFailure || result.Status != checks.Failed) {
 			break

@@ -28,7 +28,6 @@ func (l *Listing) RecentDiff(ctx context.Context, limit int) string {
 	}
 	var shown []git.Edit
 	var named []string
-	// A changed file is cheap to show however long it is, but each must be read to know that.
 	const mostShown, mostNamed = 40, 100
 	for _, e := range edits {
 		if len(shown) < mostShown && !e.Old.TooLarge && !e.New.TooLarge && (e.Old.Exists() && e.New.Exists() || len(e.Old.Data)+len(e.New.Data) < limit/4) {
@@ -42,17 +41,17 @@ func (l *Listing) RecentDiff(ctx context.Context, limit int) string {
 		return ""
 	}
 	var text strings.Builder
-	for file := range strings.SplitSeq("\n"+string(patch), "\ndiff --git ") {
+	for _, file := range strings.Split("\n"+string(patch), "\ndiff --git ")[1:] {
 		if header, _, _ := strings.Cut(file, "\n"); text.Len()+len(file) > limit {
 			named = append(named, header)
-		} else if file != "" {
+		} else {
 			fmt.Fprintf(&text, "diff --git %s\n", strings.TrimSuffix(file, "\n"))
 		}
 	}
 	if len(named) > 0 {
 		fmt.Fprintf(&text, "\nNot shown, for want of room, %s:\n%s\n", plain.Count(len(named), "more changed file"), strings.Join(named[:min(len(named), mostNamed)], "\n"))
 	}
-	if text.Len() == 0 {
+	if len(edits) == 0 {
 		return ""
 	}
 	return plain.Text(fmt.Sprintf("The files as they are now, against commit %.8s:\n\n%s", base, &text))

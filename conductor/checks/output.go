@@ -47,10 +47,11 @@ func (o *output) Write(p []byte) (int, error) {
 func (o *output) endLine() {
 	if !o.gotest.read(o.partial) {
 		line := plain.Text(string(o.partial))
-		o.shown.add(line)
-		line = strings.TrimRight(line, " \n")
-		o.tap.read(line)
-		o.libtest.read(line)
+		trimmed := strings.TrimRight(line, " \n")
+		o.libtest.read(trimmed)
+		if noise := o.tap.read(trimmed); !noise {
+			o.shown.add(line)
+		}
 	}
 	o.partial = o.partial[:0]
 }

@@ -56,7 +56,7 @@ func Run(place Place, line string, shell Shell) (Result, error) {
 		tests, seen := readJUnitFiles(root.FS(), start.ModTime())
 		r.add("JUnit XML", seen, tests)
 	}
-	r.relativeNames(place.SeenAs)
+	r.relativePaths(place.SeenAs)
 	r.Status = r.judge(script, asked.expects)
 	return r, nil
 }
@@ -68,13 +68,14 @@ func (r *Result) add(format string, seen bool, tests []Test) {
 	}
 }
 
-// relativeNames takes the copy's path out of the tests' names, since a baseline runs in another copy.
-func (r *Result) relativeNames(dir string) {
-	prefixes := []string{dir + "/", ""}
+// relativePaths takes the copy's path out of names and output: a baseline runs in another copy, and so does a reader.
+func (r *Result) relativePaths(dir string) {
+	prefixes := []string{"file://" + dir + "/", "", dir + "/", ""}
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		prefixes = append([]string{resolved + "/", ""}, prefixes...)
+		prefixes = append(prefixes, "file://"+resolved+"/", "", resolved+"/", "")
 	}
 	relative := strings.NewReplacer(prefixes...)
+	r.Output = relative.Replace(r.Output)
 	for i := range r.Tests {
 		r.Tests[i].Name = relative.Replace(r.Tests[i].Name)
 	}

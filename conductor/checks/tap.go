@@ -13,6 +13,8 @@ type tapReader struct {
 	points []tapPoint
 	// block is the line that closes the YAML block being read.
 	block string
+	// quiet is set while the last point is one that did not fail.
+	quiet bool
 }
 
 type tapPoint struct {
@@ -22,14 +24,17 @@ type tapPoint struct {
 	group bool
 }
 
-func (t *tapReader) read(line string) {
+// read reports whether the line is noise that would crowd a failure out of the output that is kept.
+func (t *tapReader) read(line string) (noise bool) {
 	text := strings.TrimLeft(line, " ")
 	depth := len(line) - len(text)
 	switch {
 	case t.block != "":
 		t.readBlock(line, text, depth)
+		return t.seen && (t.quiet || strings.Contains(text, "node:internal/"))
 	case text == "---" && len(t.points) > 0 && depth > t.points[len(t.points)-1].depth:
 		t.block = line[:depth] + "..."
+		return t.seen && t.quiet
 	case strings.HasPrefix(line, "TAP version ") || isPlan(line):
 		t.seen = true
 	case strings.HasPrefix(line, "Bail out!"):
@@ -37,6 +42,7 @@ func (t *tapReader) read(line string) {
 	default:
 		t.readPoint(text, depth)
 	}
+	return t.seen && strings.HasPrefix(text, "# Subtest: ")
 }
 
 func isPlan(line string) bool {
@@ -59,6 +65,7 @@ func (t *tapReader) readPoint(text string, depth int) {
 	case failed:
 		point.Status = Failed
 	}
+	t.quiet = !failed
 	// Subtests come before their parent.
 	first := len(t.points)
 	for ; first > 0 && t.points[first-1].depth > depth; first-- {

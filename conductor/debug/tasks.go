@@ -34,13 +34,33 @@ type scene struct {
 // record is what was said of one hypothesis in one round.
 type record struct{ ID, Text string }
 
-// task renders a step's prompt, with the records of the shown hypotheses. own is nil but for an investigator.
+// task renders a step's prompt, less whatever would tell its reader who wrote what.
 func (h *hunt) task(ctx context.Context, step string, own *contender, shown board) (string, error) {
-	s := scene{Round: h.round, Last: h.round == mostRounds, Experiments: h.Experiments, Trials: transcripts(h.trials)}
+	s := h.scene(step, own, shown)
+	texts := []string{s.Hypotheses, s.Tiebreak}
+	for _, r := range s.Records {
+		texts = append(texts, r.Text)
+	}
+	texts, err := h.run.Anonymous(ctx, texts)
+	if err != nil {
+		return "", err
+	}
+	s.Hypotheses, s.Tiebreak = texts[0], texts[1]
+	for i := range s.Records {
+		s.Records[i].Text = texts[2+i]
+	}
+	return prompts.Render(step, s), nil
+}
+
+// scene holds the records of the shown hypotheses. own is nil but for an investigator.
+func (h *hunt) scene(step string, own *contender, shown board) scene {
+	s := scene{
+		Round: h.round, Last: h.round == mostRounds, Experiments: h.Experiments,
+		Hypotheses: h.describeBoard(), Tiebreak: h.tiebreak, Trials: transcripts(h.trials),
+	}
 	if own != nil {
 		s.Own, s.Guess = own.id, own.Dimension == ""
 	}
-	texts := []string{h.describeBoard(), h.tiebreak}
 	var ungrounded, absent []string
 	for _, c := range shown {
 		t := c.turn()
@@ -54,17 +74,10 @@ func (h *hunt) task(ctx context.Context, step string, own *contender, shown boar
 		if !c.grounded() {
 			ungrounded = append(ungrounded, c.id)
 		}
-		s.Records, texts = append(s.Records, record{ID: c.id}), append(texts, t.describe())
+		s.Records = append(s.Records, record{c.id, t.describe()})
 	}
-	texts, err := h.run.Anonymous(ctx, texts)
-	if err != nil {
-		return "", err
-	}
-	s.Hypotheses, s.Tiebreak, s.Ungrounded, s.Absent = texts[0], texts[1], strings.Join(ungrounded, ", "), strings.Join(absent, ", ")
-	for i := range s.Records {
-		s.Records[i].Text = texts[2+i]
-	}
-	return prompts.Render(step, s), nil
+	s.Ungrounded, s.Absent = strings.Join(ungrounded, ", "), strings.Join(absent, ", ")
+	return s
 }
 
 func (h *hunt) synthesisSchema() *answer.Schema {

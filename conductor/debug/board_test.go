@@ -1,0 +1,56 @@
+package debug
+
+import (
+	"testing"
+
+	"conduct/conductor/evidence"
+)
+
+// scored is a grounded contender whose every mark, and so whose score, is n.
+func scored(n float64, answered bool) *contender {
+	c := &contender{turns: []*turn{{report: &Investigation{Evidence: []evidence.Citation{{Check: evidence.Verified}}}}}}
+	c.rule(Ruling{Marks: Marks{n, n, n, n, n}, Status: Active, ChallengesAnswered: answered})
+	return c
+}
+
+func TestTheStoppingRulesAtTheirEdges(t *testing.T) {
+	for name, tc := range map[string]struct {
+		board board
+		round int
+		want  string
+		close bool
+	}{
+		"never after one round":  {board{scored(10, true), scored(0, true)}, 1, "", false},
+		"8 is strong":            {board{scored(7.9, true), scored(8, true)}, 2, Strong, true},
+		"7.99 is not":            {board{scored(7.99, true), scored(7, true)}, 2, "", true},
+		"nor is 8, unanswered":   {board{scored(8, false), scored(6, true)}, 2, "", false},
+		"3 is a lead":            {board{scored(7.1, false), scored(4.1, true)}, 2, Lead, false},
+		"2.99 is not":            {board{scored(7.1, false), scored(4.11, true)}, 3, Forced, false},
+		"a sole survivor with 6": {board{scored(6, false)}, 2, Lead, false},
+		"but not with less":      {board{scored(5.99, true)}, 3, Forced, false},
+	} {
+		if got := tc.board.stop(tc.round); got != tc.want || tc.board.isClose() != tc.close {
+			t.Errorf("%s: stop is %q, want %q; close is %v", name, got, tc.want, tc.board.isClose())
+		}
+	}
+}
+
+func TestASetOfHypothesesIsChecked(t *testing.T) {
+	set := func(dimensions ...string) *Hypotheses {
+		var a Hypotheses
+		for _, d := range dimensions {
+			a.Hypotheses = append(a.Hypotheses, Hypothesis{Claim: "c", Prediction: "p", Negation: "n", Path: "a.go", Dimension: d})
+		}
+		return &a
+	}
+	unfalsifiable := set("logic", "data", "state")
+	unfalsifiable.Hypotheses[2].Negation = " "
+	for i, bad := range []*Hypotheses{set("logic", "data"), set("logic", "data", "data", "data", "data", "data"), set("data", "data", "data"), unfalsifiable} {
+		if bad.check() == nil {
+			t.Errorf("set %d was accepted", i)
+		}
+	}
+	if err := set("logic", "data", "data", "data", "data").check(); err != nil {
+		t.Error(err)
+	}
+}
