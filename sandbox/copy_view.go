@@ -52,20 +52,12 @@ type openFunc func(name string) (fs.File, error)
 
 func (open openFunc) Open(name string) (fs.File, error) { return open(name) }
 
-// Candidates names every file that List considered, in the copy or not, in order. Of a folder that is withheld
-// whole it names none.
-func (l *Listing) Candidates() []string {
-	names := slices.Collect(l.paths)
-	for _, f := range l.instructionFiles {
-		names = append(names, f.Path)
-	}
-	for _, omitted := range slices.Concat(l.Withheld, l.LeftOut) {
-		if !strings.HasSuffix(omitted.Path, "/") {
-			names = append(names, omitted.Path)
-		}
-	}
+// Candidates names the project's files on disk, in the copy or not, in order.
+func (l *Listing) Candidates(ctx context.Context) ([]string, error) {
+	names, err := projectFiles(ctx, l.Project)
+	names = slices.AppendSeq(names, l.paths)
 	slices.Sort(names)
-	return names
+	return slices.Compact(names), err
 }
 
 // Withhold takes one more file out of the listing.

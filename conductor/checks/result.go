@@ -104,7 +104,7 @@ var (
 		"ERR_MODULE_NOT_FOUND", "Syntax error", "syntax error", "[build failed]", "[setup failed]", "could not compile",
 		"error TS", "COMPILATION ERROR", "Compilation failed", "Test suite failed to run", "# command-line-arguments",
 		"undefined reference to", "error generated.", "errors generated."}
-	noTestsSigns = []string{"No tests found", "No test files found", "no tests ran", "Ran 0 tests", "NO TESTS RAN",
+	noTestsSigns = []string{"No tests found", "No test files found", "no tests ran", "collected 0 items\n", "Ran 0 tests", "NO TESTS RAN",
 		"  0 passing", "[no test files]", "[no tests to run]", "ℹ tests 0", "0 examples, 0 failures", "No tests to run"}
 )
 

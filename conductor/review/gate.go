@@ -95,6 +95,10 @@ func (in Input) gate(ctx context.Context, run *conductor.Run, first, last *exami
 		t.Untested = append(t.Untested, fmt.Sprintf("%s: the change removes this check from %s", c.Kind, c.Source))
 		t.fall(GateNotSufficient, fmt.Sprintf("the change removes the project's %s check", c.Kind), "Put the check back, or have a person approve its removal.")
 	}
+	if len(in.Hidden) > 0 {
+		t.Untested = append(t.Untested, "Newly withheld, and so missing when the checks ran: "+checks.Names(in.Hidden))
+		t.fall(GateNotSufficient, "the change withholds tests or their settings", "Narrow `withhold` in conduct.toml, or have a person approve it.")
+	}
 	if gone := vanished(first.checks, last.checks); len(gone) > 0 {
 		t.Untested = append(t.Untested, "Tests that failed before the fix, and no longer run: "+checks.Names(gone))
 		t.fall(GateNotSufficient, "the fix removes or skips tests that failed", "Put those tests back, and mend what they found.")

@@ -4,20 +4,17 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
-	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"conduct/conductor"
-	"conduct/conductor/brief"
 	"conduct/conductor/checks"
 	"conduct/conductor/review/change"
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/git"
+	"conduct/internal/glob"
 	"conduct/internal/plain"
 	"conduct/sandbox"
 )
@@ -33,7 +30,9 @@ type Input struct {
 	NotReviewed []sandbox.Omitted `json:"not_reviewed"`
 	// Dropped are the checks of the old side whose kind the new side lacks.
 	Dropped []checks.Check `json:"dropped_checks,omitempty"`
-	SARIF   *Scan          `json:"sarif,omitempty"`
+	// Hidden are the tests and their settings that only the new side withholds, so that the checks lack them.
+	Hidden []string `json:"hidden_tests,omitempty"`
+	SARIF  *Scan    `json:"sarif,omitempty"`
 }
 
 const editsFile = "change.gob"
@@ -60,6 +59,8 @@ type Pending struct {
 	project  string
 	change   *change.Change
 	settings settings.Project
+	// withheld is what the old side withholds, of settings.Withhold.
+	withheld glob.Set
 	// The rest is set by list.
 	shown      []git.Edit
 	unreviewed []sandbox.Omitted
@@ -78,37 +79,6 @@ func Prepare(ctx context.Context, project string, options Options) (*Pending, er
 
 // IsEmpty reports whether the two sides are the same.
 func (p *Pending) IsEmpty() bool { return len(p.change.Edits) == 0 && len(p.options.Paths) == 0 }
-
-// readSettings takes the old side's, so that a change cannot loosen its own gate. What keeps material private
-// holds if either side asks for it, or the work tree does.
-func (p *Pending) readSettings(ctx context.Context) error {
-	old, latest, err := p.change.Sides(ctx, settings.ProjectFile)
-	if err != nil {
-		return err
-	}
-	if p.settings, err = parseSettings(settings.ProjectFile+" of the old side", old); err != nil {
-		return err
-	}
-	changed, err := parseSettings(settings.ProjectFile, latest)
-	if err != nil {
-		return err
-	}
-	onDisk, err := settings.LoadProject(p.project)
-	for _, side := range []settings.Project{changed, onDisk} {
-		p.settings.LocalOnly = p.settings.LocalOnly || side.LocalOnly
-		p.settings.Withhold = append(p.settings.Withhold, side.Withhold...)
-	}
-	slices.Sort(p.settings.Withhold)
-	p.settings.Withhold = slices.Compact(p.settings.Withhold)
-	return err
-}
-
-func parseSettings(name string, file git.Content) (settings.Project, error) {
-	if file.Mode == git.Symlink || file.TooLarge {
-		return settings.Project{}, fault.Usage("%s is a link or too large, so a review cannot tell what it says", name).Hint("make it an ordinary file")
-	}
-	return settings.ParseProject(name, file.Data)
-}
 
 // Request makes a request one for this change: the copy is its new side, and the settings are its old side's.
 func (p *Pending) Request(req conductor.Request) conductor.Request {
@@ -172,7 +142,7 @@ func (p *Pending) Plan(ctx context.Context, plan *conductor.Plan) error {
 		return err
 	}
 	plan.Keep(editsFile, edits.Bytes())
-	return plan.Freeze(in, p.bill(in, len(plan.Seats), rating.Level))
+	return plan.Freeze(in, p.bill(in, len(plan.Seats)))
 }
 
 func (p *Pending) input(ctx context.Context, listing *sandbox.Listing) (Input, error) {
@@ -186,6 +156,7 @@ func (p *Pending) input(ctx context.Context, listing *sandbox.Listing) (Input, e
 	in.Dropped = slices.DeleteFunc(checks.Find(p.before.FS(ctx), p.settings.Checks), func(old checks.Check) bool {
 		return slices.ContainsFunc(in.Checks, func(c checks.Check) bool { return c.Kind == old.Kind })
 	})
+	in.Hidden = p.hiddenTests(listing)
 	if p.change.Log != "" {
 		const commits, each = 50, 4 << 10
 		var aim strings.Builder
@@ -197,30 +168,6 @@ func (p *Pending) input(ctx context.Context, listing *sandbox.Listing) (Input, e
 		in.Aim = strings.TrimSpace(aim.String())
 	}
 	return in, err
-}
-
-// rubricLines reads each --rubric file, from the old side if the change edits it.
-func (p *Pending) rubricLines() ([]string, error) {
-	var all []string
-	for _, file := range p.options.Rubrics {
-		var old git.Content
-		if absolute, err := filepath.Abs(file); err == nil {
-			if name, err := filepath.Rel(p.project, absolute); err == nil && filepath.IsLocal(name) {
-				if i := slices.IndexFunc(p.shown, func(e git.Edit) bool { return e.Path == name }); i >= 0 {
-					old = p.shown[i].Old
-				}
-			}
-		}
-		lines, err := brief.Rubric(file)
-		if old.Exists() {
-			lines, err = brief.ParseRubric(file, old.Data)
-		}
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, lines...)
-	}
-	return all, nil
 }
 
 func (p *Pending) describe(plan *conductor.Plan, in Input, diff *change.Diff, rating change.Rating) {
@@ -256,8 +203,7 @@ func (in Input) unreviewedPaths() []string {
 	return paths
 }
 
-// bill counts the assessment of the tests among the least calls where the risk already asks for one.
-func (p *Pending) bill(in Input, seats int, risk change.Level) conductor.Bill {
+func (p *Pending) bill(in Input, seats int) conductor.Bill {
 	if len(p.shown) == 0 {
 		return conductor.Bill{}
 	}
@@ -266,46 +212,8 @@ func (p *Pending) bill(in Input, seats int, risk change.Level) conductor.Bill {
 		reviewers--
 	}
 	bill := in.Bill(reviewers)
-	if in.assessed(risk) {
-		bill.Min++
-	}
 	if in.Fix {
 		bill.Max += MaxFixes * (1 + reviewers)
 	}
 	return bill
-}
-
-func loadEdits(run *conductor.Run) (edits []git.Edit, err error) {
-	data, err := os.ReadFile(run.Path(editsFile))
-	if err == nil {
-		err = gob.NewDecoder(bytes.NewReader(data)).Decode(&edits)
-	}
-	if err != nil {
-		return nil, fault.Usage("the change under review, in %s, cannot be read: %w", run.Path(editsFile), err).Hint("start a new review")
-	}
-	return edits, nil
-}
-
-// relist lays the reviewed files over the project as it is now, so that the copy still matches the diff.
-func relist(ctx context.Context, run *conductor.Run, options sandbox.CopyOptions) (*sandbox.Listing, error) {
-	var in Input
-	err := json.Unmarshal(run.Input, &in)
-	if err != nil {
-		return nil, err
-	}
-	options.State = in.State
-	if _, err := os.Stat(in.State.IndexFile); err != nil {
-		options.State.IndexFile = "" // A hook's index lasts only as long as its commit.
-	}
-	if options.State.Edits, err = loadEdits(run); err != nil {
-		return nil, err
-	}
-	listing, err := sandbox.List(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	for _, f := range in.NotReviewed {
-		listing.Withhold(f.Path, f.Reason)
-	}
-	return listing, nil
 }

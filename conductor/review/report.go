@@ -92,23 +92,28 @@ func (w writer) document() report.Document {
 		w.list(w.headlines()),
 		report.Facts{{Name: "Outcome", Value: w.Outcome}, {Name: "Risk", Value: string(w.Risk)}, {Name: "Change", Value: sizeOf(w.Files)}},
 	}
+	if w.Patched {
+		summary = append(summary, report.Prose("The project is untouched. This verdict is on the change with `"+conductor.PatchFile+"` applied."))
+	}
 	if w.Gate == GateOff {
 		summary = append(summary, report.Notice{Tone: report.Warning, Text: "The test gate was off (--no-gate): no test was run."})
 	}
 	doc.Section("Verdict", summary...)
 	if w.Gate == GatePass || w.Gate == GateOff {
-		doc.Section("Issues", w.issues()...)
+		doc.Section("Issues", w.issues(w.Issues)...)
+		doc.Section("What was found before the fix", w.found()...)
 		w.testing(&doc)
 	} else {
 		w.testing(&doc)
-		doc.Section("Issues", w.issues()...)
+		doc.Section("Issues", w.issues(w.Issues)...)
+		doc.Section("What was found before the fix", w.found()...)
 	}
 	doc.Section("Output of the checks", w.outputs()...)
 	doc.Section("Fixes", w.fixes()...)
 	doc.Section("Suggestions", w.list(w.suggestions()))
 	doc.Section("Rubric", w.rubric()...)
 	doc.Section("The change",
-		report.Notice{Text: w.clip(fmt.Sprintf("Reviewed: %s. Its risk is %s: %s.", w.Change, w.Risk, w.RiskReason))}, w.files())
+		report.Facts{{Name: "Compared", Value: w.clip(w.Change)}, {Name: "Risk is " + string(w.Risk), Value: w.clip(w.RiskReason)}}, w.files())
 	return doc
 }
 
@@ -152,9 +157,9 @@ func orElse(list []string, otherwise string) []string {
 	return list
 }
 
-func (w writer) issues() []report.Block {
+func (w writer) issues(issues []Issue) []report.Block {
 	var blocks []report.Block
-	for i, issue := range w.Issues[:min(len(w.Issues), w.items)] {
+	for i, issue := range issues[:min(len(issues), w.items)] {
 		blocks = append(blocks,
 			report.Subheading(fmt.Sprintf("%d. %s (%s)", i+1, plain.Brief(issue.Title, 200), issue.finders(len(w.Reviewers)))),
 			report.Prose(w.clip(issue.Detail)))
@@ -171,7 +176,19 @@ func (w writer) issues() []report.Block {
 		}
 		blocks = append(blocks, evidence.Block(cited))
 	}
-	return append(blocks, w.more(len(w.Issues)))
+	return append(blocks, w.more(len(issues)))
+}
+
+// found gives the faults that a patch set out to mend, by which its reader will judge it.
+func (w writer) found() []report.Block {
+	if !w.Patched {
+		return nil
+	}
+	var failed []string
+	for _, c := range w.FirstChecks {
+		failed = append(failed, c.String())
+	}
+	return append([]report.Block{w.list(failed)}, w.issues(w.FirstIssues)...)
 }
 
 func (w writer) outputs() []report.Block {
@@ -193,17 +210,6 @@ func (w writer) outputs() []report.Block {
 
 func (w writer) fixes() []report.Block {
 	var blocks []report.Block
-	if w.Patched {
-		blocks = append(blocks, report.Prose("The project is untouched. This report is of the change with `"+conductor.PatchFile+"` applied. As it came, it had:"))
-		var faults []string
-		for _, issue := range w.FirstIssues {
-			faults = append(faults, plain.Brief(issue.Title, 200))
-		}
-		for _, c := range w.FirstChecks {
-			faults = append(faults, c.String())
-		}
-		blocks = append(blocks, w.list(faults))
-	}
 	for i, fix := range w.Fixes {
 		blocks = append(blocks, report.Subheading(fmt.Sprint("Fix ", i+1)), report.Prose(w.clip(fix.Summary)))
 		switch {

@@ -49,7 +49,8 @@ func Snapshot(ctx context.Context, dir string, exclude []string) error {
 	if err := os.WriteFile(filepath.Join(r.gitDir, "info", "exclude"), patterns, 0o600); err != nil {
 		return err
 	}
-	if _, err := r.Run(ctx, "add", "--all", "--force"); err != nil {
+	// Files that count as big go into one pack, which spares the file system an object for each.
+	if _, err := r.Run(ctx, "-c", "core.bigFileThreshold=1", "add", "--all", "--force"); err != nil {
 		return err
 	}
 	_, err := r.Run(ctx, "commit", "--quiet", "--allow-empty", "--message", "The project as conduct copied it")

@@ -12,9 +12,12 @@ import (
 
 // TakeWhole sets the edits of a change that was named by paths: every file of the project at or below them,
 // as an addition. Only the listing knows which files those are.
-func (c *Change) TakeWhole(ctx context.Context, listing *sandbox.Listing, spec Spec) (err error) {
+func (c *Change) TakeWhole(ctx context.Context, listing *sandbox.Listing, spec Spec) error {
 	var entries []git.Entry
-	names := listing.Candidates()
+	names, err := listing.Candidates(ctx)
+	if err != nil {
+		return err
+	}
 	for _, path := range spec.Paths {
 		found := false
 		for _, name := range names {

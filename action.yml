@@ -1,0 +1,54 @@
+name: conduct review
+description: Two reviewers from different vendors must both pass a pull request, and its tests must be enough for its risk.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  base:
+    description: The branch or commit to compare with. The checkout needs its history (fetch-depth 0).
+    default: ${{ github.event.pull_request.base.sha }}
+  reviewers:
+    description: Two or three seats, comma-separated. Each must be installed and have its key in the environment.
+    default: claude,codex
+  max-calls:
+    description: The run stops, and the step fails, before it would make more calls than this.
+    default: "6"
+  args:
+    description: More arguments for conduct review, one a line.
+    default: ""
+  working-directory:
+    description: The project's folder.
+    default: .
+
+outputs:
+  outcome:
+    description: nice, naughty, not-sufficient, degraded, fixed or escalated. Empty if the run did not finish.
+    value: ${{ steps.review.outputs.outcome }}
+  verdict:
+    description: The path of verdict.md, which can be posted as a comment. Empty if the run did not finish.
+    value: ${{ steps.review.outputs.verdict }}
+  sarif:
+    description: The path of the SARIF file. Empty if the run did not finish.
+    value: ${{ steps.review.outputs.sarif }}
+  dir:
+    description: The run folder. It holds every prompt, and so the change's code.
+    value: ${{ steps.review.outputs.dir }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install conduct and bubblewrap
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/scripts/action-install.sh"
+    - name: Review
+      id: review
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      # Inputs go through the environment, so that none is ever read as shell code.
+      env:
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_REVIEWERS: ${{ inputs.reviewers }}
+        INPUT_MAX_CALLS: ${{ inputs.max-calls }}
+        INPUT_ARGS: ${{ inputs.args }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action-review.sh"
