@@ -12,8 +12,11 @@ import (
 func TestAgy(t *testing.T) {
 	agy := Get("agy")
 	stdin := agy.Encode("two\nlines")
-	var sent struct{ Event, Message string }
-	if err := json.Unmarshal([]byte(stdin), &sent); err != nil || sent.Event != "user" || sent.Message != "two\nlines" || strings.Count(stdin, "\n") != 1 {
+	var sent struct {
+		Event   string
+		Message struct{ Content string }
+	}
+	if err := json.Unmarshal([]byte(stdin), &sent); err != nil || sent.Event != "user" || sent.Message.Content != "two\nlines" || strings.Count(stdin, "\n") != 1 {
 		t.Errorf("stdin is %q: %v", stdin, err)
 	}
 	for line, want := range map[string]Event{
