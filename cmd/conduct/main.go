@@ -15,6 +15,7 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/debate"
 	"conduct/conductor/debug"
+	"conduct/conductor/review"
 	"conduct/conductor/verify"
 	"conduct/fixtures/agent"
 	"conduct/harness"
@@ -31,6 +32,7 @@ type commands struct {
 	Debate debateCommand `cmd:"" help:"Have several agents answer a question, argue, and be judged blind."`
 	Debug  debugCommand  `cmd:"" help:"Find a bug's root cause among rival hypotheses, and prove a fix by running it."`
 	Verify verifyCommand `cmd:"" help:"Attack a design until it holds or a person must decide."`
+	Review reviewCommand `cmd:"" help:"Gate a change: two reviewers must pass it, and its tests must be enough for its risk."`
 
 	Probe  probeCommand  `cmd:"" help:"Check which agent CLIs are ready, who pays, and what confinement holds. Spends nothing."`
 	Demo   demoCommand   `cmd:"" help:"Play a whole run on a bundled project, with scripted agents. Needs no login."`
@@ -56,6 +58,7 @@ type commands struct {
 func protocols() []conductor.Protocol {
 	return []conductor.Protocol{
 		debate.Protocol,
+		review.Protocol,
 		debug.Protocol,
 		verify.Protocol,
 	}
