@@ -7,6 +7,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/report"
+	"conduct/conductor/review"
 	"conduct/internal/plain"
 )
 
@@ -19,15 +20,8 @@ type reviewed struct {
 }
 
 func (r *Run) readReview(verdict json.RawMessage) {
-	var v struct {
-		Change      string
-		FirstPass   bool `json:"first_pass"`
-		FixRounds   int  `json:"fix_rounds"`
-		FirstIssues []struct {
-			FoundBy []string `json:"found_by"`
-		} `json:"first_issues"`
-	}
-	if json.Unmarshal(verdict, &v) != nil || r.Outcome == "empty" {
+	var v review.Verdict
+	if json.Unmarshal(verdict, &v) != nil || r.Outcome == review.Empty {
 		return
 	}
 	r.Title = cmp.Or(r.Title, plain.Brief(v.Change, 100))
@@ -53,7 +47,7 @@ func (s *ReviewStats) add(run Run) {
 	s.FirstPass.note(run.Review.FirstPass)
 	s.FixRounds.add(run.Review.FixRounds, one(run.Review.FixRounds > 0))
 	s.Agreement.add(run.Review.Shared, run.Review.Issues)
-	if run.Favourable || run.Outcome == "fixed" {
+	if run.Favourable || run.Outcome == review.Fixed {
 		s.Escapes.note(run.Mark == conductor.Escaped)
 	}
 }
