@@ -44,7 +44,7 @@ func (c *debugCommand) Run(ctx context.Context, a *app) error {
 		Hypotheses: c.Hypothesis, Repeat: c.Repeat, Test: c.Test, Experiments: c.Experiments, Fix: c.Fix, Review: c.Review,
 	}
 	source := c.source()
-	source.AllowEmpty = true
+	source.AllowEmpty, source.Beside = true, append([]string{c.Error, c.Expected, c.Actual}, c.Hypothesis...)
 	req, err := c.request(ctx, a, debug.Protocol, source)
 	if err != nil {
 		return err

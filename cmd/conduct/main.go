@@ -105,7 +105,7 @@ func (a *app) run(ctx context.Context, args []string) error {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	parsed, err := parser.Parse(args)
+	parsed, err := parser.Parse(keepDashes(parser.Model, args))
 	if err != nil {
 		return fault.Usage("%w", err).Hint("see --help")
 	}

@@ -36,6 +36,8 @@ type Source struct {
 	// Stdin is read when Text, File, Bug or an attachment is "-".
 	Stdin  io.Reader
 	Attach []string
+	// Beside is text that the protocol itself will send. It is only examined for a bug's visibility.
+	Beside []string
 
 	MaxProblem, MaxAttachment int64
 	AllowEmpty                bool
@@ -86,7 +88,7 @@ func Read(source Source) (*Brief, error) {
 	r.Project = realPath(r.Project)
 	r.MaxProblem = cmp.Or(r.MaxProblem, DefaultMaxProblem)
 	r.MaxAttachment = cmp.Or(r.MaxAttachment, DefaultMaxAttachment)
-	for _, part := range []func() error{r.readText, r.readFile, r.readBug, r.readAttachments, r.checkProblem} {
+	for _, part := range []func() error{r.readText, r.readFile, r.readBug, r.readAttachments, r.examineBeside, r.checkProblem} {
 		if err := part(); err != nil {
 			return nil, err
 		}
@@ -152,6 +154,15 @@ func (r *reader) addProblem(name string, data []byte) (string, error) {
 	}
 	r.brief.Text += text
 	return text, nil
+}
+
+func (r *reader) examineBeside() error {
+	for _, text := range r.Beside {
+		if err := r.examine("the text of a flag", readable([]byte(text)), false); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *reader) checkProblem() error {
