@@ -58,6 +58,9 @@ type Definition struct {
 	TTY     bool   `toml:"tty"`
 	// MaxPrompt is the most bytes that the CLI takes on stdin.
 	MaxPrompt int `toml:"max_prompt"`
+	// MaxItems and MaxChars bound each list and each text in the schema that the CLI is given.
+	MaxItems int `toml:"max_items"`
+	MaxChars int `toml:"max_chars"`
 	// Linger is how long the process may live on after its answer.
 	Linger time.Duration `toml:"linger"`
 	// MaxRetries is how many retries in a row the CLI may announce before the call is ended.

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"conduct/harness/answer"
 	"conduct/harness/dialect"
 	"conduct/sandbox"
 )
@@ -87,7 +88,11 @@ func (l *launch) refusal() error {
 func (l *launch) prepare() error {
 	var schema, endpoint string
 	if l.call.Schema != nil {
-		schema = string(l.call.Schema.JSON())
+		narrowing := answer.Narrowing{Items: l.MaxItems, Characters: l.MaxChars}
+		if l.Server != "" {
+			narrowing.Steps = 10
+		}
+		schema = string(l.call.Schema.Narrowed(narrowing).JSON())
 	}
 	if u, err := l.EndpointURL(); err != nil {
 		return &verdict{Other, err.Error()}

@@ -104,7 +104,7 @@ func serve(t *testing.T, replies map[string]string) (*bench, *sync.Map) {
 		_, _ = io.WriteString(w, reply)
 	}))
 	t.Cleanup(server.Close)
-	b := newBench(t, fmt.Sprintf("[harness.ollama]\nendpoint = %q\nlast_args = ['seed=7']\n[harness.llama]\nendpoint = %[1]q", server.URL), "")
+	b := newBench(t, fmt.Sprintf("[harness.ollama]\nendpoint = %q\nlast_args = ['seed=7']\nmax_chars = 9\n[harness.llama]\nendpoint = %[1]q", server.URL), "")
 	b.confine()
 	b.call.Model, b.call.LocalOnly = "small", true
 	return b, &bodies
@@ -123,7 +123,7 @@ func TestOllamaIsAskedToKeepThePromptWholeAndHoldTheSchema(t *testing.T) {
 	}
 	sent, _ := bodies.Load("/api/chat")
 	prompt, _ := json.Marshal(b.call.Prompt)
-	for _, want := range []string{`"truncate":false`, `"shift":false`, `"num_ctx":40000`, `"seed":7`, `"format":` + string(b.call.Schema.JSON()), string(prompt)} {
+	for _, want := range []string{`"truncate":false`, `"shift":false`, `"num_ctx":40000`, `"seed":7`, `"note":{"type":"string","maxLength":9}`, string(prompt)} {
 		if !strings.Contains(sent.(string), want) {
 			t.Errorf("the request lacks %.80s", want)
 		}

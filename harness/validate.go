@@ -66,7 +66,9 @@ func (d *Definition) problem() (key, problem string) {
 	case d.Linger < time.Millisecond:
 		return "linger", `linger is a duration in quotes, such as "5s"`
 	}
-	for key, n := range map[string]int{"max_parallel": d.MaxParallel, "max_prompt": d.MaxPrompt, "max_retries": d.MaxRetries} {
+	for key, n := range map[string]int{
+		"max_parallel": d.MaxParallel, "max_prompt": d.MaxPrompt, "max_retries": d.MaxRetries, "max_items": d.MaxItems, "max_chars": d.MaxChars,
+	} {
 		if n < 0 {
 			return key, key + " cannot be negative"
 		}

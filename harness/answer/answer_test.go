@@ -52,6 +52,22 @@ func TestSchemaIsStrictAndOrdered(t *testing.T) {
 	}
 }
 
+func TestNarrowed(t *testing.T) {
+	type marks struct {
+		Notes []string `json:"notes"`
+		Mark  float64  `json:"mark" range:"0,1"`
+	}
+	narrowed := answer.SchemaFor[marks]().Narrowed(answer.Narrowing{Items: 1, Characters: 2, Steps: 4})
+	for _, want := range []string{`"maxItems":1,"items":{"type":"string","maxLength":2}`, `"enum":[0,0.25,0.5,0.75,1]`} {
+		if got := string(narrowed.JSON()); !strings.Contains(got, want) {
+			t.Errorf("%s lacks %s", got, want)
+		}
+	}
+	if _, err := narrowed.Find([]byte(`{"notes": ["long", "and many"], "mark": 0.3}`)); err != nil {
+		t.Errorf("an answer that ignores the narrowing is still valid: %v", err)
+	}
+}
+
 var wrapped = map[string]string{
 	"bare":               good,
 	"fence and prose":    "Sure!\n```json\n" + good + "\n```\nHope that helps {smile}.",

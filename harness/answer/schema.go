@@ -27,6 +27,7 @@ type Schema struct {
 	bounds      *[2]float64
 	items       *Schema
 	properties  []property
+	narrowing   Narrowing
 }
 
 type property struct {
@@ -157,6 +158,7 @@ func (s *Schema) appendJSON(b []byte) []byte {
 	if s.bounds != nil {
 		b = fmt.Appendf(b, `,"minimum":%s,"maximum":%s`, decimal(s.bounds[0]), decimal(s.bounds[1]))
 	}
+	b = s.appendNarrowing(b)
 	if s.items != nil {
 		b = s.items.appendJSON(append(b, `,"items":`...))
 	}
