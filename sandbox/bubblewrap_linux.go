@@ -3,6 +3,7 @@ package sandbox
 import (
 	"os"
 	"os/exec"
+	"slices"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	"golang.org/x/sys/unix"
@@ -31,7 +32,8 @@ func (l *launch) bubblewrap(r *ruling) error {
 			args = append(args, "--cap-add", "CAP_DAC_OVERRIDE") // see dropCapabilities
 		}
 	}
-	mountArgs, err := l.mountArgs(r.mounts(l.order.Env))
+	l.listSockets(r)
+	mountArgs, err := l.mountArgs(r.mounts(l.order.Env, l.sockets))
 	if err != nil {
 		return err
 	}
@@ -42,6 +44,22 @@ func (l *launch) bubblewrap(r *ruling) error {
 	// Sockets without a path belong to the network, which may be the host's. This scope closes them where
 	// the kernel can and, unlike a rule about files, lets a CLI nest a bubblewrap of its own.
 	return l.restrict(landlock.Config{Scoped: landlock.V6.Scoped})
+}
+
+// listSockets keeps to those that an earlier launch of the call saw too, since the others come and go.
+func (l *launch) listSockets(r *ruling) {
+	earlier := l.sockets
+	l.sockets = slices.DeleteFunc(append([]string{}, hostSockets()...), func(path string) bool {
+		return earlier != nil && !slices.Contains(earlier, path)
+	})
+	// In a writable folder, bwrap makes an empty file in place of a socket that has just gone.
+	l.cleanups = append(l.cleanups, func() {
+		for _, path := range l.sockets {
+			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && info.Size() == 0 && r.at(path) == writable {
+				_ = os.Remove(path)
+			}
+		}
+	})
 }
 
 func (l *launch) holdMountPoints(r *ruling) error {

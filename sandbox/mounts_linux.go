@@ -44,7 +44,7 @@ func (m mounts) behind(path string) (parent mount, host string) {
 	return parent, host
 }
 
-func (r *ruling) mounts(env []string) mounts {
+func (r *ruling) mounts(env, sockets []string) mounts {
 	m := mounts{"/proc": {kind: mountSystem}, "/dev": {kind: mountSystem}}
 	for _, dir := range []string{"/tmp", "/run", os.Getenv("XDG_RUNTIME_DIR")} {
 		if dir = realPath(dir); isFolder(dir) && r.at(dir) != hidden {
@@ -68,7 +68,7 @@ func (r *ruling) mounts(env []string) mounts {
 		r.links = append(r.links, links...)
 	}
 	m.keepNamed(r, env)
-	m.closeSockets(r)
+	m.closeSockets(r, sockets)
 	m.guardState(r)
 	for _, link := range r.links {
 		if _, host := m.behind(link); !present(host) && !isBeneath(link, "/proc") && deepest(m, link) != "/dev" {
@@ -119,9 +119,9 @@ func (m mounts) keepNamed(r *ruling, env []string) {
 	}
 }
 
-func (m mounts) closeSockets(r *ruling) {
+func (m mounts) closeSockets(r *ruling, sockets []string) {
 	open := r.openSockets()
-	for _, socket := range hostSockets() {
+	for _, socket := range sockets {
 		if !slices.ContainsFunc(open, func(path string) bool { return isBeneath(socket, realPath(path)) }) {
 			m[socket] = mount{kind: mountHidden}
 		}

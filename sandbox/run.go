@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strings"
 	"syscall"
 )
 
@@ -49,7 +50,20 @@ func Run(ctx context.Context, policy Policy, process Process) (Exit, error) {
 	if err != nil {
 		return Exit{}, err
 	}
-	l := &launch{order: order{Path: path, Argv: process.Argv, Env: env, Dir: cmp.Or(policy.WorkDir(), "/"), TTY: process.TTY}}
+	o := order{Path: path, Argv: process.Argv, Env: env, Dir: cmp.Or(policy.WorkDir(), "/"), TTY: process.TTY}
+	for tries, covered := 1, []string(nil); ; tries++ {
+		l := &launch{order: o, sockets: covered}
+		exit, err := l.once(ctx, policy, process)
+		if covered = l.sockets; !l.lostMount || tries == maxLaunches {
+			return exit, err
+		}
+	}
+}
+
+// maxLaunches allows for things that vanish between being listed and being mounted, as sockets often do.
+const maxLaunches = 5
+
+func (l *launch) once(ctx context.Context, policy Policy, process Process) (Exit, error) {
 	defer l.cleanUp()
 	if err := l.prepare(policy); err != nil {
 		return Exit{}, startError(process, err)
@@ -71,6 +85,10 @@ type launch struct {
 	cleanups []func()
 	// ownNamespace is set where the keeper numbers its processes apart from the host.
 	ownNamespace bool
+	// sockets are the host's sockets that were covered, and lostMount is set if bwrap could not make a mount.
+	sockets   []string
+	lostMount bool
+	gate      *gate
 }
 
 // pass has the keeper inherit a file, which the launch then owns.
@@ -127,11 +145,12 @@ func (l *launch) prepare(policy Policy) error {
 func (l *launch) run(parent context.Context, process Process) (int, error) {
 	ctx, end := context.WithCancel(parent)
 	defer end()
-	stdout, stderr := process.drains(end)
+	l.gate = &gate{settled: make(chan struct{})}
+	stdout, stderr := process.drains(l.gate, end)
 	cmd := exec.CommandContext(ctx, l.argv[0], l.argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = "/", []string{}, stdout, stderr
 	if process.Stdin != nil {
-		cmd.Stdin = struct{ io.Reader }{process.Stdin} // a pipe, never the caller's file
+		cmd.Stdin = gatedReader{l.gate, process.Stdin}
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl-C goes to conduct alone
 	cmd.WaitDelay = patience + grace
@@ -142,6 +161,7 @@ func (l *launch) run(parent context.Context, process Process) (int, error) {
 	case parent.Err() != nil:
 		return code, parent.Err()
 	case !started && stderr.head.String() != "":
+		l.lostMount = strings.HasPrefix(stderr.head.String(), "bwrap: Can't")
 		return code, startError(process, errors.New(stderr.head.String()))
 	case !started:
 		return code, startError(process, err)
@@ -172,6 +192,7 @@ func (l *launch) attend(cmd *exec.Cmd) (code int, started bool, err error) {
 		return 0, false, err
 	}
 	defer cmd.Wait() //nolint:errcheck // the keeper's notices say how the process ended
+	defer l.gate.settle(false)
 	return l.converse(line)
 }
 
@@ -194,6 +215,7 @@ func (l *launch) converse(line *net.UnixConn) (code int, started bool, err error
 	if first.Failure != "" {
 		return 0, false, errors.New(first.Failure)
 	}
+	l.gate.settle(true)
 	if notices.Decode(&last) != nil {
 		// The keeper was killed. With a namespace all went with it, and the id means nothing here.
 		if !l.ownNamespace {

@@ -101,6 +101,23 @@ func TestHostSocketsAreClosedButForADeclaredBus(t *testing.T) {
 	})
 }
 
+func TestASocketThatVanishesDoesNotFailTheCall(t *testing.T) {
+	s := newScene(t, Bubblewrap, usualLayout)
+	bwrap, _ := exec.LookPath("bwrap")
+	brief, mine, lasting := s.root+"/brief", s.home+"/.own/brief", s.root+"/lasting"
+	for _, path := range []string{brief, mine, lasting} {
+		listen(t, "unix", path)
+	}
+	// This bwrap removes a socket after it was listed: on the first launch one, on the second the other.
+	s.put(s.root+"/bin/bwrap", fmt.Sprintf("#!/bin/sh\n/bin/rm %s 2>/dev/null || /bin/rm -f %s\nexec %s \"$@\"\n", brief, mine, bwrap))
+	t.Setenv("PATH", s.root+"/bin")
+	var out strings.Builder
+	process := Process{Argv: []string{"sh", "-c", "cat; test -S " + lasting + " || echo covered"}, Stdin: strings.NewReader("prompt "), Stdout: &out, Stderr: &out}
+	if _, err := Run(t.Context(), s.Policy, process); err != nil || out.String() != "prompt covered\n" || present(mine) {
+		t.Errorf("%v, printed %q, left a file: %v", err, &out, present(mine))
+	}
+}
+
 func TestNamesResolveThroughALinkIntoABlankFolder(t *testing.T) {
 	s := newScene(t, Bubblewrap, usualLayout)
 	runtimeDir := filepath.Dir(s.put(s.root+"/run/private", "decoy"))
