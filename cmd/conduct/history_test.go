@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"conduct/conductor"
 	"conduct/fixtures/lab"
@@ -47,11 +48,15 @@ func BenchmarkHistory(b *testing.B) {
 
 	for command, want := range map[string]string{"runs": "20260102-100000-0998  debate", "stats": "1000 runs counted"} {
 		b.Run(command, func(b *testing.B) {
+			var cpu time.Duration
 			for b.Loop() {
-				if out, err := l.Command(project, "conduct", command).Output(); err != nil || !strings.Contains(string(out), want) {
+				cmd := l.Command(project, "conduct", command)
+				if out, err := cmd.Output(); err != nil || !strings.Contains(string(out), want) {
 					b.Fatalf("%v: %.500s", err, out)
 				}
+				cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			}
+			b.ReportMetric(float64(cpu.Milliseconds())/float64(b.N), "cpu-ms/op")
 		})
 	}
 }

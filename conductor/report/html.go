@@ -105,13 +105,17 @@ type codeLine struct {
 
 func codeLines(c Code) []codeLine {
 	var lines []codeLine
+	inHeader := strings.HasPrefix(c.Text, "--- ")
 	for text := range strings.SplitSeq(strings.Trim(plain.Text(c.Text), "\n"), "\n") {
 		line := codeLine{Text: text}
-		if c.Language == "diff" && text != "" {
-			line.Class = map[byte]string{'+': "added", '-': "removed", '@': "hunk"}[text[0]]
-			if strings.HasPrefix(text, "--- ") || strings.HasPrefix(text, "+++ ") || strings.HasPrefix(text, "diff ") {
-				line.Class = "hunk"
-			}
+		switch {
+		case c.Language != "diff" || text == "":
+		case text[0] == '@':
+			line.Class, inHeader = "hunk", false
+		case inHeader || strings.HasPrefix(text, "diff "):
+			line.Class, inHeader = "hunk", true
+		default:
+			line.Class = map[byte]string{'+': "added", '-': "removed"}[text[0]]
 		}
 		lines = append(lines, line)
 	}

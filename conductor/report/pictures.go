@@ -72,7 +72,7 @@ func drawTimeline(t Timeline) drawnTimeline {
 		}
 	}
 	for _, s := range spans {
-		l := &drawn.Lanes[slices.IndexFunc(drawn.Lanes, func(l lane) bool { return l.Name == s.Lane })]
+		l := drawn.laneFor(s)
 		took, colour := s.End.Sub(s.Start), Cell{Tone: s.Tone}
 		if s.Tone == Neutral && s.Kind != "" {
 			colour = drawn.legendOf(s.Kind)
@@ -86,6 +86,21 @@ func drawTimeline(t Timeline) drawnTimeline {
 		drawn.Idle = plain.Duration(idle)
 	}
 	return drawn
+}
+
+// laneFor gives a span a further lane of the same name where it would hide another.
+func (d *drawnTimeline) laneFor(s Span) *lane {
+	last := 0
+	for i, l := range d.Lanes {
+		if l.Name != s.Lane {
+			continue
+		}
+		if last = i; len(l.Spans) == 0 || !l.Spans[len(l.Spans)-1].End.After(s.Start) {
+			return &d.Lanes[i]
+		}
+	}
+	d.Lanes = slices.Insert(d.Lanes, last+1, lane{Name: s.Lane})
+	return &d.Lanes[last+1]
 }
 
 func (d *drawnTimeline) legendOf(kind string) Cell {

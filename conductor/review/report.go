@@ -17,10 +17,16 @@ import (
 // commentBudget keeps verdict.md, with what the engine adds, under the 65,536 characters of a GitHub comment.
 const commentBudget = 55_000
 
-func outcome(run *conductor.Run, v Verdict) conductor.Outcome {
+// longestShownPatch is the most bytes of a patch that report.html holds.
+const longestShownPatch = 256 << 10
+
+func outcome(run *conductor.Run, v Verdict, patch []byte) conductor.Outcome {
 	o := conductor.Outcome{Name: v.Outcome, Reason: v.reason(), Favourable: v.Outcome == Nice, Verdict: v, Report: v.Document(run.Copy.Withheld)}
 	if v.Patched {
 		o.Next = append(o.Next, "conduct apply "+run.ID)
+		if len(patch) <= longestShownPatch {
+			o.Report.Add(report.Folded{Summary: "What " + conductor.PatchFile + " does to it", Blocks: []report.Block{report.Code{Language: "diff", Text: string(patch)}}})
+		}
 	}
 	if v.Outcome == Naughty || v.Outcome == Escalated {
 		o.Next = append(o.Next, "conduct debug --from-run "+run.ID)

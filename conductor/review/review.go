@@ -62,7 +62,7 @@ func Run(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, 
 	if err == nil && in.SARIF != nil {
 		err = in.SARIF.Write(verdict)
 	}
-	return outcome(run, verdict), err
+	return outcome(run, verdict, last.patch), err
 }
 
 // version is the change as it stands in one round.

@@ -35,6 +35,9 @@ type seatRow struct {
 func (f frame) lines() []string {
 	seats, round := f.seatRows()
 	head := f.Paint(Bold, plain.Line(f.record.Protocol)) + fmt.Sprintf(", round %d", round)
+	if end := f.record.End; end != nil && end.Status == conductor.Paused {
+		head += ", " + f.Paint(Yellow, "paused")
+	}
 	if f.record.Scripted {
 		head += " " + f.Paint(Yellow, "(scripted)")
 	}

@@ -23,17 +23,22 @@ func progress(record *conductor.Record, event journal.Event) (line string, lasti
 		took := plain.Duration(command.Finished.Sub(command.Started))
 		return fmt.Sprintf("$ %s  %s  %s", plain.Brief(command.Line, 80), took, plain.Brief(command.Runs.Worst().Summary(), 200)), true
 	case event.Kind == conductor.EventAttempt && json.Unmarshal(event.Data, &attempt) == nil:
-		return attemptLine(attempt), !attempt.OK()
+		return attemptLine(attempt, record.Seated), !attempt.OK()
 	}
 	return "", false
 }
 
-func attemptLine(a conductor.Attempt) string {
+func attemptLine(a conductor.Attempt, seats []conductor.Seat) string {
+	seatWidth, harnessWidth := 0, 0
+	for _, seat := range seats {
+		seatWidth, harnessWidth = max(seatWidth, len(seat.Name)), max(harnessWidth, len(seat.Harness))
+	}
 	spend, outcome := a.Spend(), "ok"
 	if !a.OK() {
 		outcome = plain.Brief(a.Trouble(), 300)
 	} else if spend.CostUSD != nil {
 		outcome += ", " + spend.Cost()
 	}
-	return fmt.Sprintf("round %d  %-8s %-9s %-8s %6s  %s", a.Round, plain.Line(a.Step), plain.Line(a.Seat), plain.Line(a.Harness), spend.Time(), outcome)
+	return fmt.Sprintf("round %d  %-12s %-*s  %-*s %6s  %s",
+		a.Round, plain.Line(a.Step), seatWidth, plain.Line(a.Seat), harnessWidth, plain.Line(a.Harness), spend.Time(), outcome)
 }
