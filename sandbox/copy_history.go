@@ -42,6 +42,9 @@ func (l *Listing) History(ctx context.Context) string {
 // Commits returns up to limit commits of a revision or a range, newest first, without the names of withheld
 // files. It returns none where history cannot be read and screened.
 func (l *Listing) Commits(ctx context.Context, revisions string, limit int) []Commit {
+	if l.options.NoHistory {
+		return nil
+	}
 	out, err := git.Repo{Dir: l.Project}.Run(ctx, "log", "-z", "--raw", "--root", "--no-abbrev", "--no-renames", "--relative",
 		"--diff-merges=first-parent", "--encoding=UTF-8", "--format=%H%n%as%n%s%n%b", fmt.Sprint("--max-count=", limit), "--end-of-options", revisions, "--")
 	if err != nil {

@@ -30,6 +30,8 @@ type CopyOptions struct {
 	Project string
 	// Installed, if set, is another checkout, whose dependency folders serve the throwaway copies.
 	Installed string
+	// NoHistory keeps the commits of any repository that holds the project from the seats.
+	NoHistory bool
 	// State is the version of the project to copy.
 	State State
 	// Withhold and Include are the project's globs. Include adds ignored files; only UserInclude also brings

@@ -129,7 +129,7 @@ func (c *evalCheckCommand) Run(ctx context.Context, a *app) error {
 		var unfavourable error
 		for _, one := range set.Chosen {
 			checked := checkedCase{Case: one.Name, Sound: true}
-			_, err := tester.Check(ctx, one)
+			_, _, err := tester.Check(ctx, one)
 			if unsound, ok := errors.AsType[*cases.Unsound](err); ok {
 				checked.Sound, checked.Problem, unfavourable = false, unsound.Error(), exitUnfavourable
 				fmt.Fprint(a.stderr, plain.Text(unsound.Result.Output))

@@ -31,6 +31,12 @@ type hunt struct {
 	trials   []conductor.Runs
 }
 
+// Diagnose runs the rounds and stops short of any fix.
+func Diagnose(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
+	in.Fix = false
+	return flow(ctx, run, in)
+}
+
 func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
 	h := &hunt{Input: in, run: run}
 	if err := run.WriteDocument(conductor.ProblemFile, report.Document{Title: "Problem", Blocks: run.BriefBlocks()}); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/debate"
+	"conduct/conductor/debug"
 	"conduct/conductor/evidence"
 	"conduct/conductor/report"
 	"conduct/harness"
@@ -41,15 +42,6 @@ type diagnosis struct {
 	Citations []evidence.Citation `json:"citations"`
 }
 
-// keep writes the diagnosis down before any fix is tried, so that it is scored even if the run gets no further.
-func (d diagnosis) keep(run *conductor.Run) error {
-	data, err := json.Marshal(d)
-	if err != nil {
-		return err
-	}
-	return run.WriteFile(diagnosisFile, data)
-}
-
 // arm is one way to find a cause.
 type arm struct {
 	name, about string
@@ -68,6 +60,10 @@ func arms() []arm {
 		{name: "vote", about: "each solver alone, and the place that most agree on", roles: []string{solver}, plan: planAlone(0), flow: conductor.Flow(voteFlow)},
 		{name: "judge", about: "each solver alone, then the judge", roles: []string{solver, judge}, plan: planDebate(false), flow: debate.Protocol.Flow},
 		{name: "debate", about: "the solvers revise, then the judge", roles: []string{solver, judge}, plan: planDebate(true), flow: debate.Protocol.Flow},
+		{
+			name: "debug", about: "rival hypotheses, with the judge as synthesizer", roles: []string{solver, judge, advocate},
+			plan: planDebug, flow: conductor.Flow(debugFlow), reask: debug.Protocol.Reask, fixes: true,
+		},
 	}
 }
 
@@ -101,6 +97,27 @@ func planDebate(revises bool) func(context.Context, *conductor.Plan, *Manifest) 
 		}
 		return debate.Plan(ctx, plan, options)
 	}
+}
+
+func planDebug(ctx context.Context, plan *conductor.Plan, m *Manifest) error {
+	const investigators = 5
+	solvers := m.specs(solver)
+	return debug.Plan(ctx, plan, debug.Options{
+		Investigators: solvers[:min(len(solvers), investigators)], Synthesizer: m.specs(judge), Advocate: m.specs(advocate),
+		Fixer: m.specs(fixer), Fix: m.Fix,
+	})
+}
+
+// debugFlow keeps the diagnosis before it goes on to the fix. The rounds then come from the journal.
+func debugFlow(ctx context.Context, run *conductor.Run, in debug.Input) (conductor.Outcome, error) {
+	outcome, err := debug.Diagnose(ctx, run, in)
+	if err != nil || !in.Fix {
+		return outcome, err
+	}
+	if _, err := keepDiagnosis(run, outcome); err != nil {
+		return outcome, err
+	}
+	return debug.Protocol.Flow(ctx, run)
 }
 
 // voteInput asks what a debate's round 0 asks, so that no arm has the better prompt.
@@ -154,10 +171,7 @@ func (a arm) protocol(fix bool) conductor.Protocol {
 		if err != nil {
 			return outcome, err
 		}
-		found, err := diagnosisOf(outcome.Verdict)
-		if err == nil {
-			err = found.keep(run)
-		}
+		found, err := keepDiagnosis(run, outcome)
 		if err == nil && fix && !a.fixes {
 			err = askForFix(ctx, run, found)
 		}
@@ -166,14 +180,23 @@ func (a arm) protocol(fix bool) conductor.Protocol {
 	}}
 }
 
-func diagnosisOf(verdict any) (diagnosis, error) {
-	switch v := verdict.(type) {
+// keepDiagnosis writes it down before any fix is tried, so that it is scored even if the run gets no further.
+func keepDiagnosis(run *conductor.Run, outcome conductor.Outcome) (found diagnosis, err error) {
+	switch v := outcome.Verdict.(type) {
 	case diagnosis:
-		return v, nil
+		found = v
 	case debate.Verdict:
-		return diagnosis{v.Synthesis, v.Evidence}, nil
+		found = diagnosis{v.Synthesis, v.Evidence}
+	case debug.Verdict:
+		found = diagnosis{v.RootCause, v.Location}
+	default:
+		return found, fmt.Errorf("a verdict of type %T cannot be scored", v)
 	}
-	return diagnosis{}, fmt.Errorf("a verdict of type %T cannot be scored", verdict)
+	data, err := json.Marshal(found)
+	if err != nil {
+		return found, err
+	}
+	return found, run.WriteFile(diagnosisFile, data)
 }
 
 // askForFix needs no valid answer, since only the edits are scored and the diagnosis stands without them.

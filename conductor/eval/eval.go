@@ -74,6 +74,8 @@ type Design struct {
 type FrozenCase struct {
 	Dir    string `json:"dir"`
 	Digest string `json:"digest"`
+	// Passes names the tests that passed with the real fix, where the runner names them.
+	Passes []string `json:"passes,omitempty"`
 }
 
 // Evaluation is one that this process holds.

@@ -15,6 +15,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/brief"
+	"conduct/conductor/checks"
 	"conduct/conductor/debate"
 	"conduct/conductor/eval/cases"
 	"conduct/conductor/journal"
@@ -172,12 +173,10 @@ func (p *Plan) describe(ctx context.Context, set cases.Set) error {
 	p.Fact("cases", set.String(), !set.Shipped)
 	var total conductor.Bill
 	for _, name := range e.Arms {
-		sample, err := trial{e, e.cases[0], armNamed(name)}.plan(ctx, conductor.Caps{}, true)
+		bill, err := e.billOf(ctx, armNamed(name))
 		if err != nil {
 			return err
 		}
-		sample.Discard()
-		bill := sample.Bill
 		e.Bills[name] = bill
 		total.Min, total.Max = total.Min+bill.Min*len(e.cases), total.Max+bill.Max*len(e.cases)
 		p.Fact(name, fmt.Sprintf("%s a case: %s", bill, armNamed(name).about), true)
@@ -198,6 +197,26 @@ func (p *Plan) describe(ctx context.Context, set cases.Set) error {
 	return p.Freeze(nil, total)
 }
 
+// billOf plans a trial dry. An arm that proves its own fix needs each project's suite, so it is planned for
+// every case, and one that lacks a suite is refused before anything is spent.
+func (e *Evaluation) billOf(ctx context.Context, a arm) (bill conductor.Bill, err error) {
+	samples := e.cases[:1]
+	if e.Fix && a.fixes {
+		samples = e.cases
+	}
+	for _, c := range samples {
+		plan, err := trial{e, c, a}.plan(ctx, conductor.Caps{}, true)
+		if fault.Is(err, fault.BadInput) && e.Fix && a.fixes {
+			return bill, fault.Usage("case %s, arm %s: %v", c.Name, a.name, err).Hint("set unit under [checks] in its project/conduct.toml, or leave the arm out")
+		} else if err != nil {
+			return bill, err
+		}
+		plan.Discard()
+		bill = plan.Bill
+	}
+	return bill, nil
+}
+
 // Start makes the folder of an evaluation that the user has consented to. With Fix it first sees every hidden
 // test fail and pass on this machine, since one that cannot run would fail every arm.
 func (p *Plan) Start(ctx context.Context, checked func(*cases.Case)) (_ *Evaluation, err error) {
@@ -209,14 +228,14 @@ func (p *Plan) Start(ctx context.Context, checked func(*cases.Case)) (_ *Evaluat
 	}()
 	e.Options.Caps, e.Notes = p.Options.Caps, p.Notes
 	for _, c := range e.cases {
-		digest, err := c.Digest()
-		if err == nil && e.Fix {
-			err = e.check(ctx, c, checked)
+		frozen := FrozenCase{Dir: c.Dir}
+		if frozen.Digest, err = c.Digest(); err == nil && e.Fix {
+			frozen.Passes, err = e.check(ctx, c, checked)
 		}
 		if err != nil {
 			return nil, err
 		}
-		e.Cases = append(e.Cases, FrozenCase{c.Dir, digest})
+		e.Cases = append(e.Cases, frozen)
 	}
 	manifest, err := json.MarshalIndent(e.Manifest, "", "  ")
 	if err != nil {
@@ -235,17 +254,18 @@ func (p *Plan) Start(ctx context.Context, checked func(*cases.Case)) (_ *Evaluat
 	return e, e.takeUp()
 }
 
-func (e *Evaluation) check(ctx context.Context, c *cases.Case, checked func(*cases.Case)) error {
+// check returns the tests that the real fix passes.
+func (e *Evaluation) check(ctx context.Context, c *cases.Case, checked func(*cases.Case)) ([]string, error) {
 	tester, err := e.tester()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	_, err = tester.Check(ctx, c)
+	_, green, err := tester.Check(ctx, c)
 	if _, unsound := errors.AsType[*cases.Unsound](err); unsound {
-		return fault.Usage("case %s: %w", c.Name, err).Hint(`nothing was spent; "conduct eval check %s" shows its output`, plain.Shell(c.Dir))
+		return nil, fault.Usage("case %s: %w", c.Name, err).Hint(`nothing was spent; "conduct eval check %s" shows its output`, plain.Shell(c.Dir))
 	}
 	if err == nil {
 		checked(c)
 	}
-	return err
+	return green.Named(checks.Passed), err
 }

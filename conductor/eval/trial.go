@@ -242,6 +242,13 @@ func (t trial) score(ctx context.Context, record *conductor.Record) (Trial, erro
 		return scored, nil
 	}
 	scored.Fixed, scored.Test = new(result.Status == checks.Passed), result.Summary()
+	// Code that exits early, or has a test skipped, can make a runner succeed.
+	passed := result.Named(checks.Passed)
+	for _, name := range t.Cases[slices.Index(t.cases, t.bug)].Passes {
+		if *scored.Fixed && !slices.Contains(passed, name) {
+			scored.Fixed, scored.Test = new(false), "did not run "+name
+		}
+	}
 	return scored, err
 }
 

@@ -81,8 +81,9 @@ func (c *Case) Project() string { return filepath.Join(c.Dir, projectDir) }
 func (c *Case) Tests() string { return filepath.Join(c.Dir, testsDir) }
 
 // List lists what a copy of the project holds. Its throwaway copies get the dependency folders of Repository.
+// It has no history: a repository that the case is kept in also holds its truth.
 func (c *Case) List(ctx context.Context, options sandbox.CopyOptions) (*sandbox.Listing, error) {
-	options.Project = c.Project()
+	options.Project, options.NoHistory = c.Project(), true
 	if filepath.IsAbs(c.Repository) && git.IsTop(c.Repository) {
 		options.Installed = c.Repository
 	}

@@ -30,6 +30,9 @@ func (s Set) Secrets(ctx context.Context) []string {
 	if source := shippedSource(); s.Shipped && source != "" {
 		paths, folders = append(paths, source), append(folders, source)
 	}
+	if kept := keptCache(); kept != "" {
+		paths = append(paths, kept)
+	}
 	slices.Sort(folders)
 	for _, folder := range slices.Compact(folders) {
 		paths = append(paths, Repository(ctx, folder)...)

@@ -1,9 +1,11 @@
 package cases
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -41,21 +43,28 @@ func (u *Unsound) Error() string {
 	return fmt.Sprintf("without the fix, the test %s", u.Result.Summary())
 }
 
-// Check sees the hidden test fail on the buggy project and pass with the real fix, and returns the failure.
-// A test that does not compile or start has not failed.
-func (t Tester) Check(ctx context.Context, c *Case) (checks.Result, error) {
-	red, err := t.Run(ctx, c, nil)
+// Check sees the hidden test fail on the buggy project and pass with the real fix. A test that does not
+// compile or start has not failed.
+func (t Tester) Check(ctx context.Context, c *Case) (red, green checks.Result, err error) {
+	if red, err = t.Run(ctx, c, nil); err == nil && red.Status != checks.Failed {
+		err = &Unsound{Result: red}
+	}
 	if err != nil {
-		return red, err
+		return red, green, err
 	}
-	if red.Status != checks.Failed {
-		return red, &Unsound{Result: red}
-	}
-	green, err := t.Run(ctx, c, c.Fix)
-	if err == nil && green.Status != checks.Passed {
+	if green, err = t.Run(ctx, c, c.Fix); err == nil && green.Status != checks.Passed {
 		err = &Unsound{Fixed: true, Result: green}
 	}
-	return red, err
+	return red, green, err
+}
+
+// keptCache is where the tests' builds are kept for a user who keeps those of runs, or "". It is a folder of
+// its own, since it holds the real fixes, compiled, and a fixer can read the other.
+func keptCache() string {
+	if kept := os.Getenv("CONDUCT_BUILD_CACHE"); filepath.IsAbs(kept) {
+		return filepath.Clean(kept) + "-eval"
+	}
+	return ""
 }
 
 // Run runs the hidden test on the project with a patch, which may be empty. What the patch does to tests and
@@ -69,7 +78,7 @@ func (t Tester) Run(ctx context.Context, c *Case, patch []byte) (checks.Result, 
 	if err != nil {
 		return checks.Result{}, err
 	}
-	base.Cache = filepath.Join(t.Dir, "cache")
+	base.Cache = cmp.Or(keptCache(), filepath.Join(t.Dir, "cache"))
 	if patch, err = c.codeOnly(ctx, base.Dir, patch); err != nil {
 		return checks.Result{}, err
 	}

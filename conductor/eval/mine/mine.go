@@ -216,7 +216,7 @@ func (m *miner) checkOut(ctx context.Context, commit, name string) (*sandbox.Cop
 // prove sees the test go from red to green, and writes the symptom. It sees red twice: a test that failed
 // by chance would credit any patch.
 func (m *miner) prove(ctx context.Context, c *cases.Case) error {
-	red, err := m.Tester.Check(ctx, c)
+	red, _, err := m.Tester.Check(ctx, c)
 	if unsound, ok := errors.AsType[*cases.Unsound](err); ok {
 		return reasonFor(unsound)
 	} else if fault.Is(err, fault.BadInput) {

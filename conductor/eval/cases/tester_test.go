@@ -1,0 +1,43 @@
+package cases
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestAPatchKeepsOnlyItsChangesToCode(t *testing.T) {
+	c := &Case{Lines: []Span{{File: "spec/parser.py", First: 1, Last: 1}}}
+	var patch strings.Builder
+	files := map[string]bool{"app.py": true, "spec/parser.py": true, "conftest.py": false, "app_test.go": false, "tests/helper.py": false}
+	for name := range files {
+		patch.WriteString("diff --git a/" + name + " b/" + name + "\nnew file mode 100644\n--- /dev/null\n+++ b/" + name + "\n@@ -0,0 +1 @@\n+x\n")
+	}
+	kept, err := c.codeOnly(t.Context(), t.TempDir(), []byte(patch.String()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range files {
+		if strings.Contains(string(kept), "b/"+name) != want {
+			t.Errorf("%s: kept is not %v", name, want)
+		}
+	}
+}
+
+func TestHiddenTestsAreNotWrittenThroughALink(t *testing.T) {
+	c, work, outside := &Case{Dir: t.TempDir()}, t.TempDir(), t.TempDir()
+	for _, err := range []error{
+		os.MkdirAll(filepath.Join(c.Tests(), "pkg"), 0o777),
+		os.WriteFile(filepath.Join(c.Tests(), "pkg/a_test.go"), nil, 0o666),
+		os.Symlink(outside, filepath.Join(work, "pkg")),
+	} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	err := c.LayTests(work)
+	if written, _ := os.ReadDir(outside); err == nil || len(written) > 0 {
+		t.Errorf("got %v, and wrote %v", err, written)
+	}
+}
