@@ -126,8 +126,8 @@ func TestUnusualRepositories(t *testing.T) {
 	p.Git("merge", "-q", "--no-edit", "topic")
 	want(t, p, Spec{Commit: "HEAD"}, added("topic"))
 
-	outside := repo.Plain(t, repo.Files{"a": "a\n"})
-	want(t, outside, Spec{Paths: []string{"."}}, added("a"))
+	outside := repo.Plain(t, repo.Files{"a": "a\n", ".gitignore": ".env\n", ".env": "", "x/run.json": "", "x/journal.jsonl": ""})
+	want(t, outside, Spec{Paths: []string{"."}}, added(".gitignore"), added("a"), "x/journal.jsonl: run folder", "x/run.json: run folder")
 	refused(t, outside, Spec{}, "not in a git repository")
 }
 

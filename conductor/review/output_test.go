@@ -1,0 +1,160 @@
+package review_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+	"github.com/xeipuuv/gojsonschema"
+
+	"conduct/conductor"
+	"conduct/conductor/review"
+	"conduct/fixtures/repo"
+	"conduct/internal/fault"
+)
+
+func TestFindingsAreMergedMarkedAndWrittenAsSARIF(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, repo.Files{"app/price.sh": before, "app/größe: 1.sh": "keep this line\nthe guard that went\n"})
+	s.Project.Write(repo.Files{"app/price.sh": after, "app/größe: 1.sh": "keep this line\n", "app/.env": ""})
+	issue := func(title string, evidence object) object {
+		return object{"title": title, "evidence": []object{evidence}}
+	}
+	s.script(
+		object{"step": "review", "seat": "reviewer-1", "answer": passes(object{"critical_issues": []object{
+			issue("Made up [link](https://example.com)", cite("price.sh", 1, "no such code")), issue("Too dear", cite("price.sh", 9, after))}})},
+		object{"step": "review", "seat": "reviewer-2", "answer": passes(object{"critical_issues": []object{
+			issue("Wrong factor", cite("price.sh", 1, "$1 * 3")), issue("No guard", cite("größe: 1.sh", 2, "the guard that went"))}})})
+	r := s.review("-C", "app", "--sarif=found.sarif").want("1 naughty NOT_SUFFICIENT")
+	has(t, r.file("verdict.md"), "1. Too dear (found by both)", "No citation of this issue checks out", "No guard (found by reviewer-2)", "A removed line")
+
+	data, err := os.ReadFile(filepath.Join(s.Project.Dir, "found.sarif"))
+	s.Must(err)
+	log := validSARIF(t, data)
+	var got []string
+	for _, result := range log.Runs[0].Results {
+		place := result.Locations[0].PhysicalLocation
+		got = append(got, fmt.Sprint(*result.RuleID, " ", result.Level, " ", *place.ArtifactLocation.URI, ":", *place.Region.StartLine))
+		rule := log.Runs[0].Tool.Driver.Rules[result.RuleIndex]
+		if *rule.ID != *result.RuleID || *rule.ShortDescription.Text == "" || *rule.FullDescription.Text == "" || *rule.Help.Text == "" ||
+			*result.Message.Text == "" || result.PartialFingerprints["primaryLocationLineHash"] == "" {
+			t.Errorf("a field that code scanning requires is missing:\n%s", data)
+		}
+	}
+	const odd = "app/gr%C3%B6%C3%9Fe%3A%201.sh:2"
+	want := []string{"critical-issue error app/price.sh:1", "critical-issue warning " + odd, "critical-issue error " + odd, "not-reviewed warning app/.env:1", "not-proven warning " + odd}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+
+	s.review("--staged", "--allow-empty", "--sarif=found.sarif").want("0 empty")
+	data, err = os.ReadFile(filepath.Join(s.Project.Dir, "found.sarif"))
+	s.Must(err)
+	validSARIF(t, data)
+	has(t, string(data), `"results": []`)
+	has(t, s.review("--sarif=no/such/folder").want("2").Stderr, "cannot be written")
+}
+
+// validSARIF holds a log's own bytes to the OASIS schema. The library has the schema as a constant that it
+// does not export, and would validate only its own encoding of the log.
+func validSARIF(t *testing.T, data []byte) *sarif.Report {
+	t.Helper()
+	pc := reflect.ValueOf(sarif.NewReport).Pointer()
+	file, _ := runtime.FuncForPC(pc).FileLine(pc)
+	source, err := os.ReadFile(filepath.Join(filepath.Dir(file), "schema.go"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	schema := source[bytes.IndexByte(source, '`')+1 : bytes.LastIndexByte(source, '`')]
+	validate := func(log []byte) []gojsonschema.ResultError {
+		result, err := gojsonschema.Validate(gojsonschema.NewBytesLoader(schema), gojsonschema.NewBytesLoader(log))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return result.Errors()
+	}
+	if len(validate(bytes.Replace(data, []byte(`"driver"`), []byte(`"drover"`), 1))) == 0 {
+		t.Fatal("the schema accepts a log that is wrong")
+	}
+	log, err := sarif.FromBytes(data)
+	if faults := validate(data); len(faults) > 0 || err != nil {
+		t.Fatalf("%v %v\n%s", err, faults, data)
+	}
+	return log
+}
+
+func TestTheVerdictCanBePostedAsAComment(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	const hostile = "@everyone <script>x</script> ![pixel](https://example.com/p) <!-- "
+	var issues []object
+	for i := range 150 {
+		issues = append(issues, object{"title": fmt.Sprint(hostile, i), "detail": hostile + strings.Repeat("long ", 800), "evidence": []object{cite("price.sh", 1, after)}})
+	}
+	s.script(object{"step": "review", "answer": passes(object{"critical_issues": issues})})
+	r := s.review().want("1 naughty PASS")
+	verdict := r.file("verdict.md")
+	if len(verdict) > 65_536 || len(r.Issues) != 150 || !strings.HasPrefix(verdict, "# Not ready to ship\n") {
+		t.Errorf("%d bytes, %d issues:\n%.500s", len(verdict), len(r.Issues), verdict)
+	}
+	has(t, verdict, "more; result.json has all of it", "!"+s.Root, "! <script>", "! ![pixel](", "! <!--", "! @everyone")
+}
+
+func TestOnlyAFailedReviewHasFindings(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	findings := func() (string, error) {
+		record, err := conductor.Load(s.review().Dir)
+		s.Must(err)
+		return review.Findings(record)
+	}
+	if _, err := findings(); !fault.Is(err, fault.BadInput) {
+		t.Error(err)
+	}
+	s.Project.Write(repo.Files{"test.sh": "echo the sum is off; exit 1"})
+	s.script(object{"step": "review", "answer": fails("Too dear", cite("price.sh", 1, after))})
+	text, err := findings()
+	s.Must(err)
+	has(t, text, "Too dear", "price.sh:1", "the sum is off")
+}
+
+// The golden files show each prompt as an agent gets it. CONDUCT_LAB_UPDATE=1 rewrites them.
+func TestPrompts(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, nil)
+	s.Project.Remove(".git")
+	s.Project.Write(shop())
+	s.Project.Write(repo.Files{
+		"AGENTS.md": "Prices are in cents.\n", "spec.md": "A price is three times the count.\n",
+		"conduct.toml": passing + "[[criteria]]\nname = 'units'\ndescription = 'every amount is in cents'\n",
+	})
+	s.Must(os.WriteFile(s.Root+"/change.patch", []byte("--- a/price.sh\n+++ b/price.sh\n@@ -1 +1 @@\n-"+before+"+"+after), 0o644))
+	marks := append(passes(nil)["checks"].([]object), object{"criterion": "units", "result": "PASS"})
+	s.script(
+		object{"step": "review", "round": 0, "seat": "reviewer-1", "answer": passes(object{"checks": marks, "critical_issues": []object{
+			{"title": "A missing count is a syntax error", "detail": "Call price with no argument.", "evidence": []object{cite("price.sh", 1, after)}}}})},
+		object{"step": "review", "round": 0, "answer": passes(object{"checks": marks})},
+		object{"step": "fix", "write": object{"price.sh": mended}},
+		object{"step": "review", "answer": passes(object{"checks": marks, "read": passesMended["read"]})})
+	r := s.review("--patch", s.Root+"/change.patch", "--spec=spec.md", "--aim=Raise the price.", "--fix").want("1 fixed PASS")
+	for name, prompt := range map[string]string{
+		"review": r.prompt(0, "reviewer-1", "review"), "fix": r.prompt(1, "fixer", "fix"), "assess-tests": r.prompt(1, "reviewer-1", "assess-tests"),
+	} {
+		golden := filepath.Join("testdata", name+".golden.md")
+		if os.Getenv("CONDUCT_LAB_UPDATE") != "" {
+			s.Must(os.WriteFile(golden, []byte(prompt), 0o644))
+		}
+		want, err := os.ReadFile(golden)
+		s.Must(err)
+		if diff := cmp.Diff(string(want), prompt); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", golden, diff)
+		}
+	}
+}
