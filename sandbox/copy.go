@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"conduct/internal/git"
+	"conduct/internal/glob"
 )
 
 // Copy is the read-only copy of a project that a run's seats share.
@@ -30,9 +31,27 @@ type Copy struct {
 	Cache string
 
 	files []copied
+	kept  keptOut
 	// mu guards added, the files that conduct put in beside the project's.
 	mu    sync.Mutex
 	added []copied
+}
+
+// keptOut is what the copy withholds, so that a dependency folder cannot bring it into a throwaway copy.
+type keptOut struct {
+	Paths           []Omitted
+	Withhold, Bring glob.Set
+}
+
+func (k keptOut) covers(name string) bool {
+	for end := range len(name) + 1 {
+		if end == len(name) || name[end] == '/' {
+			if _, listed := slices.BinarySearchFunc(k.Paths, Omitted{Path: name[:min(end+1, len(name))]}, byPath); listed {
+				return true
+			}
+		}
+	}
+	return k.Withhold.Match(name) && !k.Bring.Match(name)
 }
 
 // copied is a line of the manifest.
@@ -56,7 +75,7 @@ func (l *Listing) CopyTo(ctx context.Context, dir string) (*Copy, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Copy{Dir: dir, Project: cmp.Or(l.options.Installed, l.Project)}
+	c := &Copy{Dir: dir, Project: cmp.Or(l.options.Installed, l.Project), kept: keptOut{l.Withheld, l.rules.withhold, l.rules.bring}}
 	if err := c.Remove(); err != nil {
 		return nil, err
 	}
@@ -170,6 +189,7 @@ func writeNew(name string, perm uint32, content []byte) error {
 type manifestHead struct {
 	Project, Hash string
 	Files         int
+	Kept          keptOut
 	Added         []copied
 }
 
@@ -189,7 +209,7 @@ func (c *Copy) writeManifest() error {
 	}
 	out := bufio.NewWriterSize(file, 1<<16)
 	encoder := gob.NewEncoder(out)
-	err = encoder.Encode(manifestHead{c.Project, c.Hash, len(c.files), c.added})
+	err = encoder.Encode(manifestHead{c.Project, c.Hash, len(c.files), c.kept, c.added})
 	for i := 0; err == nil && i < len(c.files); i++ {
 		err = encoder.Encode(&c.files[i])
 	}
@@ -211,7 +231,7 @@ func OpenCopy(dir string) (*Copy, error) {
 	decoder := gob.NewDecoder(file)
 	var head manifestHead
 	err = decoder.Decode(&head)
-	c := &Copy{Dir: dir, Project: head.Project, Hash: head.Hash, added: head.Added}
+	c := &Copy{Dir: dir, Project: head.Project, Hash: head.Hash, kept: head.Kept, added: head.Added}
 	for err == nil && len(c.files) < head.Files {
 		var f copied
 		err = decoder.Decode(&f)

@@ -59,7 +59,7 @@ func projectFiles(ctx context.Context, dir string) ([]string, error) {
 	names, repositories, err := repo.Files(ctx)
 	// Outside git, or in a folder that an enclosing repository ignores, the project stands alone. But a
 	// repository that git refuses to read may ignore files by rules that would then be missed.
-	if (err != nil || len(names)+len(repositories) == 0) && !git.IsTop(dir) {
+	if git.IsNoRepository(err) || err == nil && len(names)+len(repositories) == 0 && !git.IsTop(dir) {
 		names, repositories, err = unignoredFiles(ctx, dir)
 	}
 	if err != nil {

@@ -43,7 +43,7 @@ func (t *Throwaway) findDependencies() {
 		if parent, err := git.Lstat(t.Dir, path.Dir(dir)); err != nil || !parent.IsDir() {
 			continue
 		}
-		if _, err := git.Lstat(t.Dir, dir); err == nil {
+		if _, err := git.Lstat(t.Dir, dir); err == nil || t.base.kept.covers(dir) {
 			continue
 		}
 		if !strings.HasSuffix(dir, "venv") {
@@ -67,7 +67,7 @@ func (t *Throwaway) bringDependencies(ctx context.Context) error {
 				return err
 			case entry.IsDir() && (name == ".cache" || entry.Name() == ".git"):
 				return fs.SkipDir
-			case !entry.IsDir() && !isCredentialFile(name) && !IsInstruction(name):
+			case !entry.IsDir() && !isCredentialFile(name) && !IsInstruction(name) && !t.base.kept.covers(dir+"/"+name):
 				names = append(names, name)
 			}
 			return nil

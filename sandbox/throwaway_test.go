@@ -64,3 +64,23 @@ func TestACommandThatTimesOutHasFailed(t *testing.T) {
 		t.Errorf("%+v, %v", result, err)
 	}
 }
+
+func TestADependencyFolderBringsNothingWithheld(t *testing.T) {
+	kept := repo.Files{".gitignore": "node_modules/\n.venv/", "go.mod": ""}
+	p := repo.New(t, kept)
+	p.Write(repo.Files{
+		"vendor/deploy.txt": fakeKey, ".venv/pyvenv.cfg": "", "node_modules/@ours/a.js": "", "node_modules/.npmrc": "", "node_modules/open/a.js": "",
+		"venv": "-> " + repo.Plain(t, repo.Files{"pyvenv.cfg": ""}).Dir,
+	})
+	c, err := OpenCopy(copyOf(t, listed(t, CopyOptions{Project: p.Dir, Withhold: []string{"@ours", ".venv"}})).Dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	w, err := c.Throwaway(t.Context(), t.TempDir()+"/work")
+	if err != nil {
+		t.Fatal(err)
+	}
+	kept["node_modules/open/a.js"] = ""
+	wantSame(t, kept, repo.Read(t, w.Dir))
+	wantSame(t, 0, len(w.Policy(Policy{}).Read))
+}

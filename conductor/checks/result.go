@@ -100,7 +100,8 @@ var (
 		"Could not find '", "file or directory not found:", "error: unrecognized arguments", "cannot find main module",
 		"does not contain main module", "npx canceled due to missing packages", "could not determine executable to run",
 		"sh: 0: cannot open", "sh: 0: Can't open", "go: download go", "Executable doesn't exist"}
-	brokenSigns = []string{"SyntaxError", "IndentationError", "ModuleNotFoundError", "ImportError", "Cannot find module",
+	noDownloadSigns = []string{"read-only file system", "permission denied", "operation not permitted", "dial tcp", "module lookup disabled"}
+	brokenSigns     = []string{"SyntaxError", "IndentationError", "ModuleNotFoundError", "ImportError", "Cannot find module",
 		"ERR_MODULE_NOT_FOUND", "Syntax error", "syntax error", "[build failed]", "[setup failed]", "could not compile",
 		"error TS", "COMPILATION ERROR", "Compilation failed", "Test suite failed to run", "# command-line-arguments",
 		"undefined reference to", "error generated.", "errors generated."}
@@ -119,6 +120,8 @@ func (r *Result) judge(script Script, expectsTests bool) Status {
 		return TimedOut
 	case r.Code == 0 && script.Idle():
 		return DoesNothing
+	case r.Code != 0 && len(r.Named(Failed)) == 0 && says([]string{"go: downloading "}) && says(noDownloadSigns):
+		return CannotStart // Go reports a module that it could not fetch as a package that does not compile.
 	case len(r.Named(Broken)) > 0:
 		return Broken
 	case len(r.Named(Failed)) > 0:

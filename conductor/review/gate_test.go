@@ -9,6 +9,7 @@ import (
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 	"conduct/fixtures/samples"
+	"conduct/sandbox"
 )
 
 func TestEveryGateResultWithRealRunners(t *testing.T) {
@@ -153,4 +154,38 @@ func TestReviewersAndChecksGetTheStateUnderReview(t *testing.T) {
 	check("--patch", s.Root+"/change.patch")
 	s.Project.Git("commit", "-qm", "Three")
 	check("--commit=HEAD")
+}
+
+func TestAModuleThatIsNotDownloadedIsDegradedAndNotFixed(t *testing.T) {
+	t.Parallel()
+	const hash = " h1:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=\n"
+	s := newScene(t, repo.Files{
+		"price.sh": before, "go.mod": "module a\n\ngo 1.21\n\nrequire example.com/absent v1.0.0\n",
+		"go.sum":    "example.com/absent v1.0.0" + hash + "example.com/absent v1.0.0/go.mod" + hash,
+		"a_test.go": "package a\n\nimport _ \"example.com/absent\"\n",
+	})
+	s.Project.Write(repo.Files{"price.sh": after})
+	if r := s.review("--fix").want("1 degraded DEGRADED"); r.steps() != "review review" {
+		t.Error(r.Stdout)
+	}
+}
+
+func TestAFixIsReviewedAtEachLevelAsAnOrdinaryUser(t *testing.T) {
+	t.Parallel()
+	for _, level := range []sandbox.Level{sandbox.Bubblewrap, sandbox.Landlock, sandbox.CopyOnly} {
+		t.Run(string(level), func(t *testing.T) {
+			t.Parallel()
+			s := newScene(t, shop(), lab.AsOrdinaryUser())
+			s.Project.Write(repo.Files{"price.sh": after})
+			s.script(
+				object{"step": "review", "round": 0, "answer": fails("Wrong")},
+				object{"step": "fix", "write": object{"price.sh": mended}},
+				object{"step": "review", "answer": passesMended})
+			r := s.review("--fix", "--confine", string(level))
+			if r.Exit == 4 {
+				lab.Unavailable(t, "%s", r.Stderr)
+			}
+			r.want("1 fixed PASS")
+		})
+	}
 }

@@ -44,7 +44,8 @@ func TestFindingsAreMergedMarkedAndWrittenAsSARIF(t *testing.T) {
 		got = append(got, fmt.Sprint(*result.RuleID, " ", result.Level, " ", *place.ArtifactLocation.URI, ":", *place.Region.StartLine))
 		rule := log.Runs[0].Tool.Driver.Rules[result.RuleIndex]
 		if *rule.ID != *result.RuleID || *rule.ShortDescription.Text == "" || *rule.FullDescription.Text == "" || *rule.Help.Text == "" ||
-			*result.Message.Text == "" || result.PartialFingerprints["primaryLocationLineHash"] == "" {
+			*result.Message.Text == "" || place.Region.EndLine == nil || place.Region.StartColumn == nil || place.Region.EndColumn == nil ||
+			result.PartialFingerprints["primaryLocationLineHash"] == "" {
 			t.Errorf("a field that code scanning requires is missing:\n%s", data)
 		}
 	}

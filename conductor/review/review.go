@@ -41,7 +41,7 @@ func Run(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, 
 		return conductor.Outcome{}, err
 	}
 	last, fixes := first, []Fix{}
-	for in.Fix && last.failed() && len(fixes) < MaxFixes {
+	for in.Fix && len(edits) > 0 && last.failed() && len(fixes) < MaxFixes {
 		fix, next, err := in.fix(ctx, run, edits, last, fixes)
 		// A version that has been judged is not put to new reviewers, who might pass it by chance.
 		if err == nil && fix.Wasted == "" {

@@ -7,10 +7,12 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
+	"conduct/conductor/evidence"
 	"conduct/conductor/review/sarif"
 	"conduct/internal/fault"
 	"conduct/internal/git"
@@ -68,7 +70,7 @@ func (v Verdict) findings(prefix string) []sarif.Finding {
 			Message: plain.Text(fmt.Sprintf("%s (%s)\n\n%s", issue.Title, issue.finders(len(v.Reviewers)), issue.Detail))}
 		for _, c := range issue.citations() {
 			if c.Holds() {
-				f.Places = append(f.Places, sarif.Place{Path: path.Join(prefix, c.File), Line: c.Line, EndLine: lastLine(c), Note: plain.Line(c.Note)})
+				f.Places = append(f.Places, sarif.Place{Path: path.Join(prefix, c.File), Line: c.Line, EndLine: lastLine(c), Width: lastWidth(c), Note: plain.Line(c.Note)})
 			}
 		}
 		// A model words a fault anew in each run, but quotes the same code.
@@ -91,4 +93,12 @@ func (v Verdict) findings(prefix string) []sarif.Finding {
 			Message: plain.Text(fmt.Sprintf("Not ready to ship: %s.\n\n%s", v.Reason, v.NextStep))})
 	}
 	return findings
+}
+
+func lastWidth(c evidence.Citation) int {
+	lines := strings.Split(c.Excerpt, "\n")
+	if i := lastLine(c) - c.ExcerptLine; i >= 0 && i < len(lines) {
+		return len(utf16.Encode([]rune(lines[i])))
+	}
+	return 0
 }

@@ -58,8 +58,8 @@ type scene struct {
 }
 
 // newScene commits files, and makes alpha and beta the default harnesses.
-func newScene(t *testing.T, files repo.Files) scene {
-	s := scene{contract.In(t, lab.New(t), files), t}
+func newScene(t *testing.T, files repo.Files, options ...lab.Option) scene {
+	s := scene{contract.In(t, lab.New(t, options...), files), t}
 	s.Define(agent.Harnesses(filepath.Join(s.Root, "agent.yaml"), "alpha", "beta"))
 	s.script()
 	return s

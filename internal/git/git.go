@@ -87,6 +87,12 @@ func (e *Error) Message() string {
 	return plain.Brief(tidy.Replace(strings.TrimSpace(e.Stderr)), 600)
 }
 
+// IsNoRepository reports whether git failed for want of a repository, and not because it refused the one it found.
+func IsNoRepository(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && strings.Contains(e.Stderr, "not a git repository")
+}
+
 // Run runs a git subcommand and returns its output.
 func (r Repo) Run(ctx context.Context, args ...string) ([]byte, error) {
 	return r.Feed(ctx, nil, args...)

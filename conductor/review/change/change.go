@@ -17,6 +17,7 @@ import (
 
 	"conduct/internal/fault"
 	"conduct/internal/git"
+	"conduct/internal/textfile"
 	"conduct/sandbox"
 )
 
@@ -65,8 +66,8 @@ func Find(ctx context.Context, project string, spec Spec) (*Change, error) {
 		return &Change{Title: "the whole of " + strings.Join(spec.Paths, ", "), project: project, onDisk: true}, nil
 	}
 	if _, err := f.repo.Run(ctx, "rev-parse", "--git-dir"); err != nil {
-		if _, ok := err.(*git.Error); !ok || git.IsTop(project) { //nolint:errorlint // Run does not wrap.
-			return nil, fault.Usage("%w", err)
+		if !git.IsNoRepository(err) {
+			return nil, err
 		}
 		return nil, fault.Usage("%s is not in a git repository, so there is nothing to compare it with", project).
 			Hint(`name the files to review, as in "conduct review .", or give --patch FILE`)
@@ -89,6 +90,10 @@ func (f finder) patch(ctx context.Context) (*Change, error) {
 	}
 	var err error
 	c.Edits, err = git.Patched(ctx, f.repo.Dir, f.Patch)
+	if text, undecodable := textfile.Decode(f.PatchName, f.Patch); err != nil && undecodable == nil && text != string(f.Patch) {
+		// A shell or an editor has saved it as UTF-16, or with CRLF.
+		c.Edits, err = git.Patched(ctx, f.repo.Dir, []byte(text))
+	}
 	c.State.Edits = c.Edits
 	return c, err
 }

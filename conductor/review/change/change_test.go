@@ -89,6 +89,7 @@ func TestEveryWayToNameAChange(t *testing.T) {
 	want(t, p, Spec{Commit: first + "^"}, added("root"))
 	want(t, p, Spec{Paths: []string{"dir", "root", "dir/two"}}, added("dir/two"), added("root"))
 	want(t, p, Spec{PatchName: "p", Patch: []byte("--- a/one\n+++ b/one\n@@ -1 +1 @@\n-1\n+I\n")}, `"one" (modified, +1 -1)`)
+	want(t, p, Spec{PatchName: "p", Patch: []byte("\ufeff--- a/one\r\n+++ b/one\r\n@@ -1 +1 @@\r\n-1\r\n+I\r\n")}, `"one" (modified, +1 -1)`)
 	want(t, p.In("dir"), Spec{Base: "main"}, added("two"))
 	refused(t, p, Spec{Base: "mian"}, `"mian" is not a branch`)
 	refused(t, p, Spec{Base: "--output=x"}, "is not a branch")

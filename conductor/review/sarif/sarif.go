@@ -29,7 +29,9 @@ type Finding struct {
 type Place struct {
 	Path          string
 	Line, EndLine int
-	Note          string
+	// Width is the length of the last line in UTF-16 code units, if known.
+	Width int
+	Note  string
 }
 
 type object = map[string]any
@@ -79,7 +81,7 @@ func (p Place) location() object {
 	uri := strings.ReplaceAll((&url.URL{Path: p.Path}).EscapedPath(), ":", "%3A")
 	location := object{"physicalLocation": object{
 		"artifactLocation": object{"uri": uri, "uriBaseId": "%SRCROOT%"},
-		"region":           object{"startLine": line, "endLine": max(p.EndLine, line)},
+		"region":           object{"startLine": line, "startColumn": 1, "endLine": max(p.EndLine, line), "endColumn": p.Width + 1},
 	}}
 	if p.Note != "" {
 		location["message"] = message(p.Note)
