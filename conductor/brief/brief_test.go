@@ -23,7 +23,7 @@ traceability:
 ---
 ## Summary
 Three in, two out.
-## Expected Behaviour:
+##` + "\u00a0Expected\u00a0" + `Behaviour:
 Three rows.
 ` + "```\n## not a heading\n```\n"
 
@@ -175,6 +175,7 @@ func TestRubricForms(t *testing.T) {
 		"\ufeffis correct\r\n\r\nnames its risks\r\nIs correct\r\n",
 		"# Rubric\n\nJudge by these:\n\n- is correct\n- names\n  its risks\n\nThat is all.\n",
 		"Rubric\n======\n1. is correct\n2) names its risks\n",
+		"#\u00a0Rubric\n-\u00a0is\u00a0correct\n\x1b[32m- names its risks\x1b[0m\n",
 		"Rubric\n======\nis correct\nnames its risks\n",
 		"---\ntitle: ours\n---\n<!-- - old -->\n* [ ] is correct\n* [x] names its risks\n* \n",
 	} {
@@ -182,6 +183,19 @@ func TestRubricForms(t *testing.T) {
 		got, err := brief.Rubric(filepath.Join(dir, "rubric"))
 		if diff := cmp.Diff([]string{"is correct", "names its risks"}, got); err != nil || diff != "" {
 			t.Errorf("%q: %v %s", text, err, diff)
+		}
+	}
+}
+
+func BenchmarkReadALargeLog(b *testing.B) {
+	project := b.TempDir()
+	line := "2026-01-02T10:00:00 level=info service=export msg=\"wrote a row\" visible=true\n"
+	log := strings.Repeat(line, brief.DefaultMaxAttachment/len(line))
+	write(b, project, map[string]string{"run.log": log})
+	b.SetBytes(int64(len(log)))
+	for b.Loop() {
+		if _, err := brief.Read(brief.Source{Project: project, Text: "Why?", Attach: []string{filepath.Join(project, "run.log")}}); err != nil {
+			b.Fatal(err)
 		}
 	}
 }

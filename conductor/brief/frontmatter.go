@@ -48,7 +48,7 @@ func parseFront(front, body string) document {
 		return doc
 	}
 	var root yaml.Node
-	switch err := yaml.Unmarshal([]byte(front), &root); {
+	switch err := yaml.Unmarshal([]byte(plainSpaces(front)), &root); {
 	case err != nil:
 		doc.broken = errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
 	case len(root.Content) == 0:

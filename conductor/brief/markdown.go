@@ -84,7 +84,7 @@ func sections(text string) []section {
 
 // headingOf reads "## Title", or a line of = or - under a title. The level is 0 for any other line.
 func headingOf(line, above string) (level int, heading string, underlined bool) {
-	line, above = strings.TrimRight(line, " \t\n"), strings.TrimSpace(above)
+	line, above = strings.TrimRight(plainSpaces(line), " \t\n"), strings.TrimSpace(plainSpaces(above))
 	rest := strings.TrimLeft(line, "#")
 	switch level = len(line) - len(rest); {
 	case level >= 1 && level <= 6 && strings.IndexAny(rest, " \t") == 0:
@@ -97,6 +97,9 @@ func headingOf(line, above string) (level int, heading string, underlined bool) 
 	}
 	return 0, "", false
 }
+
+// plainSpaces undoes the no-break spaces of text that was pasted from a web page or a word processor.
+func plainSpaces(text string) string { return strings.ReplaceAll(text, "\u00a0", " ") }
 
 // letters keeps what every site's way of making an anchor from a heading keeps.
 func letters(s string) string {

@@ -59,7 +59,7 @@ func criteriaIn(text string) []string {
 		inItem       bool
 	)
 	commentOrTitle := regexp.MustCompile(`(?s:<!--.*?-->)|(?m:^.+\n={3,}[ \t]*$)`)
-	for line := range strings.Lines(commentOrTitle.ReplaceAllString(text, "")) {
+	for line := range strings.Lines(commentOrTitle.ReplaceAllString(plainSpaces(plain.Text(text)), "")) {
 		m := bullet.FindStringSubmatch(line)
 		level, _, _ := headingOf(line, "")
 		switch {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
@@ -167,9 +169,17 @@ func strayMarking(text string) int {
 }
 
 func isMarking(line string) bool {
-	// A marking is short and has a separator, which spares a large log nearly all of the folding.
+	const longest = 120
 	line, _, _ = strings.Cut(line, "#")
-	return len(line) < 120 && strings.ContainsAny(line, "vVsS") && strings.ContainsAny(line, ":=：") && marking().MatchString(fold(line))
+	line = strings.TrimLeftFunc(line, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if len(line) < len(visibilityKey) || len(line) > longest {
+		return false
+	}
+	// The first letters rule out nearly every line of a large log, at no cost.
+	if start := line[:3]; max(start[0], start[1], start[2]) < utf8.RuneSelf && !strings.EqualFold(start, "vis") && !strings.EqualFold(start, "sec") {
+		return false
+	}
+	return marking().MatchString(fold(line))
 }
 
 var (

@@ -80,7 +80,7 @@ func spelling(t *rapid.T) []byte {
 	}
 	text := pick("above", "", "\n", "\n \n\t\n") + "---" + pick("after dashes", "", "  ", "\t") + "\n" +
 		pick("before", "", "title: Exportação\n", "# a comment\n\n", "notes: |\n  one\n  ---\n  two\n") +
-		spell(key) + pick("gap", "", " ") + ":" + pick("space", " ", "    ", "\t", "\n  ") + spell(value) +
+		spell(key) + pick("gap", "", " ") + ":" + pick("space", " ", "    ", "\t", "\u00a0", "\n  ") + spell(value) +
 		pick("comment", "", "  ", " # normal | internal | restricted") + "\n" +
 		pick("after", "", "id: BUG-20261104-A7K2\n", "labels: [a, b]\n") + pick("end", "---", "--- ", "...") + "\n## Summary\nSECRET\n"
 	text = strings.ReplaceAll(text, "\n", pick("ending", "\n", "\r\n", "\r"))

@@ -21,7 +21,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"# note\n\nlocal-only = true\n":                           `f.toml:3: unknown key "local-only"; the nearest known key is "local_only"`,
 		"[harness.a]\ncommand = [\n'x',\n]\ncomand = [\n'y',\n]":  `f.toml:5: unknown key "harness.a.comand"; the nearest known key is "command"`,
-		"[[criteria]]\nname = 'a'\n[[criteria]]\nnmae = 'b'\n":    `f.toml:4: unknown key "criteria.nmae"; the nearest known key is "name"`,
+		"[[criteria]]\nname = 'a'\n[[criteria]]\nnome = 'b'\n":    `f.toml:4: unknown key "criteria.nome"; the nearest known key is "name"`,
 		"local_only = true\n[harnes.a]\ncommand = ['x']\n":        `f.toml:2: unknown key "harnes"; the nearest known key is "harness"`,
 		"local_only = true\nLOCAL_ONLY = false\n":                 `f.toml:2: unknown key "LOCAL_ONLY"`,
 		"\nlocal_only = 'yes'\n":                                  `f.toml:2: key "local_only": incompatible types`,
