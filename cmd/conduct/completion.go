@@ -40,10 +40,12 @@ func (c *completeCommand) Run(ctx context.Context, a *app, parsed *kong.Context)
 		}
 		return listedIn(value.Help)
 	}
+	var lines strings.Builder
 	for _, candidate := range complete.Candidates(parsed.Model.Node, c.Words, values) {
-		fmt.Fprintf(a.stdout, "%s\t%s\n", plain.Line(candidate.Word), plain.Brief(candidate.Help, 70))
+		fmt.Fprintf(&lines, "%s\t%s\n", plain.Line(candidate.Word), plain.Brief(candidate.Help, 70))
 	}
-	return nil
+	_, err := fmt.Fprint(a.stdout, lines.String())
+	return err
 }
 
 func runCandidates(ctx context.Context) []complete.Candidate {

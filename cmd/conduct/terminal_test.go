@@ -180,6 +180,24 @@ func TestWatch(t *testing.T) {
 	s.await(`Running, with(.*\n)+` + heldFrame)
 	s.release()
 	s.await(`✓ judge-1(.*\n)+^Recommendation(.*\n)+^exit=0$`)
+
+	s.enter("BROWSER='cp -t ..' conduct show --html")
+	s.await(`/report.html$`)
+	s.enter("until [ -s ../report.html ]; do sleep 0.1; done; head -1 ../report.html")
+	s.await(`^<!doctype html>$`)
+}
+
+func TestWatchEndsWhenTheRunIsKilled(t *testing.T) {
+	s := newScreen(t, "sh", heldDebate)
+	run := s.lab.Command(s.project, "conduct", "debate", "why", "--rounds=0", "-y", "--confine=copy")
+	if err := run.Start(); err != nil {
+		t.Fatal(err)
+	}
+	s.enter("until conduct show 2>/dev/null; do sleep 0.1; done; conduct watch; echo exit=$?")
+	s.await(heldFrame)
+	_ = run.Process.Kill()
+	_ = run.Wait()
+	s.await(`^Paused: interrupted(.*\n)+^exit=3$`)
 }
 
 func TestCompletionInTheShells(t *testing.T) {

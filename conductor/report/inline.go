@@ -147,7 +147,6 @@ func (w *inline) escape(s string) {
 		s = strings.TrimLeftFunc(s, unicode.IsSpace)
 		marker = blockMarker(s)
 	}
-	strikes := strings.Count(s, "~") > 1
 	for i := range len(s) {
 		var before, after byte
 		if i > 0 {
@@ -160,7 +159,7 @@ func (w *inline) escape(s string) {
 		case c == '<' && after != ' ':
 			w.out.WriteString("&lt;")
 			continue
-		case i == marker, isMarkup(before, c, after), c == '|' && w.inCell, c == '~' && strikes:
+		case i == marker, isMarkup(before, c, after), c == '|' && w.inCell:
 			w.out.WriteByte('\\')
 		}
 		w.out.WriteByte(s[i])
@@ -190,6 +189,8 @@ func isMarkup(before, c, after byte) bool {
 		return before != ' ' || after != ' '
 	case '_':
 		return !isAlphanumeric(before) || !isAlphanumeric(after)
+	case '~':
+		return before != ' ' // after a space it can open a strike, but then nothing closes it
 	case '&':
 		return after == '#' || isAlphanumeric(after)
 	case '(':

@@ -34,7 +34,7 @@ var hostile = []string{
 	"[click](javascript:alert(1))", "<javascript:alert(1)>", "@octocat", "cc @org/team", "&#64;octocat", `\@octocat`,
 	"**a**@octocat", "`a`@octocat", "é@octocat", "http://a.test/`<img src=x>`", `www.a.test/\<img src=x>`,
 	"a@http://a.test/`<img src=x>`", "`a|<img src=x>`\n-|-", "| `a\\|<b>` |\n|-|", "\x1b[2J\x1b]0;x\x07", "&#27;[2J", "&#x9b;2J",
-	"a&#10;## Verdict", "a\r## Verdict", "\u202eabc", "&lt;img src=x&gt;", "a`@b.c <img src=x>`", "- a\n  ```\n<img src=x>", "> ```\n<b>",
+	"a&#10;## Verdict", "~a https://remote.test/a b~", "a\r## Verdict", "\u202eabc", "&lt;img src=x&gt;", "a`@b.c <img src=x>`", "- a\n  ```\n<img src=x>", "> ```\n<b>",
 }
 
 // everywhere puts s in every string of a Document.

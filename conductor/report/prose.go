@@ -56,15 +56,20 @@ func (p prose) list(list *ast.List) string {
 		if list.IsOrdered() {
 			marker = fmt.Sprintf("%d. ", min(list.Start, 1e6)+len(items))
 		}
-		gap := "\n\n"
-		if sub, ok := n.LastChild().(*ast.List); ok && n.ChildCount() == 2 && sub.Start <= 1 && !(sub.IsOrdered() && sub.Start == 0) && n.FirstChild().Kind() == ast.KindTextBlock {
-			gap = "\n"
-		}
-		if s := p.blocks(n, gap); s != "" {
+		if s := p.blocks(n, gapIn(n)); s != "" {
 			items = append(items, item(marker, s))
 		}
 	}
 	return strings.Join(items, "\n")
+}
+
+// gapIn keeps a line and its sub-list together, where that list can follow a line at once.
+func gapIn(item ast.Node) string {
+	sub, ok := item.LastChild().(*ast.List)
+	if ok && item.ChildCount() == 2 && item.FirstChild().Kind() == ast.KindTextBlock && (!sub.IsOrdered() || sub.Start == 1) {
+		return "\n"
+	}
+	return "\n\n"
 }
 
 func (p prose) table(t *table.Table) string {
