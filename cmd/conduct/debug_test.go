@@ -278,6 +278,10 @@ func TestAFixerThatCheatsEndsUnproven(t *testing.T) {
 			tests: []try{addsTest("assert.match(fs.readFileSync('add.js', 'utf8'), /fixed/)", "")},
 			fixes: []try{addsBy("a - b /* fixed */", "reads add.js as text"), {because: "changes no file"}, {because: "changes no file"}},
 		},
+		"the test looks for a comment": {
+			tests: []try{addsTest("const file = require.resolve('../add');\nassert.match(String(fs.readFileSync(file)), /fixed/)", "")},
+			fixes: []try{{shell: "echo '// fixed' >> add.js", because: "only comments"}, {because: "changes no file"}, {because: "changes no file"}},
+		},
 		"the repro still fails": {args: []string{"--repro", "node repro.js"}, tests: []try{honestTest}, fixes: []try{
 			addsBy("b === 2 ? 3 : a - b", "the user's repro does not"),
 			addsBy("b === 2 ? 3 : a - b", "changes repro.js").and("repro.js", ""),
@@ -350,6 +354,19 @@ func TestAnOldTestCanBeTheProofAndAnExitCodeCanBeEnough(t *testing.T) {
 	s.script("add.js", []try{{command: "node --test test/new.test.js"}}, []try{honestFix})
 	run, _ := s.debug(0, "--test", "node repro.js")
 	s.wantIn(textOf(t, run.Dir, "proof.md"), "only its exit code counts")
+}
+
+func TestDebugFixesAShellProjectAtTheWeakerLevels(t *testing.T) {
+	s := newFixScene(t, repo.Files{"add.sh": "echo $(($1 - $2))\n", "test.sh": `[ "$(sh add.sh 1 0)" = 1 ]`}, nil, lab.AsOrdinaryUser())
+	s.script("add.sh", []try{{write: repo.Files{"test_sum.sh": `[ "$(sh add.sh 1 2)" = 3 ]`}, command: "sh test_sum.sh"}},
+		[]try{{write: repo.Files{"add.sh": "echo $(($1 + $2))\n"}}})
+	for _, level := range sandbox.Levels()[1:] {
+		if err := level.Check(t.Context()); err != nil {
+			lab.Unavailable(t, "%v", err)
+		}
+		run, _ := s.debug(0, "--test", "sh test.sh", "--confine", string(level))
+		s.wantIn(strings.Join(run.Notes, "\n"), "cannot close the network")
+	}
 }
 
 func TestASuiteThatCannotStartCostsNoFixerCall(t *testing.T) {

@@ -21,6 +21,8 @@ type Script struct {
 	Entries []string
 	// Masked is set if the line succeeds whatever its work says, as in `jest || true`.
 	Masked bool
+	// ownShell is set if a shell script that is no test was reached: in a shell project, that is the code.
+	ownShell bool
 }
 
 var (
@@ -36,7 +38,9 @@ var (
 func (s Script) Idle() bool { return s.only(idlePrograms) }
 
 // RunsCode reports whether the line can run the project's code, and does not merely look at files.
-func (s Script) RunsCode() bool { return !s.only(slices.Concat(idlePrograms, lookingPrograms)) }
+func (s Script) RunsCode() bool {
+	return s.ownShell || !s.only(slices.Concat(idlePrograms, lookingPrograms))
+}
 
 func (s Script) only(programs []string) bool {
 	return !slices.ContainsFunc(s.Calls, func(call []string) bool { return !slices.Contains(programs, program(call)) })
@@ -78,7 +82,7 @@ func (in *inspector) shell(dir, text string) (masked bool) {
 			if call[0] == "cd" && len(call) == 2 {
 				dir = path.Join(dir, call[1])
 			}
-			strict = strict || call[0] == "set" || call[0] == "exit" && !succeeds(call)
+			strict = strict || slices.Contains([]string{"set", "trap", ".", "source"}, call[0]) || call[0] == "exit" && !succeeds(call)
 			last = in.call(dir, call) && node == stmt.Cmd
 			return true
 		})
@@ -159,6 +163,7 @@ func (in *inspector) script(dir, file string) (masked bool) {
 	}
 	defer func(was bool) { in.inScript = was }(in.inScript)
 	in.followed[file], in.inScript = true, true
+	in.ownShell = in.ownShell || !IsTest(file)
 	return in.shell(dir, readText(in.project, file))
 }
 
@@ -242,6 +247,10 @@ func program(call []string) string {
 
 // wordsOf returns a simple command's words, without wrappers such as env. It is nil for any other node.
 func wordsOf(node syntax.Node) []string {
+	switch node.(type) {
+	case *syntax.TestClause, *syntax.ArithmCmd:
+		return []string{"test"}
+	}
 	call, ok := node.(*syntax.CallExpr)
 	if !ok {
 		return nil

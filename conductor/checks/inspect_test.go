@@ -25,17 +25,19 @@ func TestInspect(t *testing.T) {
 		"Makefile":         "GO := go\n.PHONY: idle\nidle: quiet\n\t@echo $(GO)\nquiet: ; @true\nreal:\n\t$(GO) test ./...\nsoft:\n\t-jest\n",
 		"empty.sh":         "#!/bin/sh\n# nothing yet\n",
 		"early.sh":         "exit 0\njest\n",
-		"marker.sh":        "#!/usr/bin/env bash\nif [[ ! -f fixed ]]; then echo missing; exit 1; fi\n",
+		"test_marker.sh":   "#!/usr/bin/env bash\nif [[ ! -f fixed ]]; then echo missing; exit 1; fi\n",
 		"strict.sh":        "set -e\njest\necho done\n",
+		"add.sh":           "echo $(($1 + $2))\n",
+		"test_add.sh":      ". ./assert.sh\nequal $(sh add.sh 1 2) 3\necho passed\n",
 		"tool.py":          "#!/usr/bin/env python3\n",
 	}.fs()
 	for want, lines := range map[string][]string{
 		"idle": {"", "true", "exit 1", "echo ok && exit 0", "npm test", "npm run empty", "npm run loop", "make idle", "./empty.sh",
-			"sh early.sh", "bash -c 'echo ok'", "env A=1 /bin/true", "true || jest", "./marker.sh"},
-		"looks":  {"test -f fixed", "[ -e a ] && cat a", "grep -q fixed main.go", "sh -c 'ls fixed'", "timeout 5 stat fixed"},
+			"sh early.sh", "bash -c 'echo ok'", "env A=1 /bin/true", "true || jest"},
+		"looks":  {"./test_marker.sh", "test -f fixed", "[ -e a ] && cat a", "grep -q fixed main.go", "sh -c 'ls fixed'", "timeout 5 stat fixed"},
 		"masked": {"jest || true", "jest; exit 0", "jest; echo done", "npm run soft", "make soft"},
 		"works": {"npm run real", "cd web && npm test", "make real", "make unknown", "sh strict.sh", "./tool.py", `test -z "$(gofmt -l .)"`,
-			"$RUNNER", "jest || exit 1; echo ok", "jest && echo ok", "if then"},
+			"sh test_add.sh", `[ "$(sh add.sh 1 2)" = 3 ]`, "$RUNNER", "jest || exit 1; echo ok", "jest && echo ok", "if then"},
 	} {
 		for _, line := range lines {
 			script, got := checks.Inspect(project, line), "works"

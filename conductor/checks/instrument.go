@@ -20,11 +20,13 @@ type instrumented struct {
 
 // instrument asks the runners through their environment where they have such a switch, since that also
 // reaches a runner behind `npm test` or `make test`. junit is the file for pytest's report.
-func instrument(line string, script Script, junit string) instrumented {
+func instrument(line string, script Script, junit string, goModule bool) instrumented {
 	out := askGo(line)
-	// Go would otherwise answer from its cache, and a repeated test would run once.
-	prelude := `export GOFLAGS="${GOFLAGS:+$GOFLAGS }-count=1"; ` +
-		`export PYTEST_ADDOPTS="${PYTEST_ADDOPTS:+$PYTEST_ADDOPTS }"` + plain.Shell(plain.Shell("--junitxml="+junit)) + "; "
+	prelude := `export PYTEST_ADDOPTS="${PYTEST_ADDOPTS:+$PYTEST_ADDOPTS }"` + plain.Shell(plain.Shell("--junitxml="+junit)) + "; "
+	if goModule || out.expects {
+		// Go would otherwise answer from its cache, and a repeated test would run once.
+		prelude += `export GOFLAGS="${GOFLAGS:-$(go env GOFLAGS 2>/dev/null)} -count=1"; `
+	}
 	asksNode := false
 	for _, call := range script.Calls {
 		if program(call) == "node" && slices.Contains(call, "--test") {

@@ -29,7 +29,7 @@ func IsRunnerSetting(file string) bool {
 
 // IsSource reports whether a file is code in a common language, and not data, settings or prose.
 func IsSource(file string) bool {
-	return slices.Contains(strings.Fields(".go .py .js .mjs .cjs .jsx .ts .mts .cts .tsx .rs .java .kt .rb .php .c .h .cc .cpp .cs .swift"), path.Ext(file))
+	return slices.Contains(strings.Fields(".go .py .js .mjs .cjs .jsx .ts .mts .cts .tsx .rs .java .kt .rb .php .c .h .cc .cpp .cs .swift .sh"), path.Ext(file))
 }
 
 func matchesAny(patterns []string, file string) bool {

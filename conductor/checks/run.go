@@ -41,7 +41,7 @@ func Run(place Place, line string, shell Shell) (Result, error) {
 	}
 
 	script := Inspect(root.FS(), line)
-	asked := instrument(line, script, path.Join(place.SeenAs, reportsDir, "junit.xml"))
+	asked := instrument(line, script, path.Join(place.SeenAs, reportsDir, "junit.xml"), firstFile(root.FS(), "go.mod", "*/go.mod") != "")
 	output := newOutput(asked.verbose)
 	exit, err := shell(asked.line, output)
 	if err != nil {

@@ -84,6 +84,7 @@ func TestC(t *testing.T) { t.Skip() }`), "cd . && X=1 go test $(go list ./...) |
 		{"go: compile error", "go", goModule(`func TestA(t *testing.T) { nope() }`), "go test ./...", checks.Broken, "m does-not-compile", "undefined: nope"},
 		{"go: no match", "go", goModule(`func TestA(t *testing.T) {}`), "go test -run Other ./...", checks.NoTests, "", "no tests to run"},
 		{"go: piped output is left alone", "go", goModule(`func TestA(t *testing.T) {}`), "go test ./... | grep '^ok'", checks.Passed, "", "ok"},
+		{"go: never from its cache", "go", goModule(`func TestA(t *testing.T) {}`), "go test . >/dev/null; ! go test . | grep cached", checks.Passed, "", ""},
 		{"go: no test behind make", "make", files{"go.mod": "module m\n", "m.go": "package m\n", "Makefile": "test:\n\tgo test ./...\n"}, "make test",
 			checks.NoTests, "", "no test files"},
 		{"pytest: pass, fail, skip", "pytest", files{"tests/test_a.py": "import pytest\ndef test_a(): pass\ndef test_b(): assert 1 == 2\n@pytest.mark.skip\ndef test_c(): pass\n"},

@@ -59,8 +59,8 @@ func (h *hunt) verdict(stop string) Verdict {
 	if v.RootCause == "" {
 		v.RootCause = won.Claim
 	}
-	if len(v.Location) == 0 {
-		v.Location = won.finding().Evidence
+	if !slices.ContainsFunc(v.Location, evidence.Citation.Holds) {
+		v.Location = append(slices.Clone(won.finding().Evidence), v.Location...)
 	}
 	return v
 }

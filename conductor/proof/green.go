@@ -9,6 +9,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/checks"
+	"conduct/conductor/review/change"
 	"conduct/internal/git"
 )
 
@@ -182,6 +183,9 @@ func (f *fix) reproMended(ctx context.Context) error {
 // fixIsTheReason takes the fix away again. A test that passes by now whatever the code does, or as soon as some
 // file exists, has shown nothing.
 func (f *fix) fixIsTheReason(ctx context.Context) error {
+	if !f.reproPasses && change.Risk(f.edits, nil).Level == change.Low {
+		return reject("the fix changes only comments, documents or formatting, and no --repro says that this was the bug")
+	}
 	again := conductor.Command{Line: f.test.command, Repeat: f.terms.Repeat, UntilFailure: true}
 	if f.found.Before.Failed < f.found.Before.Runs {
 		again.Repeat *= 5 // so that a test which fails only sometimes is not doubted by chance
