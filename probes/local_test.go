@@ -135,19 +135,31 @@ func TestOnlyAModelThatRunsHereIsSeated(t *testing.T) {
 	}
 }
 
-// BenchmarkProbe compares the check before a run, of the three default harnesses, without and with its cache.
+// BenchmarkProbe times the check before a run, of the three default harnesses: beside the slowest of them
+// alone, and with its cache beside without.
 func BenchmarkProbe(b *testing.B) {
 	l := lab.New(b, lab.WithCLIs("claude", "codex", "gemini"))
 	seats := []*harness.Definition{enter(b, l, "claude", ""), enter(b, l, "codex", ""), enter(b, l, "gemini", "")}
-	for _, name := range []string{"cold", "warm"} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				for _, r := range Harnesses(b.Context(), seats, Options{Cached: name == "warm"}) {
-					if r.State != Ready {
-						b.Fatalf("%+v", r)
-					}
-				}
+	check := func(cached bool, defs ...*harness.Definition) time.Duration {
+		started := time.Now()
+		for _, r := range Harnesses(b.Context(), defs, Options{Cached: cached}) {
+			if r.State != Ready {
+				b.Fatalf("%+v", r)
 			}
-		})
+		}
+		return time.Since(started)
 	}
+	check(false, seats...) // brings the programs in from the disk
+	var cold, warm time.Duration
+	alone := make([]time.Duration, len(seats))
+	for b.Loop() {
+		for i, seat := range seats {
+			alone[i] += check(false, seat)
+		}
+		cold += check(false, seats...)
+		warm += check(true, seats...)
+	}
+	b.ReportMetric(float64(cold)/float64(b.N), "ns/op")
+	b.ReportMetric(float64(cold)/float64(slices.Max(alone)), "x-slowest")
+	b.ReportMetric(float64(warm)/float64(cold), "warm/cold")
 }
