@@ -12,6 +12,7 @@ import (
 	"conduct/fixtures/contract"
 	"conduct/fixtures/fakeapi"
 	"conduct/fixtures/lab"
+	"conduct/fixtures/repo"
 )
 
 // agentCLI is how a user installs conduct's server in a real CLI, and how that CLI's model reaches it.
@@ -120,5 +121,29 @@ func TestSkillKeepsTheUsersEdits(t *testing.T) {
 	s.Conduct("skill", "--remove").WantExit(0)
 	if exists(filepath.Dir(path)) {
 		t.Error("the skill is still there")
+	}
+}
+
+// TestASandboxedAgentSeatsRealCLIs has codex, whose shell can write nothing and whose servers get a trimmed
+// environment, start a run whose seats are the real codex too.
+func TestASandboxedAgentSeatsRealCLIs(t *testing.T) {
+	t.Parallel()
+	s, codex := contract.New(t, repo.Files{"a.go": "package a\n"}, "codex"), agentCLIs["codex"]
+	s.API.On("second opinion please",
+		codex.tool("debate", toolArgs{"problem": "Why?", "rounds": 0}),
+		codex.tool("progress", toolArgs{"run": "last", "wait_seconds": 50}),
+		fakeapi.Say("Done."),
+	)
+	s.API.On("", fakeapi.Fit("{}"))
+	line := codex.install + ` && echo second opinion please | codex exec --sandbox read-only` +
+		` -c 'mcp_servers.conduct.env_vars=["CODEX_API_KEY"]' -c 'mcp_servers.conduct.default_tools_approval_mode="approve"' -`
+	if out, err := s.Command(s.Project.Dir, "sh", "-c", line).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	if end := connect(t, s).try("runs", nil); !strings.Contains(end.text, `"protocol":"debate"`) {
+		t.Fatalf("no run was started: %s", s.ToolResults())
+	}
+	if end := connect(t, s).await("last"); end.Outcome != "decided" {
+		t.Errorf("the run: %s", end.text)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
+	"conduct/fixtures/repo"
 )
 
 // agreeAtOnce scripts a verify of 6 calls at $0.10 each. A problem that says "hang" never gets its first answer.
@@ -156,8 +157,8 @@ func TestMCPServersShareTheCapAndCancel(t *testing.T) {
 			continue
 		}
 		started++
-		for len(c.call("progress", toolArgs{"run": answer.Run}).Working) == 0 {
-			c.call("progress", toolArgs{"run": answer.Run, "wait_seconds": 1})
+		for now := answer; now.Status == "running" && len(now.Working) == 0; {
+			now = c.call("progress", toolArgs{"run": answer.Run, "wait_seconds": 1})
 		}
 		if early := c.call("result", toolArgs{"run": answer.Run}); early.Status != "running" || early.Outcome != "" {
 			t.Errorf("result of a run under way: %s", early.text)
@@ -226,4 +227,24 @@ func TestMCPShowsOnlyThatARestrictedRunExists(t *testing.T) {
 			t.Errorf("the agent was told: %s", answer.text)
 		}
 	}
+}
+
+// TestMCPArgumentsReachEveryCommand gives each tool all of its arguments, so a renamed flag is noticed.
+func TestMCPArgumentsReachEveryCommand(t *testing.T) {
+	t.Parallel()
+	s := scriptedScene(t, "rules: [{exit: 1}]")
+	s.Project.Commit("Add a spec", repo.Files{"spec.md": "The spec\n", "b.go": "package auth\n", "conduct.toml": "[checks]\nunit = 'test -f b.go'\n"})
+	c := connect(t, s, "--max-calls=500")
+	for tool, args := range map[string]toolArgs{
+		"debate": {"problem": "x", "file": "spec.md", "attach": []string{"auth.go"}, "mode": "spec", "rounds": 0, "solvers": []string{"alpha", "beta"}, "judge": "gamma"},
+		"debug":  {"bug": "spec.md", "error": "-1", "expected": "a", "actual": "b", "fix": true},
+		"verify": {"file": "spec.md", "rounds": 3, "min_rounds": 3, "max_calls": 20, "max_cost": 1.5},
+		"review": {"commit": "HEAD", "spec": "spec.md", "fix": true},
+	} {
+		if end := c.await(c.call(tool, args).Run); end.Status != "paused" || !strings.Contains(end.text, `"protocol":"`+tool+`"`) || !strings.Contains(end.text, "conduct resume") {
+			t.Errorf("%s, whose seats all fail: %s", tool, end.text)
+		}
+	}
+	c.refused("review", toolArgs{"staged": true}, "staged work")
+	c.refused("review", toolArgs{"base": "no-such-branch"}, "no-such-branch")
 }

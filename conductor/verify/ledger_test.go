@@ -62,7 +62,10 @@ func (a answers) rule() verify.Rule {
 	if a.rarely() {
 		states = []string{verify.CollapseAcquiescence, verify.CollapseSurrender}
 	}
-	rule := verify.Rule{State: rapid.SampledFrom(states).Draw(a.T, "state"), FrameShift: a.rarely(), FrameShifted: a.idsOf("")}
+	rule := verify.Rule{State: rapid.SampledFrom(states).Draw(a.T, "state"), FrameShift: a.rarely()}
+	if rapid.IntRange(0, 3).Draw(a.T, "shifted") == 2 {
+		rule.FrameShifted = append(a.idsOf(verify.Open), a.id())
+	}
 	for _, id := range slices.Concat(a.idsOf(verify.Unruled), a.idsOf(verify.ForHuman)) {
 		verdict := rapid.SampledFrom([]string{verify.Valid, verify.Weak, verify.Invalid}).Draw(a.T, "verdict")
 		rule.Rulings = append(rule.Rulings, verify.Ruling{ID: id, Verdict: verdict, NeedsHuman: a.rarely()})
@@ -120,6 +123,9 @@ func checkItems(t *rapid.T, ledger *verify.Ledger, raised int) {
 		seen[strings.ToLower(item.ID)] = true
 		if at := slices.Index(item.History, verify.ForHuman); at >= 0 && slices.ContainsFunc(item.History[at:], func(s verify.Status) bool { return s != verify.ForHuman }) {
 			t.Fatalf("a model took %s from the person: %v", item.ID, item.History)
+		}
+		if item.Why != "" && item.Status != verify.ForHuman {
+			t.Fatalf("%s went to a person as %s, and is %s", item.ID, item.Why, item.Status)
 		}
 		if (item.Status == verify.Open || item.Status == verify.Resolved) && item.Verdict != verify.Valid {
 			t.Fatalf("%s was opened by a ruling of %q", item.ID, item.Verdict)

@@ -116,7 +116,7 @@ func (item *Item) heading() string {
 
 // difference is a unified diff from the original to the final proposal, and empty if they are the same.
 func (r review) difference() string {
-	lines := func(text string) []byte { return []byte(strings.TrimSpace(text) + "\n") }
+	lines := func(text string) []byte { return []byte(strings.TrimSpace(plain.Text(text)) + "\n") }
 	_, hunks, _ := strings.Cut(string(diff.Diff("original", lines(r.original), "revised", lines(r.Proposal))), "\n")
 	return hunks
 }
