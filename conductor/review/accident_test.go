@@ -101,7 +101,7 @@ func TestNoChangePassesItself(t *testing.T) {
 		"declassifies a bug":          {repo.Files{"b.md": "---\nvisibility: restricted\n---\nHIDDEN"}, repo.Files{"b.md": "gone"}, "1 not-sufficient NOT_SUFFICIENT"},
 		"lifts local_only":            {repo.Files{"conduct.toml": "local_only = true"}, repo.Files{"conduct.toml": passing}, "4"},
 		"sets local_only":             {nil, repo.Files{"conduct.toml": "local_only = true"}, "4"},
-		"has settings that are wrong": {nil, repo.Files{"conduct.toml": "withold = ['x']"}, "2"},
+		"has settings that are wrong": {nil, repo.Files{"conduct.toml": "keep_out = ['x']"}, "2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
