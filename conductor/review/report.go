@@ -31,8 +31,11 @@ func outcome(run *conductor.Run, v Verdict, patch []byte) conductor.Outcome {
 	if v.Outcome == Naughty || v.Outcome == Escalated {
 		o.Next = append(o.Next, "conduct debug --from-run "+run.ID)
 	}
+	if v.Gate == GatePass && !o.Favourable {
+		o.Last = append(o.Last, report.Prose("The tests are enough, but the change is not ready to ship: "+o.Reason+"."))
+	}
 	if v.Gate != GateOff {
-		o.Last = []report.Block{report.Prose("Test gate: " + v.Gate)}
+		o.Last = append(o.Last, report.Prose("Test gate: "+v.Gate))
 	}
 	return o
 }
