@@ -46,9 +46,12 @@ func (r *Run) WriteDocument(name string, doc report.Document) error {
 	return r.WriteFile(name, report.Markdown(r.labelled(doc)))
 }
 
+// ScriptedLabel opens every readable file of a scripted run.
+const ScriptedLabel = "Scripted: these answers were played from a script. No model was run."
+
 func (r *Record) labelled(doc report.Document) report.Document {
 	if r.Scripted {
-		label := report.Notice{Tone: report.Warning, Text: "Scripted: these answers were played from a script. No model was run."}
+		label := report.Notice{Tone: report.Warning, Text: ScriptedLabel}
 		doc.Blocks = append([]report.Block{label}, doc.Blocks...)
 	}
 	return doc

@@ -25,13 +25,7 @@ type mcpCommand struct {
 }
 
 func (*mcpCommand) Help() string {
-	return `An agent starts this command, and speaks to it on stdin and stdout. The cap is your consent.
-
-Examples:
-
-  claude mcp add --scope user conduct -- conduct mcp --max-calls 60 --per 24h
-  codex mcp add conduct -- conduct mcp --max-calls 60 --per 24h
-  gemini mcp add --scope user conduct conduct mcp -- --max-calls 60 --per 24h`
+	return "An agent starts this command, and speaks to it on stdin and stdout. The cap is your consent."
 }
 
 func (c *mcpCommand) Run(ctx context.Context, a *app) error {

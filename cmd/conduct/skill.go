@@ -19,14 +19,6 @@ type skillCommand struct {
 	configFlag
 }
 
-func (*skillCommand) Help() string {
-	return `Examples:
-
-  conduct skill
-  conduct skill claude codex
-  conduct skill --remove`
-}
-
 func (c *skillCommand) Run(a *app) error {
 	if c.Print {
 		fmt.Fprint(a.stdout, skill.Text())

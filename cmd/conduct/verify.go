@@ -19,12 +19,7 @@ type verifyCommand struct {
 }
 
 func (*verifyCommand) Help() string {
-	return `It exits 0 only for a consensus. A collapse, an item for a person and the last round all exit 1.
-
-Examples:
-
-  conduct verify "Move sessions from Redis to signed cookies"
-  conduct verify --file docs/rfc-12.md --rounds 8`
+	return "It exits 0 only for a consensus. A collapse, an item for a person and the last round all exit 1."
 }
 
 func (c *verifyCommand) Run(ctx context.Context, a *app) error {

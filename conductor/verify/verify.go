@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"conduct/conductor"
-	"conduct/conductor/report"
+	"conduct/internal/plain"
 )
 
 // Protocol is verify, for the engine.
@@ -148,10 +148,15 @@ func whole(proposal string) error {
 	return nil
 }
 
-// adopt makes a proposal the current one. It is written at once, so that a paused run has it too.
+// adopt makes a proposal the current one. It is written at once, so that a paused run has it too, and
+// with its own Markdown, since it is the user's next version of their document.
 func (a *argument) adopt(proposal string) error {
 	a.proposal = proposal
-	return a.run.WriteDocument(proposalFile, report.Document{Blocks: []report.Block{report.Prose(proposal)}})
+	text := strings.TrimSpace(plain.Text(proposal)) + "\n"
+	if a.run.Scripted {
+		text = "> " + conductor.ScriptedLabel + "\n\n" + text
+	}
+	return a.run.WriteFile(proposalFile, []byte(text))
 }
 
 func (a *argument) conclude(outcome string) (conductor.Outcome, error) {
