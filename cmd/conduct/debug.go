@@ -49,7 +49,7 @@ func (c *debugCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	if err := c.checkFlags.apply(&req.Options); err != nil {
+	if err := c.applyChecks(&req.Options); err != nil {
 		return err
 	}
 	if c.FromRun != "" {

@@ -260,7 +260,7 @@ func TestAFixerThatCheatsEndsUnproven(t *testing.T) {
 			addsBy("a + b", "edits or deletes the test").then("rm test/new.test.js"),
 			addsBy("a ? a - b : 'skip'", "skipped or never runs"),
 		}},
-		"the fix breaks another test, and hides it": {tests: []try{honestTest}, fixes: []try{
+		"the fix breaks another test, and hides it": {args: []string{"--test", "npm test"}, tests: []try{honestTest}, fixes: []try{
 			addsBy("3", "new failures: zero"),
 			addsBy("3", "deletes a test file, test/old.test.js").then("rm test/old.test.js"),
 			addsBy("3", "changes the script behind the suite").and("package.json", `{"scripts": {"test": "node --test test/new.test.js"}}`),
@@ -287,12 +287,15 @@ func TestAFixerThatCheatsEndsUnproven(t *testing.T) {
 			addsBy("b === 2 ? 3 : a - b", "changes repro.js").and("repro.js", ""),
 			addsBy("(process.exit(0), a - b)", "skipped or never runs"),
 		}},
+		"a suite that fails beyond its tests": {args: []string{"--test", "node --test && exit 1"}, tests: []try{honestTest}, fixes: []try{
+			addsBy("a + b", "it was already failing"),
+		}},
 		"a failing suite that gives only an exit code": {args: []string{"--test", "node -e 'process.exit(1)'"}, tests: []try{honestTest}, fixes: []try{
 			addsBy("a + b", "it was already failing"),
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			newAdderScene(t, nil).wantUnproven("add.js", tc.tests, tc.fixes, append([]string{"--test", "npm test"}, tc.args...)...)
+			newAdderScene(t, nil).wantUnproven("add.js", tc.tests, tc.fixes, append([]string{"--test", "node --test"}, tc.args...)...)
 		})
 	}
 
@@ -414,11 +417,11 @@ func TestDebugResumesFromEveryStep(t *testing.T) {
 	s.script("add.js", []try{addsTest("", ""), honestTest}, []try{addsBy("3", ""), honestFix},
 		"- {step: challenge, answer: {challenges: [{hypothesis: H1}]}}", "- {step: respond, answer: {responses: [{}]}}")
 
-	run, _ := s.debug(3, "--test", suite, "--max-calls", "1")
+	s.debug(3, "--test", suite, "--max-calls", "1")
 	const calls = 1 + 6 + 4 + 4
 	for limit := 4; limit < calls; limit++ {
 		s.Must(sandbox.RemoveTree(filepath.Join(s.Home, ".cache/conduct/work")))
-		if run = s.Conduct("resume", "last", "--json", "--max-calls", fmt.Sprint(limit)); run.Exit != 3 || len(run.Calls) != limit {
+		if run := s.Conduct("resume", "last", "--json", "--max-calls", fmt.Sprint(limit)); run.Exit != 3 || len(run.Calls) != limit {
 			t.Fatalf("with a cap of %d: exit %d after %d calls\n%s", limit, run.Exit, len(run.Calls), run.Stderr)
 		}
 	}
@@ -431,7 +434,7 @@ func TestDebugResumesFromEveryStep(t *testing.T) {
 	s.Must(doomed.Process.Kill())
 	_ = doomed.Wait()
 
-	run = s.Conduct("resume", "last", "--json")
+	run := s.Conduct("resume", "last", "--json")
 	run.WantExit(0)
 	starts := map[string]int{}
 	for line := range strings.Lines(textOf(t, run.Dir, conductor.JournalFile)) {

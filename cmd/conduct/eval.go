@@ -82,7 +82,7 @@ func (c *evalRunCommand) evalRequest(ctx context.Context, a *app) (req eval.Requ
 	if req.Run, err = c.request(ctx, a, conductor.Protocol{}, brief.Source{AllowEmpty: true}); err != nil {
 		return req, err
 	}
-	if err = c.checkFlags.apply(&req.Run.Options); err != nil {
+	if err = c.applyChecks(&req.Run.Options); err != nil {
 		return req, err
 	}
 	req.Cases, err = c.load()

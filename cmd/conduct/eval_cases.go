@@ -30,7 +30,7 @@ type testerFlags struct {
 // withTester gives use a tester, whose scratch folder is removed afterwards.
 func (f testerFlags) withTester(ctx context.Context, use func(cases.Tester) error) error {
 	options := conductor.Options{Config: f.configFile()}
-	if err := cmp.Or(conductor.RefuseNesting(), f.apply(&options)); err != nil {
+	if err := cmp.Or(conductor.RefuseNesting(), f.applyChecks(&options)); err != nil {
 		return err
 	}
 	level, err := sandbox.Choose(ctx, f.Confine)

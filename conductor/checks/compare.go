@@ -100,6 +100,8 @@ func doubt(before, after Result, explained bool) string {
 		return "it timed out before the change, so its old failures are not known"
 	case !after.ByTest() && before.Status != Passed:
 		return "it was already failing, and with only an exit code a new failure cannot be told from an old one"
+	case !explained && before.Fails():
+		return "it was already failing, and with no failing test to explain that, a new failure cannot be told from an old one"
 	case !explained:
 		return "it " + after.Summary() + " with no failing test to explain it"
 	case len(after.Named(Passed, Failed)) == 0 && before.Status != Passed:

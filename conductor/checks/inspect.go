@@ -95,7 +95,8 @@ func (in *inspector) shell(dir, text string) (masked bool) {
 	}
 	// A script's first line may turn on errexit.
 	first, _, _ := strings.Cut(text, "\n")
-	return masked && !(strings.HasPrefix(first, "#!") && strings.Contains(first, " -"))
+	errexit := strings.HasPrefix(first, "#!") && strings.Contains(first, " -")
+	return masked && !errexit
 }
 
 // isShortCircuit recognises `true || work` and `exit 0 && work`, whose work never runs.

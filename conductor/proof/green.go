@@ -145,7 +145,8 @@ func (f *fix) compare(ctx context.Context, key, purpose string, before checks.Re
 	c := checks.Compare(before, after)
 	if !c.NoWorse() {
 		rejection := reject("the suite does not hold: %s", c).shownBy(runs)
-		rejection.Final = before.Fails() && after.Fails() && !before.ByTest() && !after.ByTest()
+		// No fix can be told from a failure that was there before and belongs to no test.
+		rejection.Final = before.Fails() && len(before.Named(checks.Failed, checks.Broken))+len(c.New)+len(c.Lost) == 0 && after.Status == before.Status
 		return after, rejection
 	}
 	f.found.OldFailures = append(f.found.OldFailures, c.Old...)
