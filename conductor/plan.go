@@ -69,7 +69,8 @@ func LoadCatalog(config string) (*harness.Catalog, error) {
 	return harness.Load(config)
 }
 
-// NewPlan checks a request, and starts listing and copying the project while the seats are probed.
+// NewPlan checks a request, and starts listing and copying the project while confinement is tried and the
+// seats are probed.
 func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 	if err := RefuseNesting(); err != nil {
 		return nil, err
@@ -84,9 +85,6 @@ func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 		return nil, err
 	}
 	if p.Dir, p.Reversa, err = placeFolder(req, p.ID); err != nil {
-		return nil, err
-	}
-	if err = p.confine(ctx); err != nil {
 		return nil, err
 	}
 	if req.Brief.Internal {
@@ -108,6 +106,10 @@ func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 		return p.work.makeCopy(ctx, listing)
 	})
 	go p.copy() //nolint:errcheck // Start asks again, and gets the same result.
+	if err = p.confine(ctx); err != nil {
+		p.Discard()
+		return nil, err
+	}
 	return p, nil
 }
 

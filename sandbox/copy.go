@@ -348,16 +348,3 @@ func (c *Copy) Remove() error {
 	return errors.Join(RemoveTree(c.Dir+manifestSuffix), RemoveTree(c.Dir), RemoveTree(c.Dir+cacheSuffix))
 }
 
-// RemoveTree deletes a folder, read-only parts too. It follows no link.
-func RemoveTree(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
-}

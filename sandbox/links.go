@@ -28,6 +28,24 @@ func realPath(path string) string {
 	return resolved
 }
 
+// realPaths is realPath for many paths at one moment. It resolves each folder once, since a call's hidden paths
+// are many and nearly all lie in the home folder.
+type realPaths map[string]string
+
+func (known realPaths) of(path string) string {
+	if path == "/" || !filepath.IsAbs(path) || path != filepath.Clean(path) {
+		return realPath(path)
+	}
+	if known[path] == "" {
+		resolved := filepath.Join(known.of(filepath.Dir(path)), filepath.Base(path))
+		if _, err := os.Readlink(resolved); err == nil {
+			resolved = realPath(resolved)
+		}
+		known[path] = resolved
+	}
+	return known[path]
+}
+
 // followLinks returns the real path, and the real place of each link on the way there.
 func followLinks(path string) (resolved string, links []string) {
 	const maxLinks = 40 // as the kernel

@@ -34,12 +34,13 @@ func (p Policy) ruling() *ruling {
 	if p.DirWritable {
 		writes = append(writes, p.Dir)
 	}
+	resolved := realPaths{}
 	for _, path := range writes {
-		r.changeable = append(r.changeable, realPath(path))
+		r.changeable = append(r.changeable, resolved.of(path))
 	}
 	for _, path := range slices.Concat(wellKnownSecrets(p.home()), p.Hide, []string{p.Project}) {
 		if path != "" {
-			r.byPath[realPath(path)] = hidden
+			r.byPath[resolved.of(path)] = hidden
 		}
 	}
 	r.byPath["/"] = readable

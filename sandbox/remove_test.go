@@ -1,0 +1,43 @@
+package sandbox
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+func linkedTree(t *testing.T) string {
+	cmd := exec.Command("sh", "-ec", `mkdir -p kept/in tree/a/b; touch kept/in/file tree/a/b/file tree/top
+		ln -s ../../kept tree/a/out; ln -s "$PWD/tree/a" abs; ln -s kept link; ln -s loop loop; chmod 500 tree/a/b; chmod 0 tree/a`)
+	cmd.Dir = t.TempDir()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	t.Cleanup(func() { _ = RemoveTree(cmd.Dir) })
+	return cmd.Dir
+}
+
+func TestRemoveTreeOpensClosedFoldersAndFollowsNoLink(t *testing.T) {
+	dir := linkedTree(t)
+	for _, name := range []string{"tree", "link", "missing"} {
+		if err := RemoveTree(filepath.Join(dir, name)); err != nil || present(filepath.Join(dir, name)) {
+			t.Errorf("%s is still there: %v", name, err)
+		}
+	}
+	if !present(filepath.Join(dir, "kept/in/file")) {
+		t.Error("a link was followed")
+	}
+}
+
+func TestRealPathsAgreeWithRealPath(t *testing.T) {
+	dir, known := linkedTree(t), realPaths{}
+	if err := os.Chmod(dir+"/tree/a", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"abs/out/in/file", "abs/out", "link/in", "link/new/deeper", "abs/../top", "loop/x", "tree/top"} {
+		if got, want := known.of(dir+"/"+name), realPath(dir+"/"+name); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}
