@@ -120,9 +120,17 @@ func (c *evalResumeCommand) Run(ctx context.Context, a *app) error {
 	return a.evaluate(ctx, evaluation, c.Continue, c.JSON)
 }
 
+// refuseTrial keeps a trial from being resumed alone, outside its evaluation's caps.
+func refuseTrial(dir string) error {
+	if record, err := conductor.Blank(dir); err == nil && eval.Owner(record.Project) != "" {
+		return fault.Usage("run %s is a trial of an evaluation", record.ID).Hint("go on with: conduct eval resume %s", plain.Shell(eval.Owner(record.Project)))
+	}
+	return nil
+}
+
 // evaluate takes an evaluation to its end or a pause, prints the results, and closes it.
 func (a *app) evaluate(ctx context.Context, evaluation *eval.Evaluation, giveUp, asJSON bool) error {
-	defer evaluation.Close() //nolint:errcheck // What cannot be removed now, "conduct clean" removes.
+	defer evaluation.Close() // What cannot be removed now, "conduct clean" removes.
 	result, unwritten := evaluation.Execute(ctx, giveUp, eval.Watcher{
 		Follow: func(dir string) (func(journal.Event), func()) { return a.follow(conductor.Load, dir, false) },
 		Scored: func(t eval.Trial, done, of int) {

@@ -67,6 +67,9 @@ func (c *resumeCommand) Run(ctx context.Context, a *app) error {
 		return fault.Usage("--more-rounds takes 1 to 10, not %d", *c.MoreRounds)
 	}
 	dir, err := c.folder(ctx, c.projectFlag)
+	if err == nil {
+		err = refuseTrial(dir)
+	}
 	if err == nil && c.Cancel {
 		err = conductor.Stop(ctx, dir)
 	}

@@ -205,7 +205,7 @@ func askForFix(ctx context.Context, run *conductor.Run, found diagnosis) error {
 		Summary string `json:"summary" jsonschema:"what you changed"`
 	}
 	reply, err := conductor.Ask(ctx, run, conductor.Question[summary]{Step: "fix", Seat: fixer, Task: prompts.Render("fix", found), Writes: true})
-	if _, paused := errors.AsType[*conductor.Pause](err); err != nil && !(paused && modelsFault(reply.Result)) {
+	if _, paused := errors.AsType[*conductor.Pause](err); err != nil && (!paused || !modelsFault(reply.Result)) {
 		return err
 	}
 	return run.WriteFile(conductor.PatchFile, reply.Patch)

@@ -62,7 +62,7 @@ func (d Design) check() error {
 // NewPlan seats an evaluation and works out its bill. It spends nothing, and needs no Discard.
 func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 	_, badDebate := debate.Options{N: req.N, Rounds: &req.Rounds}.Input(false)
-	if err := cmp.Or(req.Design.check(), badDebate); err != nil {
+	if err := cmp.Or(req.check(), badDebate); err != nil {
 		return nil, err
 	}
 	e := &Evaluation{cases: req.Cases.Chosen, Manifest: Manifest{Format: journal.Format, Design: req.Design, Bills: map[string]conductor.Bill{}}}
@@ -152,14 +152,22 @@ func within(name string, files []sandbox.Omitted) []sandbox.Omitted {
 	return files
 }
 
+// Owner returns the folder of the evaluation whose trial had this project, or "" for any other run's.
+func Owner(project string) string {
+	folder := filepath.Dir(project)
+	if _, err := os.Stat(filepath.Join(folder, manifestFile)); err != nil || filepath.Base(project) != projectDir {
+		return ""
+	}
+	return folder
+}
+
 // secrets adds to the cases' own the user's project and every evaluation's folder, whose results tell which
 // lines were right.
 func secrets(ctx context.Context, set cases.Set, project, dir string) []string {
 	paths := slices.Concat(set.Secrets(ctx), cases.Repository(ctx, project), []string{dir})
 	runs, _ := conductor.Index("")
 	for _, run := range runs {
-		folder := filepath.Dir(run.Project)
-		if _, err := os.Stat(filepath.Join(folder, manifestFile)); err == nil && filepath.Base(run.Project) == projectDir {
+		if folder := Owner(run.Project); folder != "" {
 			paths = append(paths, folder)
 		}
 	}

@@ -185,7 +185,7 @@ func (r Result) method() string {
 		seats = append(seats, seat.Name+" "+plain.Line(seat.Spec()))
 	}
 	text := fmt.Sprintf("A cause is located when an answer's first citation checks out and starts within %s of one that the real fix changed. "+
-		"Each arm had one try at each case, and no answer counts as a miss. p is McNemar's exact test, not corrected for the number of arms.\n\n"+
+		"Each arm had one try at each case, and a missing answer is a miss. p is McNemar's exact test, not corrected for the number of arms.\n\n"+
 		"Seats: %s. Confinement level `%s`.", plain.Count(r.Within, "line"), strings.Join(seats, ", "), r.Confinement)
 	if r.LocalOnly {
 		text += fmt.Sprintf(" It was **local-only**: %s closed each call's network but for its model server on loopback.", r.Confinement)

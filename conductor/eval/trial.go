@@ -54,7 +54,7 @@ func (t trial) take(ctx context.Context, giveUp bool, watch Watcher) (Trial, err
 	if err != nil {
 		return Trial{}, err
 	}
-	defer run.Close() //nolint:errcheck // What cannot be removed now, "conduct clean" removes.
+	defer run.Close() // What cannot be removed now, "conduct clean" removes.
 	for !run.Finished() {
 		observe, stop := watch.Follow(run.Dir)
 		err := run.Execute(ctx, observe)
