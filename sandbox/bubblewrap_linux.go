@@ -33,7 +33,15 @@ func (l *launch) bubblewrap(r *ruling) error {
 		}
 	}
 	l.listSockets(r)
-	mountArgs, err := l.mountArgs(r.mounts(l.order.Env, l.sockets))
+	m := r.mounts(l.order.Env, l.sockets)
+	// AppArmor's profile for bwrap denies its children every capability, and logs each try.
+	if l.mayGraft && kernelSetting("kernel/apparmor_restrict_unprivileged_userns") != "1" {
+		l.order.Graft = m.takeGraft(realPath(r.home()), realPath(l.argv[0]))
+	}
+	if l.order.Graft != nil {
+		args, l.order.DropCapabilities = append(args, "--cap-add", "CAP_SYS_ADMIN"), true
+	}
+	mountArgs, err := l.mountArgs(m)
 	if err != nil {
 		return err
 	}

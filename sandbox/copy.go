@@ -347,4 +347,3 @@ func (f *copied) sameIn(dir string) bool {
 func (c *Copy) Remove() error {
 	return errors.Join(RemoveTree(c.Dir+manifestSuffix), RemoveTree(c.Dir), RemoveTree(c.Dir+cacheSuffix))
 }
-

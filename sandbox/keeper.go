@@ -39,6 +39,15 @@ type order struct {
 	Forward          string
 	Ruleset          descriptor
 	DropCapabilities bool
+	Graft            *graft
+}
+
+// graft lists the entries of the home folder that the keeper mounts in bwrap's stead.
+type graft struct {
+	Home  string
+	Names []string
+	// Seal makes Home itself read-only afterwards.
+	Seal bool
 }
 
 // notice goes up the line: once when the process has started or failed to, and once when all have ended.

@@ -130,7 +130,11 @@ func (g *grants) add(path string, rights landlock.AccessFSSet) {
 
 // confineThread restricts the calling thread, and so the processes that it starts.
 func (o order) confineThread() error {
-	if o.Ruleset == 0 {
+	if o.Graft != nil {
+		if err := o.Graft.make(); err != nil {
+			return err
+		}
+	} else if o.Ruleset == 0 {
 		return nil
 	}
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
@@ -140,6 +144,9 @@ func (o order) confineThread() error {
 		if err := dropCapabilities(); err != nil {
 			return err
 		}
+	}
+	if o.Ruleset == 0 {
+		return nil
 	}
 	return ll.LandlockRestrictSelf(int(o.Ruleset), 0)
 }

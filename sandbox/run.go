@@ -51,10 +51,18 @@ func Run(ctx context.Context, policy Policy, process Process) (Exit, error) {
 		return Exit{}, err
 	}
 	o := order{Path: path, Argv: process.Argv, Env: env, Dir: cmp.Or(policy.WorkDir(), "/"), TTY: process.TTY}
+	mayGraft := true
 	for tries, covered := 1, []string(nil); ; tries++ {
-		l := &launch{order: o, sockets: covered}
+		l := &launch{order: o, sockets: covered, mayGraft: mayGraft}
 		exit, err := l.once(ctx, policy, process)
-		if covered = l.sockets; !l.lostMount || tries == maxLaunches {
+		covered = l.sockets
+		switch {
+		case tries == maxLaunches:
+			return exit, err
+		case l.lostMount:
+		case l.order.Graft != nil && errors.Is(err, ErrStart):
+			mayGraft = false // a setuid bwrap, or a security module, does not let the keeper mount
+		default:
 			return exit, err
 		}
 	}
@@ -88,7 +96,9 @@ type launch struct {
 	// sockets are the host's sockets that were covered, and lostMount is set if bwrap could not make a mount.
 	sockets   []string
 	lostMount bool
-	gate      *gate
+	// mayGraft lets the keeper make some of the mounts.
+	mayGraft bool
+	gate     *gate
 }
 
 // pass has the keeper inherit a file, which the launch then owns.
