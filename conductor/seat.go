@@ -161,6 +161,9 @@ func (b bench) fill(ctx context.Context, seat Seat, c candidate) (Seat, error) {
 	seat.Harness, seat.Model, seat.Vendor, seat.Local = c.def.Name, model, c.def.Vendor, c.def.Local()
 	seat.NoTools = c.def.NoTools
 	seat.Version, seat.Basis, seat.ReportsCost, seat.Confinement = report.Version, report.Basis, c.def.ReportsCost, b.Level
+	if c.def.Scripted {
+		seat.Basis = "" // nobody pays
+	}
 	// Seatbelt has broken agent CLIs before, so a cloud harness gets it unasked only once it has worked under it.
 	if b.Level == sandbox.Seatbelt && b.Options.Confine == "auto" && !seat.Local && !c.def.Scripted && !report.Seatbelt {
 		seat.Confinement = sandbox.CopyOnly

@@ -75,9 +75,6 @@ func printPlan(w io.Writer, p *conductor.Plan, discreet, whole bool) {
 		rows = append(rows, [2]string{name, text})
 	}
 	for _, seat := range p.Seats {
-		if p.Scripted {
-			seat.Basis = "" // Nobody pays.
-		}
 		row(seat.Name, plain.Line(seatText(seat)), slices.Contains(p.Defaults, seat.Flag))
 	}
 	if !discreet {
