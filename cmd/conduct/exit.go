@@ -25,12 +25,12 @@ const (
 
 func (e exit) Error() string { return fmt.Sprint("exit ", int(e)) }
 
-// exitOf gives the exit of a run that ended so.
+// exitOf gives the exit of a run that ended so. A cancelled run has earned no pass.
 func exitOf(end *conductor.End) error {
 	switch {
 	case end.Status == conductor.Paused:
 		return exitPaused
-	case end.Status == conductor.Done && !end.Favourable:
+	case !end.Favourable:
 		return exitUnfavourable
 	}
 	return nil

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"maps"
 
 	"conduct/conductor"
@@ -87,5 +88,8 @@ func (c *resumeCommand) Run(ctx context.Context, a *app) error {
 		_ = run.Close()
 		return err
 	}
-	return c.drive(ctx, a, run)
+	if err = c.drive(ctx, a, run); c.Cancel && errors.Is(err, exitUnfavourable) {
+		return nil // Whoever asked for the cancelling is not waiting for a verdict.
+	}
+	return err
 }

@@ -133,6 +133,15 @@ func TestPauseMenu(t *testing.T) {
 	s.await(`solver-3, picked by the user(.*\n)+^exit=0$`)
 }
 
+func TestCancellingAtTheMenuIsNoPass(t *testing.T) {
+	s := newScreen(t, "sh", `
+  - {step: brief, exit: 1}`)
+	s.conduct("verify cookies -y")
+	s.await(`cancel the run(.*\n)+Choose`)
+	s.enter("cancel")
+	s.await(`^Cancelled(.*\n)+^exit=1$`)
+}
+
 const heldDebate = `
   - {seat: solver-1, doing: [reading export/csv.go], shell: HOLD}
   - {seat: solver-3, say: no JSON}
