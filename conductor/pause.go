@@ -152,7 +152,11 @@ func (r *Run) Decide(ctx context.Context, d Decision) error {
 		say(old.Spec() != seat.Spec(), EventNote, "", fmt.Sprintf("%s was reseated: %s took over from %s.", seat.Name, seat.Spec(), old.Spec()))
 		say(true, EventSeat, "", seat)
 	}
-	again := slices.DeleteFunc(slices.Clone(pause.Failed), func(key string) bool {
+	failed := pause.Failed
+	if len(failed) == 0 { // A signal, a crash or a cap came before the step could count its answers, or after.
+		failed = r.loose
+	}
+	again := slices.DeleteFunc(slices.Clone(failed), func(key string) bool {
 		return !d.Retry && seatIndex(seats, r.failedSeat(key).Name) < 0
 	})
 	say(len(again) > 0, EventRetry, "", again)

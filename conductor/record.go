@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"conduct/conductor/journal"
@@ -42,6 +43,9 @@ type Record struct {
 	verdicts   int
 	// retried is when the user last asked for failed calls afresh.
 	retried time.Time
+	// loose holds the failed calls, in order, that no later step has been built on. Only such a call can be
+	// asked afresh without changing the questions of answers that are already paid for.
+	loose []string
 }
 
 // Call is one question to one seat, with every attempt at it.
@@ -144,6 +148,7 @@ func (r *Record) fold(e journal.Event) error {
 		return with(e, func(a Attempt) {
 			c := r.call(e.Key)
 			c.Open, c.started, c.Activity, c.ActiveAt = &a, a.Number, "", e.Time
+			r.reach(e.Key)
 		})
 	case EventActivity:
 		return with(e, func(text string) { c := r.call(e.Key); c.Activity, c.ActiveAt = text, e.Time })
@@ -151,6 +156,9 @@ func (r *Record) fold(e journal.Event) error {
 		return with(e, func(a Attempt) {
 			c := r.call(e.Key)
 			c.Open, c.started, c.Attempts = nil, a.Number, append(c.Attempts, a)
+			if r.reach(e.Key); !a.OK() {
+				r.loose = append(r.loose, e.Key)
+			}
 		})
 	case EventRetry:
 		return with(e, func(keys []string) {
@@ -160,7 +168,7 @@ func (r *Record) fold(e journal.Event) error {
 			}
 		})
 	case EventStep:
-		r.steps[e.Key] = e.Data
+		r.steps[e.Key], r.loose = e.Data, nil
 		if c := r.Command(e.Key); c != nil {
 			return with(e, func(runs Runs) { c.Runs, c.Finished = runs, e.Time })
 		}
@@ -188,9 +196,25 @@ func (r *Record) fold(e journal.Event) error {
 	return nil
 }
 
+// reach notes that the run has come to a call, and so has gone past the failures of every other step.
+func (r *Record) reach(key string) {
+	r.loose = slices.DeleteFunc(r.loose, func(failed string) bool { return failed == key || !sameStep(failed, key) })
+}
+
+// sameStep reports whether the keys of two calls differ in their seats alone.
+func sameStep(a, b string) bool {
+	withoutSeat := func(key string) []string {
+		parts := strings.SplitN(key, "/", 4)
+		return append(parts[:min(2, len(parts))], parts[min(3, len(parts)):]...)
+	}
+	return slices.Equal(withoutSeat(a), withoutSeat(b))
+}
+
 // settle marks the start or the end of a process's work on the run. No attempt outlives its process.
 func (r *Record) settle(end *End) {
-	r.End = end
+	if r.End = end; r.Finished() {
+		r.loose = nil
+	}
 	for _, c := range r.Calls {
 		c.Open = nil
 	}

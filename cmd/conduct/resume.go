@@ -24,7 +24,7 @@ func (r runArgument) folder(ctx context.Context, f projectFlag) (string, error) 
 
 type resumeCommand struct {
 	runArgument
-	RetryFailed bool   `xor:"way" help:"Ask the calls that paused the run again."`
+	RetryFailed bool   `xor:"way" help:"Ask the failed calls of the step at which the run stopped again."`
 	Continue    bool   `xor:"way" help:"Go on with the answers that there are, below quorum."`
 	Pick        string `xor:"way" placeholder:"SEAT" help:"Choose the winner yourself, where the judges could not."`
 	MoreRounds  *int   `xor:"way" placeholder:"N" help:"Add rounds to a finished debate, and judge again."`
