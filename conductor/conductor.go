@@ -30,8 +30,8 @@ type Protocol struct {
 	Flow func(context.Context, *Run) (Outcome, error)
 	// Reask is whether an invalid answer earns one more call, unless the user says otherwise.
 	Reask bool
-	// Extendable is whether Flow honours [Run.MoreRounds].
-	Extendable bool
+	// Extend is set where Flow honours [Run.MoreRounds]. It says why a finished run can take no more, or nil.
+	Extend func(*Run) error
 	// Relist lists the copy again when it is gone at resume. It is for a protocol that sets [Request.List].
 	Relist func(context.Context, *Run, sandbox.CopyOptions) (*sandbox.Listing, error)
 }

@@ -178,7 +178,7 @@ func (r *Run) checkDecision(d Decision, pause *Pause) error {
 	switch {
 	case r.Finished() && r.End.Status == Cancelled && !d.Cancel:
 		return fault.Usage("run %s was cancelled", r.ID).Hint("start a new one")
-	case d.MoreRounds > 0 && !r.protocol.Extendable:
+	case d.MoreRounds > 0 && r.protocol.Extend == nil:
 		return fault.Usage("a %s run cannot be given more rounds", r.Protocol).Hint("start a new one")
 	case d.MoreRounds > 0 && !r.Finished():
 		return fault.Usage("run %s is not finished, so it cannot be given more rounds yet", r.ID).Hint("use %s", ways())
@@ -188,6 +188,8 @@ func (r *Run) checkDecision(d Decision, pause *Pause) error {
 		return fault.Usage("run %s is not waiting for leave to go on with fewer answers", r.ID).Hint("use %s", ways())
 	case d.Pick != "" && !slices.Contains(pause.Picks, d.Pick):
 		return fault.Usage("%q cannot be picked in run %s", d.Pick, r.ID).Hint("use %s", ways())
+	case d.MoreRounds > 0:
+		return r.protocol.Extend(r)
 	}
 	return nil
 }

@@ -127,9 +127,11 @@ func (r *Run) flow(ctx context.Context) error {
 	if err := r.loadCatalog(); err != nil {
 		return err
 	}
-	// A result.json from an earlier pause would pass for this process's.
-	if err := os.Remove(r.Path(ResultFile)); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
+	// The result of an earlier pause, or the verdict from before more rounds, would pass for this process's.
+	for _, name := range []string{ResultFile, VerdictFile, ReportFile} {
+		if err := os.Remove(r.Path(name)); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
 	}
 	if err := r.record(EventOpen, "", nil); err != nil {
 		return err

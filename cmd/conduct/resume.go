@@ -27,7 +27,7 @@ type resumeCommand struct {
 	RetryFailed bool   `xor:"way" help:"Ask the failed calls of the step at which the run stopped again."`
 	Continue    bool   `xor:"way" help:"Go on with the answers that there are, below quorum."`
 	Pick        string `xor:"way" placeholder:"SEAT" help:"Choose the winner yourself, where the judges could not."`
-	MoreRounds  *int   `xor:"way" placeholder:"N" help:"Add rounds to a finished debate, and judge again."`
+	MoreRounds  *int   `xor:"way" placeholder:"N" help:"Add rounds to a finished debate, or to a verify run that used all of its own."`
 	Cancel      bool   `xor:"way" help:"End the run for good, also one that is under way. Its answers are kept."`
 	seatFlags   `group:"Seat another"`
 	driveFlags

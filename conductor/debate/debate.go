@@ -15,7 +15,7 @@ import (
 )
 
 // Protocol is the debate. An invalid answer is not asked for again, since the quorum can spare it.
-var Protocol = conductor.Protocol{Name: "debate", Flow: conductor.Flow(flow), Extendable: true}
+var Protocol = conductor.Protocol{Name: "debate", Flow: conductor.Flow(flow), Extend: func(*conductor.Run) error { return nil }}
 
 // debate is one under way.
 type debate struct {

@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 
 	"conduct/conductor"
 	"conduct/internal/fault"
@@ -83,13 +84,32 @@ func (in Input) arm() string {
 	return ArmStandard
 }
 
+// extend refuses more rounds to an argument that did not end for want of them.
+func extend(run *conductor.Run) error {
+	var verdict Verdict
+	if err := json.Unmarshal(run.End.Verdict, &verdict); err != nil {
+		return err
+	}
+	if run.End.Outcome == MaxRounds && verdict.Rounds < MostRounds {
+		return nil
+	}
+	return fault.Usage("run %s ended as %s in round %d, and only one that ended as %s below %d rounds can go on", run.ID, run.End.Outcome, verdict.Rounds, MaxRounds, MostRounds).
+		Hint("verify its proposal afresh: %s", afresh(run))
+}
+
+// afresh is the command that starts a new run on this one's proposal.
+func afresh(run *conductor.Run) string { return "conduct verify --file " + proposalArguments(run) }
+
+func proposalArguments(run *conductor.Run) string {
+	if run.LocalOnly {
+		return plain.Shell(run.Path(proposalFile)) + " --local-only"
+	}
+	return plain.Shell(run.Path(proposalFile))
+}
+
 // next gives the commands that follow from an outcome.
 func (a *argument) next(outcome string) []string {
-	proposal := plain.Shell(a.run.Path(proposalFile))
-	if a.run.LocalOnly {
-		proposal += " --local-only"
-	}
-	again := "conduct verify --file " + proposal
+	proposal, again := proposalArguments(a.run), afresh(a.run)
 	switch {
 	case outcome == Consensus:
 		return []string{"conduct review --spec " + proposal + "  # once it is built"}

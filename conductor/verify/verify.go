@@ -19,7 +19,7 @@ import (
 )
 
 // Protocol is verify, for the engine.
-var Protocol = conductor.Protocol{Name: "verify", Flow: conductor.Flow(flow), Reask: true, Extendable: true}
+var Protocol = conductor.Protocol{Name: "verify", Flow: conductor.Flow(flow), Reask: true, Extend: extend}
 
 // The seats.
 const (
@@ -52,9 +52,6 @@ func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome,
 	outcome, err := "", a.open(ctx)
 	for round := 1; err == nil && outcome == ""; round++ {
 		outcome, err = a.round(ctx, round)
-	}
-	if err == nil && run.MoreRounds() > 0 && len(a.ledger.States) <= in.Rounds {
-		err = run.Note("No round was added: only a run that ended as %s below %d rounds can go on.", MaxRounds, MostRounds)
 	}
 	if err != nil {
 		return conductor.Outcome{}, err
