@@ -54,8 +54,8 @@ func (r *Run) addAttachments(shared *sandbox.Copy) error {
 	return err
 }
 
-// BriefBlocks gives the problem and its attachments as the seats get them, for problem.md.
-func (r *Record) BriefBlocks() []report.Block {
+// Problem is problem.md: the problem and its attachments as the seats get them.
+func (r *Record) Problem() report.Document {
 	blocks := []report.Block{report.Code{Language: "text", Text: r.Brief.Text}}
 	// An attachment that cannot be read stops the first call, with a better message than could be given here.
 	attachments, _ := r.Attachments()
@@ -67,5 +67,5 @@ func (r *Record) BriefBlocks() []report.Block {
 		}
 		blocks = append(blocks, report.Heading(Title(a.Kind)+": "+a.Name), body)
 	}
-	return blocks
+	return report.Document{Title: "Problem", Blocks: blocks}
 }

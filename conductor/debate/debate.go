@@ -128,10 +128,10 @@ func entryOf(entries []entry, seat string) (entry, bool) {
 }
 
 func problemDocument(run *conductor.Run, in Input, solvers int) report.Document {
-	doc := report.Document{Title: "Problem", Front: []report.Field{
+	doc := run.Problem()
+	doc.Front = []report.Field{
 		{Name: "debate_id", Value: run.ID}, {Name: "mode", Value: in.Mode}, {Name: "solvers", Value: solvers}, {Name: "rounds", Value: in.Rounds},
-	}}
-	doc.Add(run.BriefBlocks()...)
+	}
 	doc.Section("Rubric", report.List(in.Rubric))
 	return doc
 }

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"conduct/conductor"
-	"conduct/conductor/report"
 )
 
 // Protocol is debug.
@@ -39,7 +38,7 @@ func Diagnose(ctx context.Context, run *conductor.Run, in Input) (conductor.Outc
 
 func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
 	h := &hunt{Input: in, run: run}
-	if err := run.WriteDocument(conductor.ProblemFile, report.Document{Title: "Problem", Blocks: run.BriefBlocks()}); err != nil {
+	if err := run.WriteDocument(conductor.ProblemFile, run.Problem()); err != nil {
 		return conductor.Outcome{}, err
 	}
 	stop, err := "", h.hypothesize(ctx)

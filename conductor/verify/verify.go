@@ -49,6 +49,9 @@ type argument struct {
 func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
 	a := &argument{Input: in, run: run}
 	a.Rounds = min(in.Rounds+run.MoreRounds(), MostRounds)
+	if err := run.WriteDocument(conductor.ProblemFile, run.Problem()); err != nil {
+		return conductor.Outcome{}, err
+	}
 	outcome, err := "", a.open(ctx)
 	for round := 1; err == nil && outcome == ""; round++ {
 		outcome, err = a.round(ctx, round)
