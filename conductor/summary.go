@@ -23,7 +23,7 @@ func (r *Record) Caveats() []string {
 	for _, note := range r.Remarks {
 		add("%s", note)
 	}
-	if note := oneVendor(r.Seated); note != "" {
+	if note := oneVendor(slices.DeleteFunc(slices.Clone(r.Seated), r.onlyFailed)); note != "" {
 		add("%s", note)
 	}
 	for _, c := range r.Calls {
@@ -43,6 +43,12 @@ func (r *Record) Caveats() []string {
 		}
 	}
 	return notes
+}
+
+// onlyFailed reports whether a seat has been asked, and has never answered.
+func (r *Record) onlyFailed(seat Seat) bool {
+	own := slices.DeleteFunc(r.attempts(), func(a Attempt) bool { return a.Seat != seat.Name || a.Harness != seat.Harness })
+	return len(own) > 0 && !slices.ContainsFunc(own, Attempt.OK)
 }
 
 // oneVendor is the warning for seats that all come from one vendor, or "".

@@ -1,6 +1,7 @@
 package debate
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -53,6 +54,14 @@ type Judgement struct {
 	Justification string `json:"justification" jsonschema:"why the winner won"`
 	Confidence    string `json:"confidence" enum:"low,medium,high"`
 	SpecVerdict   string `json:"spec_verdict" enum:"spec-correct,spec-outdated,spec-gap"`
+}
+
+// check refuses a proposal that says nothing, which would count towards the quorum and could even win.
+func (p *Proposal) check() error {
+	if strings.TrimSpace(p.Summary+p.Position) == "" {
+		return errors.New("summary and position are both empty: give your answer in full, even where it has not changed")
+	}
+	return nil
 }
 
 // text gives a proposal as other seats read it. A revision's critique is no part of it.

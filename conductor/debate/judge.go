@@ -184,12 +184,12 @@ func leaders(ballots []Ballot) []string {
 func (d *debate) verdict(winner string, picked bool, ballots []Ballot) Verdict {
 	won, _ := entryOf(d.last(), winner)
 	v := Verdict{
-		Winner: winner, Picked: picked, Synthesis: won.Position, Evidence: won.Evidence, Grafts: []Graft{},
+		Winner: winner, Picked: picked, Synthesis: cmp.Or(strings.TrimSpace(won.Position), won.Summary), Evidence: won.Evidence, Grafts: []Graft{},
 		Confidence: won.Confidence, SpecVerdict: won.SpecVerdict, Mode: d.Mode, Rounds: d.Rounds, Judges: ballots,
 	}
 	if i := slices.IndexFunc(ballots, func(b Ballot) bool { return b.Vote == winner }); i >= 0 {
 		j := ballots[i].judgement
-		v.Synthesis, v.Confidence, v.SpecVerdict = cmp.Or(strings.TrimSpace(j.Synthesis), won.Position), j.Confidence, j.SpecVerdict
+		v.Synthesis, v.Confidence, v.SpecVerdict = cmp.Or(strings.TrimSpace(j.Synthesis), v.Synthesis), j.Confidence, j.SpecVerdict
 		for _, graft := range j.Grafts {
 			if seat := ballots[i].seatOf(graft.Label); seat != winner {
 				v.Grafts = append(v.Grafts, Graft{seat, graft.Idea})

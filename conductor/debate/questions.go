@@ -27,7 +27,7 @@ type task struct {
 // Propose is the question of round 0, which needs no debate around it.
 func (in Input) Propose(seat string) conductor.Question[Proposal] {
 	return conductor.Question[Proposal]{
-		Step: "propose", Seat: seat, File: seat,
+		Step: "propose", Seat: seat, File: seat, Check: (*Proposal).check,
 		Task: prompts.Render("propose", task{Input: in}), Schema: in.forMode(answer.SchemaFor[Proposal]()),
 	}
 }
@@ -44,7 +44,7 @@ func (d *debate) reviseQuestion(seat string, round int, before []labelled, notes
 		}
 	}
 	return conductor.Question[Revision]{
-		Step: "revise", Seat: seat, Round: round, File: seat,
+		Step: "revise", Seat: seat, Round: round, File: seat, Check: (*Revision).check,
 		Task: prompts.Render("revise", t), Schema: d.forMode(answer.SchemaFor[Revision]()),
 	}
 }
