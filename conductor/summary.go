@@ -1,6 +1,7 @@
 package conductor
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -28,7 +29,7 @@ func (r *Record) Caveats() []string {
 	}
 	for _, c := range r.Calls {
 		for i, a := range c.Attempts {
-			if used := a.Result.Model; used != "" && !strings.Contains(strings.ToLower(used), strings.ToLower(a.AskedModel)) {
+			if used := a.Result.Model; used != "" && !sameModel(a.AskedModel, used) {
 				add("%s asked for the model %s, and %s says that %s answered.", a.Seat, a.AskedModel, a.Harness, used)
 			}
 			if len(a.Result.Denied) > 0 {
@@ -89,32 +90,34 @@ func (r *Record) problemInFull() report.Folded {
 	return problem
 }
 
-// seatTable has a row for each seat and each harness that held it.
+// seatTable has a row for each seat and each harness and model that held it.
 func (r *Record) seatTable() report.Table {
 	type holder struct {
-		seat, harness, model string
+		seat, harness, asked string
+		models               []string
 		calls                int
 		spend                Spend
 	}
 	var holders []*holder
 	for _, a := range r.attempts() {
-		i := slices.IndexFunc(holders, func(h *holder) bool { return h.seat == a.Seat && h.harness == a.Harness })
+		i := slices.IndexFunc(holders, func(h *holder) bool { return h.seat == a.Seat && h.harness == a.Harness && h.asked == a.AskedModel })
 		if i < 0 {
-			i, holders = len(holders), append(holders, &holder{seat: a.Seat, harness: a.Harness, model: unreported})
+			i, holders = len(holders), append(holders, &holder{seat: a.Seat, harness: a.Harness, asked: a.AskedModel})
 		}
 		h := holders[i]
 		h.spend = h.spend.Plus(a.Spend())
 		if a.billed() {
 			h.calls++
 		}
-		if a.Result.Model != "" {
-			h.model = a.Result.Model
+		if a.Result.Model != "" && !slices.Contains(h.models, a.Result.Model) {
+			h.models = append(h.models, a.Result.Model)
 		}
 	}
 	slices.SortStableFunc(holders, func(a, b *holder) int { return seatIndex(r.Seated, a.seat) - seatIndex(r.Seated, b.seat) })
 	table := report.Table{Header: []string{"Seat", "Harness", "Model", "Calls", "Time", "Tokens", "Cost"}}
 	for _, h := range holders {
-		table.Rows = append(table.Rows, []string{h.seat, h.harness, h.model, strconv.Itoa(h.calls), h.spend.Time(), h.spend.Tokens(), h.spend.Cost()})
+		models := cmp.Or(strings.Join(h.models, ", "), unreported)
+		table.Rows = append(table.Rows, []string{h.seat, h.harness, models, strconv.Itoa(h.calls), h.spend.Time(), h.spend.Tokens(), h.spend.Cost()})
 	}
 	return table
 }
