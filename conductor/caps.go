@@ -2,6 +2,7 @@ package conductor
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"conduct/internal/plain"
@@ -28,14 +29,18 @@ func (r *Record) CallsMade() int {
 }
 
 // likelyCost is the mean of what a harness's calls in this run have cost, since a CLI tells a price only afterwards.
-func (r *Record) likelyCost(harness string) float64 {
-	total, n := 0.0, 0
-	for _, a := range r.attempts() {
-		if a.Harness == harness && a.Result.CostUSD != nil {
-			total, n = total+*a.Result.CostUSD, n+1
-		}
+// One that will report a cost and has made no call yet, as a judge often has not, is reckoned like the others.
+func (r *Record) likelyCost(seat Seat) float64 {
+	priced := slices.DeleteFunc(r.attempts(), func(a Attempt) bool { return a.Result.CostUSD == nil })
+	own := slices.DeleteFunc(slices.Clone(priced), func(a Attempt) bool { return a.Harness != seat.Harness })
+	if len(own) == 0 && seat.ReportsCost {
+		own = priced
 	}
-	return total / float64(max(n, 1))
+	total := 0.0
+	for _, a := range own {
+		total += *a.Result.CostUSD
+	}
+	return total / float64(max(len(own), 1))
 }
 
 // admit lets the calls of one step, given by key and seat, go ahead together, or pauses before any of them.
@@ -56,7 +61,7 @@ func (r *Run) admit(step string, calls map[string]string) error {
 	made, likely := r.CallsMade(), spent
 	for _, seats := range []map[string]string{r.admitted, calls} {
 		for _, seat := range seats {
-			made, likely = made+1, likely+r.likelyCost(r.seat(seat).Harness)
+			made, likely = made+1, likely+r.likelyCost(r.seat(seat))
 		}
 	}
 	if r.Caps.Calls > 0 && made > r.Caps.Calls {
