@@ -33,13 +33,16 @@ func (r *Run) Anonymous(ctx context.Context, texts []string) ([]string, error) {
 
 func scrub(text string, names, foreign []string) string {
 	if len(names) > 0 {
-		who := anyName(names) + `(?:'s)?(?: (?:` + anyName(names) + `|code|cli|model|[\d.]*\d))*`
-		makers := `(?:,? \(?(?:an? [\w ]{0,30} )?(?:made |built |trained |created |developed )?(?:by|from) ` + who + `\)?)?`
+		who := `\**` + anyName(names) + `(?:['’]s)?(?: (?:` + anyName(names) + `|code|cli|model|AI|assistant|[\d.]*\d))*\**`
+		by := `(?:made |built |trained |created |developed )?(?:by|from) ` + who
 		model := `(?:an? |the )?(?:(?:AI|large|language|model|assistant) )*`
-		self := `(?:` + model + who + makers + `|` + model + `(?:made |built |trained |created |developed )?(?:by|from) ` + who + `)`
+		makers := `(?:,? \(?(?:an? [\w ]{0,30} )?` + by + `\)?| \(` + who + `\)|, ` + model + `(?:` + who + `|assistant|model|AI)\b)?`
+		self := `(?:` + model + who + makers + `|` + model + by + `)`
 		for _, introduction := range []struct{ pattern, keep string }{
 			{`(?:speaking )?\bas ` + self + `,? (I|my|we)\b`, "$1"},
-			{`\b(?:I am|I'm|I’m|my name is) ` + self + `[.,;:!]?`, ""},
+			{`(?m)(^|[.!?] )(?:as|being|como|als|en tant que) ` + self + `, `, "$1"},
+			{`(?m)(^|[.!?] )this is ` + self + `[.!]`, "$1"},
+			{`\b(?:I am|I'm|I’m|my name is|(?:eu )?sou(?: o)?|soy|ich bin|je suis) ` + self + `[.,;:!]?`, ""},
 			{`\bI,? \(?` + self + `[,)]`, "I"},
 			{`(?m)(^|[.!?] )(?:this is )?` + self + ` (?:here|speaking)[.,;:!]`, "$1"},
 			{`(?m)(?:^|\s)(?:--|—|–|signed,?|written by) ?` + self + `\.?$`, ""},
@@ -51,7 +54,14 @@ func scrub(text string, names, foreign []string) string {
 	if len(foreign) > 0 {
 		giveaways += "|" + anyName(foreign)
 	}
-	return regexp.MustCompile(`(?i)`+giveaways).ReplaceAllLiteralString(text, nameRemoved)
+	// The owner in a package's path is part of the advice, and the judge would pass a broken path on to the user.
+	const owner = `\b(?:github\.com|gitlab\.com)/[\w-]+/`
+	return regexp.MustCompile(`(?i)`+owner+"|"+giveaways).ReplaceAllStringFunc(text, func(found string) string {
+		if strings.HasSuffix(found, "/") {
+			return found
+		}
+		return nameRemoved
+	})
 }
 
 // anyName matches one of names as a word, with any version that is joined to it.
@@ -64,8 +74,22 @@ func anyName(names []string) string {
 	return `\b(?:` + strings.Join(quoted, "|") + `)(?:-?\d[\w-]*(?:\.\d[\w-]*)*)?\b`
 }
 
-// foreignNames keeps the names that neither the brief nor any file of the copy uses.
+// foreignNames keeps the names that neither the brief nor any file of the copy uses. Finding that out may take
+// reading the whole copy, so each name is looked for once.
 func (r *Run) foreignNames(ctx context.Context, names []string) ([]string, error) {
+	known := func(name string) bool { _, ok := r.foreign.Load(name); return ok }
+	fresh := slices.DeleteFunc(slices.Clone(names), known)
+	unused, err := r.unusedNames(ctx, fresh)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range fresh {
+		r.foreign.Store(name, slices.Contains(unused, name))
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { foreign, _ := r.foreign.Load(name); return foreign == false }), nil
+}
+
+func (r *Run) unusedNames(ctx context.Context, names []string) ([]string, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}

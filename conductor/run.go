@@ -33,6 +33,8 @@ type Run struct {
 	resumed bool
 	// shared is the start of every prompt.
 	shared func() (string, error)
+	// foreign says, of each name that has been looked for, whether the brief and the copy do without it.
+	foreign sync.Map
 
 	mu       sync.Mutex
 	observe  func(journal.Event)
