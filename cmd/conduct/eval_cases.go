@@ -75,8 +75,11 @@ func (c *evalMineCommand) Run(ctx context.Context, a *app) error {
 	}
 	options := mine.Options{
 		Repository: root, Out: c.Out, Revision: c.From, Commits: c.Commits, Keep: c.Keep, MaxFiles: c.FixFiles, MaxLines: c.FixLines, Test: c.Test,
-		Tried: func(commit, subject, reason string) {
+		Tried: func(commit, subject, reason, output string) {
 			fmt.Fprintf(a.stderr, "%s  %-50s  %s\n", commit, plain.Brief(subject, 50), cmp.Or(reason, "kept"))
+			if output != "" {
+				fmt.Fprintf(a.stderr, "            %s\n", plain.Brief(output, 300))
+			}
 		},
 	}
 	return c.withTester(ctx, func(tester cases.Tester) error {

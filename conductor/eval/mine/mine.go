@@ -35,8 +35,9 @@ type Options struct {
 	// Test is the shell line that runs a commit's tests, or "" to work it out from their names.
 	Test   string
 	Tester cases.Tester
-	// Tried is told of each commit whose tests were run: why it was passed over, or "" if it was kept.
-	Tried func(commit, subject, reason string)
+	// Tried is told of each commit whose tests were run: why it was passed over, or "" if it was kept. output
+	// is set where this machine may be at fault, as when a test fails even with the fix.
+	Tried func(commit, subject, reason, output string)
 }
 
 // Yield is what a search found.
@@ -54,6 +55,8 @@ type Yield struct {
 
 // passedOver is why a commit makes no case.
 type passedOver string
+
+const doesNotRun passedOver = "the test does not run here"
 
 func (p passedOver) Error() string { return string(p) }
 
@@ -100,7 +103,11 @@ func Run(ctx context.Context, options Options) (Yield, error) {
 		default:
 			yield.Kept = append(yield.Kept, c.name())
 		}
-		m.Tried(c.name(), c.subject, string(reason))
+		output := ""
+		if u, ok := errors.AsType[*cases.Unsound](err); ok && (u.Fixed || reason == doesNotRun) {
+			output = u.Result.Output
+		}
+		m.Tried(c.name(), c.subject, string(reason), output)
 	}
 	yield.Seconds = time.Since(started).Seconds()
 	return yield, nil
@@ -218,7 +225,7 @@ func (m *miner) checkOut(ctx context.Context, commit, name string) (*sandbox.Cop
 func (m *miner) prove(ctx context.Context, c *cases.Case) error {
 	red, _, err := m.Tester.Check(ctx, c)
 	if unsound, ok := errors.AsType[*cases.Unsound](err); ok {
-		return reasonFor(unsound)
+		return errors.Join(reasonFor(unsound), unsound)
 	} else if fault.Is(err, fault.BadInput) {
 		return passedOver("the fix does not apply to the copy")
 	} else if err != nil {
@@ -250,5 +257,5 @@ func reasonFor(u *cases.Unsound) passedOver {
 	case u.Result.Status == checks.TimedOut:
 		return "the test timed out"
 	}
-	return "the test does not run here"
+	return doesNotRun
 }
