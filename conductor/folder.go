@@ -85,7 +85,7 @@ func placeFolder(req Request, id string) (dir string, reversa bool, err error) {
 		}
 		return dir, false, nil
 	case !req.BesideBug || bug == nil || !bug.Reversa:
-		return filepath.Join(req.Project, ".conduct", "runs", id), false, nil
+		return usualFolder(req.Project, id), false, nil
 	case bug.Closed:
 		return "", false, fault.Refused("%s is closed: its folder has a DONE.md", bug.ID).Hint("write the run elsewhere with --out DIR")
 	}
@@ -95,6 +95,8 @@ func placeFolder(req Request, id string) (dir string, reversa bool, err error) {
 	}
 	return dir, true, nil
 }
+
+func usualFolder(project, id string) string { return filepath.Join(project, ".conduct", "runs", id) }
 
 func vacant(dir string) bool {
 	entries, err := os.ReadDir(dir)

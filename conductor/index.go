@@ -114,7 +114,7 @@ func Find(project, name string) (string, error) {
 	if name != "last" && isRunFolder(name) {
 		return filepath.Abs(name)
 	}
-	if dir := filepath.Join(project, ".conduct", "runs", name); validID(name) && isRunFolder(dir) {
+	if dir := usualFolder(project, name); validID(name) && isRunFolder(dir) {
 		return dir, nil
 	}
 	entries, err := Index("")

@@ -1,6 +1,7 @@
 package conductor
 
 import (
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"slices"
@@ -104,7 +105,19 @@ func Blank(dir string) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	manifest.Project = cmp.Or(projectAround(dir, manifest.ID), manifest.Project)
 	return newRecord(manifest, dir), nil
+}
+
+// projectAround gives the project that holds a run in its usual place, or "". It outranks the one in the
+// manifest: a project that was moved must still be the folder that is copied, patched and hidden from seats.
+func projectAround(dir, id string) string {
+	project, usual := strings.CutSuffix(dir, usualFolder("/", id))
+	if !usual || !filepath.IsAbs(project) {
+		return ""
+	}
+	project, _ = filepath.EvalSymlinks(project)
+	return project
 }
 
 func newRecord(m Manifest, dir string) *Record {

@@ -58,7 +58,12 @@ func Open(dir, config string, protocols ...Protocol) (*Run, error) {
 	if config != "" {
 		record.Options.Config = config
 	}
-	return takeUp(record, protocols[i], nil, newWorkspace(&record.Manifest))
+	run, err := takeUp(record, protocols[i], nil, newWorkspace(&record.Manifest))
+	if err == nil {
+		// The folder may have moved. A run that cannot be indexed is still found by its folder.
+		_ = run.index()
+	}
+	return run, err
 }
 
 func takeUp(record *Record, protocol Protocol, catalog *harness.Catalog, work *workspace) (*Run, error) {
