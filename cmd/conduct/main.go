@@ -8,6 +8,8 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -106,6 +108,9 @@ func (a *app) run(ctx context.Context, args []string) error {
 		args = []string{"--help"}
 	}
 	parsed, err := parser.Parse(keepDashes(parser.Model, args))
+	if err != nil && strings.HasPrefix(err.Error(), "unexpected argument") && slices.Contains([]string{"debate", "debug", "verify"}, args[0]) {
+		return fault.Usage("%w", err).Hint("put a problem of several words in quotes, and commas between seats")
+	}
 	if err != nil {
 		return fault.Usage("%w", err).Hint("see --help")
 	}
