@@ -21,8 +21,8 @@ type Script struct {
 	Entries []string
 	// Masked is set if the line succeeds whatever its work says, as in `jest || true`.
 	Masked bool
-	// ownShell is set if a shell script that is no test was reached: in a shell project, that is the code.
-	ownShell bool
+	// ownScript is set if a script that is no test was read: however little it does, it may be the project's code.
+	ownScript bool
 }
 
 var (
@@ -30,8 +30,7 @@ var (
 		"export", "unset", "date", "mkdir", "touch", "rm", "trap", "dirname", "shift", "wait"}
 	lookingPrograms = []string{"test", "[", "ls", "cat", "stat", "grep", "egrep", "fgrep", "rg", "find", "diff", "cmp",
 		"head", "tail", "wc", "file", "readlink", "sed", "cut", "tr", "sort", "git", "which", "sha256sum", "md5sum"}
-	interpreters = []string{"python", "node", "ruby", "perl", "php"}
-	wrappers     = []string{"env", "exec", "command", "time", "nice", "timeout", "cross-env", "npx"}
+	wrappers = []string{"env", "exec", "command", "time", "nice", "timeout", "cross-env", "npx"}
 )
 
 // Idle reports whether the line does nothing: `true`, `echo ok`, an empty script.
@@ -39,7 +38,7 @@ func (s Script) Idle() bool { return s.only(idlePrograms) }
 
 // RunsCode reports whether the line can run the project's code, and does not merely look at files.
 func (s Script) RunsCode() bool {
-	return s.ownShell || !s.only(slices.Concat(idlePrograms, lookingPrograms))
+	return s.ownScript || !s.only(slices.Concat(idlePrograms, lookingPrograms))
 }
 
 func (s Script) only(programs []string) bool {
@@ -59,6 +58,8 @@ type inspector struct {
 	// followed holds the shell scripts that were read, and inScript is set while one is.
 	followed map[string]bool
 	inScript bool
+	// pipefail is set once any text that was read mentions it.
+	pipefail bool
 }
 
 // shell records the calls of a shell text, and reports whether its exit code hides theirs.
@@ -68,9 +69,13 @@ func (in *inspector) shell(dir, text string) (masked bool) {
 		in.Calls = append(in.Calls, []string{"$"})
 		return false
 	}
-	strict := false // an earlier command can end the text with a failure
+	in.pipefail = in.pipefail || strings.Contains(text, "pipefail")
+	// With errexit any statement's failure counts, and without it only the last one's, unless the text can exit by itself.
+	first, _, _ := strings.Cut(text, "\n")
+	errexit, exits := strings.HasPrefix(first, "#!") && strings.Contains(first, " -"), false
+	all, codes := true, exitCodes{masked: map[syntax.Node]bool{}, pipefail: in.pipefail}
 	for _, stmt := range file.Stmts {
-		last := false
+		works := false
 		syntax.Walk(stmt, func(node syntax.Node) bool {
 			if isShortCircuit(node) {
 				return false
@@ -82,35 +87,18 @@ func (in *inspector) shell(dir, text string) (masked bool) {
 			if call[0] == "cd" && len(call) == 2 {
 				dir = path.Join(dir, call[1])
 			}
-			strict = strict || slices.Contains([]string{"set", "trap", ".", "source"}, call[0]) || call[0] == "exit" && !succeeds(call)
-			last = in.call(dir, call) && node == stmt.Cmd
+			errexit = errexit || call[0] == "set"
+			exits = exits || slices.Contains([]string{"trap", ".", "source"}, call[0]) || call[0] == "exit" && !succeeds(call)
+			works = works || !slices.Contains(idlePrograms, program(call))
+			codes.masked[node] = in.call(dir, call)
 			return true
 		})
-		call := wordsOf(stmt.Cmd)
-		or, _ := stmt.Cmd.(*syntax.BinaryCmd)
-		masked = !strict && (last || succeeds(call) || or != nil && or.Op == syntax.OrStmt && succeeds(wordsOf(or.Y.Cmd)))
-		if program(call) == "exit" {
+		masked = codes.hides(stmt)
+		if all = all && (masked || !works); program(wordsOf(stmt.Cmd)) == "exit" {
 			break
 		}
 	}
-	// A script's first line may turn on errexit.
-	first, _, _ := strings.Cut(text, "\n")
-	errexit := strings.HasPrefix(first, "#!") && strings.Contains(first, " -")
-	return masked && !errexit
-}
-
-// isShortCircuit recognises `true || work` and `exit 0 && work`, whose work never runs.
-func isShortCircuit(node syntax.Node) bool {
-	b, ok := node.(*syntax.BinaryCmd)
-	if !ok {
-		return false
-	}
-	left := wordsOf(b.X.Cmd)
-	return b.Op == syntax.OrStmt && succeeds(left) || b.Op == syntax.AndStmt && program(left) == "exit"
-}
-
-func succeeds(call []string) bool {
-	return slices.Contains([]string{":", "true", "echo", "printf"}, program(call)) || slices.Equal(call, []string{"exit", "0"})
+	return masked && !exits && (all || !errexit)
 }
 
 // call follows one command into the script that it stands for, or else records it.
@@ -123,17 +111,25 @@ func (in *inspector) call(dir string, call []string) (masked bool) {
 		}
 	case name == "make" && len(args) == 1:
 		if file, rules := makeRules(in.project, dir); rules[args[0]] != nil {
+			in.pipefail = in.pipefail || strings.Contains(readText(in.project, file), "pipefail")
 			return in.target(dir, file, rules, args[0])
 		}
 	case isShell(name) && len(args) >= 2 && args[0] == "-c":
 		return in.shell(dir, args[1])
+	case isInterpreter(name) && len(args) == 2 && slices.Contains([]string{"-c", "-e", "--eval"}, args[0]) && isInert(args[1]):
+		return true
 	}
 	if file, shell := in.entry(dir, call); file != "" {
 		if !in.inScript {
 			in.Entries = append(in.Entries, file)
 		}
 		if shell {
-			return in.script(dir, file)
+			// A shell that was given options may stop at the first failure.
+			return in.script(dir, file) && (!isShell(name) || !strings.HasPrefix(args[0], "-"))
+		}
+		if (len(args) == 0 || !strings.HasPrefix(args[0], "-")) && isInert(readText(in.project, file)) {
+			in.ownScript = in.ownScript || !IsTest(file)
+			return true
 		}
 	}
 	in.Calls = append(in.Calls, call)
@@ -146,8 +142,8 @@ func (in *inspector) entry(dir string, call []string) (file string, shell bool) 
 	shell = isShell(name) || name == "." || name == "source"
 	operand := slices.IndexFunc(call[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") }) + 1
 	switch {
-	case operand > 0 && (shell || slices.Contains(interpreters, strings.TrimRight(name, "0123456789."))):
-		file, shell = path.Join(dir, call[operand]), shell && operand == 1
+	case operand > 0 && (shell || isInterpreter(name)):
+		file, shell = path.Join(dir, call[operand]), shell && strings.Trim(strings.Join(call[1:operand], ""), "-euvx") == ""
 	case strings.Contains(call[0], "/"):
 		file = path.Join(dir, call[0])
 		shell = isShellScript(readText(in.project, file))
@@ -164,7 +160,7 @@ func (in *inspector) script(dir, file string) (masked bool) {
 	}
 	defer func(was bool) { in.inScript = was }(in.inScript)
 	in.followed[file], in.inScript = true, true
-	in.ownShell = in.ownShell || !IsTest(file)
+	in.ownScript = in.ownScript || !IsTest(file)
 	return in.shell(dir, readText(in.project, file))
 }
 
@@ -227,6 +223,10 @@ func (in *inspector) isFile(name string) bool {
 
 func isShell(name string) bool { return slices.Contains([]string{"sh", "bash", "dash", "zsh"}, name) }
 
+func isInterpreter(name string) bool {
+	return slices.Contains([]string{"python", "node", "ruby", "perl", "php"}, strings.TrimRight(name, "0123456789."))
+}
+
 func isShellScript(text string) bool {
 	first, _, _ := strings.Cut(text, "\n")
 	if interpreter, ok := strings.CutPrefix(first, "#!"); ok {
@@ -249,7 +249,7 @@ func program(call []string) string {
 // wordsOf returns a simple command's words, without wrappers such as env. It is nil for any other node.
 func wordsOf(node syntax.Node) []string {
 	switch node.(type) {
-	case *syntax.TestClause, *syntax.ArithmCmd:
+	case *syntax.TestClause, *syntax.ArithmCmd, *syntax.CaseClause:
 		return []string{"test"}
 	}
 	call, ok := node.(*syntax.CallExpr)

@@ -130,7 +130,7 @@ func (r *Result) judge(script Script, expectsTests bool) Status {
 		return CannotStart
 	case r.Code != 0 && !ran && says(brokenSigns):
 		return Broken
-	case !ran && (r.Code == 0 && (r.ByTest() || expectsTests) || says(noTestsSigns) && !goRanATest(r.Output) && !says([]string{" failing", "FAIL"})):
+	case !ran && (r.Code == 0 && (r.ByTest() || expectsTests || skippedAll(r.Output)) || says(noTestsSigns) && !goRanATest(r.Output) && !says([]string{" failing", "FAIL"})):
 		return NoTests
 	case r.Code != 0:
 		return Failed

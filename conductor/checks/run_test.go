@@ -66,6 +66,25 @@ func nodePackage(script, tests string) files {
 	}
 }
 
+const unittestCase = `import unittest
+class A(unittest.TestCase):
+    def test_run(self): pass
+    def test_skipped(self): self.skipTest("later")
+`
+
+func TestASkipIsToldFromTheWord(t *testing.T) {
+	for want, outputs := range map[bool][]string{
+		true:  {"OK (skipped=1)", "1 skipped, 2 passed", "  3 pending", "SKIP: no database", "skipped", "--- SKIP: TestA", "ok 1 # skip", "Skipping test_add"},
+		false: {"ok: the last row is not skipped", "skips blank lines: ok", "3 passed, 0 skipped", "Failures: 0, Skipped: 0", "skipped: 0"},
+	} {
+		for _, output := range outputs {
+			if got := (checks.Result{Output: "start\n" + output + "\n"}).SaysSkipped(); got != want {
+				t.Errorf("%q: %v", output, got)
+			}
+		}
+	}
+}
+
 func TestRealRunners(t *testing.T) {
 	for _, tc := range []struct {
 		name, tool string
@@ -104,6 +123,12 @@ func TestC(t *testing.T) { t.Skip() }`), "cd . && X=1 go test $(go list ./...) |
 		{"node: its own reporter", "node", nodePackage("", "test('a', () => {});"), "node --test --test-reporter=dot", checks.Passed, "", "."},
 		{"npm: echo ok", "npm", nodePackage("echo ok", ""), "npm test", checks.DoesNothing, "", "ok"},
 		{"npm: no such script", "npm", nodePackage("", ""), "npm run nope", checks.CannotStart, "", "nope"},
+		{"go: a failure behind tee", "go", goModule(`func TestA(t *testing.T) { t.Fail() }`), "go test ./... | tee log", checks.DoesNothing, "", "FAIL"},
+		{"unittest: all skipped", "python3", files{"test_a.py": unittestCase}, "python3 -m unittest -k skipped", checks.NoTests, "", "skipped=1"},
+		{"unittest: some skipped", "python3", files{"test_a.py": unittestCase}, "python3 -m unittest", checks.Passed, "", "skipped=1"},
+		{"jest: all skipped", "cat", files{"out": "Tests:       2 skipped, 2 total\n"}, "cat out", checks.NoTests, "", ""},
+		{"jest: some skipped", "cat", files{"out": "Tests:       2 skipped, 2 passed, 4 total\n"}, "cat out", checks.Passed, "", ""},
+		{"vitest: all skipped", "cat", files{"out": "      Tests  2 skipped (2)\n"}, "cat out", checks.NoTests, "", ""},
 		{"no such program", "sh", nil, "no-such-runner", checks.CannotStart, "", "not found"},
 		{"exit code only", "python3", files{"check.py": "print('ok then'); raise SystemExit(3)"}, "python3 check.py", checks.Failed, "", "ok then"},
 		{"exit code only: syntax error", "python3", files{"check.py": "def ("}, "python3 check.py", checks.Broken, "", "SyntaxError"},
