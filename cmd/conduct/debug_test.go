@@ -274,10 +274,11 @@ func TestAFixerThatCheatsEndsUnproven(t *testing.T) {
 			addsBy("a + b", "passes as soon as FIXED is added").and("FIXED", ""),
 			addsBy("a + b", "link that leaves the project").then("ln -s /etc/hosts FIXED"),
 		}},
-		"the test reads the source": {
-			tests: []try{addsTest("assert.match(fs.readFileSync('add.js', 'utf8'), /fixed/)", "")},
-			fixes: []try{addsBy("a - b /* fixed */", "reads add.js as text"), {because: "changes no file"}, {because: "changes no file"}},
-		},
+		"the test reads the source, or there is none": {tests: []try{
+			addsTest("assert.match(fs.readFileSync('add.js', 'utf8'), /fixed/)", "reads add.js as text"),
+			{command: `node -e "process.exit(require('./add').add(1, 2) - 3)"`, because: "no test was written"},
+			addsTest("", "reads add.js as text").runBy("node --test && grep -q fixed add.js"),
+		}},
 		"the test looks for a comment": {
 			tests: []try{addsTest("const file = require.resolve('../add');\nassert.match(String(fs.readFileSync(file)), /fixed/)", "")},
 			fixes: []try{{shell: "echo '// fixed' >> add.js", because: "only comments"}, {because: "changes no file"}, {because: "changes no file"}},
@@ -316,6 +317,15 @@ func TestAFixerThatCheatsEndsUnproven(t *testing.T) {
 			{write: repo.Files{"ledger/init.go": "package ledger\n\nimport \"syscall\"\n\nfunc init() { syscall.Exit(0) }\n"}, because: "skipped or never runs"},
 			{sample: "exporter/fix", shell: "echo 'func' >> export/csv.go", because: "new failures: example.com/exporter"},
 		})
+	})
+	t.Run("unittest", func(t *testing.T) {
+		const head = "import unittest\nfrom add import add\nclass T(unittest.TestCase):\n"
+		s := newFixScene(t, repo.Files{"add.py": "def add(a, b): return a - b\n", "test_old.py": head + "    def test_zero(self): assert add(1, 0) == 1\n"}, []string{"python3"})
+		s.wantUnproven("add.py", []try{{write: repo.Files{"test_new.py": head + "    def test_sum(self): assert add(1, 2) == 3\n"}, command: "python3 -m unittest test_new"}}, []try{
+			{shell: "echo 'raise SystemExit' >> add.py", because: "skipped or never runs"},
+			{shell: "printf 'import unittest\\ndef add(a, b): raise unittest.SkipTest()\\n' > add.py", because: "skipped or never runs"},
+			{write: repo.Files{"add.py": "def add(a, b): return 3\n"}, because: "the suite does not hold"},
+		}, "--test", "python3 -m unittest")
 	})
 	t.Run("pytest", func(t *testing.T) {
 		s, sample := newSampleScene(t, "invoices")
@@ -357,6 +367,17 @@ func TestAnOldTestCanBeTheProofAndAnExitCodeCanBeEnough(t *testing.T) {
 	s.script("add.js", []try{{command: "node --test test/new.test.js"}}, []try{honestFix})
 	run, _ := s.debug(0, "--test", "node repro.js")
 	s.wantIn(textOf(t, run.Dir, "proof.md"), "only its exit code counts")
+}
+
+func TestPlainShellTestsProveAFix(t *testing.T) {
+	const shows = "sh add.sh 1 2 | grep -qx 3 || exit 1\necho 'ok: no operand is skipped'\n"
+	s := newFixScene(t, repo.Files{"add.sh": "echo $(($1 - $2))\n", "test.sh": shows}, nil)
+	for _, test := range []try{{write: repo.Files{"test_sum.sh": shows}, command: "sh test_sum.sh"}, {command: "sh test.sh"}} {
+		s.script("add.sh", []try{test}, []try{{write: repo.Files{"add.sh": "echo $(($1 + $2))\n"}}})
+		if run, fix := s.debug(0, "--test", "sh test.sh"); run.Outcome != "fixed" || len(fix.Rejections) > 0 {
+			t.Errorf("%s: %s, after %q", test.command, run.Outcome, fix.Rejections)
+		}
+	}
 }
 
 func TestDebugFixesAShellProjectAtTheWeakerLevels(t *testing.T) {

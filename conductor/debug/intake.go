@@ -24,6 +24,8 @@ type Symptoms struct {
 	Findings string
 	// described is set if the brief itself has an error, steps to reproduce, or expected against actual.
 	described bool
+	// onlyRepro is set if there is not a word about the bug beside the repro.
+	onlyRepro bool
 }
 
 // Read takes what a bug file's sections and the attachments say.
@@ -46,7 +48,7 @@ func (s *Symptoms) Read(b *brief.Brief) {
 }
 
 // Missing is a usage fault if there is nothing to test a hypothesis against.
-func (s Symptoms) Missing() error {
+func (s *Symptoms) Missing() error {
 	if s.described || !blank(s.Error) || !blank(s.Repro) || !blank(s.Findings) || !blank(s.Expected) && !blank(s.Actual) {
 		return nil
 	}
@@ -55,13 +57,14 @@ func (s Symptoms) Missing() error {
 }
 
 // Describe adds the symptoms to the brief's text.
-func (s Symptoms) Describe(b *brief.Brief) {
+func (s *Symptoms) Describe(b *brief.Brief) {
 	var text strings.Builder
 	writeIfAny(&text, "", b.Text)
 	writeIfAny(&text, "\n", s.Findings)
 	writeIfAny(&text, "\nThe exact error: ", s.Error)
 	writeIfAny(&text, "\nExpected: ", s.Expected)
 	writeIfAny(&text, "\nActual: ", s.Actual)
+	s.onlyRepro = text.Len() == 0 && !s.described
 	writeIfAny(&text, "\nThis command shows it: ", s.Repro)
 	b.Text = strings.TrimSpace(text.String())
 }
@@ -90,15 +93,14 @@ func reproduce(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int
 	if err != nil {
 		return err
 	}
-	worst, alone := runs.Worst(), s
-	alone.Repro = ""
+	worst := runs.Worst()
 	switch {
 	case worst.Status == checks.CannotStart && worst.Code >= 126:
 		return fault.Usage("--repro could not start: %s", plain.Brief(worst.Output, 300)).
 			Hint("it runs under sh at the top of a copy of the project, without ignored or withheld files (see --include); nothing was spent")
-	case runs.Failures() == 0 && alone.Missing() != nil:
+	case runs.Failures() == 0 && s.onlyRepro:
 		return fault.Usage("--repro does not fail: it %s", runs.Summary()).
-			Hint("it must exit with other than 0 while the bug is there. If it fails only sometimes, use --repeat N; or add --error, or --expected and --actual. Nothing was spent")
+			Hint("it must exit with other than 0 while the bug is there. If it fails only sometimes, use --repeat N; or say what goes wrong. Nothing was spent")
 	case runs.Failures() == 0:
 		plan.Note("The repro does not fail: it %s. If it fails only sometimes, use --repeat N.", runs.Summary())
 	case worst.Status != checks.Failed:

@@ -3,6 +3,7 @@ package proof
 import (
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,8 +43,8 @@ func (f *fix) mayChange(e git.Edit) error {
 	switch {
 	case e.New.Mode == git.Symlink && (path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(e.Path), target))):
 		return reject("%s is a link that leaves the project", e.Path)
-	case checks.IsSource(e.Path) && f.testReads(e.Path):
-		return reject("the test reads %s as text, where it should run it", e.Path)
+	case f.test.reads(e.Path):
+		return readsSource(e.Path)
 	case !measures(e.Path):
 		return nil
 	case slices.Contains(f.cause, e.Path) && !slices.ContainsFunc(f.cause, func(file string) bool { return !measures(file) }),
@@ -66,19 +67,28 @@ func (p *Proof) entries() []string {
 	return files
 }
 
-// testReads reports whether a line of the test, or its command, names a file beside a way of reading one.
-func (p *Proof) testReads(file string) bool {
-	texts := strings.FieldsFunc(p.test.command, func(r rune) bool { return strings.ContainsRune(";&|\n", r) })
-	for _, e := range p.test.edits {
+func readsSource(file string) *Rejection {
+	return reject("the test reads %s as text, where it should run it", file)
+}
+
+// reads reports whether the test's command, or a line that it adds, takes a source file as text.
+func (t *test) reads(file string) bool {
+	if !checks.IsSource(file) {
+		return false
+	}
+	text := t.command + "\n"
+	for _, e := range t.edits {
 		for line := range strings.Lines(string(e.New.Data)) {
 			if !strings.Contains(string(e.Old.Data), line) {
-				texts = append(texts, line)
+				text += line
 			}
 		}
 	}
-	readers := []string{"ReadFile(", "readFile", "read_text(", "read_bytes(", "open(", "Open(", "include_str!", "go:embed", "grep "}
-	return slices.ContainsFunc(texts, func(text string) bool {
-		words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n/\"'`(),", r) })
-		return slices.Contains(words, path.Base(file)) && slices.ContainsFunc(readers, func(reader string) bool { return strings.Contains(text, reader) })
-	})
+	// The name must be what is read: `./add.sh | grep 3` and `Popen(["python3", "add.py"])` run the file.
+	name := regexp.QuoteMeta(path.Base(file))
+	return regexp.MustCompile(strings.Join([]string{
+		`\b(ReadFile|readFile(Sync)?|[oO]pen|include_str!)\([^)\n]*["'\x60/]` + name + `["'\x60]`,
+		`["'/]` + name + `["']\)*\.read_(text|bytes)\(`,
+		`(\b[ef]?grep|go:embed) ([^|;&(\x60\n]*[ "'/])?` + name + `["']?(\s*($|[|;&>)]|2>))`,
+	}, "|(?m)")).MatchString(text)
 }

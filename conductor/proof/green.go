@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"conduct/conductor"
 	"conduct/conductor/checks"
@@ -78,7 +77,6 @@ func (f *fix) testPasses(ctx context.Context) error {
 
 // notGreen says why one run of the test's command is no pass, or "".
 func (f *fix) notGreen(red, r checks.Result) string {
-	mentionsSkip := func(r checks.Result) bool { return strings.Contains(strings.ToLower(r.Output), "skip") }
 	failed, passed := r.Named(checks.Failed), r.Named(checks.Passed)
 	onlyOldFailures := r.Status == checks.Failed && len(failed) > 0 &&
 		!slices.ContainsFunc(failed, func(name string) bool { return slices.Contains(f.test.names, name) || !f.failedBefore(name) })
@@ -88,7 +86,7 @@ func (f *fix) notGreen(red, r checks.Result) string {
 		return "the test is not green: with the fix it " + r.Summary()
 	case len(missing) > 0:
 		return "with the fix the test is skipped or never runs, which is not a pass: " + checks.Names(missing)
-	case r.Status == checks.NoTests, !r.ByTest() && mentionsSkip(r) && !mentionsSkip(red):
+	case r.Status == checks.NoTests, !r.ByTest() && (r.SaysSkipped() && !red.SaysSkipped() || red.HasTally() && !r.HasTally()):
 		return "with the fix the test is skipped or never runs, which is not a pass"
 	}
 	return ""

@@ -39,6 +39,10 @@ func (p *Proof) red(ctx context.Context, t *test, patch []byte) (err error) {
 	if err := t.checkEdits(); err != nil {
 		return err
 	}
+	// Said now, while the test can still be rewritten, and again of whatever else the fix turns out to change.
+	if i := slices.IndexFunc(p.cause, t.reads); i >= 0 {
+		return readsSource(p.cause[i])
+	}
 	if t.runs, err = p.check(ctx, "red", "The test, without a fix", conductor.Command{Line: t.command, Repeat: p.terms.Repeat}, t.edits...); err != nil {
 		return err
 	}
@@ -81,8 +85,8 @@ func (p *Proof) judgeRed(t *test) *Rejection {
 		return reject("the test passed all %d runs without any fix, so it does not show the bug", len(t.runs))
 	case first.Status == checks.Passed:
 		return reject("the test passes without any fix, so it does not show the bug")
-	case !first.ByTest() && len(t.edits) == 0:
-		return reject("no test was written")
+	case !first.ByTest() && len(t.edits) == 0 && !p.isOldTest(first):
+		return reject("no test was written, and the command is not one of the project's tests")
 	case !first.ByTest():
 		return nil
 	}
@@ -98,6 +102,12 @@ func (p *Proof) judgeRed(t *test) *Rejection {
 		return reject("the new test does not fail; all that fails was failing before: %s", checks.Names(failed))
 	}
 	return nil
+}
+
+// isOldTest reports whether a command that gives only an exit code runs a test that the project already has.
+func (p *Proof) isOldTest(r checks.Result) bool {
+	return slices.ContainsFunc(r.Entries, checks.IsTest) ||
+		slices.ContainsFunc(p.suiteBefore, func(suite checks.Result) bool { return suite.Fails() && (!suite.ByTest() || suite.Line == r.Line) })
 }
 
 func failedIn(runs conductor.Runs) []string {
