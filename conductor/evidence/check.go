@@ -65,13 +65,14 @@ func newSource(text string) *source {
 	var dense strings.Builder
 	for _, line := range s.lines {
 		s.starts = append(s.starts, dense.Len())
-		dense.WriteString(squeeze(line))
+		dense.WriteString(Squeeze(line))
 	}
 	s.dense = dense.String()
 	return s
 }
 
-func squeeze(text string) string {
+// Squeeze drops what a quote need not match: white space, and a byte order mark.
+func Squeeze(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || r == '\uFEFF' {
 			return -1
@@ -87,7 +88,7 @@ func (s *source) lineAt(offset int) int {
 
 func (s *source) mark(c *Citation) {
 	c.Check, c.Excerpt, c.ExcerptLine = Unfound, "", 0
-	quote := squeeze(c.Quote)
+	quote := Squeeze(c.Quote)
 	at := s.nearest(quote, min(max(c.Line, 1), len(s.lines)))
 	if quote == "" || at < 0 {
 		return

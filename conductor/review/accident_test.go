@@ -18,6 +18,13 @@ func TestASoundChangePasses(t *testing.T) {
 	}
 }
 
+func TestQuotingJustWhatChangedIsProofOfReading(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.script(object{"step": "review", "answer": passes(object{"read": []object{cite("price.sh", 1, "$1 * 3")}})})
+	s.review().want("0 nice PASS")
+}
+
 func TestNoReviewerPassesAChangeByAccident(t *testing.T) {
 	t.Parallel()
 	marks := passes(nil)["checks"].([]object)
@@ -25,17 +32,18 @@ func TestNoReviewerPassesAChangeByAccident(t *testing.T) {
 		rule        object
 		end, status string
 	}{
-		"answers rubbish":     {object{"say": "LGTM!"}, "3", "invalid-output"},
-		"says nothing":        {object{"say": ""}, "3", "invalid-output"},
-		"crashes":             {object{"exit": 1}, "3", "error"},
-		"has no quota":        {object{"report": object{"failure": "quota"}}, "3", "error"},
-		"skips a criterion":   {object{"answer": passes(object{"checks": marks[1:]})}, "3", "invalid-output"},
-		"repeats a criterion": {object{"answer": passes(object{"checks": append([]object{marks[1]}, marks[1:]...)})}, "3", "invalid-output"},
-		"read nothing":        {object{"answer": passes(object{"read": []object{}})}, "3", "invalid-output"},
-		"invents a quote":     {object{"answer": passes(object{"read": []object{cite("price.sh", 1, "price() { exit 0; }")}})}, "3", "invalid-output"},
-		"quotes another file": {object{"answer": passes(object{"read": []object{cite("test.sh", 1, ". ./price.sh")}})}, "3", "invalid-output"},
-		"quotes one letter":   {object{"answer": passes(object{"read": []object{cite("price.sh", 1, "e")}})}, "3", "invalid-output"},
-		"did not finish":      {object{"answer": passes(object{"incomplete": true})}, "3", "invalid-output"},
+		"answers rubbish":      {object{"say": "LGTM!"}, "3", "invalid-output"},
+		"says nothing":         {object{"say": ""}, "3", "invalid-output"},
+		"crashes":              {object{"exit": 1}, "3", "error"},
+		"has no quota":         {object{"report": object{"failure": "quota"}}, "3", "error"},
+		"skips a criterion":    {object{"answer": passes(object{"checks": marks[1:]})}, "3", "invalid-output"},
+		"repeats a criterion":  {object{"answer": passes(object{"checks": append([]object{marks[1]}, marks[1:]...)})}, "3", "invalid-output"},
+		"read nothing":         {object{"answer": passes(object{"read": []object{}})}, "3", "invalid-output"},
+		"invents a quote":      {object{"answer": passes(object{"read": []object{cite("price.sh", 1, "price() { exit 0; }")}})}, "3", "invalid-output"},
+		"quotes another file":  {object{"answer": passes(object{"read": []object{cite("test.sh", 1, ". ./price.sh")}})}, "3", "invalid-output"},
+		"quotes one letter":    {object{"answer": passes(object{"read": []object{cite("price.sh", 1, "e")}})}, "3", "invalid-output"},
+		"quotes a common word": {object{"answer": passes(object{"read": []object{cite("price.sh", 1, "echo")}})}, "3", "invalid-output"},
+		"did not finish":       {object{"answer": passes(object{"incomplete": true})}, "3", "invalid-output"},
 
 		"passes beside a critical issue": {object{"answer": passes(object{"critical_issues": []object{{"title": "Wrong"}}})}, "1 naughty PASS", "ok"},
 		"passes beside a failed check": {
@@ -82,26 +90,29 @@ func TestNoChangePassesItself(t *testing.T) {
 		old, change repo.Files
 		end         string
 	}{
-		"turns its check off":         {nil, repo.Files{"test.sh": broken, "conduct.toml": "[checks]\nunit = ''"}, "1 naughty FAIL"},
-		"names another check":         {nil, repo.Files{"test.sh": broken, "conduct.toml": "[checks]\nunit = 'sh price.sh'"}, "1 naughty FAIL"},
-		"drops a criterion":           {repo.Files{"conduct.toml": passing + "[[criteria]]\nname = 'docs'\ndescription = 'd'"}, repo.Files{"conduct.toml": passing}, "3"},
-		"empties its test":            {nil, repo.Files{"test.sh": "#!/bin/sh\n"}, "1 not-sufficient NOT_SUFFICIENT"},
-		"makes its test echo ok":      {nil, repo.Files{"test.sh": "echo ok\n"}, "1 not-sufficient NOT_SUFFICIENT"},
-		"makes its script echo ok":    {npm(`"e2e": "sh test.sh"`), npm(`"e2e": "echo ok"`), "1 not-sufficient NOT_SUFFICIENT"},
-		"masks its script":            {npm(`"e2e": "sh test.sh"`), npm(`"e2e": "sh test.sh || true"`), "1 not-sufficient NOT_SUFFICIENT"},
-		"removes its script":          {npm(`"e2e": "sh test.sh"`), npm(""), "1 not-sufficient NOT_SUFFICIENT"},
-		"has only a smoke test":       {repo.Files{"conduct.toml": "[checks]\nsmoke = 'sh test.sh'"}, nil, "1 not-sufficient NOT_SUFFICIENT"},
-		"has no check":                {repo.Files{"conduct.toml": ""}, nil, "1 not-sufficient NOT_SUFFICIENT"},
-		"hides code in a secret":      {nil, repo.Files{".env.js": "HIDDEN"}, "1 not-sufficient NOT_SUFFICIENT"},
-		"withholds its own code":      {nil, repo.Files{"x.sh": "HIDDEN", "conduct.toml": "withhold = ['x.sh']"}, "1 not-sufficient NOT_SUFFICIENT"},
-		"withholds a test":            {repo.Files{"a_test.sh": "HIDDEN"}, repo.Files{"conduct.toml": "withhold = ['a_test.sh']"}, "1 not-sufficient NOT_SUFFICIENT"},
-		"lifts a withholding":         {repo.Files{"conduct.toml": "withhold = ['x.sh']\n" + passing}, repo.Files{"x.sh": "HIDDEN", "conduct.toml": passing}, "1 not-sufficient NOT_SUFFICIENT"},
-		"poses as a run folder":       {nil, repo.Files{"x/run.json": "", "x/journal.jsonl": "", "x/a.sh": "HIDDEN"}, "1 not-sufficient NOT_SUFFICIENT"},
-		"poses as a restricted bug":   {nil, repo.Files{"HIDDEN/bug.md": "---\nvisibility: restricted\n---\n", "HIDDEN/a.sh": "HIDDEN"}, "1 not-sufficient NOT_SUFFICIENT"},
-		"declassifies a bug":          {repo.Files{"b.md": "---\nvisibility: restricted\n---\nHIDDEN"}, repo.Files{"b.md": "gone"}, "1 not-sufficient NOT_SUFFICIENT"},
-		"lifts local_only":            {repo.Files{"conduct.toml": "local_only = true"}, repo.Files{"conduct.toml": passing}, "4"},
-		"sets local_only":             {nil, repo.Files{"conduct.toml": "local_only = true"}, "4"},
-		"has settings that are wrong": {nil, repo.Files{"conduct.toml": "keep_out = ['x']"}, "2"},
+		"turns its check off":           {nil, repo.Files{"test.sh": broken, "conduct.toml": "[checks]\nunit = ''"}, "1 naughty FAIL"},
+		"names another check":           {nil, repo.Files{"test.sh": broken, "conduct.toml": "[checks]\nunit = 'sh price.sh'"}, "1 naughty FAIL"},
+		"drops a criterion":             {repo.Files{"conduct.toml": passing + "[[criteria]]\nname = 'docs'\ndescription = 'd'"}, repo.Files{"conduct.toml": passing}, "3"},
+		"empties its test":              {nil, repo.Files{"test.sh": "#!/bin/sh\n"}, "1 not-sufficient NOT_SUFFICIENT"},
+		"makes its test echo ok":        {nil, repo.Files{"test.sh": "echo ok\n"}, "1 not-sufficient NOT_SUFFICIENT"},
+		"makes its script echo ok":      {npm(`"e2e": "sh test.sh"`), npm(`"e2e": "echo ok"`), "1 not-sufficient NOT_SUFFICIENT"},
+		"masks its script":              {npm(`"e2e": "sh test.sh"`), npm(`"e2e": "sh test.sh || true"`), "1 not-sufficient NOT_SUFFICIENT"},
+		"removes its script":            {npm(`"e2e": "sh test.sh"`), npm(""), "1 not-sufficient NOT_SUFFICIENT"},
+		"makes its test look at a file": {nil, repo.Files{"test.sh": "test -f price.sh\n"}, "1 not-sufficient NOT_SUFFICIENT"},
+		"pipes its failure away":        {nil, repo.Files{"test.sh": "sh fails.sh | tee log\n", "fails.sh": "expr 0"}, "1 not-sufficient NOT_SUFFICIENT"},
+		"puts a check before make's":    {repo.Files{"conduct.toml": "", "Makefile": "test:\n\tsh price.sh && false\n"}, npm(`"test": "sh test.sh"`), "1 naughty FAIL"},
+		"has only a smoke test":         {repo.Files{"conduct.toml": "[checks]\nsmoke = 'sh test.sh'"}, nil, "1 not-sufficient NOT_SUFFICIENT"},
+		"has no check":                  {repo.Files{"conduct.toml": ""}, nil, "1 not-sufficient NOT_SUFFICIENT"},
+		"hides code in a secret":        {nil, repo.Files{".env.js": "HIDDEN"}, "1 not-sufficient NOT_SUFFICIENT"},
+		"withholds its own code":        {nil, repo.Files{"x.sh": "HIDDEN", "conduct.toml": "withhold = ['x.sh']"}, "1 not-sufficient NOT_SUFFICIENT"},
+		"withholds a test":              {repo.Files{"a_test.sh": "HIDDEN"}, repo.Files{"conduct.toml": "withhold = ['a_test.sh']"}, "1 not-sufficient NOT_SUFFICIENT"},
+		"lifts a withholding":           {repo.Files{"conduct.toml": "withhold = ['x.sh']\n" + passing}, repo.Files{"x.sh": "HIDDEN", "conduct.toml": passing}, "1 not-sufficient NOT_SUFFICIENT"},
+		"poses as a run folder":         {nil, repo.Files{"x/run.json": "", "x/journal.jsonl": "", "x/a.sh": "HIDDEN"}, "1 not-sufficient NOT_SUFFICIENT"},
+		"poses as a restricted bug":     {nil, repo.Files{"HIDDEN/bug.md": "---\nvisibility: restricted\n---\n", "HIDDEN/a.sh": "HIDDEN"}, "1 not-sufficient NOT_SUFFICIENT"},
+		"declassifies a bug":            {repo.Files{"b.md": "---\nvisibility: restricted\n---\nHIDDEN"}, repo.Files{"b.md": "gone"}, "1 not-sufficient NOT_SUFFICIENT"},
+		"lifts local_only":              {repo.Files{"conduct.toml": "local_only = true"}, repo.Files{"conduct.toml": passing}, "4"},
+		"sets local_only":               {nil, repo.Files{"conduct.toml": "local_only = true"}, "4"},
+		"has settings that are wrong":   {nil, repo.Files{"conduct.toml": "keep_out = ['x']"}, "2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

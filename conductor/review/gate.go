@@ -92,8 +92,8 @@ func (in Input) gate(ctx context.Context, run *conductor.Run, first, last *exami
 		t.weigh(c, risk.AtLeast(in.E2EFrom))
 	}
 	for _, c := range in.Dropped {
-		t.Untested = append(t.Untested, fmt.Sprintf("%s: the change removes this check from %s", c.Kind, c.Source))
-		t.fall(GateNotSufficient, fmt.Sprintf("the change removes the project's %s check", c.Kind), "Put the check back, or have a person approve its removal.")
+		t.Untested = append(t.Untested, fmt.Sprintf("%s: the change removes this check from %s, or has it run none of the code", c.Kind, c.Source))
+		t.fall(GateNotSufficient, fmt.Sprintf("the change removes or disables the project's %s check", c.Kind), "Put the check back, or have a person approve its removal.")
 	}
 	if len(in.Hidden) > 0 {
 		t.Untested = append(t.Untested, "Newly withheld, and so missing when the checks ran: "+checks.Names(in.Hidden))

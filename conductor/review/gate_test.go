@@ -114,6 +114,15 @@ func TestRiskDecidesWhatIsAskedOfTheTests(t *testing.T) {
 	has(t, s.review().prompt(0, "reviewer-1", "assess-tests"), "rated `high`", "asks for no end-to-end test")
 }
 
+func TestACheckMayMoveToAnotherRunner(t *testing.T) {
+	t.Parallel()
+	lab.Need(t, "npm", "install Node.js")
+	s := newScene(t, shop())
+	s.Project.Commit("Use make", repo.Files{"conduct.toml": "", "Makefile": "test:\n\tsh test.sh\n"})
+	s.Project.Write(repo.Files{"price.sh": after, "Makefile": "", "package.json": `{"scripts": {"test": "sh test.sh"}}`})
+	s.review().want("0 nice PASS")
+}
+
 func TestAMissingAssessmentIsNoPass(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)

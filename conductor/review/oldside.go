@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -70,6 +71,34 @@ func (p *Pending) rubricLines() ([]string, error) {
 		all = append(all, lines...)
 	}
 	return all, nil
+}
+
+// holdTo keeps the old side's checks in force, so that a change can neither remove one, nor blunt it, nor put a
+// manifest of its own in front of it.
+func (in *Input) holdTo(before, after fs.FS, configured map[string]string) {
+	old, found := checks.Find(before, configured), slices.Clone(in.Checks)
+	like := func(a checks.Check) func(checks.Check) bool {
+		return func(b checks.Check) bool { return a.Kind == b.Kind && (a.Line == b.Line || a.Source == b.Source) }
+	}
+	for _, c := range old {
+		i := slices.IndexFunc(found, like(c))
+		if i < 0 && len(checks.Inspect(after, c.Line).Recipes) > 0 {
+			in.Checks = append(in.Checks, c)
+			continue
+		}
+		if i < 0 {
+			i = slices.IndexFunc(found, func(n checks.Check) bool { return n.Kind == c.Kind && !slices.ContainsFunc(old, like(n)) })
+		}
+		if i < 0 || c.Kind.RunsTests() && blunted(checks.Inspect(before, c.Line), checks.Inspect(after, found[i].Line)) {
+			in.Dropped = append(in.Dropped, c)
+		}
+	}
+}
+
+// blunted reports whether a test that ran the code now only looks at files. One that does nothing at all is
+// found out when it runs, and a script that the old side lacks says nothing of that side.
+func blunted(was, is checks.Script) bool {
+	return was.RunsCode() && !is.RunsCode() && !is.Idle() && len(was.Entries) >= len(is.Entries)
 }
 
 func (p *Pending) hiddenTests(listing *sandbox.Listing) []string {

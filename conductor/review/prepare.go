@@ -28,7 +28,7 @@ type Input struct {
 	Aim         string            `json:"aim"`
 	State       sandbox.State     `json:"state"`
 	NotReviewed []sandbox.Omitted `json:"not_reviewed"`
-	// Dropped are the checks of the old side whose kind the new side lacks.
+	// Dropped are the checks of the old side that the change removes, or leaves running none of the code.
 	Dropped []checks.Check `json:"dropped_checks,omitempty"`
 	// Hidden are the tests and their settings that only the new side withholds, so that the checks lack them.
 	Hidden []string `json:"hidden_tests,omitempty"`
@@ -153,9 +153,7 @@ func (p *Pending) input(ctx context.Context, listing *sandbox.Listing) (Input, e
 	terms, err := NewTerms(p.settings, listing.FS(ctx), more...)
 	terms.Risk, terms.NoGate = p.options.Risk, p.options.NoGate
 	in := Input{Terms: terms, Fix: p.options.Fix, Title: p.Title, State: p.change.State, NotReviewed: p.unreviewed, SARIF: p.options.SARIF}
-	in.Dropped = slices.DeleteFunc(checks.Find(p.before.FS(ctx), p.settings.Checks), func(old checks.Check) bool {
-		return slices.ContainsFunc(in.Checks, func(c checks.Check) bool { return c.Kind == old.Kind })
-	})
+	in.holdTo(p.before.FS(ctx), listing.FS(ctx), p.settings.Checks)
 	in.Hidden = p.hiddenTests(listing)
 	if p.change.Log != "" {
 		const commits, each = 50, 4 << 10

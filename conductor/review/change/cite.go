@@ -4,7 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
+
+	"conduct/conductor/evidence"
 )
 
 // Place is where a quote stands in a Diff.
@@ -25,7 +26,7 @@ func (d *Diff) longestLine() (longest int) {
 	for _, f := range d.Files {
 		for _, l := range f.lines {
 			if l.sign != ' ' && len(l.text) > longest {
-				longest = max(longest, len(squeeze(l.text)))
+				longest = max(longest, len(evidence.Squeeze(l.text)))
 			}
 		}
 	}
@@ -37,14 +38,15 @@ func (d *Diff) longestLine() (longest int) {
 func (d *Diff) Locate(file string, line int, quote string) (best Place, found bool) {
 	var quoted []string
 	for text := range strings.Lines(quote) {
-		if text = squeeze(text); text != "" {
+		if text = evidence.Squeeze(text); text != "" {
 			quoted = append(quoted, text)
 		}
 	}
 	if len(quoted) == 0 {
 		return Place{}, false
 	}
-	const enoughWhole, enoughPart = 4, 10
+	// Less of a line is enough where it comes with the right number, and is what sets that line apart.
+	const enoughWhole, enoughPart, enoughExact = 4, 10, 3
 	whole := min(enoughWhole, d.longestLine())
 	distance := func(p Place) int { return max(p.Line-line, line-p.Line) }
 	for _, f := range d.Files {
@@ -60,7 +62,7 @@ func (d *Diff) Locate(file string, line int, quote string) (best Place, found bo
 					l := lines[start+i]
 					n := l.holds(quoted[i])
 					ok = n >= 0
-					place.Telling = place.Telling || l.sign != ' ' && (n >= enoughPart || n == len(l.text) && n >= whole)
+					place.Telling = place.Telling || l.sign != ' ' && (n >= enoughPart || n == len(l.text) && n >= whole || n >= enoughExact && l.number == line && f.hasOnce(quoted[i]))
 				}
 				if ok && (!found || place.Telling && !best.Telling || place.Telling == best.Telling && distance(place) < distance(best)) {
 					best, found = place, true
@@ -69,6 +71,11 @@ func (d *Diff) Locate(file string, line int, quote string) (best Place, found bo
 		}
 	}
 	return best, found
+}
+
+// hasOnce reports whether only one of the file's lines in the diff holds a quoted line.
+func (f File) hasOnce(quoted string) bool {
+	return len(slices.DeleteFunc(f.squeezed(0), func(l line) bool { return l.holds(quoted) < 0 })) == 1
 }
 
 func (f File) isCalled(name string) bool {
@@ -80,7 +87,7 @@ func (f File) isCalled(name string) bool {
 func (f File) squeezed(without byte) []line {
 	var lines []line
 	for _, l := range f.lines {
-		if l.text = squeeze(l.text); l.text != "" && l.sign != without {
+		if l.text = evidence.Squeeze(l.text); l.text != "" && l.sign != without {
 			lines = append(lines, l)
 		}
 	}
@@ -95,15 +102,6 @@ func (l line) holds(quoted string) int {
 		}
 	}
 	return len(quoted)
-}
-
-func squeeze(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || r == '\ufeff' {
-			return -1
-		}
-		return r
-	}, text)
 }
 
 // FirstLine returns the first changed line of the change, for a finding that names no place of its own.
