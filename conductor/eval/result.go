@@ -3,9 +3,7 @@ package eval
 import (
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
 	"conduct/conductor"
 	"conduct/conductor/journal"
@@ -70,9 +68,7 @@ func (s Spent) plus(t Spent) Spent {
 
 func spentBy(record *conductor.Record) Spent {
 	spent := Spent{Calls: record.CallsMade(), Spend: record.Spend()}
-	var attempts []conductor.Attempt
 	for _, call := range record.Calls {
-		attempts = append(attempts, call.Attempts...)
 		switch n := len(call.Attempts); {
 		case n == 0:
 		case !call.Attempts[n-1].OK():
@@ -82,7 +78,7 @@ func spentBy(record *conductor.Record) Spent {
 			spent.Uncounted += count(call.Attempts[n-1].Result.TokensIn == nil)
 		}
 	}
-	spent.Seconds = busy(attempts).Round(time.Millisecond).Seconds()
+	spent.Seconds = record.Busy().Seconds()
 	return spent
 }
 
@@ -91,21 +87,6 @@ func count(yes bool) int {
 		return 1
 	}
 	return 0
-}
-
-// busy is the time that a user waits for the attempts: calls at once count once, and a pause not at all.
-func busy(attempts []conductor.Attempt) (total time.Duration) {
-	slices.SortFunc(attempts, func(a, b conductor.Attempt) int { return a.Started.Compare(b.Started) })
-	var until time.Time
-	for _, a := range attempts {
-		if a.Started.After(until) {
-			until = a.Started
-		}
-		if a.Finished.After(until) {
-			total, until = total+a.Finished.Sub(until), a.Finished
-		}
-	}
-	return total
 }
 
 func (e *Evaluation) scoredSpend() (spent Spent) {

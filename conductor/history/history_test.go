@@ -63,7 +63,8 @@ func TestTimeLeavesOutOverlapsAndPauses(t *testing.T) {
 	attempt := func(from, to int64) conductor.Attempt {
 		return conductor.Attempt{Started: time.Unix(from, 0), Finished: time.Unix(to, 0)}
 	}
-	if got := busy([]conductor.Attempt{attempt(0, 30), attempt(5, 10), attempt(20, 40), attempt(9000, 9010)}); got != 50*time.Second {
+	record := conductor.Record{Calls: []*conductor.Call{{Attempts: []conductor.Attempt{attempt(20, 40), attempt(0, 30), attempt(5, 10), attempt(9000, 9010)}}}}
+	if got := record.Busy(); got != 50*time.Second {
 		t.Error(got)
 	}
 }

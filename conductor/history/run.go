@@ -78,8 +78,7 @@ func summarise(record *conductor.Record) Run {
 		attempts = append(attempts, call.Attempts...)
 	}
 	attempts = slices.DeleteFunc(attempts, func(a conductor.Attempt) bool { return a.Skipped })
-	slices.SortStableFunc(attempts, func(a, b conductor.Attempt) int { return a.Started.Compare(b.Started) })
-	run.Seconds = busy(attempts).Round(time.Millisecond).Seconds()
+	run.Seconds = record.Busy().Seconds()
 	roles := map[string]string{}
 	for _, seat := range record.Seats {
 		roles[seat.Name] = seat.Role
@@ -112,20 +111,6 @@ func width(m *conductor.Manifest) int {
 		return min(m.Options.Jobs, max(len(m.Seats), 1))
 	}
 	return max(len(m.Seats), 1)
-}
-
-// busy is the time that attempts, in the order of their starts, cover. A pause is no part of it.
-func busy(attempts []conductor.Attempt) (total time.Duration) {
-	var reached time.Time
-	for _, a := range attempts {
-		if a.Started.After(reached) {
-			reached = a.Started
-		}
-		if a.Finished.After(reached) {
-			total, reached = total+a.Finished.Sub(reached), a.Finished
-		}
-	}
-	return total
 }
 
 func (r *Run) tallyOf(a conductor.Attempt, role string) *tally {
