@@ -48,6 +48,9 @@ func (r Result) Document() report.Document {
 	if r.Status != conductor.Done {
 		doc.Add(report.Notice{Tone: report.Warning, Text: "Not finished. Only the cases that every arm has answered are compared."})
 	}
+	if short := r.shortOfAnswers(); short != "" {
+		doc.Add(report.Notice{Tone: report.Warning, Text: "Some calls gave no answer, which may have lowered these arms: " + short + "."})
+	}
 	if len(r.Arms) > 0 {
 		for _, m := range r.measures() {
 			doc.Section(m.name, report.Prose(r.reading(m)), r.accuracyTable(m), r.plot(m))
@@ -61,6 +64,18 @@ func (r Result) Document() report.Document {
 	}
 	doc.Section("About this evaluation", notes...)
 	return doc
+}
+
+// shortOfAnswers names the arms with failed calls. One that keeps its quorum goes on without them, even where
+// the cause is a vendor's quota.
+func (r Result) shortOfAnswers() string {
+	var arms []string
+	for _, a := range r.Arms {
+		if a.Failed > 0 {
+			arms = append(arms, fmt.Sprintf("%s (%d of %s)", a.Arm, a.Failed, plain.Count(a.Calls, "call")))
+		}
+	}
+	return strings.Join(arms, ", ")
 }
 
 // reading says in words which differences the cases can show, so that nobody ranks arms by noise.
