@@ -164,7 +164,7 @@ func Owner(project string) string {
 // secrets adds to the cases' own the user's project and every evaluation's folder, whose results tell which
 // lines were right.
 func secrets(ctx context.Context, set cases.Set, project, dir string) []string {
-	paths := slices.Concat(set.Secrets(ctx), cases.Repository(ctx, project), []string{dir})
+	paths := slices.Concat(set.Secrets(ctx), cases.Project(ctx, project), []string{dir})
 	runs, _ := conductor.Index("")
 	for _, run := range runs {
 		if folder := Owner(run.Project); folder != "" {
@@ -187,7 +187,7 @@ func (p *Plan) describe(ctx context.Context, set cases.Set) error {
 		}
 		e.Bills[name] = bill
 		total.Min, total.Max = total.Min+bill.Min*len(e.cases), total.Max+bill.Max*len(e.cases)
-		p.Fact(name, fmt.Sprintf("%s a case: %s", bill, armNamed(name).about), true)
+		p.Fact("arm "+name, fmt.Sprintf("%s a case: %s", bill, armNamed(name).about), true)
 	}
 	scored := "the first citation, within " + plain.Count(e.Within, "line") + " of the real fix"
 	if e.Fix {

@@ -23,6 +23,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"conduct/conductor/brief"
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/git"
@@ -150,6 +151,12 @@ func Read(dir string) (*Case, error) {
 func (c *Case) check() error {
 	if strings.TrimSpace(c.Symptom) == "" {
 		return fault.Usage("case %s: %s is empty", c.Name, symptomFile).Hint("describe what goes wrong, as a bug report would")
+	}
+	if b, err := brief.Read(brief.Source{Project: c.Dir, File: filepath.Join(c.Dir, symptomFile)}); err != nil {
+		return err
+	} else if b.Restricted {
+		return fault.Usage("case %s: %s is of a restricted bug, and an evaluation cannot keep its text private", c.Name, symptomFile).
+			Hint("leave the case out; nothing was sent")
 	}
 	if strings.TrimSpace(c.Test) == "" {
 		return fault.Usage("case %s: %s has no test", c.Name, factsFile).Hint(`add a line such as: test = "go test ./..."`)

@@ -1,7 +1,9 @@
 package cases
 
 import (
+	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -37,14 +39,14 @@ var incidental = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*($|//|# |#$|/\*|\*( |/|$)|import\b|from \S+ import\b|"[\w./-]+"$)`)
 })
 
-// ChangedLines returns the lines that a unified diff changes, numbered as before it. Changes to comments
-// and imports alone count only if the patch has no other.
+// ChangedLines returns the lines that a unified diff changes, numbered as before it. Changes to comments,
+// imports, tests and prose count only if the patch has no other.
 func ChangedLines(patch []byte) []Span {
 	var code, rest []Span
 	for _, c := range Changes(patch) {
 		switch {
 		case c.File == "":
-		case hasCode(c.Removed) || hasCode(c.Added):
+		case IsCode(c.File) && (hasCode(c.Removed) || hasCode(c.Added)):
 			code = append(code, c.Span)
 		default:
 			rest = append(rest, c.Span)
@@ -54,6 +56,15 @@ func ChangedLines(patch []byte) []Span {
 		return rest
 	}
 	return code
+}
+
+// IsCode leaves out tests and prose, such as the change log that often comes with a fix.
+func IsCode(file string) bool {
+	prose := slices.Contains([]string{".md", ".rst", ".adoc", ".markdown"}, path.Ext(file)) ||
+		slices.ContainsFunc([]string{"CHANGE", "README", "AUTHORS", "CONTRIBUTORS", "NEWS", "HISTORY"}, func(name string) bool {
+			return strings.HasPrefix(path.Base(file), name)
+		})
+	return !prose && !IsTestFile(file)
 }
 
 func hasCode(lines []string) bool {

@@ -29,3 +29,13 @@ func TestChangedLines(t *testing.T) {
 		}
 	}
 }
+
+func TestTestsAndProseOfAFixAreNotItsCause(t *testing.T) {
+	patch := ""
+	for _, file := range []string{"CHANGELOG.md", "mean.go", "mean_test.go"} {
+		patch += "--- a/" + file + "\n+++ b/" + file + "\n@@ -4 +4 @@\n-old()\n+new()\n"
+	}
+	if got := ChangedLines([]byte(patch)); len(got) != 1 || got[0] != (Span{"mean.go", 4, 4}) {
+		t.Errorf("got %v", got)
+	}
+}

@@ -45,6 +45,11 @@ func (s Set) Secrets(ctx context.Context) []string {
 	return slices.DeleteFunc(paths, holdsHome)
 }
 
+// Project returns the folder in which an evaluation is run, and its repository. Cases may have been exported there.
+func Project(ctx context.Context, dir string) []string {
+	return slices.DeleteFunc(append(Repository(ctx, dir), dir), holdsHome)
+}
+
 // neighbours are the cases beside one that was named by its own folder.
 func (s Set) neighbours() []*Case {
 	if !isCase(s.Dir) {

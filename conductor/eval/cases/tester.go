@@ -110,8 +110,9 @@ func (c *Case) codeOnly(ctx context.Context, dir string, patch []byte) ([]byte, 
 	if err != nil {
 		return nil, err
 	}
+	truth := Changes(c.Fix)
 	return git.Diff(ctx, slices.DeleteFunc(edits, func(e git.Edit) bool {
-		return IsTestFile(e.Path) && !slices.ContainsFunc(c.Lines, func(s Span) bool { return s.File == e.Path })
+		return IsTestFile(e.Path) && !slices.ContainsFunc(truth, func(change Change) bool { return change.File == e.Path })
 	}), "--binary")
 }
 

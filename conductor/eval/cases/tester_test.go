@@ -8,7 +8,7 @@ import (
 )
 
 func TestAPatchKeepsOnlyItsChangesToCode(t *testing.T) {
-	c := &Case{Lines: []Span{{File: "spec/parser.py", First: 1, Last: 1}}}
+	c := &Case{Fix: []byte("--- a/spec/parser.py\n+++ b/spec/parser.py\n@@ -1 +1 @@\n-a\n+b\n")}
 	var patch strings.Builder
 	files := map[string]bool{"app.py": true, "spec/parser.py": true, "conftest.py": false, "app_test.go": false, "tests/helper.py": false}
 	for name := range files {

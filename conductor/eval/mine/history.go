@@ -2,8 +2,6 @@ package mine
 
 import (
 	"context"
-	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -23,20 +21,11 @@ type changedFile struct {
 
 func (c commit) name() string { return c.id[:10] }
 
-// isCode leaves out prose, such as the change log that often comes with a fix.
-func (f changedFile) isCode() bool {
-	prose := slices.Contains([]string{".md", ".rst", ".adoc", ".markdown"}, path.Ext(f.path)) ||
-		slices.ContainsFunc([]string{"CHANGE", "README", "AUTHORS", "CONTRIBUTORS", "NEWS", "HISTORY"}, func(name string) bool {
-			return strings.HasPrefix(path.Base(f.path), name)
-		})
-	return !prose && !cases.IsTestFile(f.path)
-}
-
 // unfit says why the commit's tests are not worth running, or "".
 func (c commit) unfit(maxFiles, maxLines int) string {
 	addsTest, files, lines := false, 0, 0
 	for _, f := range c.files {
-		if f.isCode() {
+		if cases.IsCode(f.path) {
 			files, lines = files+1, lines+f.added+f.removed
 		}
 		addsTest = addsTest || cases.IsTestFile(f.path) && f.added > 0

@@ -79,6 +79,10 @@ func Run(ctx context.Context, options Options) (Yield, error) {
 	if err == nil {
 		err = m.makeOut()
 	}
+	var today *sandbox.Listing
+	if err == nil && len(commits) > 0 {
+		today, err = m.list(ctx, commits[0].id)
+	}
 	if err != nil {
 		return yield, err
 	}
@@ -88,8 +92,12 @@ func Run(ctx context.Context, options Options) (Yield, error) {
 			break
 		}
 		yield.Commits++
-		if reason := c.unfit(m.MaxFiles, m.MaxLines); reason != "" {
-			yield.PassedOver[reason]++
+		unfit := c.unfit(m.MaxFiles, m.MaxLines)
+		if unfit == "" && isPrivate(ctx, today, c) {
+			unfit = "may be the fix of a restricted bug"
+		}
+		if unfit != "" {
+			yield.PassedOver[unfit]++
 			continue
 		}
 		yield.Candidates++
@@ -111,6 +119,13 @@ func Run(ctx context.Context, options Options) (Yield, error) {
 	}
 	yield.Seconds = time.Since(started).Seconds()
 	return yield, nil
+}
+
+// isPrivate reports whether a run's history would withhold the commit. Its test and its subject then tell the
+// story of a restricted bug.
+func isPrivate(ctx context.Context, today *sandbox.Listing, c commit) bool {
+	screened := today.Commits(ctx, c.id, 1)
+	return len(screened) == 0 || screened[0].Withheld
 }
 
 // makeOut keeps the usual folder out of git's sight, and makes it through an os.Root, so that a link in an
@@ -180,7 +195,7 @@ func (m *miner) extract(ctx context.Context, from commit, c *cases.Case) error {
 		switch {
 		case err != nil:
 			return err
-		case file.isCode() && !e.Old.Equal(e.New):
+		case cases.IsCode(file.path) && !e.Old.Equal(e.New):
 			fix = append(fix, e)
 		case cases.IsTestFile(e.Path) && e.New.Exists():
 			changedTests = append(changedTests, e)
@@ -209,11 +224,15 @@ func edit(before, after *sandbox.Copy, path string) (e git.Edit, err error) {
 	return e, err
 }
 
-// checkOut withholds what a run on today's project would, so that a case cannot bring back an old secret.
-func (m *miner) checkOut(ctx context.Context, commit, name string) (*sandbox.Copy, error) {
-	listing, err := sandbox.List(ctx, sandbox.CopyOptions{
+// list withholds what a run on today's project would, so that a case cannot bring back an old secret.
+func (m *miner) list(ctx context.Context, commit string) (*sandbox.Listing, error) {
+	return sandbox.List(ctx, sandbox.CopyOptions{
 		Project: m.Repository, State: sandbox.State{Commit: commit}, Withhold: m.settings.Withhold, Restricted: brief.Restricted,
 	})
+}
+
+func (m *miner) checkOut(ctx context.Context, commit, name string) (*sandbox.Copy, error) {
+	listing, err := m.list(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
