@@ -93,6 +93,7 @@ func setIfGiven[T any](to, flag *T) {
 // runFlags are the flags of every protocol.
 type runFlags struct {
 	driveFlags
+	vendorsFlag
 	DryRun    bool     `help:"Print the plan and stop."`
 	Out       string   `placeholder:"DIR" help:"The run folder, new or empty."`
 	Reask     *bool    `negatable:"" help:"After an invalid answer, ask once more. Off for debate, on elsewhere."`

@@ -36,6 +36,9 @@ func (f runFlags) launch(ctx context.Context, a *app, req conductor.Request, pre
 
 // agree shows the plan, and reports whether it has the user's consent. A dry run has none, and no error.
 func (f runFlags) agree(ctx context.Context, a *app, plan *conductor.Plan) (bool, error) {
+	if err := f.allow(plan.Seats); err != nil {
+		return false, err
+	}
 	standing := !f.Yes && plan.UseStandingConsent()
 	discreet := discreet(plan.Brief, plan.Options.Config)
 	switch {

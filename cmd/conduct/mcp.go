@@ -16,7 +16,7 @@ type mcpCommand struct {
 	MaxCalls uint          `placeholder:"N" help:"The calls that agents may spend, over all runs and restarts. Without it, nothing is spent."`
 	MaxCost  float64       `placeholder:"USD" help:"The same for the cost that the CLIs report."`
 	Per      time.Duration `placeholder:"24h" help:"Count only the runs of this last stretch of time. By default all count."`
-	Vendors  []string      `placeholder:"VENDOR" help:"Refuse a run that would seat any other vendor."`
+	vendorsFlag
 	projectFlag
 	configFlag
 	LocalOnly bool   `help:"Seat only local models in every run."`
@@ -44,9 +44,12 @@ func (c *mcpCommand) Run(ctx context.Context, a *app) error {
 		fmt.Fprintln(a.stderr, `Waiting for an MCP client on stdin. "conduct mcp --help" says how to give this server to an agent.`)
 	}
 	server := mcpserver.Server{
-		Program: program, Project: project, Version: version, Vendors: c.Vendors,
+		Program: program, Project: project, Version: version,
 		Cap:   mcpserver.Cap{Calls: int(c.MaxCalls), Cost: c.MaxCost, Per: c.Per},
 		Flags: []string{"--config=" + c.configFile(), "--confine=" + c.Confine, fmt.Sprint("--local-only=", c.LocalOnly), fmt.Sprint("--use-keys=", c.UseKeys)},
+	}
+	for _, vendor := range c.Vendors {
+		server.Flags = append(server.Flags, "--vendors="+vendor)
 	}
 	_, err = untilInterrupted(ctx, func() (any, error) { return nil, server.Serve(ctx, a.stdin, a.stdout) })
 	return err

@@ -98,7 +98,8 @@ func TestMCPCapHoldsAcrossCallsAndRestarts(t *testing.T) {
 	s := scriptedScene(t, agreeAtOnce)
 	design := toolArgs{"problem": "--a design that looks like a flag"}
 	connect(t, s).refused("verify", design, "installed without a cap")
-	connect(t, s, "--max-calls=99", "--vendors=alpha,beta").refused("verify", design, "the user allows only alpha, beta")
+	connect(t, s, "--max-calls=99", "--vendors=alpha,beta").refused("verify", design, "--vendors allows only alpha, beta")
+	s.Conduct("verify", "--yes", "--vendors=alpha,beta", "A design").WantExit(4)
 
 	first := connect(t, s, "--max-calls=14")
 	if plan := first.call("debate", toolArgs{"problem": "Why?", "dry_run": true}); plan.Run != "" || plan.CallsLeft != 14 {
@@ -137,6 +138,21 @@ func TestMCPCapOnCost(t *testing.T) {
 	c := connect(t, scriptedScene(t, agreeAtOnce), "--max-calls=99", "--max-cost=0.6")
 	c.await(c.call("verify", toolArgs{"problem": "A design"}).Run)
 	c.refused("verify", toolArgs{"problem": "A design"}, "nothing is left of the user's cap of $0.60")
+}
+
+// A run's first step has no known price, so a small max_cost must not let runs start side by side.
+func TestMCPRunHoldsAllTheDollarsLeft(t *testing.T) {
+	t.Parallel()
+	c := connect(t, scriptedScene(t, agreeAtOnce), "--max-calls=99", "--max-cost=5")
+	modest := toolArgs{"problem": "please hang", "max_calls": 6, "max_cost": 0.01}
+	run := c.call("verify", modest).Run
+	c.refused("verify", modest, "nothing is left of the user's cap of $5.00")
+	c.call("cancel", toolArgs{"run": run})
+
+	modest["problem"] = "A design"
+	if end := c.await(c.call("verify", modest).Run); end.Status != "paused" || !strings.Contains(end.text, "cap of $0.01") {
+		t.Errorf("a run that passes its own max_cost: %s", end.text)
+	}
 }
 
 func TestMCPServersShareTheCapAndCancel(t *testing.T) {
@@ -204,10 +220,12 @@ func TestMCPShowsOnlyThatARestrictedRunExists(t *testing.T) {
 	s := scriptedScene(t, strings.ReplaceAll(agreeAtOnce, "the final design", "SECRET"))
 	s.Must(lab.WriteFile(filepath.Join(s.Project.Dir, "_reversa_bugs/auth/bugs/BUG-20261104-A7K2-SECRET/bug.md"),
 		"---\ndisplay_number: 12\ntitle: SECRET\nvisibility: restricted\ntraceability: {specs: [SECRET.md]}\n---\nSECRET\n"))
+	s.Must(lab.WriteFile(filepath.Join(s.Project.Dir, "_reversa_bugs/auth/bugs/BUG-20261104-B8L3-SECRET/bug.md"),
+		"---\ndisplay_number: 14\nvisibility: SECRET\n---\nIts marking cannot be read.\n"))
 	config := filepath.Join(s.Root, "local.toml")
 	s.Must(lab.WriteFile(config, ""))
 	c := connect(t, s, "--max-calls=99", "--config="+config)
-	answers := []toolAnswer{c.try("debate", toolArgs{"bug": "12"}), c.try("debate", toolArgs{"bug": "13"})}
+	answers := []toolAnswer{c.try("debate", toolArgs{"bug": "12"}), c.try("debate", toolArgs{"bug": "13"}), c.try("debate", toolArgs{"bug": "14"})}
 
 	s.Must(lab.WriteFile(config, "[harness.alpha]\nlocality = 'local'\n"))
 	for _, tool := range []string{"verify", "debate"} {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,6 +51,13 @@ func (r *reader) findInRegistry(name string) (string, error) {
 		return "", fault.Usage("no bug %q in the registry; it has %s", name, candidates(all)).Hint("name one of those by its id or number, or give a file")
 	}
 	return "", fault.Usage("bug %q is ambiguous: it could be %s", name, candidates(matches)).Hint("name one by its id, or by its folder")
+}
+
+// NamesRestricted reports whether an id or a display number is that of a restricted bug of the project's
+// registry, or of one whose visibility cannot be read. An error about it would name its folder, and so its title.
+func NamesRestricted(project, name string) bool {
+	r := reader{Source: Source{Project: realPath(project), MaxAttachment: DefaultMaxAttachment}}
+	return slices.ContainsFunc(r.listRegistry(), func(e entry) bool { return e.restricted && e.matches(strings.TrimSpace(name)) })
 }
 
 func (r *reader) listRegistry() []entry {

@@ -30,7 +30,7 @@ type problemArgs struct {
 type spendArgs struct {
 	DryRun   bool    `json:"dry_run,omitempty" jsonschema:"only say who would be seated and what it would take"`
 	MaxCalls int     `json:"max_calls,omitempty" jsonschema:"pause the run at this many calls, to keep some of the user's cap for other runs"`
-	MaxCost  float64 `json:"max_cost,omitempty" jsonschema:"the same, in dollars"`
+	MaxCost  float64 `json:"max_cost,omitempty" jsonschema:"pause the run at this cost, in dollars"`
 }
 
 type debateArgs struct {

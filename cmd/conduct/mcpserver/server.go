@@ -5,7 +5,7 @@
 // memory: a run outlives it, and so does the account of what was spent.
 //
 // The caller is a model, at a vendor, that has read untrusted text. So it spends only within the user's
-// [Cap], names only files that a seat could see, passes no command to run, and learns of a restricted run
+// [Cap], names no file that the copy withholds, passes no command to run, and learns of a restricted run
 // only that it exists.
 package mcpserver
 
@@ -26,8 +26,6 @@ type Server struct {
 	// Program is conduct's own path, and Project the one project that it serves.
 	Program, Project, Version string
 	Cap                       Cap
-	// Vendors, if any, are the only ones that may be seated.
-	Vendors []string
 	// Flags are passed to every run.
 	Flags []string
 }

@@ -56,10 +56,6 @@ func (s *Server) start(ctx context.Context, r request) (started, error) {
 	}
 	answer := started{Status: "planned", Restricted: restricted}
 	for _, seat := range p.Seats {
-		if len(s.Vendors) > 0 && !seat.Local && !slices.Contains(s.Vendors, seat.Vendor) {
-			return started{}, fault.Refused("%s would be %s, of the vendor %s, and the user allows only %s", seat.Name, seat.Harness, seat.Vendor, strings.Join(s.Vendors, ", ")).
-				Hint("the user can set default seats in %s", settings.UserFile())
-		}
 		if !restricted {
 			answer.Seats, answer.Bill = append(answer.Seats, seat.Name+": "+seat.Spec()), &p.Bill
 		}
@@ -69,9 +65,9 @@ func (s *Server) start(ctx context.Context, r request) (started, error) {
 		if r.DryRun {
 			return nil
 		}
-		c, err := s.reserve(a, r, p.Bill)
+		c, cost, err := s.reserve(a, r, p.Bill)
 		if err == nil {
-			err = hushed(s.launch(ctx, a, c, r), restricted)
+			err = hushed(s.launch(ctx, a, c, cost, r), restricted)
 			answer.Run, answer.Status, answer.MaxCalls = c.Run, string(conductor.Running), c.Calls
 		}
 		return err
@@ -102,7 +98,10 @@ func (s *Server) screen(r request) (restricted bool, err error) {
 		}
 	}
 	b, err := brief.Read(source)
-	return err == nil && b.Restricted, err
+	if err != nil {
+		return false, hushed(err, r.Bug != "" && brief.NamesRestricted(s.Project, r.Bug))
+	}
+	return b.Restricted, nil
 }
 
 func (s *Server) inProject(path string) string {
@@ -112,27 +111,29 @@ func (s *Server) inProject(path string) string {
 	return filepath.Join(s.Project, path)
 }
 
-// reserve charges the most that the run will be allowed to take.
-func (s *Server) reserve(a *account, r request, bill conductor.Bill) (*charge, error) {
+// reserve charges the most that the run will be allowed to take, and returns the cost at which it is to pause.
+// It holds all the dollars that are left, however few it asks for: a run's first step is taken before any price
+// is known, so runs side by side would each pass their share.
+func (s *Server) reserve(a *account, r request, bill conductor.Bill) (c *charge, cost float64, err error) {
 	user, err := settings.LoadUser()
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	const raise = "only the user can raise that, with --max-calls or --max-cost where the server is installed; a run that is under way gives back what it does not use"
 	left := a.left(s.Cap)
-	c := &charge{At: time.Now(), Calls: least(left.Calls, bill.Max, r.MaxCalls, user.MaxCalls), Cost: least(left.Cost, r.MaxCost, user.MaxCost)}
+	c = &charge{At: time.Now(), Calls: least(left.Calls, bill.Max, r.MaxCalls, user.MaxCalls), Cost: left.Cost}
 	switch {
 	case s.Cap.Calls == 0:
-		return nil, fault.Refused("this server was installed without a cap, so it spends nothing").Hint(`the user can install it as "conduct mcp --max-calls N"`)
+		return nil, 0, fault.Refused("this server was installed without a cap, so it spends nothing").Hint(`the user can install it as "conduct mcp --max-calls N"`)
 	case left.Calls < bill.Min:
-		return nil, fault.Refused("this run takes at least %s, and %d of the user's cap of %d are left", plain.Count(bill.Min, "call"), left.Calls, s.Cap.Calls).Hint(raise)
+		return nil, 0, fault.Refused("this run takes at least %s, and %d of the user's cap of %d are left", plain.Count(bill.Min, "call"), left.Calls, s.Cap.Calls).Hint(raise)
 	case s.Cap.Cost > 0 && left.Cost < 0.01:
-		return nil, fault.Refused("nothing is left of the user's cap of $%.2f", s.Cap.Cost).Hint(raise)
+		return nil, 0, fault.Refused("nothing is left of the user's cap of $%.2f", s.Cap.Cost).Hint(raise)
 	case c.Calls < bill.Min:
-		return nil, fault.Refused("this run takes at least %s, and max_calls is %d", plain.Count(bill.Min, "call"), c.Calls)
+		return nil, 0, fault.Refused("this run takes at least %s, and max_calls is %d", plain.Count(bill.Min, "call"), c.Calls)
 	}
 	a.Charges = append(a.Charges, c)
-	return c, a.save()
+	return c, least(left.Cost, r.MaxCost, user.MaxCost), a.save()
 }
 
 // least is the lowest of some caps, of which zero is none.
@@ -146,10 +147,10 @@ func least[N int | float64](caps ...N) N {
 	return lowest
 }
 
-func (s *Server) launch(ctx context.Context, a *account, c *charge, r request) error {
+func (s *Server) launch(ctx context.Context, a *account, c *charge, cost float64, r request) error {
 	flags := []string{"--yes", "--detach", fmt.Sprint("--max-calls=", c.Calls)}
-	if c.Cost > 0 {
-		flags = append(flags, fmt.Sprint("--max-cost=", c.Cost))
+	if cost > 0 {
+		flags = append(flags, fmt.Sprint("--max-cost=", cost))
 	}
 	var result conductor.Result
 	// A client that gives up waiting must not leave a run that the account does not know by its id.
@@ -199,5 +200,5 @@ func hushed(err error, restricted bool) error {
 	if err == nil || !restricted {
 		return err
 	}
-	return fault.Refused("the input is restricted, so the run is local-only, and it could not start").Hint("the user can see why by running it in their own shell")
+	return fault.Refused("the input counts as restricted, so the run is local-only, and it could not start").Hint("the user can see why by running it in their own shell")
 }
