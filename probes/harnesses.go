@@ -46,8 +46,9 @@ type Report struct {
 }
 
 const (
-	basisLive     = "a live call"
-	hintOutranked = "its login check fails, but a passed `conduct probe --live` outranks that"
+	basisUnchecked = "no login check"
+	basisLive      = "a live call"
+	hintOutranked  = "its login check fails, but a passed `conduct probe --live` outranks that"
 )
 
 // Options adjust a probe.
@@ -158,7 +159,7 @@ func judgeLogin(ctx context.Context, d *harness.Definition, found finding, past 
 			r.Basis += fmt.Sprintf("; %s is not passed without --use-keys", keys)
 		}
 	case len(d.Auth) == 0 && len(d.LoginFiles) == 0:
-		r.Basis = cmp.Or(r.Basis, "no login check")
+		r.Basis = cmp.Or(r.Basis, basisUnchecked)
 	case past.LivePassed == stamp:
 		r.Basis, r.Hint = basisLive, hintOutranked
 	default:

@@ -80,9 +80,12 @@ func (r *Report) judgeLive(d *harness.Definition) {
 	r.AuthFailed = call.Failure == harness.Auth
 	switch {
 	case call.Passed:
-		if r.State == LoggedOut || r.Basis == basisLive {
+		switch {
+		case r.State == LoggedOut || r.Basis == basisLive:
 			r.Basis, r.Hint = basisLive, hintOutranked
-		} else {
+		case r.Basis == basisUnchecked:
+			r.Basis, r.Hint = basisLive, ""
+		default:
 			r.Basis, r.Hint = basisLive+", on "+r.Basis, ""
 		}
 		r.State = Ready
