@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"conduct/internal/plain"
 )
@@ -84,21 +86,29 @@ func (l *Ledger) first(matches func(*Item) bool) *Item {
 
 // lookup reads "ID" or "ID: remark". An id that the ledger does not have is noted, and gives nil.
 func (l *Ledger) lookup(round int, role, mention string) (item *Item, remark string) {
-	mention = strings.TrimLeft(plain.Line(mention), "*`[")
+	mention = plain.Line(mention)
 	if item = l.byID(plain.Brief(mention, maxIDWidth)); item != nil {
 		return item, ""
 	}
-	for _, candidate := range l.Items {
-		n := len(candidate.ID)
-		if len(mention) > n && strings.EqualFold(mention[:n], candidate.ID) && strings.ContainsRune(":,*`] ", rune(mention[n])) &&
-			(item == nil || n > len(item.ID)) {
-			item, remark = candidate, strings.TrimLeft(mention[n:], ":,*`] -–—")
+	for _, text := range []string{mention, strings.TrimLeft(mention, "*`[(#-\"' ")} {
+		for _, candidate := range l.Items {
+			n := len(candidate.ID)
+			if len(text) >= n && strings.EqualFold(text[:n], candidate.ID) && endsID(text[n:]) && (item == nil || n > len(item.ID)) {
+				item, remark = candidate, strings.TrimLeft(text[n:], ":：,;.*`]) -–—")
+			}
 		}
 	}
 	if item == nil {
 		l.note(round, "the %s named an unknown id, %q, which was ignored", role, plain.Brief(mention, maxIDWidth))
 	}
 	return item, remark
+}
+
+// endsID reports whether an id is whole where rest follows it. Any punctuation ends one, since languages differ
+// in theirs, but not the joint of a longer id such as "C1-r2" or "C1.2".
+func endsID(rest string) bool {
+	next, _ := utf8.DecodeRuneInString(strings.TrimLeft(rest, "-_."))
+	return !unicode.IsLetter(next) && !unicode.IsDigit(next)
 }
 
 func ids(items []*Item) string {
