@@ -187,11 +187,16 @@ func (m mounts) rebuild(dir string) {
 
 // makeRoom gives each mount a place to be, and drops those that have nothing to do.
 func (m mounts) makeRoom() {
+	m.dropIdleCovers() // or a mount inside one would count on it for its place
 	for _, path := range m.paths() {
 		if kind := m[path].kind; kind != mountHidden && path != "/" {
 			m.makeRoomFor(path, kind)
 		}
 	}
+	m.dropIdleCovers()
+}
+
+func (m mounts) dropIdleCovers() {
 	for _, path := range m.paths() {
 		if _, host := m.behind(path); m[path].kind == mountHidden && (!present(host) || realPath(host) != host) {
 			delete(m, path)

@@ -31,6 +31,21 @@ func TestThePolicyHoldsWhereverTheFoldersAre(t *testing.T) {
 	}
 }
 
+func TestTheCacheMayLieInsideTheProject(t *testing.T) {
+	atLevels(t, kernelLevels, func(_ *testing.T, s *scene) {
+		work := s.Project + "/.cache/work"
+		s.Dir, s.Scratch, s.Hide = work+"/copy", work+"/call", append(s.Hide, work)
+		for _, path := range []string{s.Dir + "/main", s.Scratch + "/file", work + "/peer/prompt"} {
+			s.put(path, "decoy")
+		}
+		for _, s.DirWritable = range []bool{false, true} {
+			s.prints("decoy", "cat", "main")
+			s.can(TryWrite, s.Scratch+"/file")
+			s.cannot(TryRead, work+"/peer/prompt", s.Project+"/.env")
+		}
+	})
+}
+
 func TestRulesFollowLinks(t *testing.T) {
 	atLevels(t, kernelLevels, func(_ *testing.T, s *scene) {
 		key := s.put(s.root+"/dotfiles/aws/credentials", "key")
