@@ -215,7 +215,7 @@ func (l *launch) policy() sandbox.Policy {
 		if p.Level != sandbox.Landlock {
 			p.Hide = append(p.Hide, expandPaths(l.Hide)...)
 		}
-		p.Write = append(p.Write, ensureFolders(expandPaths(l.Writable))...)
+		p.Write = append(p.Write, ensureState(expandPaths(l.Writable))...)
 		p.Settings = slices.Concat(p.Settings, expandPaths(l.Settings))
 		p.Private = slices.Concat(p.Private, expandPaths(l.Private))
 		p.SessionBus = l.SessionBus
@@ -233,12 +233,19 @@ func (l *launch) policy() sandbox.Policy {
 	return p
 }
 
-// ensureFolders makes the state folders of a CLI that has never run, since confined it cannot. A missing
-// path with an extension, such as ~/.acme.json, is taken for a file and left alone.
-func ensureFolders(paths []string) []string {
+// ensureState makes the folders and logs of a CLI that has never run, since confined it cannot. A missing path
+// with any other extension, such as ~/.acme.json, is left alone: empty, it might not parse.
+func ensureState(paths []string) []string {
 	for _, path := range paths {
-		if filepath.Ext(strings.TrimPrefix(filepath.Base(path), ".")) == "" {
-			_ = os.MkdirAll(path, 0o700) // the CLI says so if it needs the folder
+		// If one cannot be made, the CLI says so when it needs it.
+		switch filepath.Ext(strings.TrimPrefix(filepath.Base(path), ".")) {
+		case "", ".d":
+			_ = os.MkdirAll(path, 0o700)
+		case ".log", ".jsonl", ".ndjson", ".txt", ".csv", ".tsv", ".out":
+			_ = os.MkdirAll(filepath.Dir(path), 0o700)
+			if log, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+				_ = log.Close()
+			}
 		}
 	}
 	return paths
