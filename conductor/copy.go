@@ -2,14 +2,10 @@ package conductor
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 
-	"conduct/conductor/brief"
 	"conduct/conductor/settings"
 	"conduct/harness"
-	"conduct/internal/xdg"
 	"conduct/sandbox"
 )
 
@@ -27,7 +23,8 @@ func (r *Run) SharedCopy(ctx context.Context) (*sandbox.Copy, error) {
 	}
 	if kept, err := sandbox.OpenCopy(w.firstCopy()); err == nil && w.copies == 0 {
 		if changed, err := kept.Changed(); err == nil && len(changed) == 0 {
-			w.copy, w.copies = kept, 1
+			w.adopt(kept)
+			w.copies = 1
 			return kept, r.addAttachments(kept)
 		}
 	}
@@ -51,7 +48,7 @@ func (r *Run) relist(ctx context.Context) (*sandbox.Listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := r.copyOptions(r.Dir)
+	options := r.copyOptions(r.Dir, r.catalog)
 	options.Withhold = slices.Concat(options.Withhold, now.Withhold)
 	if r.protocol.Relist != nil {
 		return r.protocol.Relist(ctx, r, options)
@@ -74,29 +71,6 @@ func (r *Run) InThrowaway(ctx context.Context, patches [][]byte, use func(*sandb
 // policy hides from a seat, or from a command if def is nil, all that is not its own: the project, this run,
 // the copies and calls of every run, restricted runs, and other vendors' logins.
 func (r *Run) policy(shared *sandbox.Copy, level sandbox.Level, def *harness.Definition) sandbox.Policy {
-	hide := slices.Concat([]string{r.Dir, workRoot(), xdg.State()}, r.Options.Hide, r.catalog.StateOfOthers(def), restrictedPlaces())
+	hide := slices.Concat([]string{r.Dir}, ownPlaces(), r.Options.Hide, r.catalog.StateOfOthers(def), r.restrictedPlaces())
 	return sandbox.Policy{Level: level, Dir: shared.Dir, Project: r.Project, Hide: hide, NoNetwork: r.LocalOnly}
-}
-
-// restrictedPlaces lists where the text of this user's restricted runs lies: their folders, and the bugs
-// that they were made from, which may be outside any project.
-func restrictedPlaces() []string {
-	var places []string
-	entries, _ := readIndex(restrictedSuffix)
-	for _, entry := range entries {
-		places = append(places, entry.Dir, filepath.Join(entry.Project, "_reversa_bugs"))
-		manifest, err := readManifest(entry.Dir)
-		if err != nil {
-			continue
-		}
-		if bug := manifest.Brief.Bug; bug != nil && bug.Dir != "" {
-			places = append(places, filepath.Join(bug.Dir, "evidence"))
-		}
-		for _, source := range manifest.Brief.Sources {
-			if content, err := os.ReadFile(source); err == nil && brief.Restricted(content) {
-				places = append(places, source)
-			}
-		}
-	}
-	return places
 }

@@ -16,6 +16,7 @@ import (
 	"conduct/conductor/settings"
 	"conduct/harness"
 	"conduct/internal/fault"
+	"conduct/internal/xdg"
 	"conduct/sandbox"
 )
 
@@ -93,7 +94,8 @@ func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 
 	ctx, p.cancel = context.WithCancel(ctx)
 	p.work = newWorkspace(&p.Manifest)
-	list, options := sandbox.List, p.copyOptions(p.Dir)
+	p.Options.Hide = slices.Concat(p.Options.Hide, repositoryBeyond(ctx, p.Project))
+	list, options := sandbox.List, p.copyOptions(p.Dir, p.catalog)
 	if req.List != nil {
 		list = req.List
 	}
@@ -151,11 +153,13 @@ func (p *Plan) confine(ctx context.Context) (err error) {
 	return refusal.Hint("leave out --confine, or use --confine %s", sandbox.Bubblewrap)
 }
 
-func (m *Manifest) copyOptions(runDir string) sandbox.CopyOptions {
+func (m *Manifest) copyOptions(runDir string, catalog *harness.Catalog) sandbox.CopyOptions {
 	return sandbox.CopyOptions{
 		Project: m.Project, Withhold: m.Copy.Withhold, Include: m.Copy.Include, UserInclude: m.Options.Include,
 		Restricted: brief.Restricted, Skip: append([]string{runDir}, m.Options.Hide...),
-		MaxFiles: m.Options.Limits.Files, MaxBytes: m.Options.Limits.Copy, MaxFileBytes: m.Options.Limits.File,
+		RestrictedPaths: m.restrictedPlaces(), RunPaths: []string{xdg.Cache(), xdg.State()},
+		SecretPaths: append(catalog.StateOfOthers(nil), harness.UserFile()),
+		MaxFiles:    m.Options.Limits.Files, MaxBytes: m.Options.Limits.Copy, MaxFileBytes: m.Options.Limits.File,
 	}
 }
 

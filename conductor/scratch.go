@@ -3,8 +3,6 @@ package conductor
 import (
 	"path/filepath"
 	"time"
-
-	"conduct/internal/xdg"
 )
 
 // Scratch is a folder for work that belongs to no run. No seat can read it, and [Clean] removes it if its
@@ -21,7 +19,7 @@ func NewScratch() (*Scratch, error) {
 func (s *Scratch) Dir() string { return s.work.scratch() }
 
 // Hide names what a command that works in the folder must not read: the copies and records of runs.
-func (*Scratch) Hide() []string { return []string{workRoot(), xdg.State()} }
+func (*Scratch) Hide() []string { return append(ownPlaces(), restrictedPlaces()...) }
 
 // Remove deletes the folder.
 func (s *Scratch) Remove() error { return s.work.close(true) }

@@ -82,11 +82,21 @@ func (w *workspace) makeCopy(ctx context.Context, listing *sandbox.Listing) (*sa
 	if w.copies++; w.copies > 1 {
 		dir = filepath.Join(w.scratch(), fmt.Sprintf("copy-%d", w.copies))
 	}
-	err := errors.Join(w.open(), sandbox.RemoveTree(dir))
-	if err == nil {
-		w.copy, err = listing.CopyTo(ctx, dir)
+	if err := errors.Join(w.open(), sandbox.RemoveTree(dir)); err != nil {
+		return nil, err
 	}
-	return w.copy, err
+	made, err := listing.CopyTo(ctx, dir)
+	if err == nil {
+		w.adopt(made)
+	}
+	return made, err
+}
+
+// adopt keeps what a restricted run compiles out of the build cache that the user shares between runs.
+func (w *workspace) adopt(shared *sandbox.Copy) {
+	if w.copy = shared; w.restricted {
+		shared.Cache = filepath.Join(w.dir, "build-cache")
+	}
 }
 
 // spoil keeps later calls out of a copy that was changed.

@@ -40,10 +40,13 @@ type layer struct {
 	}
 }
 
+// UserFile holds the user's own definitions, if it exists.
+func UserFile() string { return filepath.Join(xdg.Config(), "harnesses.toml") }
+
 // Load reads the built-in definitions, then the user's harnesses.toml if there is one, then files.
 func Load(files ...string) (*Catalog, error) {
 	layers := []layer{{name: "built-in harnesses.toml", text: conduct.Harnesses, builtIn: true}}
-	for i, path := range append([]string{filepath.Join(xdg.Config(), "harnesses.toml")}, files...) {
+	for i, path := range append([]string{UserFile()}, files...) {
 		if path == "" {
 			continue
 		}

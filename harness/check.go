@@ -32,6 +32,15 @@ func (d *Definition) Check(ctx context.Context, argv []string) (Checked, error) 
 	if err := l.prepare(); err != nil {
 		return Checked{}, err
 	}
+	// An isolated harness may be a vendor's CLI, which a local-only run must not start with a route out.
+	if level := sandbox.Levels()[0]; d.Isolated && d.Local() && level.Check(ctx) == nil {
+		p := &l.call.Policy
+		p.Level, p.NoNetwork, p.Write, p.Scratch = level, true, []string{dir}, l.path(scratchFolder)
+		p.Read = expandPaths(d.Readable)
+		if endpoint, _ := d.EndpointURL(); endpoint != nil && d.CheckLocal() == nil {
+			p.Forward = endpoint.Host
+		}
+	}
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	var stdout, stderr tail

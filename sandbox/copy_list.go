@@ -39,6 +39,9 @@ type CopyOptions struct {
 	Withhold, Include, UserInclude []string
 	// Restricted reports whether a Markdown file is a restricted bug. It is called from many goroutines.
 	Restricted func(content []byte) bool
+	// These absolute paths are withheld where they lie inside the project, whatever their names: restricted bugs,
+	// conduct's own folders, and secrets beside the user's well-known ones.
+	RestrictedPaths, RunPaths, SecretPaths []string
 	// Skip holds absolute paths to pass over without a word, such as the run's own folder.
 	Skip                   []string
 	MaxFiles               int
@@ -155,6 +158,7 @@ func newListing(o CopyOptions) (*Listing, error) {
 	o.MaxBytes = cmp.Or(o.MaxBytes, DefaultMaxBytes)
 	o.MaxFileBytes = cmp.Or(o.MaxFileBytes, DefaultMaxFileBytes)
 	r := &rules{project: project, restricted: o.Restricted, folders: map[string]string{}}
+	r.place(o)
 	if r.withhold, err = glob.Compile("withhold", o.Withhold); err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ import (
 // Why a file is withheld.
 const (
 	ReasonSecret     = "secret by its name"
+	ReasonLogin      = "login or state of one of your tools"
 	ReasonPrivateKey = "holds a private key"
 	ReasonRunFolder  = "run folder"
 	ReasonRestricted = "restricted bug"
@@ -44,6 +45,28 @@ type rules struct {
 	restricted      func([]byte) bool
 	// folders maps a folder that is withheld whole to the reason.
 	folders map[string]string
+	// logins are the paths of the project that a policy hides, as in a project that holds the home folder.
+	logins []string
+}
+
+// place keeps the copy from showing what confinement hides at its real path.
+func (r *rules) place(o CopyOptions) {
+	inside := func(paths []string) (names []string) {
+		project := realPath(r.project)
+		for _, path := range paths {
+			if name, ok := strings.CutPrefix(realPath(path), project+"/"); ok {
+				names = append(names, name)
+			}
+		}
+		return names
+	}
+	for _, name := range inside(o.RestrictedPaths) {
+		r.folders[name] = ReasonRestricted
+	}
+	for _, name := range inside(o.RunPaths) {
+		r.folders[name] = ReasonRunFolder
+	}
+	r.logins = inside(append(wellKnownSecrets(os.Getenv("HOME")), o.SecretPaths...))
 }
 
 // folderOf returns the outermost withheld folder that holds name.
@@ -72,10 +95,12 @@ func (r *rules) byName(name string) (Omitted, bool) {
 	if folder, ok := r.folderOf(name); ok {
 		return folder, true
 	}
-	switch {
+	switch login := slices.IndexFunc(r.logins, func(dir string) bool { return isBeneath(name, dir) }); {
 	case r.bring.Match(name):
 	case secretName(name):
 		return Omitted{name, ReasonSecret}, true
+	case login >= 0:
+		return Omitted{name[:min(len(r.logins[login])+1, len(name))], ReasonLogin}, true
 	case r.withhold.Match(name):
 		return Omitted{name, ReasonGlob}, true
 	}

@@ -27,6 +27,14 @@ func (c *applyCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	discreet := discreet(record.Brief, record.Options.Config)
+	if err := c.applyPatch(ctx, a, record, patch, discreet); err != nil {
+		return hush(err, discreet)
+	}
+	return nil
+}
+
+func (c *applyCommand) applyPatch(ctx context.Context, a *app, record *conductor.Record, patch []byte, discreet bool) error {
 	project, err := c.target(ctx, record)
 	if err != nil {
 		return err
@@ -47,7 +55,7 @@ func (c *applyCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	if !discreet(record.Brief, record.Options.Config) {
+	if !discreet {
 		for _, e := range edits {
 			fmt.Fprintf(a.stdout, "%-8s %s\n", e.Kind(), plain.Line(e.Path))
 		}

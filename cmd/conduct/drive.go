@@ -26,7 +26,7 @@ func (f driveFlags) drive(ctx context.Context, a *app, run *conductor.Run) error
 		err := run.Execute(ctx, observe)
 		stop()
 		if err != nil {
-			return err
+			return hush(err, discreet)
 		}
 		if run.Finished() || ctx.Err() != nil || discreet || !a.canAsk() {
 			break

@@ -22,7 +22,7 @@ func (f runFlags) launch(ctx context.Context, a *app, req conductor.Request, pre
 	}
 	defer plan.Discard()
 	if err := prepare(plan); err != nil {
-		return err
+		return hush(err, discreet(plan.Brief, plan.Options.Config))
 	}
 	if agreed, err := f.agree(ctx, a, plan); !agreed {
 		return err
@@ -80,4 +80,14 @@ func discreet(b *brief.Brief, config string) bool {
 	}
 	catalog, err := conductor.LoadCatalog(config)
 	return os.Getenv("CI") != "" || err != nil || catalog.InAgentSession()
+}
+
+// hush keeps from a discreet command's output an error that may quote the run's material, as one about a repro or
+// a patch does. A refusal speaks only of seats and confinement.
+func hush(err error, discreet bool) error {
+	if !discreet || fault.Is(err, fault.Refusal) {
+		return err
+	}
+	return fault.Usage("the command failed, and its input is restricted, so the cause is not printed here").
+		Hint("run it in your own terminal, outside CI and any agent's session")
 }

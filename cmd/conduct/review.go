@@ -45,7 +45,9 @@ func (c *reviewCommand) Run(ctx context.Context, a *app) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	req, err := c.request(ctx, a, review.Protocol, brief.Source{Text: c.Aim, Attach: c.Spec, AllowEmpty: true})
+	source := brief.Source{Text: c.Aim, Attach: c.Spec, AllowEmpty: true}
+	setIfGiven(&source.Patch, c.Patch)
+	req, err := c.request(ctx, a, review.Protocol, source)
 	if err != nil {
 		return err
 	}
@@ -61,7 +63,7 @@ func (c *reviewCommand) Run(ctx context.Context, a *app) error {
 	}
 	pending, err := review.Prepare(ctx, req.Project, options)
 	if err != nil {
-		return err
+		return hush(err, discreet(req.Brief, req.Options.Config))
 	}
 	if pending.IsEmpty() {
 		return c.nothingToReview(a, pending.Title, options.SARIF)

@@ -94,7 +94,7 @@ func (r *reader) follow(name, path, home string) (data []byte, ok bool, err erro
 		why = "it leaves the project"
 	case !isRegular(path):
 		why = "it is not a regular file"
-	case slices.Contains(parts, ".git"), slices.Contains(parts, ".conduct"), slices.Contains(parts, registryFolder):
+	case slices.Contains(parts, ".git"), slices.Contains(parts, ".conduct"), slices.Contains(parts, RegistryFolder):
 		why = "it is withheld from every run"
 	default:
 		if data, err = r.load(path, r.MaxAttachment, raiseAttachment); err != nil {
@@ -118,7 +118,7 @@ func Vouch(project, path string) error {
 	if !filepath.IsAbs(path) {
 		full = filepath.Join(r.Project, path)
 	}
-	if rel, inProject := within(r.Project, realPath(full)); inProject && strings.HasPrefix(rel, registryFolder+string(filepath.Separator)) {
+	if rel, inProject := within(r.Project, realPath(full)); inProject && strings.HasPrefix(rel, RegistryFolder+string(filepath.Separator)) {
 		if parts := strings.Split(rel, string(filepath.Separator)); len(parts) > 4 {
 			home = filepath.Join(r.Project, filepath.Join(parts[:4]...))
 		}

@@ -38,6 +38,8 @@ type Source struct {
 	Attach []string
 	// Beside is text that the protocol itself will send. It is only examined for a bug's visibility.
 	Beside []string
+	// Patch is a file, or "-", that the protocol itself will read. Only where it lies is examined.
+	Patch string
 
 	MaxProblem, MaxAttachment int64
 	AllowEmpty                bool
@@ -88,7 +90,7 @@ func Read(source Source) (*Brief, error) {
 	r.Project = realPath(r.Project)
 	r.MaxProblem = cmp.Or(r.MaxProblem, DefaultMaxProblem)
 	r.MaxAttachment = cmp.Or(r.MaxAttachment, DefaultMaxAttachment)
-	for _, part := range []func() error{r.readText, r.readFile, r.readBug, r.readAttachments, r.examineBeside, r.checkProblem} {
+	for _, part := range []func() error{r.readText, r.readFile, r.readBug, r.readAttachments, r.examineBeside, r.inheritBeside, r.checkProblem} {
 		if err := part(); err != nil {
 			return nil, err
 		}
@@ -198,7 +200,7 @@ func (r *reader) load(path string, limit int64, raise string) (data []byte, err 
 	if errors.Is(err, textfile.ErrTooLarge) {
 		return nil, fault.Usage("%w", err).Hint("%s", raise)
 	}
-	if err != nil || path == "-" {
+	if path = r.fileBehind(path); err != nil || path == "" {
 		return data, err
 	}
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !slices.Contains(r.brief.Sources, realPath(path)) {

@@ -2,6 +2,7 @@ package brief
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,10 +28,75 @@ func (r *reader) inherit(path string) error {
 	return nil
 }
 
+// inheritBeside covers what reaches the seats by another way than the brief: a patch, and the project, which
+// may itself be the folder of a restricted run or bug.
+func (r *reader) inheritBeside() error {
+	if patch := r.fileBehind(r.Patch); patch != "" {
+		if err := r.inherit(patch); err != nil {
+			return err
+		}
+	}
+	return r.inherit(filepath.Join(r.Project, "any file"))
+}
+
+// fileBehind returns path, or for "-" the file that the shell opened as stdin. That is "" for a pipe, and
+// where there is no /proc to tell.
+func (r *reader) fileBehind(path string) string {
+	if path != "-" {
+		return path
+	}
+	if stdin, ok := r.Stdin.(*os.File); ok {
+		if target, err := os.Readlink(fmt.Sprint("/proc/self/fd/", stdin.Fd())); err == nil && filepath.IsAbs(target) && isRegular(target) {
+			return target
+		}
+	}
+	return ""
+}
+
+// ownsFolder reports whether a bug.md in dir speaks for all of dir. One that was left in a project's root,
+// a home folder or /tmp speaks only for its evidence.
+func ownsFolder(project, dir string) bool {
+	rel, inProject := within(project, dir)
+	return inProject && rel != "." || registryRoot(dir) != ""
+}
+
+// RestrictedPlaces lists the sources of a restricted brief that are still marked so, each bug.md with what it
+// speaks for, and any registry that they are in.
+func (b *Brief) RestrictedPlaces(project string) []string {
+	if !b.Restricted {
+		return nil
+	}
+	var places []string
+	for _, source := range b.Sources {
+		if markedRestricted(source) {
+			places = append(places, source)
+		}
+		for dir := filepath.Dir(source); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			switch bug := filepath.Join(dir, bugFile); {
+			case filepath.Base(dir) == RegistryFolder:
+				places = append(places, dir)
+			case !markedRestricted(bug):
+			case ownsFolder(project, dir):
+				places = append(places, dir)
+			default:
+				places = append(places, bug, filepath.Join(dir, evidenceFolder))
+			}
+		}
+	}
+	slices.Sort(places)
+	return slices.Compact(places)
+}
+
+func markedRestricted(path string) bool {
+	if !isRegular(path) {
+		return false
+	}
+	content, err := os.ReadFile(path)
+	return err == nil && Restricted(content)
+}
+
 func (r *reader) inheritFromBug(dir, child string) error {
-	// A bug.md that was left in a project's root, a home folder or /tmp speaks only for its evidence.
-	rel, inProject := within(r.Project, dir)
-	owns := inProject && rel != "." || registryRoot(dir) != "" || filepath.Base(child) == evidenceFolder
+	owns := ownsFolder(r.Project, dir) || filepath.Base(child) == evidenceFolder
 	bug := filepath.Join(dir, bugFile)
 	if !owns || bug == child || !isRegular(bug) {
 		return nil

@@ -18,8 +18,10 @@ import (
 	"conduct/internal/textfile"
 )
 
+// RegistryFolder holds a project's Reversa bugs.
+const RegistryFolder = "_reversa_bugs"
+
 const (
-	registryFolder      = "_reversa_bugs"
 	defaultOutputFolder = "_reversa_sdd"
 	maxLanguageName     = 40
 	maxCandidates       = 20
@@ -35,7 +37,7 @@ type entry struct {
 func (r *reader) findInRegistry(name string) (string, error) {
 	all := r.listRegistry()
 	if len(all) == 0 {
-		return "", fault.Usage("no bug %q: it is not a file or a folder, and the project has no bugs in %s", name, registryFolder).
+		return "", fault.Usage("no bug %q: it is not a file or a folder, and the project has no bugs in %s", name, RegistryFolder).
 			Hint("--bug takes a Markdown file, a folder with a bug.md, or a Reversa id or display number")
 	}
 	var matches []entry
@@ -62,7 +64,7 @@ func NamesRestricted(project, name string) bool {
 
 func (r *reader) listRegistry() []entry {
 	// The pattern is matched inside the project, so that the project's own path is never read as one.
-	files, _ := fs.Glob(os.DirFS(r.Project), path.Join(registryFolder, "*", "bugs", "*", bugFile))
+	files, _ := fs.Glob(os.DirFS(r.Project), path.Join(RegistryFolder, "*", "bugs", "*", bugFile))
 	entries := make([]entry, len(files))
 	for i, file := range files {
 		entries[i] = r.readEntry(filepath.Join(r.Project, file))
@@ -145,7 +147,7 @@ func idOfFolder(dir string) string {
 func registryRoot(dir string) string {
 	bugs := filepath.Dir(dir)
 	registry := filepath.Dir(filepath.Dir(bugs))
-	if filepath.Base(bugs) != "bugs" || filepath.Base(registry) != registryFolder {
+	if filepath.Base(bugs) != "bugs" || filepath.Base(registry) != RegistryFolder {
 		return ""
 	}
 	return filepath.Dir(registry)

@@ -97,21 +97,8 @@ func linked(dir string) []string {
 // Repository returns the history and every work tree of the git repository that holds dir, if one does.
 // A work tree that holds the home folder is left out, since the CLIs live there.
 func Repository(ctx context.Context, dir string) []string {
-	root, ok := git.Root(ctx, dir)
-	if !ok {
-		return nil
-	}
-	repo, paths := git.Repo{Dir: root}, []string{root, filepath.Join(root, ".git")}
-	if common, err := repo.Line(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir"); err == nil {
-		paths = append(paths, common)
-	}
-	trees, _ := repo.Run(ctx, "worktree", "list", "--porcelain")
-	for line := range strings.SplitSeq(string(trees), "\n") {
-		if tree, ok := strings.CutPrefix(line, "worktree "); ok {
-			paths = append(paths, tree)
-		}
-	}
-	return slices.DeleteFunc(paths, holdsHome)
+	history, trees := git.Places(ctx, dir)
+	return slices.DeleteFunc(append(history, trees...), holdsHome)
 }
 
 // holdsHome reports whether dir is the user's home folder or lies above it.

@@ -236,6 +236,10 @@ func (m *miner) checkOut(ctx context.Context, commit, name string) (*sandbox.Cop
 	if err != nil {
 		return nil, err
 	}
+	// The tests, the fix and the subject of such a commit may tell the bug's story.
+	if commits := listing.Commits(ctx, commit, 1); name == "after" && (len(commits) == 0 || commits[0].Withheld) {
+		return nil, passedOver("touches a restricted bug or a run folder")
+	}
 	return listing.CopyTo(ctx, filepath.Join(m.Tester.Dir, name))
 }
 
