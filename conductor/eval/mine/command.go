@@ -16,16 +16,23 @@ import (
 	"conduct/internal/plain"
 )
 
+// goTest leaves out today's vet, which rejects much that was fine when it was written.
+const goTest = "go test -vet=off "
+
 // testCommand returns a shell line that runs the changed tests and as few others as it can, or "".
 func (m *miner) testCommand(project string, changed []git.Edit) string {
 	if m.Test != "" {
 		return m.Test
 	}
 	var packages, goTests, python, node []string
+	wholePackages := false
 	for _, e := range changed {
 		file := plain.Shell("./" + e.Path)
+		owner, _, isData := strings.Cut("./"+e.Path, "/testdata/")
 		switch extension := path.Ext(e.Path); {
-		case strings.Contains("/"+e.Path, "/testdata/") || checks.IsRunnerSetting(e.Path):
+		case isData && hasGoTests(filepath.Join(project, owner)):
+			packages, wholePackages = append(packages, plain.Shell(owner)), true
+		case isData || checks.IsRunnerSetting(e.Path):
 		case strings.HasSuffix(e.Path, "_test.go"):
 			packages = append(packages, plain.Shell("./"+path.Dir(e.Path)))
 			goTests = append(goTests, goTestNames(e.New.Data)...)
@@ -37,9 +44,10 @@ func (m *miner) testCommand(project string, changed []git.Edit) string {
 	}
 	slices.Sort(packages)
 	switch {
+	case wholePackages:
+		return goTest + strings.Join(slices.Compact(packages), " ")
 	case len(goTests) > 0:
-		// Today's vet rejects much that was fine when it was written.
-		return "go test -vet=off -run '^(" + strings.Join(goTests, "|") + ")$' " + strings.Join(slices.Compact(packages), " ")
+		return goTest + "-run '^(" + strings.Join(goTests, "|") + ")$' " + strings.Join(slices.Compact(packages), " ")
 	case len(python) > 0:
 		return "python3 -m pytest -q --tb=short " + strings.Join(python, " ")
 	case len(node) > 0:
@@ -51,6 +59,11 @@ func (m *miner) testCommand(project string, changed []git.Edit) string {
 		}
 	}
 	return ""
+}
+
+func hasGoTests(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), "_test.go") })
 }
 
 // goTestNames returns every test of a file, since a new row in a shared table may reach any of them.
