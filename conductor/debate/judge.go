@@ -113,20 +113,27 @@ func (d *debate) ballots(ctx context.Context) ([]Ballot, error) {
 	ballots := []Ballot{}
 	for i, reply := range replies {
 		if reply.OK() {
-			ballots = append(ballots, newBallot(reply.Seat, orders[i], reply.Answer))
+			ballots = append(ballots, newBallot(reply.Seat, orders[i], d.Rubric, reply.Answer))
 		}
 	}
 	return ballots, err
 }
 
 // newBallot counts a criterion once for each proposal, so that no judge outweighs another by repeating itself.
-func newBallot(seat string, order []string, j Judgement) Ballot {
+// For the same reason it counts no more criteria than the rubric has, and the rubric's own first. The rest
+// of the room is for those that the judge worded in its own way.
+func newBallot(seat string, order, rubric []string, j Judgement) Ballot {
 	b := Ballot{Seat: seat, Order: order, Scores: []Score{}, Justification: j.Justification, judgement: j}
 	b.Vote = b.seatOf(j.Winner)
-	for _, s := range j.Scores {
-		score := Score{b.seatOf(s.Label), strings.TrimSpace(s.Criterion), s.Score, s.Reason}
-		if _, counted := b.score(score.Seat, score.Criterion); !counted {
-			b.Scores = append(b.Scores, score)
+	counts := map[string]int{}
+	for _, exact := range []bool{true, false} {
+		for _, s := range j.Scores {
+			score := Score{b.seatOf(s.Label), strings.TrimSpace(s.Criterion), s.Score, s.Reason}
+			inRubric := slices.ContainsFunc(rubric, func(c string) bool { return strings.EqualFold(c, score.Criterion) })
+			if _, counted := b.score(score.Seat, score.Criterion); !counted && inRubric == exact && counts[score.Seat] < len(rubric) {
+				b.Scores = append(b.Scores, score)
+				counts[score.Seat]++
+			}
 		}
 	}
 	return b
