@@ -52,8 +52,9 @@ type Decision struct {
 type Way struct {
 	// Label offers it in a menu, and Command on the command line.
 	Label, Command string
-	// Decision is nil where the user must still fill something in.
+	// Decision is nil where the user must still fill something in. If that is a harness, Reseat makes the decision.
 	Decision *Decision
+	Reseat   func(spec string) Decision
 }
 
 // Ways lists what the user can do with a run that is not finished.
@@ -64,7 +65,7 @@ func (r *Record) Ways() []Way {
 	}
 	var ways []Way
 	add := func(label, flags string, d *Decision) {
-		ways = append(ways, Way{label, strings.TrimSpace("conduct resume " + r.ID + " " + flags), d})
+		ways = append(ways, Way{Label: label, Command: strings.TrimSpace("conduct resume " + r.ID + " " + flags), Decision: d})
 	}
 	if len(pause.Failed) > 0 {
 		add("retry the failed", "--retry-failed", &Decision{Retry: true})
@@ -73,7 +74,10 @@ func (r *Record) Ways() []Way {
 		add("continue with "+plain.Count(pause.Fewer, "answer"), "--continue", &Decision{Continue: true})
 	}
 	for _, flag := range r.failedFlags(pause) {
-		add("seat another", "--"+flag+" "+r.reseatPattern(flag, pause), nil)
+		add("seat another", "--"+flag+" "+plain.Shell(strings.Join(r.replacing(flag, pause, "HARNESS"), ",")), nil)
+		ways[len(ways)-1].Reseat = func(spec string) Decision {
+			return Decision{Seats: map[string][]string{flag: r.replacing(flag, pause, spec)}}
+		}
 	}
 	for _, seat := range pause.Picks {
 		add("pick "+seat, "--pick "+seat, &Decision{Pick: seat})
@@ -106,19 +110,19 @@ func (r *Record) failedFlags(pause *Pause) []string {
 	return flags
 }
 
-// reseatPattern gives a flag's seats as they are, with a blank to fill in for each that failed.
-func (r *Record) reseatPattern(flag string, pause *Pause) string {
+// replacing gives a flag's seats as they are, with spec in place of each that failed.
+func (r *Record) replacing(flag string, pause *Pause, spec string) []string {
 	var specs []string
 	for _, seat := range r.Seated {
 		switch {
 		case seat.Flag != flag:
 		case slices.ContainsFunc(pause.Failed, func(key string) bool { return r.failedSeat(key).Name == seat.Name }):
-			specs = append(specs, "HARNESS")
+			specs = append(specs, spec)
 		default:
 			specs = append(specs, seat.Spec())
 		}
 	}
-	return plain.Shell(strings.Join(specs, ","))
+	return specs
 }
 
 // Decide journals a decision, for the next [Run.Execute] to act on. One that does not fit the run changes nothing.

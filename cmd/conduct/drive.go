@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"slices"
 	"text/tabwriter"
 
 	"conduct/cmd/conduct/view"
@@ -28,15 +27,8 @@ func (f driveFlags) drive(ctx context.Context, a *app, run *conductor.Run) error
 		if err != nil {
 			return hush(err, discreet)
 		}
-		if run.Finished() || ctx.Err() != nil || discreet || !a.canAsk() {
+		if run.Finished() || ctx.Err() != nil || discreet || !a.canAsk() || !a.settleByMenu(ctx, run) {
 			break
-		}
-		decision := a.askWay(ctx, run)
-		if decision == nil {
-			break
-		}
-		if err := run.Decide(ctx, *decision); err != nil {
-			return err
 		}
 	}
 	history.Remember(run.Record)
@@ -44,23 +36,6 @@ func (f driveFlags) drive(ctx context.Context, a *app, run *conductor.Run) error
 		return err
 	}
 	return exitOf(run.End)
-}
-
-// askWay offers the ways on that need nothing typed. It returns nil if the run is to stay paused.
-func (a *app) askWay(ctx context.Context, run *conductor.Run) *conductor.Decision {
-	ways := slices.DeleteFunc(run.Ways(), func(way conductor.Way) bool { return way.Decision == nil })
-	if len(ways) < 2 {
-		return nil
-	}
-	var labels []string
-	for _, way := range ways {
-		labels = append(labels, way.Label)
-	}
-	chosen, err := view.Choose(ctx, "Paused: "+plain.Line(run.End.Reason), append(labels, "leave it paused"))
-	if err != nil || chosen == len(ways) {
-		return nil
-	}
-	return ways[chosen].Decision
 }
 
 // printResult puts the verdict, or the JSON, on stdout, and all else on stderr.

@@ -121,16 +121,31 @@ func TestPauseMenu(t *testing.T) {
   - {seat: solver-2, attempt: 1, say: no JSON}
   - {step: judge, say: no JSON}`)
 	s.conduct("debate why --rounds 0 -y")
-	s.await(`^Paused: (.*\n)+ +1  retry the failed\n +2  continue with 1 answer\n +3  cancel the run\n +4  leave it paused\nChoose`)
+	s.await(`^Paused: (.*\n)+ +1  retry the failed\n +2  continue with 1 answer\n +3  seat another\n +4  cancel the run\n +5  leave it paused\nChoose`)
 	s.enter("1")
-	s.await(`pick solver-2(.*\n)+Choose \[1-5\]`)
+	s.await(`pick solver-2(.*\n)+Choose \[1-6\]`)
 	s.enter("leave")
 	s.await(`--pick solver-3(.*\n)+^exit=3$`)
 
 	s.conduct("resume")
-	s.await(`exit=3(.*\n)+Choose \[1-5\]`)
+	s.await(`exit=3(.*\n)+Choose \[1-6\]`)
 	s.enter("pick solver-3")
 	s.await(`solver-3, picked by the user(.*\n)+^exit=0$`)
+}
+
+func TestSeatingAnotherAtTheMenu(t *testing.T) {
+	s := newScreen(t, "sh", `
+  - {step: judge, attempt: 1, exit: 1}`)
+	s.conduct("debate why --rounds 0 -y")
+	s.await(`seat another(.*\n)+Choose`)
+	s.enter("seat")
+	s.await(`Which harness`)
+	s.enter("codex")
+	s.await(`codex is not installed(.*\n)+Choose`)
+	s.enter("seat")
+	s.await(`not installed(.*\n)+Which harness`)
+	s.enter("gamma")
+	s.await(`gamma took over from\s+alpha(.*\n)+^exit=0$`)
 }
 
 func TestCancellingAtTheMenuIsNoPass(t *testing.T) {
