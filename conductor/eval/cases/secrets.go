@@ -35,7 +35,7 @@ func (s Set) Secrets(ctx context.Context) []string {
 	}
 	slices.Sort(folders)
 	for _, folder := range slices.Compact(folders) {
-		paths = append(paths, Repository(ctx, folder)...)
+		paths = append(paths, repository(ctx, folder)...)
 	}
 	if holdsHome(s.Dir) {
 		for _, c := range s.all {
@@ -47,7 +47,7 @@ func (s Set) Secrets(ctx context.Context) []string {
 
 // Project returns the folder in which an evaluation is run, and its repository. Cases may have been exported there.
 func Project(ctx context.Context, dir string) []string {
-	return slices.DeleteFunc(append(Repository(ctx, dir), dir), holdsHome)
+	return slices.DeleteFunc(append(repository(ctx, dir), dir), holdsHome)
 }
 
 // neighbours are the cases beside one that was named by its own folder.
@@ -94,9 +94,9 @@ func linked(dir string) []string {
 	return paths
 }
 
-// Repository returns the history and every work tree of the git repository that holds dir, if one does.
+// repository returns the history and every work tree of the git repository that holds dir, if one does.
 // A work tree that holds the home folder is left out, since the CLIs live there.
-func Repository(ctx context.Context, dir string) []string {
+func repository(ctx context.Context, dir string) []string {
 	history, trees := git.Places(ctx, dir)
 	return slices.DeleteFunc(append(history, trees...), holdsHome)
 }

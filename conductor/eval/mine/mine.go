@@ -94,7 +94,7 @@ func Run(ctx context.Context, options Options) (Yield, error) {
 		yield.Commits++
 		unfit := c.unfit(m.MaxFiles, m.MaxLines)
 		if unfit == "" && isPrivate(ctx, today, c) {
-			unfit = "may be the fix of a restricted bug"
+			unfit = "touches a restricted bug or a run folder"
 		}
 		if unfit != "" {
 			yield.PassedOver[unfit]++
@@ -235,10 +235,6 @@ func (m *miner) checkOut(ctx context.Context, commit, name string) (*sandbox.Cop
 	listing, err := m.list(ctx, commit)
 	if err != nil {
 		return nil, err
-	}
-	// The tests, the fix and the subject of such a commit may tell the bug's story.
-	if commits := listing.Commits(ctx, commit, 1); name == "after" && (len(commits) == 0 || commits[0].Withheld) {
-		return nil, passedOver("touches a restricted bug or a run folder")
 	}
 	return listing.CopyTo(ctx, filepath.Join(m.Tester.Dir, name))
 }
