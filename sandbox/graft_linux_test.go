@@ -43,6 +43,8 @@ func TestGraftLeavesNoWayToTheRealHome(t *testing.T) {
 			s.can(TryRead, s.home+"/notes", s.home+"/folder/file")
 			s.cannot(TryWrite, s.home+"/notes", s.home+"/folder/file", s.home+"/folder/new", s.home+"/new")
 			s.prints("", "sh", "-c", `for root in "" /proc/1/root /proc/1/task/*/root; do cat $root`+graftSource+`/.ssh/id; done 2>/dev/null`)
+			// A CLI may nest a namespace of its own, and still cannot lift the cover there.
+			s.prints("", "sh", "-c", `unshare -Uc --keep-caps -m sh -c 'umount -l `+graftSource+`; cat `+graftSource+`/.ssh/id' 2>/dev/null`)
 			s.prints("", "sh", "-c", `grep -E '^Cap(Prm|Amb)' /proc/self/status | grep -v '[[:space:]]0*[02]$'`)
 		})
 	}
