@@ -126,6 +126,8 @@ func (r *Result) judge(script Script, expectsTests bool) Status {
 		return Broken
 	case len(r.Named(Failed)) > 0:
 		return Failed // also when `|| true` hid it from the exit code
+	case r.Code != 0 && failedAssertions().MatchString(r.Output):
+		return Failed // whatever error the assertion's message quotes
 	case r.Code == 126 || r.Code == 127 || r.Code != 0 && !ran && says(cannotStartSigns):
 		return CannotStart
 	case r.Code != 0 && !ran && says(brokenSigns):

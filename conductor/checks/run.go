@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"conduct/internal/plain"
 )
 
 // reportsDir is inside .git, where neither the project's tools nor a patch will see it.
@@ -57,7 +59,10 @@ func Run(place Place, line string, shell Shell) (Result, error) {
 		r.add("JUnit XML", seen, tests)
 	}
 	r.relativePaths(place.SeenAs)
-	r.Status = r.judge(script, asked.expects)
+	if r.Status = r.judge(script, asked.expects); r.Status == Passed && output.tap.owed > 0 {
+		r.Status = Failed
+		r.Output += fmt.Sprintf("[conduct: it ended with %s of its TAP plan not run]\n", plain.Count(output.tap.owed, "test"))
+	}
 	return r, nil
 }
 

@@ -20,6 +20,11 @@ func skippedAll(output string) bool {
 	return len(tallies) > 0 && !slices.ContainsFunc(tallies, func(m []string) bool { return m[1]+m[3] == "" || m[1]+m[3] != m[2]+m[4] })
 }
 
+// failedAssertions matches unittest's closing line where every test loaded and ran to its assertion.
+var failedAssertions = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^FAILED \(failures=\d+(, skipped=\d+)?\)$`)
+})
+
 var skipSign = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?im)\b[1-9]\d* (tests? )?(skipped|pending)\b|\bskip(ped)?[=:] ?[1-9]|^\W*skip(ped|ping)?\b(:? *[^\s=:0]|:? *$)|(#|\.\.\.) skip`)
 })

@@ -3,6 +3,7 @@ package checks
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -15,6 +16,8 @@ type tapReader struct {
 	block string
 	// quiet is set while the last point is one that did not fail.
 	quiet bool
+	// owed is how many more tests the plans announce than have been reported, subtests aside.
+	owed int
 }
 
 type tapPoint struct {
@@ -35,7 +38,7 @@ func (t *tapReader) read(line string) (noise bool) {
 	case text == "---" && len(t.points) > 0 && depth > t.points[len(t.points)-1].depth:
 		t.block = line[:depth] + "..."
 		return t.seen && t.quiet
-	case strings.HasPrefix(line, "TAP version ") || isPlan(line):
+	case strings.HasPrefix(line, "TAP version ") || t.readPlan(line):
 		t.seen = true
 	case strings.HasPrefix(line, "Bail out!"):
 		t.points = append(t.points, tapPoint{Test: Test{"Bail out!", Broken}})
@@ -45,10 +48,14 @@ func (t *tapReader) read(line string) (noise bool) {
 	return t.seen && strings.HasPrefix(text, "# Subtest: ")
 }
 
-func isPlan(line string) bool {
-	count, ok := strings.CutPrefix(line, "1..")
-	count, _, _ = strings.Cut(count, " #")
-	return ok && count != "" && strings.Trim(count, "0123456789") == ""
+func (t *tapReader) readPlan(line string) (isPlan bool) {
+	text, ok := strings.CutPrefix(line, "1..")
+	text, _, _ = strings.Cut(text, " #")
+	count, err := strconv.ParseUint(text, 10, 31)
+	if isPlan = ok && err == nil; isPlan {
+		t.owed += int(count)
+	}
+	return isPlan
 }
 
 func (t *tapReader) readPoint(text string, depth int) {
@@ -65,7 +72,9 @@ func (t *tapReader) readPoint(text string, depth int) {
 	case failed:
 		point.Status = Failed
 	}
-	t.quiet = !failed
+	if t.quiet = !failed; depth == 0 {
+		t.owed--
+	}
 	// Subtests come before their parent.
 	first := len(t.points)
 	for ; first > 0 && t.points[first-1].depth > depth; first-- {
