@@ -127,7 +127,7 @@ func (t *Testing) weigh(c Check, needsE2E bool) {
 	case c.failed():
 		t.fall(GateFail, subject+" fails", fmt.Sprintf("Mend what %s found; its output is below.", subject))
 	case c.Status == checks.DoesNothing:
-		t.fall(GateNotSufficient, subject+" cannot fail", fmt.Sprintf("Have %s in %s do real work, and fail when that work fails.", subject, c.Source))
+		t.fall(GateNotSufficient, subject+" cannot fail", fmt.Sprintf("Have %s (from %s), or the script that it runs, do real work and fail when that work fails. `|| true` hides a failure, and so does a pipe without `pipefail`.", subject, c.Source))
 	case c.Status == checks.NoTests:
 		t.fall(GateNotSufficient, subject+" ran no test", "")
 	case c.Status == checks.TimedOut:
@@ -169,7 +169,11 @@ func (in Input) assess(ctx context.Context, run *conductor.Run, e *examined, ris
 		return err
 	}
 	a := reply.Answer
-	t.Tested, t.Untested = append(t.Tested, a.Tested...), append(t.Untested, a.Untested...)
+	// A model's word that something was tested needs a check that could have tested it.
+	if slices.ContainsFunc(e.checks, func(c Check) bool { return c.Status == checks.Passed && c.Kind != checks.Lint }) {
+		t.Tested = append(t.Tested, a.Tested...)
+	}
+	t.Untested = append(t.Untested, a.Untested...)
 	switch {
 	case err != nil:
 		t.fall(GateNotSufficient, "nobody assessed whether the tests cover the change", "")

@@ -123,6 +123,15 @@ func TestACheckMayMoveToAnotherRunner(t *testing.T) {
 	s.review().want("0 nice PASS")
 }
 
+func TestNothingIsCalledTestedOnAModelsWordAlone(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.script(object{"step": "assess-tests", "answer": object{"covers_risk": true, "tested": []string{"Every price."}}})
+	has(t, s.review().want("0 nice PASS").file("verdict.md"), "Every price.")
+	s.Project.Write(repo.Files{"test.sh": "echo ok\n"})
+	has(t, s.review().want("1 not-sufficient NOT_SUFFICIENT").file("verdict.md"), "!Every price.", "Nothing.")
+}
+
 func TestAMissingAssessmentIsNoPass(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)

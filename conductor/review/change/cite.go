@@ -45,8 +45,6 @@ func (d *Diff) Locate(file string, line int, quote string) (best Place, found bo
 	if len(quoted) == 0 {
 		return Place{}, false
 	}
-	// Less of a line is enough where it comes with the right number, and is what sets that line apart.
-	const enoughWhole, enoughPart, enoughExact = 4, 10, 3
 	whole := min(enoughWhole, d.longestLine())
 	distance := func(p Place) int { return max(p.Line-line, line-p.Line) }
 	for _, f := range d.Files {
@@ -60,9 +58,8 @@ func (d *Diff) Locate(file string, line int, quote string) (best Place, found bo
 				place, ok := Place{Path: f.Path, Line: lines[start].number, Removed: lines[start].sign == '-'}, true
 				for i := 0; ok && i < len(quoted); i++ {
 					l := lines[start+i]
-					n := l.holds(quoted[i])
-					ok = n >= 0
-					place.Telling = place.Telling || l.sign != ' ' && (n >= enoughPart || n == len(l.text) && n >= whole || n >= enoughExact && l.number == line && f.hasOnce(quoted[i]))
+					ok = l.holds(quoted[i]) >= 0
+					place.Telling = place.Telling || ok && f.tells(l, quoted[i], line, whole)
 				}
 				if ok && (!found || place.Telling && !best.Telling || place.Telling == best.Telling && distance(place) < distance(best)) {
 					best, found = place, true
@@ -73,9 +70,21 @@ func (d *Diff) Locate(file string, line int, quote string) (best Place, found bo
 	return best, found
 }
 
-// hasOnce reports whether only one of the file's lines in the diff holds a quoted line.
-func (f File) hasOnce(quoted string) bool {
-	return len(slices.DeleteFunc(f.squeezed(0), func(l line) bool { return l.holds(quoted) < 0 })) == 1
+// How many bytes of a changed line could not have been guessed: as the whole line, as any part of it, and as
+// the part that sets it apart from the file's other lines, given with its number.
+const enoughWhole, enoughPart, enoughExact = 4, 10, 3
+
+// tells reports whether a quote that l holds, cited at a line number, shows that l was read.
+func (f File) tells(l line, quoted string, cited, whole int) bool {
+	switch n := l.holds(quoted); {
+	case l.sign == ' ':
+		return false
+	case n >= enoughPart || n == len(l.text) && n >= whole:
+		return true
+	case n < enoughExact || l.number != cited:
+		return false
+	}
+	return len(slices.DeleteFunc(f.squeezed(0), func(other line) bool { return other.holds(quoted) < 0 })) == 1
 }
 
 func (f File) isCalled(name string) bool {
