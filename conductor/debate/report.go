@@ -84,7 +84,11 @@ func (d *debate) scores(v Verdict) []report.Block {
 		} else if len(v.Judges) > 1 {
 			blocks = append(blocks, report.Subheading(fmt.Sprintf("%s voted for %s", b.Seat, b.Vote)))
 		}
-		blocks = append(blocks, d.scoreTable(b), report.Prose(b.Justification), reasons(b))
+		var table report.Block = d.scoreTable(b)
+		if len(b.Scores) == 0 {
+			table = report.Notice{Tone: report.Warning, Text: b.Seat + " named a winner, but scored no proposal against the rubric."}
+		}
+		blocks = append(blocks, table, report.Prose(b.Justification), reasons(b))
 	}
 	return blocks
 }
