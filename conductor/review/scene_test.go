@@ -13,9 +13,13 @@ import (
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
+	"conduct/sandbox"
 )
 
-func TestMain(m *testing.M) { lab.Main(m) }
+func TestMain(m *testing.M) {
+	sandbox.ChildMain()
+	lab.Main(m)
+}
 
 // The project of most tests, and a change to it that the scripted reviewers quote.
 const (
