@@ -16,6 +16,7 @@ import (
 	"conduct/conductor/report"
 	"conduct/harness"
 	"conduct/internal/fault"
+	"conduct/internal/git"
 	"conduct/internal/plain"
 )
 
@@ -29,8 +30,9 @@ type Run struct {
 	journal  *journal.Journal
 	work     *workspace
 	slots    slots
-	// resumed is whether another process made the plan.
+	// resumed is whether another process made the plan. working then holds the levels that were tried again.
 	resumed bool
+	working sync.Map
 	// shared is the start of every prompt.
 	shared func() (string, error)
 	// foreign says, of each name that has been looked for, whether the brief and the copy do without it.
@@ -143,7 +145,10 @@ func (r *Run) flow(ctx context.Context) error {
 	if err := r.record(EventOpen, "", nil); err != nil {
 		return err
 	}
-	outcome, err := r.protocol.Flow(ctx, r)
+	if err := r.work.open(); err != nil {
+		return err
+	}
+	outcome, err := r.protocol.Flow(git.ScratchIn(ctx, r.work.scratch()), r)
 	if err != nil {
 		return err
 	}

@@ -216,11 +216,16 @@ func (r *Run) definition(ctx context.Context, seat Seat) (*harness.Definition, e
 		return nil, fault.Refused("%s was of the vendor %s when it was seated, and is now of %s", def.Name, seat.Vendor, def.Vendor).
 			Hint("to agree to that, seat it again: conduct resume %s --%s %s", r.ID, seat.Flag, plain.Shell(seat.Spec()))
 	}
-	if r.resumed {
-		if err = seat.Confinement.Check(ctx); err == nil {
-			_, err = probes.CheckModel(ctx, def, seat.Model)
-		}
+	if !r.resumed {
+		return def, nil
 	}
+	if _, works := r.working.Load(seat.Confinement); !works {
+		if err := seat.Confinement.Check(ctx); err != nil {
+			return nil, err
+		}
+		r.working.Store(seat.Confinement, true)
+	}
+	_, err = probes.CheckModel(ctx, def, seat.Model)
 	return def, err
 }
 

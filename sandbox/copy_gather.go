@@ -81,7 +81,7 @@ func projectFiles(ctx context.Context, dir string) ([]string, error) {
 
 // unignoredFiles lists a folder by its .gitignore files alone, whatever its .git may say.
 func unignoredFiles(ctx context.Context, dir string) (files, repositories []string, err error) {
-	scratch, err := git.NewScratch(dir)
+	scratch, err := git.NewScratch(ctx, dir)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -81,7 +81,7 @@ func Diff(ctx context.Context, edits []Edit, flags ...string) ([]byte, error) {
 	if len(edits) == 0 {
 		return nil, nil
 	}
-	scratch, err := NewScratch("")
+	scratch, err := NewScratch(ctx, "")
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func quote(path string) string {
 // Patched returns what a patch would do to the files in dir, in order of path, and changes nothing.
 // A patch that is malformed, does not fit, or names a path outside dir or inside .git is a usage fault.
 func Patched(ctx context.Context, dir string, patch []byte) ([]Edit, error) {
-	scratch, err := NewScratch("")
+	scratch, err := NewScratch(ctx, "")
 	if err != nil {
 		return nil, err
 	}

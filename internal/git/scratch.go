@@ -10,10 +10,19 @@ import (
 // Scratch is an empty, temporary repository that takes files byte for byte.
 type Scratch struct{ Repo }
 
+type scratchParent struct{}
+
+// ScratchIn has the scratch repositories of all work under the returned context made in dir, not in TMPDIR.
+// They hold the patches that they work on, and a process that is killed leaves them behind.
+func ScratchIn(ctx context.Context, dir string) context.Context {
+	return context.WithValue(ctx, scratchParent{}, dir)
+}
+
 // NewScratch makes a repository for workTree, and keeps it outside. With no workTree it has an empty one of
 // its own. The caller removes it.
-func NewScratch(workTree string) (Scratch, error) {
-	gitDir, err := os.MkdirTemp("", "conduct-git-")
+func NewScratch(ctx context.Context, workTree string) (Scratch, error) {
+	parent, _ := ctx.Value(scratchParent{}).(string)
+	gitDir, err := os.MkdirTemp(parent, "conduct-git-")
 	if err != nil {
 		return Scratch{}, err
 	}
