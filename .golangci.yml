@@ -33,33 +33,33 @@ linters:
     depguard:
       rules:
         below-cmd:
-          files: ["!**/cmd/conduct/**", "!$test"]
+          files: ["!${config-path}/cmd/conduct/**", "!$test"]
           deny:
             - { pkg: conduct/cmd, desc: nothing imports the command }
             - { pkg: charm.land, desc: only the command touches the terminal }
         shipped:
-          files: ["!**/fixtures/**", "!$test"]
+          files: ["!${config-path}/fixtures/**", "!$test"]
           deny:
             - { pkg: conduct/fixtures/lab, desc: the lab is not shipped }
             - { pkg: conduct/fixtures/fakeapi, desc: the fake APIs are not shipped }
         engine:
-          files: ["**/conductor/*.go", "**/conductor/{journal,brief,evidence,checks,report,settings}/**", "!$test"]
+          files: ["${config-path}/conductor/*.go", "${config-path}/conductor/{journal,brief,evidence,checks,report,settings}/**", "!$test"]
           deny:
             - { pkg: conduct/conductor/debate, desc: the engine knows no protocol }
             - { pkg: conduct/conductor/debug, desc: the engine knows no protocol }
             - { pkg: conduct/conductor/verify, desc: the engine knows no protocol }
             - { pkg: conduct/conductor/review, desc: the engine knows no protocol }
         probes:
-          files: ["**/probes/**", "!$test"]
+          files: ["${config-path}/probes/**", "!$test"]
           deny:
             - { pkg: conduct/conductor, desc: probes stand on harness and sandbox }
         harness:
-          files: ["**/harness/**", "!$test"]
+          files: ["${config-path}/harness/**", "!$test"]
           deny:
             - { pkg: conduct/conductor, desc: a harness stands on sandbox alone }
             - { pkg: conduct/probes, desc: a harness stands on sandbox alone }
         lowest:
-          files: ["**/sandbox/**", "**/internal/**", "!$test"]
+          files: ["${config-path}/sandbox/**", "${config-path}/internal/**", "!$test"]
           deny:
             - { pkg: conduct/conductor, desc: this is the lowest layer }
             - { pkg: conduct/probes, desc: this is the lowest layer }
