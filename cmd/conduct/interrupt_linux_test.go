@@ -3,6 +3,7 @@ package main
 import (
 	"io"
 	"os"
+	"os/signal"
 	"strings"
 	"syscall"
 	"testing"
@@ -44,19 +45,32 @@ func (r *rig) wasPaused(dir string) {
 
 func TestASignalPausesTheRun(t *testing.T) {
 	t.Parallel()
-	for signal, exit := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143} {
-		t.Run(signal.String(), func(t *testing.T) {
+	for sig, exit := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143} {
+		t.Run(sig.String(), func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
 			r.play(stall("") + steadyRules)
 			p := r.prepare(smallDebate...).start()
 			dir := r.awaitStall(3)
-			_ = p.Process.Signal(signal)
+			_ = p.Process.Signal(sig)
 			p.exits(exit).says("conduct resume " + p.result().Run)
 			r.wasPaused(dir)
 			r.resumesWithoutPayingTwice(dir)
 		})
 	}
+}
+
+func TestARunUnderNohupOutlivesAHangUp(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.play(shellRule("round: 1, seat: solver-1, answer: {position: the cause}", `touch $BOARD/stalled; until test -e $BOARD/closed; do sleep 0.02; done`) + steadyRules)
+	p := r.prepare(smallDebate...)
+	p.Path, p.Args = "/bin/sh", append([]string{"sh", "-c", `trap '' HUP; exec "$@"`, "sh", p.Path}, smallDebate...)
+	p.start()
+	r.awaitBoard("stalled")
+	_ = p.Process.Signal(syscall.SIGHUP)
+	r.put(r.board+"/closed", "")
+	p.exits(0)
 }
 
 // onTerminal starts a debate whose controlling terminal is a new one, and returns the user's end of that.
@@ -81,6 +95,11 @@ func (r *rig) onTerminal() (*launched, *os.File) {
 }
 
 func TestAtATerminal(t *testing.T) {
+	// Tests that run under nohup would pass its ignored SIGHUP on to conduct. A handled one is not passed on.
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
+
 	t.Run("ctrl-c", func(t *testing.T) {
 		r := newRig(t)
 		r.play(stall("") + steadyRules)
