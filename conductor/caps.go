@@ -84,6 +84,15 @@ func (r *Run) admit(step string, calls map[string]string) error {
 	return nil
 }
 
+// raisedBy reads a [Pause.Raise]: the cap that it sets, and that cap for a reader.
+func raisedBy(flag string) (caps Caps, amount string) {
+	if _, err := fmt.Sscanf(flag, "--max-cost %f", &caps.Cost); err == nil {
+		return caps, dollars(caps.Cost)
+	}
+	_, _ = fmt.Sscanf(flag, "--max-calls %d", &caps.Calls)
+	return caps, plain.Count(caps.Calls, "call")
+}
+
 func (r *Run) release(key string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

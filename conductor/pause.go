@@ -52,7 +52,7 @@ type Decision struct {
 type Way struct {
 	// Label offers it in a menu, and Command on the command line.
 	Label, Command string
-	// Decision is nil where the user must still fill something in. If that is a harness, Reseat makes the decision.
+	// Decision is nil where there is nothing to decide, and where the user must still name a harness for Reseat.
 	Decision *Decision
 	Reseat   func(spec string) Decision
 }
@@ -83,7 +83,8 @@ func (r *Record) Ways() []Way {
 		add("pick "+seat, "--pick "+seat, &Decision{Pick: seat})
 	}
 	if pause.Raise != "" {
-		add("raise the cap", pause.Raise, nil)
+		caps, amount := raisedBy(pause.Raise)
+		add("raise the cap to "+amount, pause.Raise, &Decision{Caps: caps})
 	}
 	if len(ways) == 0 {
 		add("go on", "", nil)

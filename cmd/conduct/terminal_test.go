@@ -148,6 +148,17 @@ func TestSeatingAnotherAtTheMenu(t *testing.T) {
 	s.await(`gamma took over from\s+alpha(.*\n)+^exit=0$`)
 }
 
+func TestRaisingACapAtTheMenu(t *testing.T) {
+	s := newScreen(t, "sh", `
+  - {report: {cost_usd: 0.25}}`)
+	s.conduct("debate why --rounds 0 -y --max-calls 3 --max-cost 0.75")
+	s.await(`1  raise the cap to 4 calls\n +2  cancel the run\n +3  leave it paused\nChoose`)
+	s.enter("raise")
+	s.await(`1  raise the cap to \$2.00(.*\n)+Choose`)
+	s.enter("raise")
+	s.await(`^Recommendation(.*\n)+^exit=0$`)
+}
+
 func TestCancellingAtTheMenuIsNoPass(t *testing.T) {
 	s := newScreen(t, "sh", `
   - {step: brief, exit: 1}`)
