@@ -14,6 +14,9 @@ type Caps struct {
 	Cost  float64 `json:"max_cost_usd"`
 }
 
+// costSlack keeps the rounding errors in a sum of prices from tipping a run that exactly meets its cap.
+const costSlack = 1e-9
+
 // billed reports whether the attempt counts as a call on the bill and against a cap.
 func (a Attempt) billed() bool { return a.Why != whyRetry && !a.Skipped }
 
@@ -70,9 +73,7 @@ func (r *Run) admit(step string, calls map[string]string) error {
 			Raise:  "--max-calls " + strconv.Itoa(max(made, r.Bill.Max)),
 		}
 	}
-	// Sums of prices carry rounding errors, which must not tip a step that exactly meets the cap.
-	const slack = 1e-9
-	if r.Caps.Cost > 0 && (spent >= r.Caps.Cost-slack || likely > r.Caps.Cost+slack) {
+	if r.Caps.Cost > 0 && (spent >= r.Caps.Cost-costSlack || likely > r.Caps.Cost+costSlack) {
 		return &Pause{
 			Reason: fmt.Sprintf("%s is spent, and %s would bring that to about %s, past the cap of %s", dollars(spent), step, dollars(likely), dollars(r.Caps.Cost)),
 			Raise:  fmt.Sprintf("--max-cost %.2f", max(2*likely, 0.01)),

@@ -27,6 +27,9 @@ func (r *Record) Caveats() []string {
 	if note := oneVendor(slices.DeleteFunc(slices.Clone(r.Seated), r.onlyFailed)); note != "" {
 		add("%s", note)
 	}
+	if cost := r.Spend().CostUSD; cost != nil && r.Caps.Cost > 0 && *cost > r.Caps.Cost+costSlack {
+		add("The run has cost %s, which is past its cap of %s: a CLI tells its price only afterwards.", dollars(*cost), dollars(r.Caps.Cost))
+	}
 	for _, c := range r.Calls {
 		for i, a := range c.Attempts {
 			if used := a.Result.Model; used != "" && !sameModel(a.AskedModel, used) {

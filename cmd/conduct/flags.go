@@ -56,7 +56,7 @@ type driveFlags struct {
 	Detach   bool     `help:"Go on in the background: print the run's id and return."`
 	Yes      bool     `short:"y" help:"Consent to the plan without being asked."`
 	MaxCalls *int     `placeholder:"N" help:"Pause before the step that would pass this many calls."`
-	MaxCost  *float64 `placeholder:"USD" help:"Pause before the step that would pass this cost."`
+	MaxCost  *float64 `placeholder:"USD" help:"Pause before the step that would pass this cost, going by the prices so far. The first step has none."`
 
 	Timeout   *time.Duration `placeholder:"10m" help:"The hard limit of one call."`
 	Jobs      *int           `placeholder:"N" help:"Calls at once. No limit by default."`

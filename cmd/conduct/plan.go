@@ -41,7 +41,7 @@ func planJSON(p *conductor.Plan, discreet bool) dryRun {
 	if out.Estimate = history.EstimateFor(&p.Manifest); discreet {
 		return out
 	}
-	out.Withheld, out.Notes = p.Copy.Withheld, append(out.Notes, p.Warnings()...)
+	out.Withheld, out.Notes = p.Copy.Withheld, append(out.Notes, warnings(p)...)
 	for _, file := range p.Listing.LeftOut {
 		out.LeftOut = append(out.LeftOut, file.Path)
 	}
@@ -49,6 +49,13 @@ func planJSON(p *conductor.Plan, discreet bool) dryRun {
 		out.Facts[fact.Name] = fact.Value
 	}
 	return out
+}
+
+func warnings(p *conductor.Plan) []string {
+	if p.Options.Caps.Cost == 0 {
+		return p.Warnings()
+	}
+	return append(p.Warnings(), "A CLI tells its price only afterwards, so the first step, or one dearer than those before it, can pass --max-cost.")
 }
 
 func planLevel(p *conductor.Plan) sandbox.Level {
@@ -95,7 +102,7 @@ func printPlan(w io.Writer, p *conductor.Plan, discreet, whole bool) {
 	}
 	view.PrintPairs(w, rows)
 	if !discreet {
-		for _, warning := range p.Warnings() {
+		for _, warning := range warnings(p) {
 			view.PrintLine(w, paint.Paint(view.Yellow, "note:")+" "+plain.Line(warning))
 		}
 	}
