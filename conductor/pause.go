@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
 )
@@ -138,6 +139,11 @@ func (r *Run) Decide(ctx context.Context, d Decision) error {
 	if d.Cancel {
 		return r.finish(End{Status: Cancelled, Reason: "cancelled by the user"})
 	}
+	if !r.Finished() || d.MoreRounds > 0 {
+		if err := r.checkLocality(); err != nil {
+			return err
+		}
+	}
 	seats, err := r.reseat(ctx, d.Seats)
 	if err != nil {
 		return err
@@ -197,6 +203,22 @@ func (r *Run) checkDecision(d Decision, pause *Pause) error {
 		return r.protocol.Extend(r)
 	}
 	return nil
+}
+
+// checkLocality refuses to go on in a project that has become local-only since the run began.
+func (r *Run) checkLocality() error {
+	if r.LocalOnly {
+		return nil
+	}
+	now, err := settings.LoadProject(r.Project)
+	if err == nil {
+		now, err = now.Enclosed(r.Project)
+	}
+	if err == nil && now.LocalOnly {
+		return fault.Refused("the project's %s now says local_only, and run %s was started without it", settings.ProjectFile, r.ID).
+			Hint("start a new run; the answers of this one are kept in %s", r.Dir)
+	}
+	return err
 }
 
 // keepVerdict sets the verdict aside before more rounds replace it.
