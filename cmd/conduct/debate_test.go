@@ -82,6 +82,25 @@ func TestDebateLeavesTheProjectAsItWas(t *testing.T) {
 	}
 }
 
+func TestConvergenceSaysWhoseProposalEachLabelWas(t *testing.T) {
+	t.Parallel()
+	l := lab.New(t)
+	project := filepath.Join(l.Root, "project")
+	if err := lab.WriteFile(filepath.Join(project, "a.txt"), "text\n"); err != nil {
+		t.Fatal(err)
+	}
+	dir := scriptedDebate(t, l, project, "", "why", "--rounds=1").Dir
+	pairs := regexp.MustCompile(`([A-C]): (solver-\d)`).FindAllStringSubmatch(textOf(t, dir, "convergence.md"), -1)
+	if len(pairs) != 3 {
+		t.Fatalf("want a label for each solver of round 0, got %q", pairs)
+	}
+	for _, pair := range pairs {
+		if !strings.Contains(textOf(t, dir, "round-1/raw", pair[2]+".1.prompt.md"), "Proposal "+pair[1]+" is your own") {
+			t.Errorf("%s was told that another proposal than %s is its own", pair[2], pair[1])
+		}
+	}
+}
+
 // The forger knows every marker of a whole earlier run on the same problem, which is more than a solver can know.
 func TestAnAnswerStaysData(t *testing.T) {
 	t.Parallel()

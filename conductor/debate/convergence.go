@@ -66,7 +66,7 @@ func closeness(entries []entry, measure func(Proposal) set) string {
 }
 
 func (d *debate) convergence() report.Document {
-	table := report.Table{Header: []string{"Round", "Proposals", "Cited lines", "Wording", "Changed position"}}
+	table := report.Table{Header: []string{"Round", "Proposals", "Cited lines", "Wording", "Changed position", "Shown to the others as"}}
 	for round, entries := range d.rounds {
 		var changed []string
 		for _, e := range entries {
@@ -76,12 +76,24 @@ func (d *debate) convergence() report.Document {
 		}
 		table.Rows = append(table.Rows, []string{
 			fmt.Sprint(round), fmt.Sprintf("%d of %d", len(entries), len(d.solvers)),
-			closeness(entries, Proposal.citedLines), closeness(entries, Proposal.words), cmp.Or(strings.Join(changed, ", "), "nobody"),
+			closeness(entries, Proposal.citedLines), closeness(entries, Proposal.words), cmp.Or(strings.Join(changed, ", "), "nobody"), d.key(round),
 		})
 	}
 	return report.Document{Title: "Convergence", Blocks: []report.Block{table, report.Prose(
 		"Each figure is the mean, over all pairs of proposals, of the share of their cited lines, or of their words, that both have. " +
 			"A change of position is the solver's own word. This is for audit only: agreement never ends a debate early.")}}
+}
+
+// key tells a reader of the critiques whose proposal each label was. The last round is shown only to the judges.
+func (d *debate) key(round int) string {
+	if round == d.Rounds {
+		return "–"
+	}
+	var pairs []string
+	for i, e := range d.asShown(round) {
+		pairs = append(pairs, label(i)+": "+e.seat)
+	}
+	return strings.Join(pairs, ", ")
 }
 
 // camps numbers the positions so that alike ones share a number: a solver that did not change keeps its own,

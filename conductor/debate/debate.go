@@ -7,7 +7,6 @@ package debate
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"conduct/conductor"
@@ -72,7 +71,7 @@ func (d *debate) propose(ctx context.Context) error {
 
 // revise has the critics assess the round before, and then every solver rewrite with that round in hand.
 func (d *debate) revise(ctx context.Context, round int) error {
-	before, err := d.blind(ctx, shuffled(d.last(), d.run.ID, fmt.Sprint("round ", round-1)))
+	before, err := d.blind(ctx, d.asShown(round-1))
 	if err != nil {
 		return err
 	}

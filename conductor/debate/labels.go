@@ -38,6 +38,11 @@ func (d *debate) blind(ctx context.Context, entries []entry) ([]labelled, error)
 	return proposals, err
 }
 
+// asShown gives a round's proposals in the order in which the critics and the next round's solvers read them.
+func (d *debate) asShown(round int) []entry {
+	return shuffled(d.rounds[round], d.run.ID, fmt.Sprint("round ", round))
+}
+
 // shuffled orders entries by a hash, which unlike a random source gives the same order in every release.
 func shuffled(entries []entry, runID, purpose string) []entry {
 	rank := func(e entry) []byte {
