@@ -178,8 +178,10 @@ func (l *Listing) drop(unwanted func(f *File) bool) {
 	l.Files = kept
 }
 
+func compareToPath(f File, name string) int { return strings.Compare(f.Path, name) }
+
 func (l *Listing) find(name string) (*File, bool) {
-	i, ok := slices.BinarySearchFunc(l.Files, name, func(f File, name string) int { return strings.Compare(f.Path, name) })
+	i, ok := slices.BinarySearchFunc(l.Files, name, compareToPath)
 	if !ok {
 		return nil, false
 	}

@@ -2,10 +2,8 @@ package sandbox
 
 import (
 	"context"
-	"io/fs"
 	"slices"
 	"strings"
-	"testing/fstest"
 
 	"conduct/internal/git"
 )
@@ -28,29 +26,6 @@ func (l *Listing) order() {
 	slices.SortStableFunc(l.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	l.Files = slices.CompactFunc(l.Files, func(a, b File) bool { return a.Path == b.Path })
 }
-
-// FS shows the regular files that the copy will hold, before it is made. It is not safe for concurrent use.
-func (l *Listing) FS(ctx context.Context) fs.FS {
-	files := fstest.MapFS{}
-	for i := range l.Files {
-		if f := &l.Files[i]; f.Mode != git.Symlink {
-			files[f.Path] = &fstest.MapFile{Mode: fs.FileMode(readOnly(f.Mode)), Sys: f}
-		}
-	}
-	return openFunc(func(name string) (fs.File, error) {
-		if file := files[name]; file != nil && file.Data == nil {
-			var err error
-			if file.Data, err = l.content(ctx, file.Sys.(*File)); err != nil {
-				return nil, err
-			}
-		}
-		return files.Open(name)
-	})
-}
-
-type openFunc func(name string) (fs.File, error)
-
-func (open openFunc) Open(name string) (fs.File, error) { return open(name) }
 
 // Candidates names the project's files on disk, in the copy or not, in order.
 func (l *Listing) Candidates(ctx context.Context) ([]string, error) {

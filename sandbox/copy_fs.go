@@ -1,0 +1,114 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"conduct/internal/git"
+)
+
+// FS shows the regular files that the copy will hold, before it is made.
+func (l *Listing) FS(ctx context.Context) fs.FS {
+	files := slices.DeleteFunc(slices.Clone(l.Files), func(f File) bool { return f.Mode == git.Symlink })
+	return listedFS{files, func(f *File) ([]byte, error) { return l.content(ctx, f) }}
+}
+
+// listedFS finds a name by binary search, since looking for a project's checks tries hundreds that are not there.
+type listedFS struct {
+	files []File
+	read  func(*File) ([]byte, error)
+}
+
+func (s listedFS) Open(name string) (fs.File, error) {
+	if !fs.ValidPath(name) {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
+	}
+	if i, ok := s.search(name); ok {
+		data, err := s.read(&s.files[i])
+		return &listedFile{info: listedInfo{path.Base(name), &s.files[i]}, data: bytes.NewReader(data)}, err
+	}
+	entries := s.entries(strings.TrimPrefix(name+"/", "./"))
+	if len(entries) == 0 && name != "." {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	return &listedFile{info: listedInfo{name: path.Base(name)}, entries: entries}, nil
+}
+
+func (s listedFS) search(name string) (int, bool) {
+	return slices.BinarySearchFunc(s.files, name, compareToPath)
+}
+
+// entries lists the folder whose files start with prefix.
+func (s listedFS) entries(prefix string) (entries []fs.DirEntry) {
+	for i, _ := s.search(prefix); i < len(s.files) && strings.HasPrefix(s.files[i].Path, prefix); {
+		name, _, isFolder := strings.Cut(s.files[i].Path[len(prefix):], "/")
+		info := listedInfo{name: name}
+		if isFolder {
+			i, _ = s.search(prefix + name + string('/'+1)) // the first path past all that the folder holds
+		} else {
+			info.file, i = &s.files[i], i+1
+		}
+		entries = append(entries, fs.FileInfoToDirEntry(info))
+	}
+	return entries
+}
+
+// listedFile is an open file, or with no data an open folder.
+type listedFile struct {
+	info    listedInfo
+	data    io.Reader
+	entries []fs.DirEntry
+}
+
+func (f *listedFile) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (f *listedFile) Close() error               { return nil }
+
+func (f *listedFile) Read(p []byte) (int, error) {
+	if f.data == nil {
+		return 0, &fs.PathError{Op: "read", Path: f.info.name, Err: fs.ErrInvalid}
+	}
+	return f.data.Read(p)
+}
+
+func (f *listedFile) ReadDir(n int) ([]fs.DirEntry, error) {
+	if n > 0 && len(f.entries) == 0 {
+		return nil, io.EOF
+	}
+	if n <= 0 || n > len(f.entries) {
+		n = len(f.entries)
+	}
+	entries := f.entries[:n:n]
+	f.entries = f.entries[n:]
+	return entries, nil
+}
+
+// listedInfo describes a file, or with none a folder.
+type listedInfo struct {
+	name string
+	file *File
+}
+
+func (i listedInfo) Name() string       { return i.name }
+func (i listedInfo) IsDir() bool        { return i.file == nil }
+func (i listedInfo) ModTime() time.Time { return time.Time{} }
+func (i listedInfo) Sys() any           { return nil }
+
+func (i listedInfo) Size() int64 {
+	if i.IsDir() {
+		return 0
+	}
+	return i.file.Size
+}
+
+func (i listedInfo) Mode() fs.FileMode {
+	if i.IsDir() {
+		return fs.ModeDir | 0o555
+	}
+	return fs.FileMode(readOnly(i.file.Mode))
+}
