@@ -59,6 +59,7 @@ type Plan struct {
 	work    *workspace
 	list    func() (*sandbox.Listing, error)
 	copy    func() (*sandbox.Copy, error)
+	history func() string
 	cancel  context.CancelFunc
 }
 
@@ -93,7 +94,7 @@ func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 	}
 
 	ctx, p.cancel = context.WithCancel(ctx)
-	p.work = newWorkspace(&p.Manifest)
+	p.work = newWorkspace(p.ID, p.Brief.Restricted)
 	p.Options.Hide = slices.Concat(p.Options.Hide, repositoryBeyond(ctx, p.Project))
 	list, options := sandbox.List, p.copyOptions(p.Dir, p.catalog)
 	if req.List != nil {
@@ -107,7 +108,16 @@ func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 		}
 		return p.work.makeCopy(ctx, listing)
 	})
-	go p.copy() //nolint:errcheck // Start asks again, and gets the same result.
+	p.history = sync.OnceValue(func() string {
+		listing, err := p.list()
+		if err != nil || req.DryRun {
+			return ""
+		}
+		return listing.History(ctx)
+	})
+	// Start asks again, and gets the same results.
+	go p.copy() //nolint:errcheck // as above
+	go p.history()
 	if err = p.confine(ctx); err != nil {
 		p.Discard()
 		return nil, err
@@ -247,6 +257,7 @@ func (p *Plan) UseStandingConsent() bool {
 func (p *Plan) Discard() {
 	p.cancel()
 	_, _ = p.copy()
+	p.history()
 	if p.work != nil {
 		_ = p.work.close(true)
 	}

@@ -60,7 +60,7 @@ func Open(dir, config string, protocols ...Protocol) (*Run, error) {
 	if config != "" {
 		record.Options.Config = config
 	}
-	run, err := takeUp(record, protocols[i], nil, newWorkspace(&record.Manifest))
+	run, err := takeUp(record, protocols[i], nil, newWorkspace(record.ID, record.Brief.Restricted))
 	if err == nil {
 		// The folder may have moved. A run that cannot be indexed is still found by its folder.
 		_ = run.index()

@@ -1,9 +1,6 @@
 package conductor
 
-import (
-	"path/filepath"
-	"time"
-)
+import "time"
 
 // Scratch is a folder for work that belongs to no run. No seat can read it, and [Clean] removes it if its
 // process dies.
@@ -11,7 +8,7 @@ type Scratch struct{ work *workspace }
 
 // NewScratch makes an empty one.
 func NewScratch() (*Scratch, error) {
-	s := &Scratch{&workspace{dir: filepath.Join(workRoot(), newID(time.Now()))}}
+	s := &Scratch{newWorkspace(newID(time.Now()), false)}
 	return s, s.work.open()
 }
 

@@ -25,7 +25,7 @@ func (p *Plan) Start(ctx context.Context) (*Run, error) {
 }
 
 func (p *Plan) start(ctx context.Context) (*Run, error) {
-	p.Copy.History = p.Listing.History(ctx)
+	p.Copy.History = p.history()
 	shared, err := p.copy()
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -28,15 +29,20 @@ type workspace struct {
 	copy   *sandbox.Copy
 	copies int
 
+	// removals counts the discarded folders that are still there, and hurry has them removed now.
 	removals sync.WaitGroup
+	closing  context.Context
+	hurry    context.CancelFunc
 }
 
 const workLock = "lock"
 
 func workRoot() string { return filepath.Join(xdg.Cache(), "work") }
 
-func newWorkspace(m *Manifest) *workspace {
-	return &workspace{dir: filepath.Join(workRoot(), m.ID), restricted: m.Brief.Restricted}
+func newWorkspace(id string, restricted bool) *workspace {
+	w := &workspace{dir: filepath.Join(workRoot(), id), restricted: restricted}
+	w.closing, w.hurry = context.WithCancel(context.Background())
+	return w
 }
 
 func (w *workspace) scratch() string { return filepath.Join(w.dir, "scratch") }
@@ -121,12 +127,21 @@ func (w *workspace) withThrowaway(ctx context.Context, shared *sandbox.Copy, pat
 	return use(throwaway)
 }
 
-// discard removes a scratch folder while the run goes on. What it cannot remove, close tries again.
+// discard removes a scratch folder while the run goes on, once the next step's calls have had the processor to
+// start on. What it cannot remove, close tries again.
 func (w *workspace) discard(dir string) {
-	w.removals.Go(func() { _ = sandbox.RemoveTree(dir) })
+	const headStart = 200 * time.Millisecond
+	w.removals.Go(func() {
+		select {
+		case <-time.After(headStart):
+		case <-w.closing.Done():
+		}
+		_ = sandbox.RemoveTree(dir)
+	})
 }
 
 func (w *workspace) close(remove bool) error {
+	w.hurry()
 	w.removals.Wait()
 	doomed := w.scratch()
 	if remove {
