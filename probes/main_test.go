@@ -5,11 +5,9 @@ import (
 
 	"conduct/fixtures/lab"
 	"conduct/harness"
-	"conduct/sandbox"
 )
 
 func TestMain(m *testing.M) {
-	sandbox.ChildMain()
 	harness.ChildMain()
 	lab.Main(m)
 }

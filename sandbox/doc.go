@@ -12,8 +12,8 @@
 //	policy := sandbox.Policy{Level: level, Dir: copy.Dir, Project: project, Scratch: scratch}
 //	exit, err := sandbox.Run(ctx, policy, sandbox.Process{Argv: argv, Env: sandbox.BaseEnv()})
 //
-// Run starts the current executable again as the call's keeper, so every program that uses it, a test
-// binary too, must call [ChildMain] first thing.
+// Run starts the current executable again as the call's keeper. Importing this package is enough to make a
+// program, a test binary too, play that part.
 //
 // What each level stops, and what it does not, is in docs/confinement.md.
 package sandbox

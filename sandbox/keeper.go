@@ -57,9 +57,9 @@ type notice struct {
 	Code    int
 }
 
-// ChildMain does the work of a call's keeper, of [Try] or of [SweepIfKilled], and exits,
-// if that is what this process was started for.
-func ChildMain() {
+// init does the work of a call's keeper, of [Try] or of [SweepIfKilled], and exits, if that is what this process
+// was started for. Every call waits for its keeper, which so skips the start-up of the packages that it never uses.
+func init() {
 	if len(os.Args) < 2 || os.Args[1] != keeperCommand {
 		return
 	}

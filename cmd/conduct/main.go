@@ -8,6 +8,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -22,7 +23,6 @@ import (
 	"conduct/fixtures/agent"
 	"conduct/harness"
 	"conduct/internal/fault"
-	"conduct/sandbox"
 )
 
 // version is set when a release is built.
@@ -56,6 +56,19 @@ type commands struct {
 	Complete   completeCommand   `cmd:"" name:"__complete" hidden:""`
 }
 
+// grammarFor leaves out the other commands when args name one that starts a run. Building them all takes longer
+// than the rest of conduct's start.
+func grammarFor(args []string) any {
+	all := reflect.TypeFor[commands]()
+	for field := range all.Fields() {
+		named := func(p conductor.Protocol) bool { return p.Name == args[0] && strings.EqualFold(p.Name, field.Name) }
+		if slices.ContainsFunc(protocols(), named) {
+			return reflect.New(reflect.StructOf([]reflect.StructField{all.Field(0), field})).Interface()
+		}
+	}
+	return &commands{}
+}
+
 // protocols are those that a run folder may name.
 func protocols() []conductor.Protocol {
 	return []conductor.Protocol{
@@ -80,7 +93,6 @@ type app struct {
 func (a *app) canAsk() bool { return view.IsTerminal(a.stdin) && view.IsTerminal(a.stderr) }
 
 func main() {
-	sandbox.ChildMain()
 	harness.ChildMain()
 	agent.ChildMain()
 
@@ -90,7 +102,10 @@ func main() {
 }
 
 func (a *app) run(ctx context.Context, args []string) error {
-	parser, err := kong.New(&commands{},
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parser, err := kong.New(grammarFor(args),
 		kong.Name("conduct"),
 		kong.Description("Make the agent CLIs that you already pay for argue about your code."),
 		kong.Vars{"version": "conduct " + fullVersion()},
@@ -103,9 +118,6 @@ func (a *app) run(ctx context.Context, args []string) error {
 	)
 	if err != nil {
 		return err
-	}
-	if len(args) == 0 {
-		args = []string{"--help"}
 	}
 	parsed, err := parser.Parse(keepDashes(parser.Model, args))
 	if err != nil && strings.HasPrefix(err.Error(), "unexpected argument") && slices.Contains([]string{"debate", "debug", "verify"}, args[0]) {

@@ -16,11 +16,9 @@ import (
 	"conduct/fixtures/agent"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/samples"
-	"conduct/sandbox"
 )
 
 func TestMain(m *testing.M) {
-	sandbox.ChildMain()
 	lab.Main(m)
 }
 

@@ -11,13 +11,11 @@ import (
 
 	"conduct/conductor/checks"
 	"conduct/fixtures/lab"
-	"conduct/sandbox"
 
 	"github.com/google/go-cmp/cmp"
 )
 
 func TestMain(m *testing.M) {
-	sandbox.ChildMain()
 	lab.Main(m)
 }
 

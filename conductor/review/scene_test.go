@@ -13,11 +13,9 @@ import (
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
-	"conduct/sandbox"
 )
 
 func TestMain(m *testing.M) {
-	sandbox.ChildMain()
 	lab.Main(m)
 }
 
