@@ -19,10 +19,10 @@ type instrumented struct {
 }
 
 // instrument asks the runners through their environment where they have such a switch, since that also
-// reaches a runner behind `npm test` or `make test`. junit is the file for pytest's report.
-func instrument(line string, script Script, junit string, goModule bool) instrumented {
+// reaches a runner behind `npm test` or `make test`. reports is the folder for the files that they write.
+func instrument(line string, script Script, reports string, goModule bool) instrumented {
 	out := askGo(line)
-	prelude := `export PYTEST_ADDOPTS="${PYTEST_ADDOPTS:+$PYTEST_ADDOPTS }"` + plain.Shell(plain.Shell("--junitxml="+junit)) + "; "
+	prelude := `export PYTEST_ADDOPTS="${PYTEST_ADDOPTS:+$PYTEST_ADDOPTS }"` + plain.Shell(plain.Shell("--junitxml="+reports+"/junit.xml")) + "; "
 	if goModule || out.expects {
 		// Go would otherwise answer from its cache, and a repeated test would run once.
 		prelude += `export GOFLAGS="${GOFLAGS:-$(go env GOFLAGS 2>/dev/null)} -count=1"; `
@@ -37,6 +37,10 @@ func instrument(line string, script Script, junit string, goModule bool) instrum
 	// Node refuses a second reporter that has no destination of its own.
 	if asksNode && !slices.ContainsFunc(script.Calls, func(call []string) bool { return hasFlag(call, "--test-reporter") }) {
 		prelude += `export NODE_OPTIONS="${NODE_OPTIONS:+$NODE_OPTIONS }--test-reporter=tap"; `
+	}
+	if slices.ContainsFunc(script.Calls, isJest) {
+		hook := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(reports + "/" + jestHookName)
+		prelude += `export NODE_OPTIONS="${NODE_OPTIONS:+$NODE_OPTIONS }"` + plain.Shell(`--require "`+hook+`"`) + "; "
 	}
 	out.line = prelude + out.line
 	return out

@@ -60,7 +60,7 @@ func readJUnitFile(project fs.FS, name string) (tests []Test, isReport bool) {
 		return nil, false
 	}
 	defer file.Close()
-	decoder := xml.NewDecoder(io.LimitReader(file, 256<<20))
+	decoder := xml.NewDecoder(io.LimitReader(file, longestReport))
 	for {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {

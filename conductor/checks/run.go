@@ -16,6 +16,8 @@ import (
 // reportsDir is inside .git, where neither the project's tools nor a patch will see it.
 const reportsDir = ".git/conduct-reports"
 
+const longestReport = 256 << 20
+
 // Place is the throwaway copy that a line runs in.
 type Place struct {
 	// Dir is where conduct sees it, and SeenAs where the command does.
@@ -26,15 +28,17 @@ type Place struct {
 // conduct could not run the line, not that the line failed.
 type Shell func(line string, output io.Writer) (Exit, error)
 
-// Run has shell run line, changed only so that go test, pytest and node --test report each test, and reads the
-// result. TAP and libtest on the output, and JUnit XML files written under the place, are read from any runner.
+// Run has shell run line, changed only so that go test, pytest, node --test, Jest and Vitest report each test,
+// and reads the result. TAP and libtest on the output, and JUnit XML files written under the place, are read
+// from any runner.
 func Run(place Place, line string, shell Shell) (Result, error) {
 	root, err := os.OpenRoot(place.Dir)
 	if err != nil {
 		return Result{}, err
 	}
 	defer root.Close()
-	if err := errors.Join(root.RemoveAll(reportsDir), root.MkdirAll(reportsDir, 0o755)); err != nil {
+	if err := errors.Join(root.RemoveAll(reportsDir), root.MkdirAll(reportsDir, 0o755),
+		root.WriteFile(path.Join(reportsDir, jestHookName), jestHook, 0o644)); err != nil {
 		return Result{}, fmt.Errorf("making room for test reports: %w", err)
 	}
 	start, err := root.Stat(reportsDir)
@@ -43,7 +47,7 @@ func Run(place Place, line string, shell Shell) (Result, error) {
 	}
 
 	script := Inspect(root.FS(), line)
-	asked := instrument(line, script, path.Join(place.SeenAs, reportsDir, "junit.xml"), firstFile(root.FS(), "go.mod", "*/go.mod") != "")
+	asked := instrument(line, script, path.Join(place.SeenAs, reportsDir), firstFile(root.FS(), "go.mod", "*/go.mod") != "")
 	output := newOutput(asked.verbose)
 	exit, err := shell(asked.line, output)
 	if err != nil {
@@ -54,6 +58,8 @@ func Run(place Place, line string, shell Shell) (Result, error) {
 	r.add("go test -json", output.gotest.seen, output.gotest.tests)
 	r.add("TAP", output.tap.seen, output.tap.results())
 	r.add("libtest", output.libtest.seen, output.libtest.tests)
+	jestTests, jestSeen := readJestReports(root.FS())
+	r.add("Jest JSON", jestSeen, jestTests)
 	if !r.ByTest() || slices.ContainsFunc(script.Calls, isPytest) {
 		tests, seen := readJUnitFiles(root.FS(), start.ModTime())
 		r.add("JUnit XML", seen, tests)

@@ -1,0 +1,81 @@
+package checks
+
+import (
+	_ "embed"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+)
+
+// jestHook asks Jest and Vitest for the report that they share the format of. It writes it beside itself.
+//
+//go:embed jest.cjs
+var jestHook []byte
+
+const jestHookName = "jest.cjs"
+
+// isJest looks at every word, since the runner may be started by node, yarn or pnpm.
+func isJest(call []string) bool {
+	return slices.ContainsFunc(call, func(word string) bool {
+		name := strings.TrimSuffix(path.Base(word), path.Ext(word))
+		return name == "jest" || name == "vitest"
+	})
+}
+
+type jestReport struct {
+	TestResults []struct {
+		Name, Status     string
+		AssertionResults []struct {
+			AncestorTitles []string
+			Title, Status  string
+		}
+	}
+}
+
+// readJestReports reads what jestHook asked for.
+func readJestReports(project fs.FS) (tests []Test, seen bool) {
+	entries, _ := fs.ReadDir(project, reportsDir)
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() || path.Ext(entry.Name()) != ".json" {
+			continue
+		}
+		if report, ok := readJestReport(project, path.Join(reportsDir, entry.Name())); ok {
+			tests, seen = append(tests, report.tests()...), true
+		}
+	}
+	return tests, seen
+}
+
+func readJestReport(project fs.FS, name string) (report jestReport, ok bool) {
+	file, err := project.Open(name)
+	if err != nil {
+		return report, false
+	}
+	defer file.Close()
+	err = json.NewDecoder(io.LimitReader(file, longestReport)).Decode(&report)
+	return report, err == nil
+}
+
+func (r jestReport) tests() []Test {
+	var tests []Test
+	for _, file := range r.TestResults {
+		explained := file.Status != "failed"
+		for _, test := range file.AssertionResults {
+			status := Skipped
+			switch test.Status {
+			case "passed":
+				status = Passed
+			case "failed":
+				status, explained = Failed, true
+			}
+			tests = append(tests, Test{strings.Join(slices.Concat([]string{file.Name}, test.AncestorTitles, []string{test.Title}), " > "), status})
+		}
+		if !explained {
+			tests = append(tests, Test{file.Name, Broken})
+		}
+	}
+	return tests
+}
