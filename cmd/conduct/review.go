@@ -188,6 +188,6 @@ func (c *reviewCommand) nothingToReview(a *app, compared string, scan *review.Sc
 	}
 	return a.printJSON(conductor.Result{
 		Format: journal.Format, Protocol: review.Protocol.Name, Status: conductor.Done, Outcome: review.Empty, Reason: reason,
-		Calls: []conductor.CallResult{}, Notes: []string{}, Verdict: json.RawMessage("{}"),
+		Calls: []conductor.CallResult{}, Notes: []string{}, Verdict: json.RawMessage(review.EmptyVerdict),
 	})
 }

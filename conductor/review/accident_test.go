@@ -166,7 +166,7 @@ func TestNothingToReviewIsNoPass(t *testing.T) {
 	} {
 		has(t, s.review(strings.Fields(args)...).want("2").Stderr, message)
 	}
-	s.review("--staged", "--allow-empty").want("0 empty")
+	s.review("--staged", "--allow-empty").want("0 empty OFF")
 	r := s.review().want("0 nice PASS")
 	has(t, r.prompt(0, "reviewer-1", "review"), "stated aim", "Raise the price")
 }

@@ -64,6 +64,9 @@ const (
 	Empty         = "empty"
 )
 
+// EmptyVerdict is the verdict where there is no change: the keys that scripts read, and nothing under them.
+const EmptyVerdict = `{"gate": "OFF", "risk": "low", "fix_rounds": 0, "issues": []}`
+
 // Verdict is result.json's verdict. It describes the last version of the change, but for the fields named First.
 type Verdict struct {
 	Outcome string `json:"-"`
@@ -127,8 +130,8 @@ type Check struct {
 // Fix is one try of the fixer.
 type Fix struct {
 	Summary string `json:"summary"`
-	// Files are those that differ from the change as it came, and Strayed those of them that it had not
-	// touched and no issue had cited.
+	// Files are those that differ from the change as it came. Strayed are others that the fixer edited with no
+	// finding to call for it, and those edits are dropped.
 	Files   []string `json:"files"`
 	Strayed []string `json:"strayed,omitempty"`
 	// Wasted says why the try was not reviewed, or is "".

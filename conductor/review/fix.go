@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,15 +26,26 @@ func (in Input) fix(ctx context.Context, run *conductor.Run, original []git.Edit
 	if err != nil {
 		return Fix{}, version{}, err
 	}
-	mended, err := run.Edits(ctx, reply.Patch)
+	all, err := run.Edits(ctx, reply.Patch)
+	if err != nil {
+		return Fix{}, version{}, err
+	}
 	fix := Fix{Summary: reply.Answer.Summary, Files: []string{}, patch: reply.Patch}
-	for _, e := range mended {
-		if fix.Files = append(fix.Files, e.Path); e.Old.Exists() && !last.concerns(e.Path) {
+	var mended []git.Edit
+	for _, e := range all {
+		if last.allows(e, original) {
+			fix.Files, mended = append(fix.Files, e.Path), append(mended, e)
+		} else {
 			fix.Strayed = append(fix.Strayed, e.Path)
 		}
 	}
-	next := version{round: round, edits: change.Compose(original, mended), patch: reply.Patch}
+	if len(fix.Strayed) > 0 {
+		fix.patch, err = git.Diff(ctx, mended, "--binary")
+	}
+	next := version{round: round, edits: change.Compose(original, mended), patch: fix.patch}
 	switch {
+	case bytes.Equal(fix.patch, last.patch) && len(fix.Strayed) > 0:
+		fix.Wasted = "it changed only files that the review has nothing to do with"
 	case bytes.Equal(fix.patch, last.patch):
 		fix.Wasted = "it changed no file"
 	case len(mended) == 0 || slices.ContainsFunc(earlier, func(f Fix) bool { return f.Wasted == "" && bytes.Equal(f.patch, fix.patch) }):
@@ -43,21 +56,23 @@ func (in Input) fix(ctx context.Context, run *conductor.Run, original []git.Edit
 	return fix, next, err
 }
 
-// concerns reports whether a file is a test, a part of the change, or cited by an issue.
-func (e *examined) concerns(path string) bool {
-	return checks.IsTest(path) || slices.ContainsFunc(e.edits, func(edit git.Edit) bool { return edit.Path == path }) ||
-		slices.ContainsFunc(e.issues, func(issue Issue) bool {
-			return slices.ContainsFunc(issue.citations(), func(c evidence.Citation) bool { return c.File == path })
-		})
+// allows reports whether a fix of this version may make an edit: to a file of the change or one that a finding
+// names, to a test that stays, or as a new file that has no say in how the tests run.
+func (e *examined) allows(edit git.Edit, original []git.Edit) bool {
+	// By its last name alone, since that is all that some runners print.
+	named := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(strings.ToValidUTF8(path.Base(edit.Path), "?")) + `\.?($|[^\w.-])`)
+	return slices.Contains(git.Paths(slices.Concat(original, e.edits)), edit.Path) || named.MatchString(describeFaults(e.issues, e.checks)) ||
+		edit.New.Exists() && !checks.IsRunnerSetting(edit.Path) && (!edit.Old.Exists() || checks.IsTest(edit.Path))
 }
 
 func fixTask(s shown, last *examined, earlier []Fix) string {
 	data := struct {
-		Change         shown
-		Issues, Wasted string
+		Change                  shown
+		Issues, Wasted, Strayed string
 	}{Change: s, Issues: describeFaults(last.issues, last.checks)}
 	if len(earlier) > 0 {
-		data.Wasted = earlier[len(earlier)-1].Wasted
+		before := earlier[len(earlier)-1]
+		data.Wasted, data.Strayed = before.Wasted, strings.Join(before.Strayed, "\n")
 	}
 	return prompts.Render("fix", data)
 }

@@ -42,6 +42,25 @@ func TestAFixIsAPatchAndStillExits1(t *testing.T) {
 	has(t, repo.Read(t, s.Project.Dir)["price.sh"], mended)
 }
 
+func TestAFixChangesOnlyWhatWasFlagged(t *testing.T) {
+	t.Parallel()
+	files := shop()
+	files["caller.sh"], files["er.sh"], files["other_test.sh"] = "price\n", "unrelated\n", "unrelated\n"
+	s := newScene(t, files)
+	s.Project.Write(repo.Files{"price.sh": after})
+	const strays = "echo tidied > er.sh; rm other_test.sh; touch conftest.py"
+	s.script(
+		object{"step": "review", "round": 0, "answer": fails("It breaks caller.sh.")},
+		object{"step": "fix", "round": 1, "shell": strays},
+		object{"step": "fix", "shell": strays, "write": object{"price.sh": mended, "caller.sh": "price 1\n", "new_test.sh": "price 2\n"}},
+		object{"step": "review", "answer": passesMended})
+	r := s.review("--fix").want("1 fixed PASS")
+	has(t, r.prompt(2, "fixer", "fix"), "changed only files that the review has nothing to do with", "conftest.py\ner.sh\nother_test.sh")
+	has(t, r.file("fix.patch"), "b/price.sh", "b/caller.sh", "b/new_test.sh", "!tidied", "!other_test.sh", "!conftest.py")
+	has(t, r.prompt(2, "reviewer-1", "review"), "!tidied")
+	has(t, r.file("verdict.md"), "were dropped: conftest.py, er.sh")
+}
+
 func TestThreeFixesAreEscalated(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)

@@ -61,6 +61,9 @@ func (in Input) runChecks(ctx context.Context, run *conductor.Run, v version) ([
 		if c.Status == checks.NoTests && !c.Kind.RunsTests() {
 			c.Status = checks.Passed
 		}
+		if c.failed() && len(c.Failures) > 0 && !slices.ContainsFunc(c.Failures, func(name string) bool { return !slices.Contains(in.oldFailures, name) }) {
+			c.Status, c.Summary = checks.Passed, "passed, but for what failed before the fix too: "+checks.Names(c.Failures)
+		}
 		if c.Status != checks.Passed {
 			c.Output = tail(result.Output, 8<<10)
 		}

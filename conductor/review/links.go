@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"conduct/conductor"
 	"conduct/internal/fault"
@@ -16,6 +15,8 @@ type Patch struct {
 	// Data applies to the run's copy, and Aim says what it is meant to do.
 	Data []byte
 	Aim  string
+	// OldFailures are the tests that fail without the patch too. They do not fail the gate.
+	OldFailures []string
 	// Round and Variant key the calls, and must differ for each patch of a run.
 	Round   int
 	Variant string
@@ -30,7 +31,7 @@ func (t Terms) Bill(reviewers int) conductor.Bill {
 }
 
 // OfPatch reviews a patch inside the caller's run, which must have seated [Reviewers]. The patch passed if the
-// verdict's Outcome is [Nice]; otherwise [Verdict.Faults] says why not.
+// verdict's Outcome is [Nice]. If that is [Naughty], [Verdict.Faults] says why.
 func OfPatch(ctx context.Context, run *conductor.Run, terms Terms, patch Patch) (Verdict, error) {
 	edits, err := run.Edits(ctx, patch.Data)
 	if err != nil {
@@ -39,7 +40,7 @@ func OfPatch(ctx context.Context, run *conductor.Run, terms Terms, patch Patch) 
 	if len(edits) == 0 {
 		return Verdict{}, errors.New("the patch to review is empty")
 	}
-	in := Input{Terms: terms, Title: "the fix", Aim: patch.Aim}
+	in := Input{Terms: terms, Title: "the fix", Aim: patch.Aim, oldFailures: patch.OldFailures}
 	e, err := in.examine(ctx, run, version{round: patch.Round, variant: patch.Variant, edits: edits, patch: patch.Data})
 	if err != nil {
 		return Verdict{}, err
@@ -47,14 +48,8 @@ func OfPatch(ctx context.Context, run *conductor.Run, terms Terms, patch Patch) 
 	return in.conclude(ctx, run, e, e, nil)
 }
 
-// Faults gives what stands in the change's way as text for a prompt: issues, failed checks and missing tests.
-func (v Verdict) Faults() string {
-	text := describeFaults(v.Issues, v.Checks)
-	if v.Gate == GateNotSufficient || v.Gate == GateDegraded {
-		text += fmt.Sprintf("\n\nThe test gate was not passed: %s.\nNot tested: %s\nNext step: %s", v.Reason, strings.Join(v.Untested, "; "), v.NextStep)
-	}
-	return strings.TrimSpace(text)
-}
+// Faults gives the issues and the failed checks as text for a prompt.
+func (v Verdict) Faults() string { return describeFaults(v.Issues, v.Checks) }
 
 // VerdictOf reads the verdict of a finished review.
 func VerdictOf(record *conductor.Record) (Verdict, error) {

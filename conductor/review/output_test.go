@@ -55,7 +55,7 @@ func TestFindingsAreMergedMarkedAndWrittenAsSARIF(t *testing.T) {
 		t.Error(diff)
 	}
 
-	s.review("--staged", "--allow-empty", "--sarif=found.sarif").want("0 empty")
+	s.review("--staged", "--allow-empty", "--sarif=found.sarif").want("0 empty OFF")
 	data, err = os.ReadFile(filepath.Join(s.Project.Dir, "found.sarif"))
 	s.Must(err)
 	validSARIF(t, data)
@@ -145,6 +145,7 @@ func TestPrompts(t *testing.T) {
 		object{"step": "fix", "write": object{"price.sh": mended}},
 		object{"step": "review", "answer": passes(object{"checks": marks, "read": passesMended["read"]})})
 	r := s.review("--patch", s.Root+"/change.patch", "--spec=spec.md", "--aim=Raise the price.", "--fix").want("1 fixed PASS")
+	has(t, r.file("problem.md"), "Raise the price.", "three times the count", "the patch change.patch", "price.sh", "every amount is in cents")
 	for name, prompt := range map[string]string{
 		"review": r.prompt(0, "reviewer-1", "review"), "fix": r.prompt(1, "fixer", "fix"), "assess-tests": r.prompt(1, "reviewer-1", "assess-tests"),
 	} {

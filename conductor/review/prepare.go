@@ -33,6 +33,9 @@ type Input struct {
 	// Hidden are the tests and their settings that only the new side withholds, so that the checks lack them.
 	Hidden []string `json:"hidden_tests,omitempty"`
 	SARIF  *Scan    `json:"sarif,omitempty"`
+
+	// oldFailures are those of a [Patch].
+	oldFailures []string
 }
 
 const editsFile = "change.gob"

@@ -11,6 +11,7 @@ import (
 	"conduct/conductor/evidence"
 	"conduct/conductor/report"
 	"conduct/conductor/review/change"
+	"conduct/internal/git"
 	"conduct/internal/plain"
 )
 
@@ -20,8 +21,21 @@ const commentBudget = 55_000
 // longestShownPatch is the most bytes of a patch that report.html holds.
 const longestShownPatch = 256 << 10
 
+// problem is the brief, and what is reviewed against what.
+func (in Input) problem(run *conductor.Run, edits []git.Edit) report.Document {
+	doc := run.Problem()
+	doc.Section("The change", report.Facts{{Name: "Compared", Value: in.Title}}, report.Code{Language: "text", Text: strings.Join(git.Paths(edits), "\n")})
+	doc.Section("Its commits", report.Code{Language: "text", Text: in.Aim})
+	var rubric report.List
+	for _, c := range in.Rubric {
+		rubric = append(rubric, c.Name+": "+c.Description)
+	}
+	doc.Section("Rubric", rubric)
+	return doc
+}
+
 func outcome(run *conductor.Run, v Verdict, patch []byte) conductor.Outcome {
-	o := conductor.Outcome{Name: v.Outcome, Reason: v.reason(), Favourable: v.Outcome == Nice, Verdict: v, Report: v.Document(run.Copy.Withheld)}
+	o := conductor.Outcome{Name: v.Outcome, Reason: v.Why(), Favourable: v.Outcome == Nice, Verdict: v, Report: v.Document(run.Copy.Withheld)}
 	if v.Patched {
 		o.Next = append(o.Next, "conduct apply "+run.ID)
 		if len(patch) <= longestShownPatch {
@@ -40,8 +54,8 @@ func outcome(run *conductor.Run, v Verdict, patch []byte) conductor.Outcome {
 	return o
 }
 
-// reason is the outcome's cause, in a phrase.
-func (v Verdict) reason() string {
+// Why is the outcome's cause, in a phrase.
+func (v Verdict) Why() string {
 	var causes []string
 	if failed := len(slices.DeleteFunc(slices.Clone(v.Reviewers), func(o Opinion) bool { return o.Verdict != Fail })); failed > 0 {
 		causes = append(causes, fmt.Sprintf("%d of %d reviewers failed the change, with %s", failed, len(v.Reviewers), plain.Count(len(v.Issues), "issue")))
@@ -95,7 +109,7 @@ func (w writer) document() report.Document {
 	case w.Outcome != Naughty && w.Outcome != Escalated:
 		tone = report.Warning
 	}
-	reason := w.reason()
+	reason := w.Why()
 	summary := []report.Block{
 		report.Notice{Tone: tone, Text: strings.ToUpper(reason[:1]) + reason[1:] + "."},
 		w.list(w.headlines()),
@@ -221,11 +235,11 @@ func (w writer) fixes() []report.Block {
 	var blocks []report.Block
 	for i, fix := range w.Fixes {
 		blocks = append(blocks, report.Subheading(fmt.Sprint("Fix ", i+1)), report.Prose(w.clip(fix.Summary)))
-		switch {
-		case fix.Wasted != "":
+		if fix.Wasted != "" {
 			blocks = append(blocks, report.Notice{Tone: report.Warning, Text: "It was not reviewed: " + fix.Wasted + "."})
-		case len(fix.Strayed) > 0:
-			blocks = append(blocks, report.Notice{Tone: report.Warning, Text: "It also edits files that no issue named: " + checks.Names(fix.Strayed) + "."})
+		}
+		if len(fix.Strayed) > 0 {
+			blocks = append(blocks, report.Notice{Tone: report.Warning, Text: "Its edits to files that no issue named were dropped: " + checks.Names(fix.Strayed) + "."})
 		}
 	}
 	return blocks

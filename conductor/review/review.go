@@ -36,6 +36,9 @@ func Run(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, 
 	if err != nil {
 		return conductor.Outcome{}, err
 	}
+	if err := run.WriteDocument(conductor.ProblemFile, in.problem(run, edits)); err != nil {
+		return conductor.Outcome{}, err
+	}
 	first, err := in.examine(ctx, run, version{edits: edits})
 	if err != nil {
 		return conductor.Outcome{}, err
