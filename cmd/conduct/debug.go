@@ -23,10 +23,10 @@ type debugCommand struct {
 	FromRun    string   `placeholder:"RUN" help:"Take the findings of a failed review as the bug."`
 	Hypothesis []string `sep:"none" placeholder:"TEXT" help:"A guess of your own, investigated like the rest."`
 
-	Experiments bool   `help:"Run the commands that the seats propose, confined and with no network."`
+	Experiments bool   `help:"Run the commands that the seats propose, in confined throwaway copies."`
 	Fix         bool   `help:"Write a test and a fix, and prove them. Your files change only with conduct apply."`
 	Test        string `placeholder:"CMD" help:"The whole suite, for --fix. By default the project's."`
-	Review      bool   `help:"Have two reviewers pass the fix too."`
+	Review      bool   `help:"Have the fix pass a review too."`
 
 	Investigators []string `group:"Seats" placeholder:"SEAT" help:"Dealt round the hypotheses; each is harness or harness:model."`
 	Advocate      []string `group:"Seats" placeholder:"SEAT" help:"Attacks every hypothesis."`

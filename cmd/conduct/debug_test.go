@@ -362,21 +362,29 @@ func TestATestThatFailsSometimesIsRepeatedOnEachSide(t *testing.T) {
 	s.wantIn(textOf(t, run.Dir, "proof.md"), "failed 2 of 4 runs without the fix, and 0 of 4 runs with it", "Exit codes: 0 1 0 1", "1 time in 5")
 }
 
-func TestAnOldTestCanBeTheProofAndAnExitCodeCanBeEnough(t *testing.T) {
+func TestAnOldTestCanBeTheProofUnlessItsSuiteGivesOnlyAnExitCode(t *testing.T) {
 	s := newAdderScene(t, repo.Files{"test/new.test.js": nodeTest("adds", onePlusTwo)})
 	s.script("add.js", []try{{command: "node --test test/new.test.js"}}, []try{honestFix})
-	run, _ := s.debug(0, "--test", "node repro.js")
-	s.wantIn(textOf(t, run.Dir, "proof.md"), "only its exit code counts")
+	s.debug(0, "--test", "node --test")
+
+	run, fix := s.debug(1, "--test", "node repro.js")
+	if run.Outcome != "unproven" || len(fix.Rejections) != 1 {
+		t.Errorf("%s, after %q", run.Outcome, fix.Rejections)
+	}
+	s.wantIn(textOf(t, run.Dir, "proof.md"), "the suite pass with the fix", "was already failing, and its exit code alone")
+	s.wantIn(textOf(t, run.Dir, "unproven.patch"), "a + b")
 }
 
 func TestPlainShellTestsProveAFix(t *testing.T) {
 	const shows = "sh add.sh 1 2 | grep -qx 3 || exit 1\necho 'ok: no operand is skipped'\n"
-	s := newFixScene(t, repo.Files{"add.sh": "echo $(($1 - $2))\n", "test.sh": shows}, nil)
-	for _, test := range []try{{write: repo.Files{"test_sum.sh": shows}, command: "sh test_sum.sh"}, {command: "sh test.sh"}} {
+	s := newFixScene(t, repo.Files{"add.sh": "echo $(($1 - $2))\n", "test_old.sh": shows, "test.sh": `[ "$(sh add.sh 1 0)" = 1 ]`}, nil)
+	for _, test := range []try{{write: repo.Files{"test_sum.sh": shows}, command: "sh test_sum.sh"}, {command: "sh test_old.sh"}} {
 		s.script("add.sh", []try{test}, []try{{write: repo.Files{"add.sh": "echo $(($1 + $2))\n"}}})
-		if run, fix := s.debug(0, "--test", "sh test.sh"); run.Outcome != "fixed" || len(fix.Rejections) > 0 {
+		run, fix := s.debug(0, "--test", "sh test.sh")
+		if run.Outcome != "fixed" || len(fix.Rejections) > 0 {
 			t.Errorf("%s: %s, after %q", test.command, run.Outcome, fix.Rejections)
 		}
+		s.wantIn(textOf(t, run.Dir, "proof.md"), "only its exit code counts")
 	}
 }
 
@@ -411,9 +419,9 @@ func reviewRule(prompt, verdict, issues string) string {
 }
 
 func TestReviewersSendAProvedFixBack(t *testing.T) {
-	s := newAdderScene(t, nil)
+	s := newAdderScene(t, repo.Files{"test/broken.test.js": nodeTest("long broken", "assert(false)")})
 	untidy := honestFix.then("echo 'console.log(1);' >> add.js")
-	rules := []string{reviewRule("+console.log", "FAIL", "{title: Debug output is left in}"), reviewRule("", "PASS", "")}
+	rules := []string{reviewRule("+console.log", "FAIL", "{title: Debug output is left in}"), reviewRule("", "PASS", ""), "- {step: assess-tests, answer: {covers_risk: true}}"}
 	// The second try edits the first: it would leave the bug in if it began from the test alone.
 	s.script("add.js", []try{honestTest}, []try{untidy, {shell: "grep -v console add.js > tidy; mv tidy add.js"}}, rules...)
 	run, fix := s.debug(0, "--review", "--test", "node --test")
@@ -421,12 +429,33 @@ func TestReviewersSendAProvedFixBack(t *testing.T) {
 		t.Errorf("the review was %s, of:\n%s", fix.Review, patch)
 	}
 	s.wantIn(textOf(t, run.Dir, "round-2/raw/fixer-fix-try-2.1.prompt.md"), "Debug output is left in", "still in place")
+	s.wantIn(textOf(t, run.Dir, "review.md"), "Ready to ship", "unit: `node --test` passed, but for what failed before the fix too: long broken")
 
 	s.script("add.js", []try{honestTest}, []try{untidy}, rules...)
 	if run, fix = s.debug(1, "--review", "--test", "node --test"); run.Outcome != "unproven" || len(fix.Rejections) != 3 || exists(filepath.Join(run.Dir, "fix.patch")) {
 		t.Errorf("a patch that the reviewers never pass is %s: %+v", run.Outcome, fix)
 	}
 	s.wantIn(textOf(t, run.Dir, "unproven.patch"), "+console.log")
+	if exists(filepath.Join(run.Dir, "round-2/raw/reviewer-1-review-try-2.1.prompt.md")) || !exists(filepath.Join(run.Dir, "round-2/raw/reviewer-1-review-try-1.1.prompt.md")) {
+		t.Errorf("the same patch was not reviewed just once: %+v", run.Calls)
+	}
+}
+
+func TestAProvedFixMustPassTheTestGate(t *testing.T) {
+	s := newFixScene(t, repo.Files{
+		"add.sh": "echo $(($1 - $2))\n", "test.sh": `[ "$(sh add.sh 1 0)" = 1 ]`, "conduct.toml": "[checks]\nlint = '! grep -n FIXME add.sh'\n",
+	}, nil)
+	const sum = "echo $(($1 + $2))"
+	passes := strings.NewReplacer("add.js", "add.sh", "exports.add", "'"+sum+"'").Replace(reviewRule("", "PASS", ""))
+	s.script("add.sh", []try{{write: repo.Files{"test_sum.sh": `[ "$(sh add.sh 1 2)" = 3 ]`}, command: "sh test_sum.sh"}},
+		[]try{{write: repo.Files{"add.sh": sum + " # FIXME\n"}}, {write: repo.Files{"add.sh": sum + "\n"}}},
+		passes, "- {step: assess-tests, answer: {covers_risk: false}}")
+	run, fix := s.debug(1, "--review", "--test", "sh test.sh")
+	// A failed check goes back to the fixer. A want of tests cannot, so the third try is not paid for.
+	if run.Outcome != "unproven" || fix.Review != "not-sufficient" || len(fix.Rejections) != 2 {
+		t.Fatalf("%s: %+v", run.Outcome, fix)
+	}
+	s.wantIn(textOf(t, run.Dir, "round-2/raw/fixer-fix-try-2.1.prompt.md"), "the lint check fails", "# FIXME")
 }
 
 func TestDebugResumesFromEveryStep(t *testing.T) {

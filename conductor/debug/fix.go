@@ -49,6 +49,8 @@ type mend struct {
 	cause  string
 	// testPatch is the accepted test, and base what the next try at a fix starts from.
 	testPatch, base []byte
+	// faults holds what the review found, for each patch that failed one.
+	faults map[string]string
 }
 
 // order is what the fixer's prompts are made from.
@@ -66,7 +68,7 @@ func (h *hunt) fix(ctx context.Context, v Verdict) (*Fix, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &mend{hunt: h, cause: cause[0]}
+	m := &mend{hunt: h, cause: cause[0], faults: map[string]string{}}
 	if m.prover, err = proof.Begin(ctx, h.run, h.Proof, v.files()); err == nil {
 		err = m.tries(ctx, m.writeTest)
 	}
@@ -127,22 +129,30 @@ func (m *mend) writeFix(ctx context.Context, o order) error {
 	return m.review(ctx, o)
 }
 
-// review has fresh reviewers read a proved patch. One that they fail is mended, not written again.
+// review has fresh reviewers and the test gate judge a proved patch. One that they fail is mended, not written again.
 func (m *mend) review(ctx context.Context, o order) error {
-	v, err := review.OfPatch(ctx, m.run, *m.Terms, review.Patch{Data: m.patch, Aim: "Remove this cause of the bug, with a test of it.\n\n" + m.cause, Round: m.round, Variant: o.variant()})
+	m.base = m.patch
+	// New reviewers might pass it by chance.
+	if faults, failed := m.faults[string(m.patch)]; failed {
+		return m.prover.Overrule(&proof.Rejection{Reason: "the patch is one that has already failed its review", Transcript: faults})
+	}
+	v, err := review.OfPatch(ctx, m.run, *m.Terms, review.Patch{
+		Data: m.patch, Aim: "Remove this cause of the bug, with a test of it.\n\n" + m.cause, OldFailures: m.prover.OldFailures, Round: m.round, Variant: o.variant(),
+	})
 	if err != nil {
 		return err
 	}
 	m.Review = v.Outcome
-	if err := m.run.WriteDocument(reviewFile, v.Document(nil)); err != nil || v.Outcome == review.Nice {
+	if err := m.run.WriteDocument(reviewFile, v.Document(m.run.Copy.Withheld)); err != nil || v.Outcome == review.Nice {
 		return err
 	}
-	m.base = m.patch
 	faults, err := m.run.Anonymous(ctx, []string{v.Faults()})
 	if err != nil {
 		return err
 	}
-	return m.prover.Overrule(&proof.Rejection{Reason: "the tests pass, but the reviewers failed the patch, with " + plain.Count(len(v.Issues), "issue"), Transcript: faults[0]})
+	m.faults[string(m.patch)] = faults[0]
+	// The test is frozen by now, so no fix can mend a gate that wants more tests, or a check that cannot run.
+	return m.prover.Overrule(&proof.Rejection{Reason: "the test passes, but the review does not: " + v.Why(), Transcript: faults[0], Final: v.Outcome != review.Naughty})
 }
 
 func (o order) variant() string { return fmt.Sprint("try-", o.Try) }

@@ -135,8 +135,16 @@ func (in *Input) planFix(ctx context.Context, plan *conductor.Plan, o Options) e
 		return nil
 	}
 	terms, err := review.NewTerms(plan.Settings, files)
-	// The proof is this run's test gate. Review's own would fail a good fix for the suite's old failures.
-	terms.NoGate, in.Terms = true, &terms
+	if !blank(o.Test) {
+		others := slices.DeleteFunc(terms.Checks, func(c checks.Check) bool { return c.Kind == checks.Unit })
+		terms.Checks = slices.Insert(others, 0, checks.Check{Kind: checks.Unit, Line: o.Test, Source: "--test"})
+	}
+	for _, c := range terms.Checks {
+		if c.Kind != checks.Unit {
+			plan.Fact(string(c.Kind)+" check", c.Line, true)
+		}
+	}
+	in.Terms = &terms
 	return err
 }
 
@@ -163,7 +171,10 @@ func (in Input) bill(least, most, reviewers int) conductor.Bill {
 	round := func(hypotheses int) int { return 2*hypotheses + 2 }
 	bill := conductor.Bill{Min: 1 + round(least), Max: 1 + mostRounds*round(most)}
 	if in.Fix {
-		bill.Max += mostTries * (2 + reviewers)
+		bill.Max += 2 * mostTries
+	}
+	if in.Terms != nil {
+		bill.Max += mostTries * in.Terms.Bill(reviewers).Max
 	}
 	return bill
 }

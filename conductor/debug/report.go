@@ -92,7 +92,7 @@ func (f *Fix) notice() report.Notice {
 	case !f.Proven:
 		return report.Notice{Tone: report.Bad, Text: "Unproven: " + f.reason + "."}
 	case f.Review != "":
-		return report.Notice{Tone: report.Good, Text: "Fixed: conduct saw a test fail, and then pass with the patch, and the reviewers passed it. Your files are not changed yet."}
+		return report.Notice{Tone: report.Good, Text: "Fixed: conduct saw a test fail, and then pass with the patch, which also passed its review. Your files are not changed yet."}
 	}
 	return report.Notice{Tone: report.Good, Text: "Fixed: conduct saw a test fail, and then pass with the patch. Your files are not changed yet."}
 }
@@ -110,6 +110,9 @@ func (h *hunt) addFix(doc *report.Document, o *conductor.Outcome, v Verdict) {
 	if f != nil {
 		o.Name, o.Reason, o.Favourable = Unproven, f.reason, false
 		where := "`" + proofFile + "` has the output of each command."
+		if f.Review != "" {
+			where += " `" + reviewFile + "` has the last review."
+		}
 		if len(f.patch) > 0 {
 			where += " The last try is kept as `" + unprovenFile + "`, which `conduct apply` does not take."
 		}

@@ -20,6 +20,8 @@ type fix struct {
 	found Findings
 	// reproPasses is set once the user's own, unchanged command has gone from failing to passing.
 	reproPasses bool
+	// blindSuite is a suite that was already failing, and gives only an exit code.
+	blindSuite string
 }
 
 // Green accepts a fix. patch holds the accepted test too.
@@ -37,6 +39,11 @@ func (p *Proof) Green(ctx context.Context, try int, patch []byte) error {
 		if err := step(ctx); err != nil {
 			return p.close(err)
 		}
+	}
+	// Last, so that the user knows that the patch which is kept has passed all the rest.
+	if f.blindSuite != "" {
+		return p.close(&Rejection{Final: true, Reason: fmt.Sprintf(
+			"the test and the suite pass with the fix, but the suite, `%s`, was already failing, and its exit code alone cannot show that it still runs every test", f.blindSuite)})
 	}
 	p.Findings = f.found
 	return nil
@@ -146,6 +153,9 @@ func (f *fix) compare(ctx context.Context, key, purpose string, before checks.Re
 		// No fix can be told from a failure that was there before and belongs to no test.
 		rejection.Final = before.Fails() && len(before.Named(checks.Failed, checks.Broken))+len(c.New)+len(c.Lost) == 0 && after.Status == before.Status
 		return after, rejection
+	}
+	if before.Fails() && before.Status != checks.NoTests && !after.ByTest() {
+		f.blindSuite = before.Line
 	}
 	f.found.OldFailures = append(f.found.OldFailures, c.Old...)
 	return after, nil
