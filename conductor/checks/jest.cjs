@@ -6,7 +6,7 @@ const report = path.join(__dirname, `${process.pid}.json`);
 const [, program = "", ...given] = process.argv;
 const asking = new Map([
   ["jest", ["--json", `--outputFile=${report}`]],
-  ["vitest", ["--reporter=default", "--reporter=json", `--outputFile.json=${report}`]],
+  ["vitest", ["--reporter=default", "--reporter=json", `--outputFile=${report}`]],
 ]).get(path.parse(program).name);
 
 // The variable keeps the runner's workers, and any runner that a test starts, as they are.

@@ -64,11 +64,11 @@ func nodePackage(script, tests string) files {
 	}
 }
 
-// jestPackage has a stand-in for Jest or Vitest. Given its runner's flag, it writes the part of that runner's
+// jestPackage has a stand-in for Jest or Vitest. If it is asked, it writes the part of their
 // report that is read.
-func jestPackage(runner, flag, script string) files {
+func jestPackage(runner, script string) files {
 	return files{"package.json": `{"scripts": {"test": "` + script + `"}}`, "node_modules/.bin/" + runner: `#!/usr/bin/env node
-const flag = process.argv.find((word) => word.startsWith("` + flag + `=")), file = (name) => process.cwd() + "/" + name;
+const flag = process.argv.find((word) => word.startsWith("--outputFile=")), file = (name) => process.cwd() + "/" + name;
 const test = (title, status) => ({ancestorTitles: ["sum"], title, status});
 const testResults = process.argv.includes("bad") ? [{name: file("bad.test.js"), status: "failed", assertionResults: []}]
   : [{name: file("a.test.js"), status: "failed", assertionResults: [test("a", "passed"), test("b", "failed"), test("c", "pending")]}];
@@ -144,10 +144,10 @@ func TestC(t *testing.T) { t.Skip() }`), "cd . && X=1 go test $(go list ./...) |
 		{"unittest: a test that does not load", "python3", files{"test_a.py": "import nope\n"}, "python3 -m unittest", checks.Broken, "", "nope"},
 		{"TAP: it stops short of its plan", "cat", files{"out": "1..3\nok 1 - a\n"}, "cat out", checks.Failed, "a passed", "2 tests of its TAP plan not run"},
 		{"TAP: two plans", "cat", files{"out": "1..1\nok 1 - a\n    ok 1 - c\n    1..1\nok 1 - b\n1..1\n"}, "cat out", checks.Passed, "a passed; b > c passed; b passed", ""},
-		{"jest: pass, fail, skip", "npm", jestPackage("jest", "--outputFile", "jest"), "npm test", checks.Failed, jestTests, ""},
-		{"jest: a file that does not load", "node", jestPackage("jest", "--outputFile", ""), "node node_modules/.bin/jest bad", checks.Broken, "bad.test.js does-not-compile", ""},
-		{"vitest: pass, fail, skip", "node", jestPackage("vitest", "--outputFile.json", ""), "node_modules/.bin/vitest run", checks.Failed, jestTests, ""},
-		{"vitest: its own reporter", "node", jestPackage("vitest", "--outputFile.json", ""), "node_modules/.bin/vitest --reporter=dot", checks.Failed, "", ""},
+		{"jest: pass, fail, skip", "npm", jestPackage("jest", "jest"), "npm test", checks.Failed, jestTests, ""},
+		{"jest: a file that does not load", "node", jestPackage("jest", ""), "node node_modules/.bin/jest bad", checks.Broken, "bad.test.js does-not-compile", ""},
+		{"vitest: pass, fail, skip", "node", jestPackage("vitest", ""), "node_modules/.bin/vitest run", checks.Failed, jestTests, ""},
+		{"vitest: its own reporter", "node", jestPackage("vitest", ""), "node_modules/.bin/vitest --reporter=dot", checks.Failed, "", ""},
 		{"jest: all skipped", "cat", files{"out": "Tests:       2 skipped, 2 total\n"}, "cat out", checks.NoTests, "", ""},
 		{"jest: some skipped", "cat", files{"out": "Tests:       2 skipped, 2 passed, 4 total\n"}, "cat out", checks.Passed, "", ""},
 		{"vitest: all skipped", "cat", files{"out": "      Tests  2 skipped (2)\n"}, "cat out", checks.NoTests, "", ""},
