@@ -240,6 +240,15 @@ func TestMCPShowsOnlyThatARestrictedRunExists(t *testing.T) {
 		}
 		answers = append(answers, start, end, c.call("cancel", toolArgs{"run": start.Run}), c.call("runs", nil))
 	}
+	// A local-only run is the agent's to read only if an agent started it.
+	s.Must(lab.WriteFile(filepath.Join(s.Root, "agent.yaml"), agreeAtOnce))
+	own := s.Conduct("verify", "--yes", "--json", "--local-only", "--config="+config, "SECRET")
+	own.WantExit(0)
+	answers = append(answers, c.call("result", toolArgs{"run": filepath.Base(own.Dir)}), c.call("runs", nil))
+	local := connect(t, s, "--max-calls=99", "--local-only", "--config="+config)
+	if end := local.await(local.call("verify", toolArgs{"problem": "A design"}).Run); end.Outcome != "consensus" {
+		t.Errorf("the agent's own local-only run: %s", end.text)
+	}
 	for _, answer := range answers {
 		if strings.Contains(answer.text, "SECRET") {
 			t.Errorf("the agent was told: %s", answer.text)

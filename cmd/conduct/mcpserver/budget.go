@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -54,18 +55,31 @@ func withAccount(ctx context.Context, use func(*account) error) error {
 		return err
 	}
 	defer lock.Close()
-	var a account
-	data, err := os.ReadFile(accountFile())
-	if err == nil {
-		err = json.Unmarshal(data, &a)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	a, err := readAccount()
+	if err != nil {
 		return fault.Refused("cannot tell what is left of the cap: %s: %w", accountFile(), err).Hint("the user can remove that file to start the count again")
 	}
 	for _, c := range a.Charges {
 		c.settle()
 	}
 	return errors.Join(use(&a), a.save())
+}
+
+func readAccount() (a account, err error) {
+	data, err := os.ReadFile(accountFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return a, nil
+	} else if err != nil {
+		return a, err
+	}
+	err = json.Unmarshal(data, &a)
+	return a, err
+}
+
+// startedByAgent reports whether a run is known to have been started through a server. Any other is the user's own.
+func startedByAgent(run string) bool {
+	a, err := readAccount()
+	return err == nil && slices.ContainsFunc(a.Charges, func(c *charge) bool { return c.Run == run })
 }
 
 func (a *account) save() error {

@@ -77,7 +77,9 @@ func read(dir string) (*conductor.Record, standing, error) {
 		return nil, standing{}, fault.Usage("the run's folder cannot be read").Hint(`the user can see why with "conduct show"`)
 	}
 	result := record.Result()
-	st := standing{Run: record.ID, Status: result.Status, Restricted: record.Brief.Restricted}
+	// What the user kept from every vendor must not reach one by way of its report.
+	private := record.Brief.Restricted || record.LocalOnly && !startedByAgent(record.ID)
+	st := standing{Run: record.ID, Status: result.Status, Restricted: private}
 	if running && !record.Finished() {
 		st.Status = conductor.Running
 	}
@@ -170,15 +172,10 @@ func (s *Server) cancel(ctx context.Context, args runArgs) (standing, error) {
 	if err != nil || record.Finished() {
 		return st, err
 	}
-	err = withAccount(ctx, func(a *account) error {
-		if !slices.ContainsFunc(a.Charges, func(c *charge) bool { return c.Run == record.ID }) {
-			return fault.Refused("run %s is the user's own", record.ID).Hint("they can stop it with: conduct resume %s --cancel", record.ID)
-		}
-		return nil
-	})
-	if err == nil {
-		err = hushed(s.conduct(ctx, "", new(conductor.Result), "resume", record.Dir, "--cancel"), st.Restricted)
+	if !startedByAgent(record.ID) {
+		return standing{}, fault.Refused("run %s is the user's own", record.ID).Hint("they can stop it with: conduct resume %s --cancel", record.ID)
 	}
+	err = hushed(s.conduct(ctx, "", new(conductor.Result), "resume", record.Dir, "--cancel"), st.Restricted)
 	if err != nil {
 		return standing{}, err
 	}

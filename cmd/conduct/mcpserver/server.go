@@ -5,8 +5,8 @@
 // memory: a run outlives it, and so does the account of what was spent.
 //
 // The caller is a model, at a vendor, that has read untrusted text. So it spends only within the user's
-// [Cap], names no file that the copy withholds, passes no command to run, and learns of a restricted run
-// only that it exists.
+// [Cap], names no file that the copy withholds, passes no command to run, and learns of a restricted run,
+// or of the user's own local-only one, only that it exists.
 package mcpserver
 
 import (

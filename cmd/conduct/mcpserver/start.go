@@ -124,7 +124,7 @@ func (s *Server) reserve(a *account, r request, bill conductor.Bill) (c *charge,
 	c = &charge{At: time.Now(), Calls: least(left.Calls, bill.Max, r.MaxCalls, user.MaxCalls), Cost: left.Cost}
 	switch {
 	case s.Cap.Calls == 0:
-		return nil, 0, fault.Refused("this server was installed without a cap, so it spends nothing").Hint(`the user can install it as "conduct mcp --max-calls N"`)
+		return nil, 0, fault.Refused("this server was installed without a cap on calls, so it spends nothing").Hint(`the user can install it as "conduct mcp --max-calls N"`)
 	case left.Calls < bill.Min:
 		return nil, 0, fault.Refused("this run takes at least %s, and %d of the user's cap of %d are left", plain.Count(bill.Min, "call"), left.Calls, s.Cap.Calls).Hint(raise)
 	case s.Cap.Cost > 0 && left.Cost < 0.01:
