@@ -51,7 +51,7 @@ func (c *runsCommand) Run(ctx context.Context, a *app) error {
 	}
 	switch {
 	case c.JSON:
-		return a.printJSON(map[string]any{"runs": lines})
+		return a.printJSON(runsJSON(lines))
 	case len(runs) == 0 && c.All:
 		fmt.Fprintln(a.stderr, `No runs yet. "conduct demo" plays one, and needs no login.`)
 	case len(runs) == 0:
@@ -63,4 +63,15 @@ func (c *runsCommand) Run(ctx context.Context, a *app) error {
 		fmt.Fprintf(a.stderr, "and %d older; --limit %d lists them all\n", older, len(runs))
 	}
 	return nil
+}
+
+// runsJSON gives a restricted run two keys, since an empty value would be a false one.
+func runsJSON(lines []history.Line) any {
+	runs := make([]any, len(lines))
+	for i, line := range lines {
+		if runs[i] = line; line.Restricted {
+			runs[i] = map[string]any{"run": line.ID, "restricted": true}
+		}
+	}
+	return map[string]any{"runs": runs}
 }

@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"runtime"
@@ -38,9 +40,14 @@ func (c *showCommand) Run(ctx context.Context, a *app) error {
 	case running && record.End == nil:
 		return a.printRunning(record, c.JSON, discreet)
 	case c.HTML && !discreet:
-		return a.showPage(record)
+		err = a.showPage(record)
+	default:
+		err = a.printResult(record, c.JSON, discreet)
 	}
-	return a.printResult(record, c.JSON, discreet)
+	if gone, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrNotExist) {
+		return fault.Usage("%s is gone", gone.Path).Hint("the journal still has the verdict: conduct show %s --json", record.ID)
+	}
+	return err
 }
 
 func (a *app) printRunning(record *conductor.Record, asJSON, discreet bool) error {

@@ -15,21 +15,21 @@ const Unreadable conductor.Status = "unreadable"
 // Line is what a list shows of a run. A restricted run has only ID and Restricted.
 type Line struct {
 	ID         string           `json:"run"`
-	Restricted bool             `json:"restricted,omitempty"`
-	Created    time.Time        `json:"created,omitzero"`
-	Project    string           `json:"project,omitempty"`
-	Dir        string           `json:"dir,omitempty"`
-	Protocol   string           `json:"protocol,omitempty"`
-	Title      string           `json:"title,omitempty"`
-	Status     conductor.Status `json:"status,omitempty"`
-	Outcome    string           `json:"outcome,omitempty"`
-	Favourable bool             `json:"favourable,omitempty"`
-	Mark       string           `json:"mark,omitempty"`
-	Scripted   bool             `json:"scripted,omitempty"`
+	Restricted bool             `json:"restricted"`
+	Created    time.Time        `json:"created"`
+	Project    string           `json:"project"`
+	Dir        string           `json:"dir"`
+	Protocol   string           `json:"protocol"`
+	Title      string           `json:"title"`
+	Status     conductor.Status `json:"status"`
+	Outcome    string           `json:"outcome"`
+	Favourable bool             `json:"favourable"`
+	Mark       string           `json:"mark"`
+	Scripted   bool             `json:"scripted"`
 	// Calls are counted as the bill counts them. Seconds is the time in which at least one was under way.
-	Calls   int      `json:"calls,omitempty"`
-	Seconds float64  `json:"seconds,omitempty"`
-	CostUSD *float64 `json:"cost_usd,omitempty"`
+	Calls   int      `json:"calls"`
+	Seconds float64  `json:"seconds"`
+	CostUSD *float64 `json:"cost_usd"`
 }
 
 // Run is all that the list, the measures and the estimates need of one run.

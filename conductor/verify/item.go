@@ -37,14 +37,14 @@ type Item struct {
 	// Round is when it was raised.
 	Round int `json:"round"`
 
-	Verdict   string `json:"verdict,omitempty"`
-	Reason    string `json:"reason,omitempty"`
-	RootCause string `json:"root_cause,omitempty"`
-	TestCase  string `json:"test_case,omitempty"`
+	Verdict   string `json:"verdict"`
+	Reason    string `json:"reason"`
+	RootCause string `json:"root_cause"`
+	TestCase  string `json:"test_case"`
 	// Response is the executor's latest answer, and Remark the latest word on that answer.
-	Response string `json:"response,omitempty"`
-	Remark   string `json:"remark,omitempty"`
-	Why      string `json:"why,omitempty"`
+	Response string `json:"response"`
+	Remark   string `json:"remark"`
+	Why      string `json:"why"`
 	// History is its status at the end of each round, from the one in which it was raised.
 	History []Status `json:"history"`
 
