@@ -35,7 +35,7 @@ func (c *completeCommand) Run(ctx context.Context, a *app, parsed *kong.Context)
 		switch {
 		case value.Name == "run":
 			return runCandidates(ctx)
-		case value.Flag != nil && value.Flag.PlaceHolder == "SEAT" && value.Name != "pick", command == "probe" && value.Flag == nil:
+		case value.Flag != nil && value.Flag.PlaceHolder == "SEAT" && value.Name != "pick", value.Flag == nil && (command == "probe" || command == "skill"):
 			return harnessCandidates()
 		}
 		return listedIn(value.Help)

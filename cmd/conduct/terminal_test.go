@@ -189,7 +189,7 @@ func TestLiveViewAndCtrlC(t *testing.T) {
 	}
 	s.tmux("send-keys", "C-c")
 	shown := s.await(`^Paused: interrupted(.*\n)+\$\s*\z`)
-	if strings.Count(shown, "debate, round 0") != 1 || strings.Count(shown, "round 0 propose solver-3") != 1 {
+	if strings.Count(shown, "debate, round 0") != 1 || strings.Count(shown, "round 0  propose      solver-3") != 1 {
 		t.Errorf("want one frame, under one line for the failure:\n%s", shown)
 	}
 	s.enter("echo exit=$?")
@@ -249,6 +249,7 @@ func TestCompletionInTheShells(t *testing.T) {
 			s.await("^ready$")
 			for typed, want := range map[string]string{
 				"compl\tz\t":                  "completion zsh",
+				"skill gem\t":                 "skill gemini",
 				"mark la\tes\t":               "mark last escaped",
 				"debate --dry\t--mode rep\t":  "debate --dry-run --mode repair",
 				"debate --solvers=alpha,ga\t": "debate --solvers=alpha,gamma",

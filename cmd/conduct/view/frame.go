@@ -162,15 +162,13 @@ func (f frame) table(rows []seatRow) []string {
 	return lines
 }
 
-// footer measures the calls against the bill's minimum until they pass it, since most runs end near that.
+// footer measures the calls against the bill's minimum, since most runs end near that. Its bar never goes
+// back, and is full only when the run is done.
 func (f frame) footer() string {
 	made, bill := f.record.CallsMade(), f.record.Bill
-	goal, of := bill.Min, fmt.Sprint(bill.Min)
+	of := fmt.Sprint(bill.Min)
 	if bill.Max > bill.Min {
 		of += fmt.Sprintf("–%d", bill.Max)
-	}
-	if made > goal {
-		goal = bill.Max
 	}
 	text := fmt.Sprintf("%d of %s calls", made, of)
 	if made > bill.Max {
@@ -193,7 +191,7 @@ func (f frame) footer() string {
 	if length < 6 {
 		return text
 	}
-	filled := min(length*made/max(goal, 1), length)
+	filled := length * made / max(bill.Min, made+1)
 	if end := f.record.End; end != nil && end.Status == conductor.Done {
 		filled = length
 	}

@@ -49,6 +49,22 @@ func TestFrameAt60Columns(t *testing.T) {
 	}
 }
 
+func TestBarNeverGoesBackOrFillsEarly(t *testing.T) {
+	f, before := busyFrame(100, 24), 0
+	for range f.record.Bill.Max {
+		f.record.Calls = append(f.record.Calls, f.record.Calls[0])
+		footer := f.footer()
+		filled := strings.Count(footer, "━")
+		if filled < before || !strings.Contains(footer, "─") {
+			t.Fatalf("after %d filled: %s", before, footer)
+		}
+		before = filled
+	}
+	if before < 20 {
+		t.Errorf("the bar stopped at %d", before)
+	}
+}
+
 func TestFrameFitsAnyTerminal(t *testing.T) {
 	for columns := 10; columns < 130; columns++ {
 		for rows := 6; rows < 10; rows++ {

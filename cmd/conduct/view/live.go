@@ -11,7 +11,6 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/journal"
-	"conduct/internal/plain"
 )
 
 // Follow shows a run's progress on w as its events are passed to observe, until stop. It applies them to
@@ -81,7 +80,7 @@ func (l *live) draw() {
 	}
 	for _, event := range events {
 		if line, lasting := progress(f.record, event); lasting {
-			out.WriteString("\x1b[J" + wrap(plain.Line(line), f.columns-1) + "\n")
+			out.WriteString("\x1b[J" + wrap(line, f.columns-1) + "\n")
 		}
 	}
 	l.drawn = f.lines()

@@ -10,7 +10,7 @@ import (
 )
 
 // progress applies an event, and gives a line for a finished call, a finished command or a note, and "" for
-// any other. A lasting line tells of something that the live view's rows would not keep.
+// any other. Its text is cleaned. A lasting line tells of something that the live view's rows would not keep.
 func progress(record *conductor.Record, event journal.Event) (line string, lasting bool) {
 	if record.Apply(event) != nil {
 		return "", false // Whoever passed the event on applies it too, and reports the damage.
