@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"conduct/cmd/conduct/view"
 	"conduct/fixtures/agent"
@@ -25,6 +28,7 @@ var demoHarnesses = []string{"scripted-a", "scripted-b", "scripted-c"}
 type demoCommand struct {
 	Protocol string `arg:"" default:"debate" help:"debate, debug, verify or review."`
 	JSON     bool   `help:"Print the result alone on stdout, as JSON."`
+	Yes      bool   `short:"y" help:"Taken as by a protocol. A demo never asks."`
 	Out      string `placeholder:"DIR" help:"The run folder, new or empty."`
 	Confine  string `default:"auto" placeholder:"LEVEL" help:"auto, bubblewrap, landlock, seatbelt or copy."`
 }
@@ -40,7 +44,12 @@ func (c *demoCommand) Run(ctx context.Context, a *app) error {
 	}
 	dir := filepath.Join(xdg.Cache(), "demo", c.Protocol)
 	project, config := filepath.Join(dir, demo.Sample), filepath.Join(dir, "harnesses.toml")
-	if err := stageDemo(ctx, demo, script, project, config); err != nil {
+	lock := flock.New(dir + ".lock")
+	defer lock.Close()
+	if err = awaitStage(ctx, lock); err == nil {
+		err = stageDemo(ctx, demo, script, project, config)
+	}
+	if err != nil {
 		return fmt.Errorf("setting up the demo: %w", err)
 	}
 
@@ -71,6 +80,15 @@ func (a *app) toolArgs(demo agent.Demo) []string {
 		}
 	}
 	return demo.WithTools
+}
+
+// awaitStage waits for another demo of the same protocol to end, since staging removes its project and its run.
+func awaitStage(ctx context.Context, lock *flock.Flock) error {
+	if err := os.MkdirAll(filepath.Dir(lock.Path()), 0o700); err != nil {
+		return err
+	}
+	_, err := lock.TryLockContext(ctx, 100*time.Millisecond)
+	return err
 }
 
 // stageDemo makes a fresh project, and beside it the script and the harnesses that play it.
