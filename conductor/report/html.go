@@ -24,6 +24,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"kind":     func(b Block) string { return reflect.Indirect(reflect.ValueOf(b)).Type().Name() },
 		"text":     func(v any) string { return plain.Text(fmt.Sprint(v)) },
+		"words":    strings.Fields,
 		"phrase":   phraseHTML,
 		"shown":    shown,
 		"field":    Field.text,
