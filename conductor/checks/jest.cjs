@@ -13,6 +13,8 @@ const asking = new Map([
 if (asking && !process.env.CONDUCT_RUNNER_ASKED) {
   process.env.CONDUCT_RUNNER_ASKED = "1";
   if (!given.some((word) => /^(--json|--output-?file|--reporter(=|$)|bench$)/i.test(word))) {
+    // An empty report is the mark of a runner that ended before it had any result.
+    require("fs").writeFileSync(report, "");
     process.argv.splice(given.includes("--") ? process.argv.indexOf("--") : process.argv.length, 0, ...asking);
   }
 }

@@ -35,18 +35,19 @@ type jestReport struct {
 	}
 }
 
-// readJestReports reads what jestHook asked for.
-func readJestReports(project fs.FS) (tests []Test, seen bool) {
+// readJestReports reads what jestHook asked for. A runner that was asked may have left its report empty.
+func readJestReports(project fs.FS) (tests []Test, seen, asked bool) {
 	entries, _ := fs.ReadDir(project, reportsDir)
 	for _, entry := range entries {
 		if !entry.Type().IsRegular() || path.Ext(entry.Name()) != ".json" {
 			continue
 		}
+		asked = true
 		if report, ok := readJestReport(project, path.Join(reportsDir, entry.Name())); ok {
 			tests, seen = append(tests, report.tests()...), true
 		}
 	}
-	return tests, seen
+	return tests, seen, asked
 }
 
 func readJestReport(project fs.FS, name string) (report jestReport, ok bool) {

@@ -58,8 +58,10 @@ func Run(place Place, line string, shell Shell) (Result, error) {
 	r.add("go test -json", output.gotest.seen, output.gotest.tests)
 	r.add("TAP", output.tap.seen, output.tap.results())
 	r.add("libtest", output.libtest.seen, output.libtest.tests)
-	jestTests, jestSeen := readJestReports(root.FS())
+	jestTests, jestSeen, jestAsked := readJestReports(root.FS())
 	r.add("Jest JSON", jestSeen, jestTests)
+	// With a closing count on the output, the tests ran and the project's settings sent the report elsewhere.
+	asked.expects = asked.expects || jestAsked && !r.HasTally()
 	if !r.ByTest() || slices.ContainsFunc(script.Calls, isPytest) {
 		tests, seen := readJUnitFiles(root.FS(), start.ModTime())
 		r.add("JUnit XML", seen, tests)

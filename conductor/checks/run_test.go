@@ -69,6 +69,8 @@ func nodePackage(script, tests string) files {
 func jestPackage(runner, script string) files {
 	return files{"package.json": `{"scripts": {"test": "` + script + `"}}`, "node_modules/.bin/" + runner: `#!/usr/bin/env node
 const flag = process.argv.find((word) => word.startsWith("--outputFile=")), file = (name) => process.cwd() + "/" + name;
+if (process.argv.includes("counts")) console.log("Tests:       1 passed, 1 total");
+if (process.argv.includes("exits")) process.exit(0);
 const test = (title, status) => ({ancestorTitles: ["sum"], title, status});
 const testResults = process.argv.includes("bad") ? [{name: file("bad.test.js"), status: "failed", assertionResults: []}]
   : [{name: file("a.test.js"), status: "failed", assertionResults: [test("a", "passed"), test("b", "failed"), test("c", "pending")]}];
@@ -146,6 +148,8 @@ func TestC(t *testing.T) { t.Skip() }`), "cd . && X=1 go test $(go list ./...) |
 		{"TAP: two plans", "cat", files{"out": "1..1\nok 1 - a\n    ok 1 - c\n    1..1\nok 1 - b\n1..1\n"}, "cat out", checks.Passed, "a passed; b > c passed; b passed", ""},
 		{"jest: pass, fail, skip", "npm", jestPackage("jest", "jest"), "npm test", checks.Failed, jestTests, ""},
 		{"jest: a file that does not load", "node", jestPackage("jest", ""), "node node_modules/.bin/jest bad", checks.Broken, "bad.test.js does-not-compile", ""},
+		{"jest: it exits before any result", "node", jestPackage("jest", ""), "node_modules/.bin/jest exits", checks.NoTests, "", ""},
+		{"jest: its report goes elsewhere", "node", jestPackage("jest", ""), "node_modules/.bin/jest counts exits", checks.Passed, "", ""},
 		{"vitest: pass, fail, skip", "node", jestPackage("vitest", ""), "node_modules/.bin/vitest run", checks.Failed, jestTests, ""},
 		{"vitest: its own reporter", "node", jestPackage("vitest", ""), "node_modules/.bin/vitest --reporter=dot", checks.Failed, "", ""},
 		{"jest: all skipped", "cat", files{"out": "Tests:       2 skipped, 2 total\n"}, "cat out", checks.NoTests, "", ""},
