@@ -152,8 +152,7 @@ func (r *reader) attach(kind, path string, data []byte) error {
 	} else {
 		text = readable(data)
 	}
-	extension := strings.ToLower(filepath.Ext(path))
-	if err := r.examine(path, text, kind == KindAttachment && (extension == ".md" || extension == ".markdown")); err != nil {
+	if err := r.examine(path, text, kind == KindAttachment && IsMarkdown(path)); err != nil {
 		return err
 	}
 	if len(data) == 0 {

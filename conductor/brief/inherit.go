@@ -60,14 +60,19 @@ func ownsFolder(project, dir string) bool {
 	return inProject && rel != "." || registryRoot(dir) != ""
 }
 
-// RestrictedPlaces lists the sources of a restricted brief that are still marked so, each bug.md with what it
-// speaks for, and any registry that they are in.
+// RestrictedPlaces is [RestrictedAmong] the sources of a restricted brief.
 func (b *Brief) RestrictedPlaces(project string) []string {
 	if !b.Restricted {
 		return nil
 	}
+	return RestrictedAmong(project, b.Sources)
+}
+
+// RestrictedAmong lists the files that are marked restricted today, each bug.md above one with what it speaks
+// for, and any registry that they are in.
+func RestrictedAmong(project string, files []string) []string {
 	var places []string
-	for _, source := range b.Sources {
+	for _, source := range files {
 		if markedRestricted(source) {
 			places = append(places, source)
 		}

@@ -87,8 +87,27 @@ func (c *Case) List(ctx context.Context, options sandbox.CopyOptions) (*sandbox.
 	options.Project, options.NoHistory = c.Project(), true
 	if filepath.IsAbs(c.Repository) && git.IsTop(c.Repository) {
 		options.Installed = c.Repository
+		options.RestrictedPaths = slices.Concat(options.RestrictedPaths, c.restrictedSince())
 	}
 	return sandbox.List(ctx, options)
+}
+
+// restrictedSince lists the places in the project that are of a restricted bug in Repository today. The project
+// is an old snapshot, in which they may have no marking.
+func (c *Case) restrictedSince() (places []string) {
+	var today []string
+	_ = fs.WalkDir(os.DirFS(c.Project()), ".", func(name string, _ fs.DirEntry, _ error) error {
+		if brief.IsMarkdown(name) {
+			today = append(today, filepath.Join(c.Repository, name))
+		}
+		return nil
+	})
+	for _, place := range brief.RestrictedAmong(c.Repository, today) {
+		if name, err := filepath.Rel(c.Repository, place); err == nil && filepath.IsLocal(name) {
+			places = append(places, filepath.Join(c.Project(), name))
+		}
+	}
+	return places
 }
 
 // Settings returns what the project's conduct.toml keeps private, as it was in the case and as it is now in

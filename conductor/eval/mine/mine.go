@@ -227,7 +227,8 @@ func edit(before, after *sandbox.Copy, path string) (e git.Edit, err error) {
 // list withholds what a run on today's project would, so that a case cannot bring back an old secret.
 func (m *miner) list(ctx context.Context, commit string) (*sandbox.Listing, error) {
 	return sandbox.List(ctx, sandbox.CopyOptions{
-		Project: m.Repository, State: sandbox.State{Commit: commit}, Withhold: m.settings.Withhold, Restricted: brief.Restricted,
+		Project: m.Repository, State: sandbox.State{Commit: commit}, Withhold: m.settings.Withhold,
+		Restricted: brief.Restricted, RestrictedPaths: m.Tester.Hide,
 	})
 }
 
