@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"conduct/conductor/checks"
 	"conduct/conductor/eval/cases"
 	"conduct/internal/fault"
 )
@@ -28,7 +29,7 @@ func (c commit) unfit(maxFiles, maxLines int) string {
 		if cases.IsCode(f.path) {
 			files, lines = files+1, lines+f.added+f.removed
 		}
-		addsTest = addsTest || cases.IsTestFile(f.path) && f.added > 0
+		addsTest = addsTest || checks.IsTest(f.path) && f.added > 0
 	}
 	switch {
 	case c.parent == "":

@@ -251,6 +251,9 @@ func (m *miner) prove(ctx context.Context, c *cases.Case) error {
 	} else if err != nil {
 		return err
 	}
+	if missesNewCode(red.Output, c.Fix) {
+		return passedOver("the test calls code that the commit adds")
+	}
 	again, err := m.Tester.Run(ctx, c, nil)
 	if err != nil {
 		return err

@@ -55,6 +55,21 @@ func symptom(output string, fix []byte) string {
 	return "A test that is not in the project shows this bug. It fails with:\n\n" + strings.Join(kept, "\n") + "\n"
 }
 
+// missesNewCode recognises what a compiler would have refused: the test fails for want of a function, or of the
+// parameters, that the fix defines. That is a new feature, and its symptom would name the answer.
+func missesNewCode(output string, fix []byte) bool {
+	definition := regexp.MustCompile(`\b(?:def|class|function|const)\s+(\w+)`)
+	for _, change := range cases.Changes(fix) {
+		for _, defined := range definition.FindAllStringSubmatch(strings.Join(change.Added, "\n"), -1) {
+			missing := `(has no attribute|NameError: name) 'NAME'|\bNAME(\(\) (takes|missing|got an unexpected)| is not a (function|constructor))`
+			if regexp.MustCompile(strings.ReplaceAll(missing, "NAME", defined[1])).MatchString(output) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func giveawaysOf(fix []byte) []string {
 	var giveaways []string
 	for _, change := range cases.Changes(fix) {

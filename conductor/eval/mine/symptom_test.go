@@ -61,3 +61,20 @@ func TestAFailureWithNoComplaintHasNoSymptom(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAMissingFunctionIsAFeatureAndNoBug(t *testing.T) {
+	const fix = "--- a/a.py\n+++ b/a.py\n@@ -1 +1,2 @@\n-pass\n+def last(items):\n+export function first(items) {\n"
+	for output, want := range map[string]bool{
+		"E   AttributeError: module 'spans' has no attribute 'last'":            true,
+		"E   NameError: name 'last' is not defined":                             true,
+		"E   TypeError: last() got an unexpected keyword argument 'items'":      true,
+		"  error: 'spans.first is not a function'":                              true,
+		"E   AttributeError: 'NoneType' object has no attribute 'lasting'":      false,
+		"E   TypeError: outlast() takes 0 positional arguments but 1 was given": false,
+		"E   assert last([1]) == 1":                                             false,
+	} {
+		if got := missesNewCode(output, []byte(fix)); got != want {
+			t.Errorf("%s: got %v", output, got)
+		}
+	}
+}
