@@ -137,7 +137,7 @@ func (r *Run) Decide(ctx context.Context, d Decision) error {
 		return err
 	}
 	if d.Cancel {
-		return r.finish(End{Status: Cancelled, Reason: "cancelled by the user"})
+		return r.cancel()
 	}
 	if !r.Finished() || d.MoreRounds > 0 {
 		if err := r.checkLocality(); err != nil {
@@ -203,6 +203,14 @@ func (r *Run) checkDecision(d Decision, pause *Pause) error {
 		return r.protocol.Extend(r)
 	}
 	return nil
+}
+
+// cancel ends the run for good, unless the process that held it has just done so.
+func (r *Run) cancel() error {
+	if r.Finished() {
+		return nil
+	}
+	return r.finish(End{Status: Cancelled, Reason: "cancelled by the user"})
 }
 
 // checkLocality refuses to go on in a project that has become local-only since the run began.

@@ -113,7 +113,7 @@ func (r *Run) Execute(ctx context.Context, observe func(journal.Event)) error {
 	case err == nil:
 		return nil
 	case errors.Is(context.Cause(ctx), errStopped):
-		pause = &Pause{Reason: errStopped.Error()}
+		return r.cancel()
 	case ctx.Err() != nil:
 		pause = &Pause{Reason: interrupted}
 	case journal.DiskFull(err):

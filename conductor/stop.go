@@ -12,9 +12,9 @@ import (
 // another program's, and reaches a process in another sandbox or container.
 const stopFile = ".stop"
 
-var errStopped = errors.New("stopped from another process, to be cancelled")
+var errStopped = errors.New("cancelled from another process")
 
-// Stop has the process that holds the run in dir end its calls and pause, and waits for that. It returns
+// Stop has the process that holds the run in dir end its calls and cancel it, and waits for that. It returns
 // without an error if the process does not let go, since [Open] then says that the run is in use.
 func Stop(ctx context.Context, dir string) error {
 	if !IsRunning(dir) {

@@ -155,6 +155,15 @@ func TestAClosedPipePausesTheRun(t *testing.T) {
 	r.resumesWithoutPayingTwice(dir)
 }
 
+func TestARunCancelledFromElsewhereSaysSo(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.play(stall("") + steadyRules)
+	p := r.prepare(smallDebate...).start()
+	r.conduct(0, "resume", "--cancel", r.awaitStall(3))
+	p.exits(1).says(`"status": "cancelled"`)
+}
+
 func TestTheLockLastsAsLongAsItsProcess(t *testing.T) {
 	t.Parallel()
 	for _, level := range sandbox.Levels() {
