@@ -120,10 +120,6 @@ func (f runFlags) request(ctx context.Context, a *app, protocol conductor.Protoc
 		},
 	}
 	setIfGiven(&req.Options.Reask, f.Reask)
-	// An unset variable in a script must not lift the bound.
-	if f.Vendors != nil && len(f.Vendors) == 0 {
-		return req, fault.Usage("--vendors names no vendor").Hint("name one, or leave the flag out")
-	}
 	err := f.apply(&req.Options)
 	if err != nil {
 		return req, err

@@ -128,8 +128,8 @@ func (a *app) run(ctx context.Context, args []string) error {
 	}
 	// An unset variable in a script must not hand the project to the default vendors.
 	for _, step := range parsed.Path {
-		if flag := step.Flag; flag != nil && flag.PlaceHolder == "SEAT" && flag.Target.Len() == 0 {
-			return fault.Usage("--%s names no seat", flag.Name).Hint("name one, or leave the flag out")
+		if flag := step.Flag; flag != nil && (flag.PlaceHolder == "SEAT" || flag.PlaceHolder == "VENDOR") && flag.Target.Len() == 0 {
+			return fault.Usage("--%s names no %s", flag.Name, strings.ToLower(flag.PlaceHolder)).Hint("name one, or leave the flag out")
 		}
 	}
 	return parsed.Run()
