@@ -9,8 +9,8 @@ import (
 	"conduct/sandbox"
 )
 
-// SharedCopy gives the read-only copy that the seats read. If it is gone or was changed, it is made again,
-// and a project that no longer matches is noted.
+// SharedCopy gives the read-only copy that the seats read. If it is gone, was changed or holds what has since been
+// withheld, it is made again, and a project that no longer matches is noted.
 func (r *Run) SharedCopy(ctx context.Context) (*sandbox.Copy, error) {
 	w := r.work
 	w.mu.Lock()
@@ -21,14 +21,16 @@ func (r *Run) SharedCopy(ctx context.Context) (*sandbox.Copy, error) {
 	if err := w.open(); err != nil {
 		return nil, err
 	}
-	if kept, err := sandbox.OpenCopy(w.firstCopy()); err == nil && w.copies == 0 {
-		if changed, err := kept.Changed(); err == nil && len(changed) == 0 {
-			w.adopt(kept)
-			w.copies = 1
-			return kept, r.addAttachments(kept)
-		}
+	options, err := r.currentCopyOptions()
+	if err != nil {
+		return nil, err
 	}
-	listing, err := r.relist(ctx)
+	if kept, err := sandbox.OpenCopy(w.firstCopy()); err == nil && w.copies == 0 && !kept.HoldsWithheld(options) {
+		w.adopt(kept)
+		w.copies = 1
+		return kept, r.addAttachments(kept)
+	}
+	listing, err := r.relist(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -42,14 +44,23 @@ func (r *Run) SharedCopy(ctx context.Context) (*sandbox.Copy, error) {
 	return shared, r.addAttachments(shared)
 }
 
-// relist withholds what the project withheld at the start, and what it has come to withhold since.
-func (r *Run) relist(ctx context.Context) (*sandbox.Listing, error) {
-	now, err := settings.LoadProject(r.Project)
-	if err != nil {
-		return nil, err
-	}
+// currentCopyOptions withhold what the project withheld at the start, and what it has come to withhold since.
+func (r *Run) currentCopyOptions() (sandbox.CopyOptions, error) {
+	now, err := r.currentSettings()
 	options := r.copyOptions(r.Dir, r.catalog)
 	options.Withhold = slices.Concat(options.Withhold, now.Withhold)
+	return options, err
+}
+
+func (r *Run) currentSettings() (settings.Project, error) {
+	now, err := settings.LoadProject(r.Project)
+	if err != nil {
+		return now, err
+	}
+	return now.Enclosed(r.Project)
+}
+
+func (r *Run) relist(ctx context.Context, options sandbox.CopyOptions) (*sandbox.Listing, error) {
 	if r.protocol.Relist != nil {
 		return r.protocol.Relist(ctx, r, options)
 	}

@@ -218,10 +218,7 @@ func (r *Run) checkLocality() error {
 	if r.LocalOnly {
 		return nil
 	}
-	now, err := settings.LoadProject(r.Project)
-	if err == nil {
-		now, err = now.Enclosed(r.Project)
-	}
+	now, err := r.currentSettings()
 	if err == nil && now.LocalOnly {
 		return fault.Refused("the project's %s now says local_only, and run %s was started without it", settings.ProjectFile, r.ID).
 			Hint("start a new run; the answers of this one are kept in %s", r.Dir)

@@ -27,6 +27,20 @@ func (l *Listing) order() {
 	l.Files = slices.CompactFunc(l.Files, func(a, b File) bool { return a.Path == b.Path })
 }
 
+// HoldsWithheld reports whether options, and the restricted bugs of the project as it is now, would withhold a file
+// of the copy. A project that is gone withholds nothing more.
+func (c *Copy) HoldsWithheld(options CopyOptions) bool {
+	l, err := newListing(options)
+	if err != nil {
+		return isFolder(options.Project)
+	}
+	for _, name := range c.Paths() {
+		l.Files = append(l.Files, File{Path: name})
+	}
+	l.withholdByName()
+	return len(l.Withheld) > 0 || slices.ContainsFunc(l.Files, func(f File) bool { return l.rules.restrictedOnDisk(f.Path) })
+}
+
 // Candidates names the project's files on disk, in the copy or not, in order.
 func (l *Listing) Candidates(ctx context.Context) ([]string, error) {
 	names, err := projectFiles(ctx, l.Project)
