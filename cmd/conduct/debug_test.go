@@ -148,6 +148,7 @@ func (s fixScene) wantSampleFixed(sample samples.Sample, args ...string) *contra
 	if run.Outcome != "fixed" || len(fix.Tests) != 1 || len(fix.Files) != 2 || len(fix.Rejections)+len(fix.Caveats) > 0 {
 		s.t.Fatalf("%s: %+v", run.Outcome, fix)
 	}
+	s.wantIn(run.Stdout, `"old_failures": []`, `"caveats": []`, `"rejections": []`)
 	if status := s.Project.Git("status", "--porcelain"); status != "" {
 		s.t.Fatalf("the project changed before apply: %s", status)
 	}

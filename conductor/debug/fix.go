@@ -82,6 +82,9 @@ func (h *hunt) fix(ctx context.Context, v Verdict) (*Fix, error) {
 		return nil, err
 	}
 	m.Proven, m.Findings, m.Rejections, m.proof = err == nil, m.prover.Findings, m.prover.Rejections(), m.prover.Summary()
+	for _, list := range []*[]string{&m.Tests, &m.OldFailures, &m.Files, &m.Caveats, &m.Rejections} {
+		*list = append([]string{}, *list...) // so that JSON has a list, never null
+	}
 	if len(m.patch) > 0 {
 		if err := h.run.WriteFile(file, m.patch); err != nil {
 			return nil, err
