@@ -82,8 +82,12 @@ func gather(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int) e
 			return err
 		}
 	}
-	plan.Attach("recent-changes.diff", plan.Listing.RecentDiff(ctx, recentDiffLimit))
-	environment, err := plan.Environment(ctx)
+	var recent, environment string
+	err := conductor.Together(
+		func() error { recent = plan.Listing.RecentDiff(ctx, recentDiffLimit); return nil },
+		func() (err error) { environment, err = plan.Environment(ctx); return err },
+	)
+	plan.Attach("recent-changes.diff", recent)
 	plan.Attach("environment.txt", environment)
 	return err
 }
