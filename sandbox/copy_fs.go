@@ -30,8 +30,7 @@ func (s listedFS) Open(name string) (fs.File, error) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
 	}
 	if i, ok := s.search(name); ok {
-		data, err := s.read(&s.files[i])
-		return &listedFile{info: listedInfo{path.Base(name), &s.files[i]}, data: bytes.NewReader(data)}, err
+		return &listedFile{info: listedInfo{path.Base(name), &s.files[i]}, read: s.read}, nil
 	}
 	entries := s.entries(strings.TrimPrefix(name+"/", "./"))
 	if len(entries) == 0 && name != "." {
@@ -59,9 +58,10 @@ func (s listedFS) entries(prefix string) (entries []fs.DirEntry) {
 	return entries
 }
 
-// listedFile is an open file, or with no data an open folder.
+// listedFile is an open file or folder. A file is not read until asked, since a glob opens all that it passes.
 type listedFile struct {
 	info    listedInfo
+	read    func(*File) ([]byte, error)
 	data    io.Reader
 	entries []fs.DirEntry
 }
@@ -70,13 +70,23 @@ func (f *listedFile) Stat() (fs.FileInfo, error) { return f.info, nil }
 func (f *listedFile) Close() error               { return nil }
 
 func (f *listedFile) Read(p []byte) (int, error) {
-	if f.data == nil {
+	if f.info.IsDir() {
 		return 0, &fs.PathError{Op: "read", Path: f.info.name, Err: fs.ErrInvalid}
+	}
+	if f.data == nil {
+		data, err := f.read(f.info.file)
+		if err != nil {
+			return 0, err
+		}
+		f.data = bytes.NewReader(data)
 	}
 	return f.data.Read(p)
 }
 
 func (f *listedFile) ReadDir(n int) ([]fs.DirEntry, error) {
+	if !f.info.IsDir() {
+		return nil, &fs.PathError{Op: "readdir", Path: f.info.name, Err: fs.ErrInvalid}
+	}
 	if n > 0 && len(f.entries) == 0 {
 		return nil, io.EOF
 	}
