@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"text/tabwriter"
 
 	"conduct/cmd/conduct/view"
@@ -49,7 +48,7 @@ func (a *app) printResult(record *conductor.Record, asJSON, discreet bool) error
 			return err
 		}
 	} else if result.Status == conductor.Done {
-		verdict, err := os.ReadFile(record.Path(conductor.VerdictFile))
+		verdict, err := readReport(record, conductor.VerdictFile)
 		if err != nil {
 			return err
 		}

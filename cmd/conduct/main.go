@@ -102,8 +102,11 @@ func main() {
 }
 
 func (a *app) run(ctx context.Context, args []string) error {
-	if len(args) == 0 {
+	switch {
+	case len(args) == 0:
 		args = []string{"--help"}
+	case args[0] == "help" || args[0] == "version":
+		args = slices.Concat(args[1:], []string{"--" + args[0]})
 	}
 	parser, err := kong.New(grammarFor(args),
 		kong.Name("conduct"),

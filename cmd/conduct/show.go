@@ -40,14 +40,18 @@ func (c *showCommand) Run(ctx context.Context, a *app) error {
 	case running && record.End == nil:
 		return a.printRunning(record, c.JSON, discreet)
 	case c.HTML && !discreet:
-		err = a.showPage(record)
-	default:
-		err = a.printResult(record, c.JSON, discreet)
+		return a.showPage(record)
 	}
-	if gone, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrNotExist) {
-		return fault.Usage("%s is gone", gone.Path).Hint("the journal still has the verdict: conduct show %s --json", record.ID)
+	return a.printResult(record, c.JSON, discreet)
+}
+
+// readReport reads one of the files that a finished run has.
+func readReport(record *conductor.Record, name string) ([]byte, error) {
+	data, err := os.ReadFile(record.Path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fault.Usage("%s is gone", record.Path(name)).Hint("the journal still has the verdict: conduct show %s --json", record.ID)
 	}
-	return err
+	return data, err
 }
 
 func (a *app) printRunning(record *conductor.Record, asJSON, discreet bool) error {
@@ -68,7 +72,7 @@ func (a *app) showPage(record *conductor.Record) error {
 		return fault.Usage("run %s is %s, so it has no report", record.ID, status).Hint("see where it stands: conduct show %s", record.ID)
 	}
 	path := record.Path(conductor.ReportFile)
-	page, err := os.ReadFile(path)
+	page, err := readReport(record, conductor.ReportFile)
 	if err != nil {
 		return err
 	}
