@@ -44,7 +44,7 @@ func (m *miner) testCommand(project string, changed []git.Edit) string {
 	}
 	slices.Sort(packages)
 	switch {
-	case wholePackages:
+	case wholePackages, len(packages) > 0 && len(goTests) == 0:
 		return goTest + strings.Join(slices.Compact(packages), " ")
 	case len(goTests) > 0:
 		return goTest + "-run '^(" + strings.Join(goTests, "|") + ")$' " + strings.Join(slices.Compact(packages), " ")

@@ -15,6 +15,7 @@ func TestOnlyTheChangedTestsAreRun(t *testing.T) {
 	}
 	for _, c := range []struct{ path, text, want string }{
 		{"p/b_test.go", "package p\nfunc TestMain() {}\nfunc TestB() {}\nfunc helper() {}", "go test -vet=off -run '^(TestB)$' ./p"},
+		{"p/table_test.go", "package p\nvar table = []int{1}", "go test -vet=off ./p"},
 		{"testdata/case.txt", "", "go test -vet=off ."},
 		{"tests/test_$(x).py", "", "python3 -m pytest -q --tb=short './tests/test_$(x).py'"},
 		{"a.test.mjs", "import test from 'node:test'", "node --test ./a.test.mjs"},
