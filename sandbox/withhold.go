@@ -229,8 +229,15 @@ func Secret(name string, content []byte) string {
 	return ""
 }
 
+// isMarkdown also takes what an editor or a merge leaves beside such a file: hole.md~, #hole.md#, hole.md.orig.
 func isMarkdown(name string) bool {
-	return slices.Contains([]string{".md", ".markdown", ".mdx", ".mdown", ".mkd"}, strings.ToLower(path.Ext(name)))
+	_, extensions, _ := strings.Cut(strings.TrimRight(path.Base(name), "~#"), ".")
+	for extension := range strings.SplitSeq(strings.ToLower(extensions), ".") {
+		if slices.Contains([]string{"md", "markdown", "mdx", "mdown", "mkd"}, extension) {
+			return true
+		}
+	}
+	return false
 }
 
 var (
