@@ -131,7 +131,7 @@ func (h *hunt) withheld() report.Notice {
 }
 
 func withheldNote(files []string) string {
-	return "These files were withheld from the copy, and a command may need one (--include brings it back): " + checks.Names(files)
+	return "These files were withheld from the copy, and a command may need one (--include brings back any but a restricted bug or a run folder): " + checks.Names(files)
 }
 
 func (h *hunt) scores() []report.Block {
