@@ -1,7 +1,6 @@
 package conductor
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"os"
@@ -16,15 +15,15 @@ import (
 
 // Start makes the run folder of a plan that the user has consented to. The folder is a run from the moment
 // that its run.json is there, which is written last.
-func (p *Plan) Start(ctx context.Context) (*Run, error) {
-	run, err := p.start(ctx)
+func (p *Plan) Start() (*Run, error) {
+	run, err := p.start()
 	if journal.DiskFull(err) {
 		return nil, fault.Refused("the disk is full, so the run was not started: %w", err).Hint("make room and run it again; nothing was spent")
 	}
 	return run, err
 }
 
-func (p *Plan) start(ctx context.Context) (*Run, error) {
+func (p *Plan) start() (*Run, error) {
 	p.Copy.History = p.history()
 	shared, err := p.copy()
 	if err != nil {

@@ -27,7 +27,7 @@ func (f runFlags) launch(ctx context.Context, a *app, req conductor.Request, pre
 	if agreed, err := f.agree(ctx, a, plan); !agreed {
 		return err
 	}
-	run, err := plan.Start(ctx)
+	run, err := plan.Start()
 	if err != nil {
 		return err
 	}

@@ -129,7 +129,7 @@ func (t trial) start(ctx context.Context, dir string) (*conductor.Run, error) {
 	if weaker := sandbox.Weaker(plan.Level, t.Level); weaker != t.Level {
 		return nil, fault.Refused("the evaluation began at confinement level %s, and only %s works now", t.Level, weaker)
 	}
-	return plan.Start(ctx)
+	return plan.Start()
 }
 
 // protocol lists the copy from the case's folder, since the run's own project is only a name.
