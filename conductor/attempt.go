@@ -3,7 +3,6 @@ package conductor
 import (
 	"context"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -44,6 +43,7 @@ func (r *Run) attempt(ctx context.Context, a ask, why string) error {
 	if err != nil {
 		return err
 	}
+	defer r.buildBooths(ctx, shared)()
 	policy := r.policy(shared, seat.Confinement, def)
 	if a.writes {
 		return r.attemptWriting(ctx, a, def, policy, shared, attempt)
@@ -96,11 +96,11 @@ func (r *Run) invoke(ctx context.Context, a ask, def *harness.Definition, policy
 	if err := r.WriteFile(raw+"prompt.md", []byte(prompt)); err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp(r.work.scratch(), "call-")
+	booth, err := r.takeBooth(a.seat)
 	if err != nil {
 		return err
 	}
-	defer r.work.discard(dir)
+	defer r.leaveBooth(booth)
 
 	attempt.PromptBytes, attempt.Started = len(prompt), time.Now()
 	if err := r.record(EventStart, a.key(), attempt); err != nil {
@@ -108,7 +108,7 @@ func (r *Run) invoke(ctx context.Context, a ask, def *harness.Definition, policy
 	}
 	activity, quiet := r.activity(a.key())
 	attempt.Result, err = def.Run(ctx, harness.Call{
-		Model: attempt.AskedModel, Prompt: prompt, Schema: a.schema, Policy: policy, Dir: dir,
+		Model: attempt.AskedModel, Prompt: prompt, Schema: a.schema, Policy: policy, Dir: booth.dir, Standby: booth.standby,
 		Vars: []string{
 			"CONDUCT_RUN=" + r.ID, "CONDUCT_PROTOCOL=" + r.Protocol, "CONDUCT_STEP=" + a.step, "CONDUCT_SEAT=" + a.seat,
 			"CONDUCT_ROUND=" + strconv.Itoa(a.round), "CONDUCT_ATTEMPT=" + strconv.Itoa(attempt.Number),

@@ -29,7 +29,7 @@ type workspace struct {
 	copy   *sandbox.Copy
 	copies int
 
-	// removals counts the discarded folders that are still there, and hurry has them removed now.
+	// removals counts what [workspace.later] has still to do, and hurry has it done now.
 	removals sync.WaitGroup
 	closing  context.Context
 	hurry    context.CancelFunc
@@ -119,7 +119,7 @@ func (w *workspace) withThrowaway(ctx context.Context, shared *sandbox.Copy, pat
 	if err != nil {
 		return err
 	}
-	defer w.discard(dir)
+	defer w.later(func() { _ = sandbox.RemoveTree(dir) })
 	throwaway, err := shared.Throwaway(ctx, filepath.Join(dir, "project"), patches...)
 	if err != nil {
 		return err
@@ -127,17 +127,21 @@ func (w *workspace) withThrowaway(ctx context.Context, shared *sandbox.Copy, pat
 	return use(throwaway)
 }
 
-// discard removes a scratch folder while the run goes on, once the next step's calls have had the processor to
-// start on. What it cannot remove, close tries again.
-func (w *workspace) discard(dir string) {
-	const headStart = 200 * time.Millisecond
+// later tidies up while the run goes on, once the next step's calls have started. What that cannot remove,
+// close tries again.
+func (w *workspace) later(tidy func()) {
 	w.removals.Go(func() {
-		select {
-		case <-time.After(headStart):
-		case <-w.closing.Done():
-		}
-		_ = sandbox.RemoveTree(dir)
+		giveHeadStart(w.closing)
+		tidy()
 	})
+}
+
+// giveHeadStart leaves the processor to calls that are starting, unless ctx ends first.
+func giveHeadStart(ctx context.Context) {
+	select {
+	case <-time.After(200 * time.Millisecond):
+	case <-ctx.Done():
+	}
 }
 
 func (w *workspace) close(remove bool) error {

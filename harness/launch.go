@@ -63,7 +63,7 @@ func (l *launch) build(ctx context.Context) (sandbox.Policy, sandbox.Process, er
 	if err := l.chooseGuard(ctx, policy); err != nil {
 		return sandbox.Policy{}, sandbox.Process{}, err
 	}
-	process := sandbox.Process{Argv: l.argv(l.arguments()), Env: l.env.list(), Stdin: strings.NewReader(stdin), TTY: l.TTY}
+	process := sandbox.Process{Argv: l.argv(l.arguments()), Env: l.env.list(), Stdin: strings.NewReader(stdin), TTY: l.TTY, Standby: l.call.Standby}
 	return policy, process, nil
 }
 
@@ -86,7 +86,7 @@ func (l *launch) refusal() error {
 
 // prepare makes the call's folders, files and environment.
 func (l *launch) prepare() error {
-	var schema, endpoint string
+	var schema string
 	if l.call.Schema != nil {
 		narrowing := answer.Narrowing{Items: l.MaxItems, Characters: l.MaxChars}
 		if l.Server != "" {
@@ -94,6 +94,29 @@ func (l *launch) prepare() error {
 		}
 		schema = string(l.call.Schema.Narrowed(narrowing).JSON())
 	}
+	if err := l.layOut(schema); err != nil {
+		return err
+	}
+	files := map[string]string{}
+	maps.Copy(files, l.Files)
+	if l.call.Policy.DirWritable {
+		maps.Copy(files, l.WriteFiles)
+	}
+	for name, text := range files {
+		files[name] = l.placeholders.Replace(text)
+		if err := l.write(filepath.Join(filesFolder, name), files[name]); err != nil {
+			return err
+		}
+	}
+	if err := l.setUp(files); err != nil {
+		return err
+	}
+	return l.write(schemaFile, schema)
+}
+
+// layOut makes the call's empty folders, its placeholders and the environment that it inherits.
+func (l *launch) layOut(schema string) error {
+	var endpoint string
 	if u, err := l.EndpointURL(); err != nil {
 		return &verdict{Other, err.Error()}
 	} else if u != nil {
@@ -111,27 +134,12 @@ func (l *launch) prepare() error {
 	} else {
 		l.env = l.inherited(l.withKeys)
 	}
-	files := map[string]string{}
-	maps.Copy(files, l.Files)
-	if l.call.Policy.DirWritable {
-		maps.Copy(files, l.WriteFiles)
-	}
-
 	for _, folder := range folders {
 		if err := os.MkdirAll(l.path(folder), 0o700); err != nil {
 			return err
 		}
 	}
-	for name, text := range files {
-		files[name] = l.placeholders.Replace(text)
-		if err := l.write(filepath.Join(filesFolder, name), files[name]); err != nil {
-			return err
-		}
-	}
-	if err := l.setUp(files); err != nil {
-		return err
-	}
-	return l.write(schemaFile, schema)
+	return nil
 }
 
 // setUp lets the dialect fit the call to the user's settings, and then adds the definition's variables.

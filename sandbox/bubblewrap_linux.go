@@ -36,11 +36,12 @@ func (l *launch) bubblewrap(r *ruling) error {
 	m := r.mounts(l.order.Env, l.sockets)
 	// AppArmor's profile for bwrap denies its children every capability, and logs each try.
 	if l.mayGraft && kernelSetting("kernel/apparmor_restrict_unprivileged_userns") != "1" {
-		l.order.Graft = m.takeGraft(realPath(r.home()), realPath(l.argv[0]))
+		l.order.Graft = m.takeGraft(r.realPath(r.home()), r.realPath(l.argv[0]))
 	}
 	if l.order.Graft != nil {
 		args, l.order.DropCapabilities = append(args, "--cap-add", "CAP_SYS_ADMIN"), true
 	}
+	l.ground = m.ground()
 	mountArgs, err := l.mountArgs(m)
 	if err != nil {
 		return err

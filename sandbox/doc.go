@@ -12,6 +12,8 @@
 //	policy := sandbox.Policy{Level: level, Dir: copy.Dir, Project: project, Scratch: scratch}
 //	exit, err := sandbox.Run(ctx, policy, sandbox.Process{Argv: argv, Env: sandbox.BaseEnv()})
 //
+// [StandBy] builds a sandbox ahead of its process, so that Run need not wait for one.
+//
 // Run starts the current executable again as the call's keeper. Importing this package is enough to make a
 // program, a test binary too, play that part.
 //

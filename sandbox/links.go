@@ -3,6 +3,7 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -28,22 +29,34 @@ func realPath(path string) string {
 	return resolved
 }
 
-// realPaths is realPath for many paths at one moment. It resolves each folder once, since a call's hidden paths
-// are many and nearly all lie in the home folder.
-type realPaths map[string]string
+// resolver is realPath and followLinks for many paths at one moment. It resolves each folder once, since a call's
+// paths are many and nearly all lie in the home folder.
+type resolver map[string]resolution
 
-func (known realPaths) of(path string) string {
+type resolution struct {
+	path  string
+	links []string
+}
+
+func (known resolver) realPath(path string) string {
+	resolved, _ := known.followLinks(path)
+	return resolved
+}
+
+func (known resolver) followLinks(path string) (resolved string, links []string) {
+	if r, ok := known[path]; ok {
+		return r.path, r.links
+	}
 	if path == "/" || !filepath.IsAbs(path) || path != filepath.Clean(path) {
-		return realPath(path)
+		return followLinks(path)
 	}
-	if known[path] == "" {
-		resolved := filepath.Join(known.of(filepath.Dir(path)), filepath.Base(path))
-		if _, err := os.Readlink(resolved); err == nil {
-			resolved = realPath(resolved)
-		}
-		known[path] = resolved
+	dir, links := known.followLinks(filepath.Dir(path))
+	resolved = filepath.Join(dir, filepath.Base(path))
+	if _, err := os.Readlink(resolved); err == nil {
+		resolved, links = followLinks(path)
 	}
-	return known[path]
+	known[path] = resolution{resolved, slices.Clip(links)}
+	return resolved, slices.Clip(links)
 }
 
 // followLinks returns the real path, and the real place of each link on the way there.

@@ -47,7 +47,7 @@ func (m mounts) behind(path string) (parent mount, host string) {
 func (r *ruling) mounts(env, sockets []string) mounts {
 	m := mounts{"/proc": {kind: mountSystem}, "/dev": {kind: mountSystem}}
 	for _, dir := range []string{"/tmp", "/run", os.Getenv("XDG_RUNTIME_DIR")} {
-		if dir = realPath(dir); isFolder(dir) && r.at(dir) != hidden {
+		if dir = r.realPath(dir); isFolder(dir) && r.at(dir) != hidden {
 			m[dir] = mount{kind: mountBlank}
 		}
 	}
@@ -63,8 +63,8 @@ func (r *ruling) mounts(env, sockets []string) mounts {
 		}
 	}
 	if r.mountsAtProject() {
-		m[realPath(r.Project)] = m[realPath(r.Dir)]
-		_, links := followLinks(r.Project)
+		m[r.realPath(r.Project)] = m[r.realPath(r.Dir)]
+		_, links := r.followLinks(r.Project)
 		r.links = append(r.links, links...)
 	}
 	m.keepNamed(r, env)
@@ -78,10 +78,10 @@ func (r *ruling) mounts(env, sockets []string) mounts {
 	}
 	// The kernel drops a mount whose file is replaced from outside, as CLIs do with their state, and cannot
 	// cover what does not exist yet. A home folder made of mounts has neither hole.
-	if home := realPath(r.home()); home != "" && home != "/" {
+	if home := r.realPath(r.home()); home != "" && home != "/" {
 		m.rebuild(home)
 	}
-	m.makeRoom()
+	m.makeRoom(r)
 	return m
 }
 
@@ -100,7 +100,7 @@ func (m mounts) keepNamed(r *ruling, env []string) {
 		_, value, _ := strings.Cut(entry, "=")
 		named = append(named, filepath.SplitList(value)...)
 	}
-	tmp := realPath("/tmp") + "/"
+	tmp := r.realPath("/tmp") + "/"
 	for i, path := range named {
 		if !filepath.IsAbs(path) {
 			continue
@@ -122,7 +122,7 @@ func (m mounts) keepNamed(r *ruling, env []string) {
 func (m mounts) closeSockets(r *ruling, sockets []string) {
 	open := r.openSockets()
 	for _, socket := range sockets {
-		if !slices.ContainsFunc(open, func(path string) bool { return isBeneath(socket, realPath(path)) }) {
+		if !slices.ContainsFunc(open, func(path string) bool { return isBeneath(socket, r.realPath(path)) }) {
 			m[socket] = mount{kind: mountHidden}
 		}
 	}
@@ -186,29 +186,29 @@ func (m mounts) rebuild(dir string) {
 }
 
 // makeRoom gives each mount a place to be, and drops those that have nothing to do.
-func (m mounts) makeRoom() {
-	m.dropIdleCovers() // or a mount inside one would count on it for its place
+func (m mounts) makeRoom(r *ruling) {
+	m.dropIdleCovers(r) // or a mount inside one would count on it for its place
 	for _, path := range m.paths() {
 		if kind := m[path].kind; kind != mountHidden && path != "/" {
-			m.makeRoomFor(path, kind)
+			m.makeRoomFor(r, path, kind)
 		}
 	}
-	m.dropIdleCovers()
+	m.dropIdleCovers(r)
 }
 
-func (m mounts) dropIdleCovers() {
+func (m mounts) dropIdleCovers(r *ruling) {
 	for _, path := range m.paths() {
-		if _, host := m.behind(path); m[path].kind == mountHidden && (!present(host) || realPath(host) != host) {
+		if _, host := m.behind(path); m[path].kind == mountHidden && (!present(host) || r.realPath(host) != host) {
 			delete(m, path)
 		}
 	}
 }
 
-func (m mounts) makeRoomFor(path string, kind mountKind) {
+func (m mounts) makeRoomFor(r *ruling, path string, kind mountKind) {
 	dir := filepath.Dir(path)
 	parent, host := m.behind(path)
 	switch {
-	case host != "" && realPath(host) != host:
+	case host != "" && r.realPath(host) != host:
 		delete(m, path) // bwrap would follow a link that a call left in its copy
 		return
 	case parent.kind == mountReadOnly && (!present(host) || kind == mountPrivate):

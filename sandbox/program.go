@@ -46,7 +46,7 @@ func (r *ruling) openProgram(path string, args, env []string) {
 		}
 		// A project can choose some arguments, such as the model's name, so naming a file is not enough
 		// to get at a withheld one.
-		if resolved := realPath(arg); r.at(resolved) != hidden || isScript(resolved) || r.inCopy(resolved) {
+		if resolved := r.realPath(arg); r.at(resolved) != hidden || isScript(resolved) || r.inCopy(resolved) {
 			r.openExecutable(arg, env)
 		}
 	}
@@ -75,7 +75,7 @@ func isCommandWord(word string) bool { return word[0] != '-' && !strings.Contain
 
 // openInstalled opens a file with the installation that it belongs to.
 func (r *ruling) openInstalled(path string) bool {
-	resolved, links := followLinks(path)
+	resolved, links := r.followLinks(path)
 	if _, ok := r.follow(path); !ok || !present(resolved) {
 		return false
 	}
@@ -111,7 +111,7 @@ func installRoot(file, within string) string {
 
 // inCopy reports whether a real path is of the project and was not withheld.
 func (r *ruling) inCopy(path string) bool {
-	project := realPath(r.Project)
+	project := r.realPath(r.Project)
 	return r.Dir != "" && isBeneath(path, project) && present(filepath.Join(r.Dir, strings.TrimPrefix(path, project)))
 }
 

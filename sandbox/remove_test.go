@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -30,14 +31,15 @@ func TestRemoveTreeOpensClosedFoldersAndFollowsNoLink(t *testing.T) {
 	}
 }
 
-func TestRealPathsAgreeWithRealPath(t *testing.T) {
-	dir, known := linkedTree(t), realPaths{}
+func TestAResolverAgreesWithFollowLinks(t *testing.T) {
+	dir, known := linkedTree(t), resolver{}
 	if err := os.Chmod(dir+"/tree/a", 0o700); err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"abs/out/in/file", "abs/out", "link/in", "link/new/deeper", "abs/../top", "loop/x", "tree/top"} {
-		if got, want := known.of(dir+"/"+name), realPath(dir+"/"+name); got != want {
-			t.Errorf("%s: got %s, want %s", name, got, want)
+		got, gotLinks := known.followLinks(dir + "/" + name)
+		if want, wantLinks := followLinks(dir + "/" + name); got != want || !slices.Equal(gotLinks, wantLinks) {
+			t.Errorf("%s: got %s by %q, want %s by %q", name, got, gotLinks, want, wantLinks)
 		}
 	}
 }

@@ -19,6 +19,7 @@ const (
 // ruling is a policy with its links resolved and its conflicts settled. Each back end translates it.
 type ruling struct {
 	Policy
+	resolver
 	byPath map[string]access
 	// links lead to what the rules open, so they must exist even inside a hidden folder.
 	links []string
@@ -29,18 +30,17 @@ type ruling struct {
 }
 
 func (p Policy) ruling() *ruling {
-	r := &ruling{Policy: p, byPath: map[string]access{}}
+	r := &ruling{Policy: p, resolver: resolver{}, byPath: map[string]access{}}
 	writes := append([]string{p.Scratch}, p.Write...)
 	if p.DirWritable {
 		writes = append(writes, p.Dir)
 	}
-	resolved := realPaths{}
 	for _, path := range writes {
-		r.changeable = append(r.changeable, resolved.of(path))
+		r.changeable = append(r.changeable, r.realPath(path))
 	}
 	for _, path := range slices.Concat(wellKnownSecrets(p.home()), p.Hide, []string{p.Project}) {
 		if path != "" {
-			r.byPath[resolved.of(path)] = hidden
+			r.byPath[r.realPath(path)] = hidden
 		}
 	}
 	r.byPath["/"] = readable
@@ -62,7 +62,7 @@ func (r *ruling) open(path string, a access) {
 // follow resolves a path that is about to be opened. It refuses to leave a writable folder by a link, which
 // an earlier call may have planted there to have this one's rules open a secret.
 func (r *ruling) follow(path string) (string, bool) {
-	resolved, links := followLinks(path)
+	resolved, links := r.followLinks(path)
 	for _, link := range links {
 		for _, dir := range r.changeable {
 			if isBeneath(link, dir) && !isBeneath(resolved, dir) {
@@ -95,7 +95,7 @@ func deepest[V any](byPath map[string]V, path string) string {
 func (r *ruling) frozen() []string {
 	var paths []string
 	for _, path := range r.Settings {
-		if path = realPath(path); path != "" && r.at(path) == writable {
+		if path = r.realPath(path); path != "" && r.at(path) == writable {
 			paths = append(paths, path)
 		}
 	}

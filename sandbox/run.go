@@ -9,8 +9,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"os/exec"
-	"runtime"
 	"strings"
 	"syscall"
 )
@@ -25,6 +23,8 @@ type Process struct {
 	Stdout, Stderr io.Writer
 	// TTY makes stdout a pseudo-terminal.
 	TTY bool
+	// Standby, if set, is where the process runs, provided that it is still the sandbox that Run would build.
+	Standby *Standby
 }
 
 // Exit is how a process ended.
@@ -42,15 +42,10 @@ func Run(ctx context.Context, policy Policy, process Process) (Exit, error) {
 	if err := ctx.Err(); err != nil {
 		return Exit{}, err
 	}
-	if len(process.Argv) == 0 {
-		return Exit{}, fmt.Errorf("%w an empty command", ErrStart)
-	}
-	env := policy.environment(process.Env)
-	path, err := lookProgram(process.Argv[0], env)
+	o, err := newOrder(policy, process)
 	if err != nil {
 		return Exit{}, err
 	}
-	o := order{Path: path, Argv: process.Argv, Env: env, Dir: cmp.Or(policy.WorkDir(), "/"), TTY: process.TTY}
 	mayGraft := true
 	for tries, covered := 1, []string(nil); ; tries++ {
 		l := &launch{order: o, sockets: covered, mayGraft: mayGraft}
@@ -59,13 +54,22 @@ func Run(ctx context.Context, policy Policy, process Process) (Exit, error) {
 		switch {
 		case tries == maxLaunches:
 			return exit, err
-		case l.lostMount:
+		case l.lostMount, l.stoodBy && errors.Is(err, ErrStart):
 		case l.order.Graft != nil && errors.Is(err, ErrStart):
 			mayGraft = false // a setuid bwrap, or a security module, does not let the keeper mount
 		default:
 			return exit, err
 		}
 	}
+}
+
+func newOrder(policy Policy, process Process) (order, error) {
+	if len(process.Argv) == 0 {
+		return order{}, fmt.Errorf("%w an empty command", ErrStart)
+	}
+	env := policy.environment(process.Env)
+	path, err := lookProgram(process.Argv[0], env)
+	return order{Path: path, Argv: process.Argv, Env: env, Dir: cmp.Or(policy.WorkDir(), "/"), TTY: process.TTY}, err
 }
 
 // maxLaunches allows for things that vanish between being listed and being mounted, as sockets often do.
@@ -98,7 +102,9 @@ type launch struct {
 	lostMount bool
 	// mayGraft lets the keeper make some of the mounts.
 	mayGraft bool
-	gate     *gate
+	// ground identifies the files that the mounts were made of, and stoodBy is set if a [Standby] had them made.
+	ground  string
+	stoodBy bool
 }
 
 // pass has the keeper inherit a file, which the launch then owns.
@@ -137,7 +143,7 @@ func (l *launch) prepare(policy Policy) error {
 	r.openProgram(l.order.Path, l.order.Argv[1:], l.order.Env)
 	switch policy.Level {
 	case Bubblewrap:
-		if r.at(realPath(self)) == hidden {
+		if r.at(r.realPath(self)) == hidden {
 			r.open(self, readable)
 		}
 		r.openInstalled(self)
@@ -152,61 +158,33 @@ func (l *launch) prepare(policy Policy) error {
 	}
 }
 
-func (l *launch) run(parent context.Context, process Process) (int, error) {
-	ctx, end := context.WithCancel(parent)
-	defer end()
-	l.gate = &gate{settled: make(chan struct{})}
-	stdout, stderr := process.drains(l.gate, end)
-	cmd := exec.CommandContext(ctx, l.argv[0], l.argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = "/", []string{}, stdout, stderr
-	if process.Stdin != nil {
-		cmd.Stdin = gatedReader{l.gate, process.Stdin}
+func (l *launch) run(ctx context.Context, process Process) (code int, err error) {
+	k := process.Standby.take(l, process.wiring())
+	if l.stoodBy = k != nil; k == nil {
+		if k, err = l.startKeeper(process.wiring()); err != nil {
+			return 0, startError(process, err)
+		}
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl-C goes to conduct alone
-	cmd.WaitDelay = patience + grace
-	code, started, err := l.attend(cmd)
+	defer context.AfterFunc(ctx, k.end)()
+	code, started, err := l.converse(k.line, func() { k.settle(&process) })
+	k.await()
+	complaint := k.stderr.head.String()
 	switch {
-	case stdout.err != nil || stderr.err != nil:
-		return code, cmp.Or(stdout.err, stderr.err)
-	case parent.Err() != nil:
-		return code, parent.Err()
-	case !started && stderr.head.String() != "":
-		l.lostMount = strings.HasPrefix(stderr.head.String(), "bwrap: Can't")
-		return code, startError(process, errors.New(stderr.head.String()))
+	case k.stdout.err != nil || k.stderr.err != nil:
+		return code, cmp.Or(k.stdout.err, k.stderr.err)
+	case ctx.Err() != nil:
+		return code, ctx.Err()
+	case !started && complaint != "":
+		l.lostMount = strings.HasPrefix(complaint, "bwrap: Can't")
+		return code, startError(process, errors.New(complaint))
 	case !started:
 		return code, startError(process, err)
 	}
 	return code, nil
 }
 
-// attend starts the keeper and stays with it to the end. The error says why the process did not start.
-func (l *launch) attend(cmd *exec.Cmd) (code int, started bool, err error) {
-	if l.order.TTY {
-		finish, err := throughTerminal(cmd)
-		if err != nil {
-			return 0, false, err
-		}
-		defer finish()
-	}
-	line, far, err := newLine()
-	if err != nil {
-		return 0, false, err
-	}
-	defer line.Close()
-	cmd.ExtraFiles, cmd.Cancel = append([]*os.File{far}, l.files...), line.CloseWrite
-	runtime.LockOSThread() // bwrap dies with the thread that started it
-	defer runtime.UnlockOSThread()
-	err = cmd.Start()
-	far.Close()
-	if err != nil {
-		return 0, false, err
-	}
-	defer cmd.Wait() //nolint:errcheck // the keeper's notices say how the process ended
-	defer l.gate.settle(false)
-	return l.converse(line)
-}
-
-func (l *launch) converse(line *net.UnixConn) (code int, started bool, err error) {
+// converse gives the keeper its order, and stays with it to the end. The error says why the process did not start.
+func (l *launch) converse(line *net.UnixConn, onStart func()) (code int, started bool, err error) {
 	if err := gob.NewEncoder(line).Encode(l.order); err != nil {
 		return 0, false, err
 	}
@@ -225,7 +203,7 @@ func (l *launch) converse(line *net.UnixConn) (code int, started bool, err error
 	if first.Failure != "" {
 		return 0, false, errors.New(first.Failure)
 	}
-	l.gate.settle(true)
+	onStart()
 	if notices.Decode(&last) != nil {
 		// The keeper was killed. With a namespace all went with it, and the id means nothing here.
 		if !l.ownNamespace {
@@ -234,23 +212,4 @@ func (l *launch) converse(line *net.UnixConn) (code int, started bool, err error
 		return 128 + int(syscall.SIGKILL), true, nil
 	}
 	return last.Code, true, nil
-}
-
-func newLine() (near *net.UnixConn, far *os.File, err error) {
-	syscall.ForkLock.RLock() // a sibling call must not inherit it
-	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
-	if err == nil {
-		syscall.CloseOnExec(fds[0])
-		syscall.CloseOnExec(fds[1])
-	}
-	syscall.ForkLock.RUnlock()
-	if err != nil {
-		return nil, nil, err
-	}
-	far = os.NewFile(uintptr(fds[1]), "line")
-	if near, err = unixConn(os.NewFile(uintptr(fds[0]), "line")); err != nil {
-		far.Close()
-		return nil, nil, err
-	}
-	return near, far, nil
 }

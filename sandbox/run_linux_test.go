@@ -157,7 +157,7 @@ func TestAllOfThisAsAnOrdinaryUser(t *testing.T) {
 	if err != nil || os.Chmod(s.root, 0o755) != nil {
 		t.Fatal(err)
 	}
-	tests := "Graft|PolicyHolds|AppearsDuring|SettingsAre|Private|Forward|OtherProcesses|HostSockets|CarriesTheStreams|WhereverItIs"
+	tests := "Graft|Standby|PolicyHolds|AppearsDuring|SettingsAre|Private|Forward|OtherProcesses|HostSockets|CarriesTheStreams|WhereverItIs"
 	cmd := exec.Command(s.put(s.root+"/sandbox.test", string(binary)), "-test.v", "-test.run", tests)
 	cmd.Dir, cmd.Env = "/", []string{"PATH=" + os.Getenv("PATH")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}

@@ -13,54 +13,74 @@ import (
 	"golang.org/x/term"
 )
 
-// gate keeps the caller's streams untouched until the process has started, so that a launch that fails can
-// be made again.
-type gate struct {
-	once    sync.Once
-	settled chan struct{}
-	started bool
+// wiring is what must be known of a process's streams before its keeper starts.
+type wiring struct {
+	tty, stdin bool
+	// merged has both outputs share a pipe, which keeps their order.
+	merged bool
 }
 
-func (g *gate) settle(started bool) {
-	g.once.Do(func() {
-		g.started = started
-		close(g.settled)
+func (p Process) wiring() wiring {
+	merged := p.Stdout != nil && reflect.ValueOf(p.Stdout).Comparable() && p.Stdout == p.Stderr
+	return wiring{tty: p.TTY, stdin: p.Stdin != nil, merged: merged}
+}
+
+// streams stand between a keeper and the caller's streams. Those stay untouched until the process has started, so
+// that a launch that fails can be made again.
+type streams struct {
+	once    sync.Once
+	settled chan struct{}
+
+	stdin          io.Reader
+	stdout, stderr *drain
+}
+
+// attach gives cmd its streams. end is called if a write to the caller fails.
+func (w wiring) attach(cmd *exec.Cmd, end context.CancelFunc) *streams {
+	s := &streams{settled: make(chan struct{})}
+	s.stdout = &drain{settled: s.settled, end: end}
+	if s.stderr = s.stdout; !w.merged {
+		s.stderr = &drain{settled: s.settled, end: end}
+	}
+	if cmd.Stdout, cmd.Stderr = s.stdout, s.stderr; w.stdin {
+		cmd.Stdin = s
+	}
+	return s
+}
+
+// settle connects the streams to those of a process that has started, or with nil to nothing. The first call decides.
+func (s *streams) settle(started *Process) {
+	s.once.Do(func() {
+		if started != nil {
+			s.stdin, s.stdout.to, s.stderr.to = started.Stdin, started.Stdout, started.Stderr
+		}
+		close(s.settled)
 	})
 }
 
-func (g *gate) passes() bool {
-	<-g.settled
-	return g.started
-}
-
-type gatedReader struct {
-	*gate
-	from io.Reader
-}
-
-func (r gatedReader) Read(data []byte) (int, error) {
-	if !r.passes() {
+func (s *streams) Read(data []byte) (int, error) {
+	if <-s.settled; s.stdin == nil {
 		return 0, io.EOF
 	}
-	return r.from.Read(data)
+	return s.stdin.Read(data)
 }
 
 // drain passes output to a writer. When that fails it ends the call, and goes on reading so that no process
 // blocks. Being no *os.File, it also makes os/exec give the process a pipe rather than the caller's file.
 type drain struct {
-	*gate
-	mu   sync.Mutex
-	to   io.Writer
-	end  context.CancelFunc
-	err  error
-	head headBuffer
+	settled <-chan struct{}
+	mu      sync.Mutex
+	to      io.Writer
+	end     context.CancelFunc
+	err     error
+	head    headBuffer
 }
 
 func (d *drain) Write(data []byte) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	_, _ = d.head.Write(data)
-	if d.passes() && d.to != nil && d.err == nil {
+	if <-d.settled; d.to != nil && d.err == nil {
 		if _, d.err = d.to.Write(data); d.err != nil {
 			d.end()
 		}
@@ -78,15 +98,6 @@ func (h *headBuffer) Write(data []byte) (int, error) {
 }
 
 func (h *headBuffer) String() string { return strings.Join(strings.Fields(string(h.data)), " ") }
-
-// drains returns one drain for both streams if they go to one writer, which keeps their order.
-func (p Process) drains(g *gate, end context.CancelFunc) (stdout, stderr *drain) {
-	stdout = &drain{gate: g, to: p.Stdout, end: end}
-	if p.Stdout != nil && reflect.ValueOf(p.Stdout).Comparable() && p.Stdout == p.Stderr {
-		return stdout, stdout
-	}
-	return stdout, &drain{gate: g, to: p.Stderr, end: end}
-}
 
 // throughTerminal puts a pseudo-terminal between cmd and its Stdout. Call finish once cmd has ended.
 func throughTerminal(cmd *exec.Cmd) (finish func(), err error) {

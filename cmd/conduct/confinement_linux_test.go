@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -93,4 +95,27 @@ func TestASeatCannotChangeTheCopyUnnoticed(t *testing.T) {
 			}
 		}
 	})
+}
+
+// This test runs alone, since a socket that another one opens would rightly have the sandbox built again.
+func TestASandboxIsBuiltDuringTheStepBefore(t *testing.T) {
+	needLevel(t, sandbox.Bubblewrap)
+	r := newRig(t)
+	bwrap, _ := exec.LookPath("bwrap")
+	// Each bwrap holds the lock for as long as it lives.
+	wrapper := r.put(r.Bin+"/bwrap", fmt.Sprintf("#!/bin/sh\nBOARD=%s; %secho \"$@\" >>$BOARD/launches; exec %s \"$@\"\n", r.board, holdAlive, bwrap))
+	if err := os.Chmod(wrapper, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	// Six sandboxes are the level's test, two calls, and one ahead for each of the three seats.
+	r.play(shellRule("round: 0, seat: solver-1", `until test $(wc -l <$BOARD/launches) -ge 6; do sleep 0.02; done; cp $BOARD/launches $BOARD/early`) +
+		shellRule("round: 1, seat: solver-1", `printf %s $TMPDIR >$BOARD/scratch`))
+	r.conduct(0, "debate", "-y", "-n2", "--rounds=1", "--timeout=2m", "Why?")
+	mount := "--bind-try " + r.text(r.board+"/scratch") + " "
+	if early, all := strings.Count(r.text(r.board+"/early"), mount), strings.Count(r.text(r.board+"/launches"), mount); early != 1 || all != 1 {
+		t.Errorf("the call had %d sandboxes, %d of them built ahead", all, early)
+	}
+	if !r.agentsAreGone() {
+		t.Error("a sandbox that no call came to outlived the run")
+	}
 }
