@@ -81,8 +81,6 @@ func init() {
 
 func keep() error {
 	runtime.LockOSThread() // the main thread must not be the one that is confined
-	stop := make(chan os.Signal, 1)
-	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	sealDescriptors()
 	line, err := unixConn(os.NewFile(lineFD, "line"))
 	if err != nil {
@@ -92,6 +90,9 @@ func keep() error {
 	if err := gob.NewDecoder(line).Decode(&o); err != nil {
 		return err
 	}
+	// Until here a signal ends the keeper. One that a standby kept for later would end the call that comes to it.
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	if err := errors.Join(adoptOrphans(), sendListener(line, o.Forward)); err != nil {
 		return err
 	}

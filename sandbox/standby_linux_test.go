@@ -1,8 +1,11 @@
 package sandbox
 
 import (
+	"fmt"
 	"os"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -15,21 +18,41 @@ func (s *scene) standBy() (*Standby, func() int) {
 		s.Fatal("no standby")
 	}
 	s.Cleanup(standby.Dismiss)
-	launches := func() []string {
-		log, _ := os.ReadFile(s.root + "/launches")
-		return strings.Fields(string(log))
+	s.waitUntil("the standby's keeper started", func() bool { return s.firstKeeper() != 0 })
+	return standby, func() int { return len(s.launches()) }
+}
+
+func (s *scene) launches() []string {
+	log, _ := os.ReadFile(s.root + "/launches")
+	return strings.Fields(string(log))
+}
+
+// firstKeeper is the id of the first bwrap's keeper while that runs, and otherwise 0.
+func (s *scene) firstKeeper() (pid int) {
+	if bwraps := s.launches(); len(bwraps) > 0 {
+		child, _ := os.ReadFile("/proc/" + bwraps[0] + "/task/" + bwraps[0] + "/children")
+		pid, _ = strconv.Atoi(strings.TrimSpace(string(child)))
 	}
-	keeperRuns := func(bwrap string) bool {
-		child, _ := os.ReadFile("/proc/" + bwrap + "/task/" + bwrap + "/children")
-		argv, _ := os.ReadFile("/proc/" + strings.TrimSpace(string(child)) + "/cmdline")
-		return strings.Count(string(argv), "\x00") == 2
+	if argv, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)); strings.Count(string(argv), "\x00") != 2 {
+		return 0
 	}
-	for limit := time.Now().Add(time.Minute); len(launches()) == 0 || !keeperRuns(launches()[0]); time.Sleep(time.Millisecond) {
+	return pid
+}
+
+func (s *scene) terminateKeeper() {
+	time.Sleep(100 * time.Millisecond) // for it to come to wait for its order
+	s.waitUntil("SIGTERM ended the keeper", func() bool {
+		pid := s.firstKeeper()
+		return pid == 0 || syscall.Kill(pid, syscall.SIGTERM) != nil
+	})
+}
+
+func (s *scene) waitUntil(what string, happened func() bool) {
+	for limit := time.Now().Add(time.Minute); !happened(); time.Sleep(time.Millisecond) {
 		if time.Now().After(limit) {
-			s.Fatal("the standby's keeper never started")
+			s.Fatalf("a minute passed before %s", what)
 		}
 	}
-	return standby, func() int { return len(launches()) }
 }
 
 func TestAStandbyIsUsedOnlyIfNothingHasChanged(t *testing.T) {
@@ -52,7 +75,8 @@ func TestAStandbyIsUsedOnlyIfNothingHasChanged(t *testing.T) {
 		"a private file was written": {func(s *scene, _ *Standby) { s.put(s.Private[0], "new") }, "cat ~/.own.json", "new", 2},
 		"a socket appeared":          {func(s *scene, _ *Standby) { listen(s.TB.(*testing.T), "unix", s.root+"/agent") }, "test -S ~/../agent && echo open", "", 2},
 		"the network must be closed": {func(s *scene, _ *Standby) { s.NoNetwork = true }, "test $(readlink /proc/self/ns/net) = '" + hostNetwork + "' && echo open", "", 2},
-		"its keeper has ended":       {func(_ *scene, b *Standby) { b.keeper.end() }, "cat main", "decoy\n", 2},
+		"its keeper has ended":       {func(_ *scene, b *Standby) { _ = b.keeper.line.CloseWrite() }, "cat main", "decoy\n", 2},
+		"its keeper was told to end": {func(s *scene, _ *Standby) { s.terminateKeeper() }, "sleep 0.1; cat main", "decoy\n", 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, Bubblewrap, usualLayout)
