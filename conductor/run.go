@@ -152,6 +152,7 @@ func (r *Run) flow(ctx context.Context) error {
 	outcome, err := r.protocol.Flow(git.ScratchIn(ctx, r.work.scratch()), r)
 	r.leaveBooths()
 	if err != nil {
+		r.work.setCopyAside()
 		return err
 	}
 	verdict, err := json.Marshal(outcome.Verdict)

@@ -114,6 +114,14 @@ func (w *workspace) spoil(changed *sandbox.Copy) {
 	}
 }
 
+// setCopyAside has a run that goes on in this process take up its copy as a resumed one does, since the project may
+// come to withhold more during a pause. No call may be under way.
+func (w *workspace) setCopyAside() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.copy, w.copies = nil, 0
+}
+
 func (w *workspace) withThrowaway(ctx context.Context, shared *sandbox.Copy, patches [][]byte, use func(*sandbox.Throwaway) error) error {
 	dir, err := os.MkdirTemp(w.scratch(), "throwaway-")
 	if err != nil {

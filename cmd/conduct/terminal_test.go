@@ -159,6 +159,24 @@ func TestRaisingACapAtTheMenu(t *testing.T) {
 	s.await(`^Recommendation(.*\n)+^exit=0$`)
 }
 
+func TestWithholdingAFileAtTheMenu(t *testing.T) {
+	s := newScreen(t, "sh", `
+  - {step: judge, attempt: 1, exit: 1}
+  - {step: judge, shell: 'ls >&2'}`)
+	s.conduct("debate why --rounds 0 -y")
+	s.await(`retry the failed(.*\n)+Choose`)
+	s.write(filepath.Join(s.project, "conduct.toml"), `withhold = ["bug.md"]`)
+	s.enter("retry")
+	s.await(`^exit=0$`)
+	seen, _ := filepath.Glob(s.project + "/.conduct/runs/*/round-0/raw/judge-1.2.stderr")
+	if len(seen) != 1 {
+		t.Fatalf("the judge's second attempt left %q", seen)
+	}
+	if names, _ := os.ReadFile(seen[0]); string(names) != "conduct.toml\n" {
+		t.Errorf("the judge saw %q", names)
+	}
+}
+
 func TestCancellingAtTheMenuIsNoPass(t *testing.T) {
 	s := newScreen(t, "sh", `
   - {step: brief, exit: 1}`)
