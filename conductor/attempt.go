@@ -43,17 +43,16 @@ func (r *Run) attempt(ctx context.Context, a ask, why string) error {
 	if err != nil {
 		return err
 	}
-	defer r.buildBooths(ctx, shared)()
 	policy := r.policy(shared, seat.Confinement, def)
 	if a.writes {
 		return r.attemptWriting(ctx, a, def, policy, shared, attempt)
 	}
 	if len(a.patches) == 0 {
-		err = r.invoke(ctx, a, def, policy, &attempt)
+		err = r.invoke(ctx, a, def, policy, shared, &attempt)
 	} else {
 		err = r.work.withThrowaway(ctx, shared, a.patches, func(patched *sandbox.Throwaway) error {
 			policy.Dir = patched.Dir
-			return r.invoke(ctx, a, def, policy, &attempt)
+			return r.invoke(ctx, a, def, policy, shared, &attempt)
 		})
 	}
 	if err != nil {
@@ -70,7 +69,7 @@ func (r *Run) attemptWriting(ctx context.Context, a ask, def *harness.Definition
 		patches = [][]byte{standing[len(standing)-1].Patch}
 	}
 	return r.work.withThrowaway(ctx, shared, patches, func(throwaway *sandbox.Throwaway) (err error) {
-		if err := r.invoke(ctx, a, def, throwaway.Policy(policy), &attempt); err != nil {
+		if err := r.invoke(ctx, a, def, throwaway.Policy(policy), shared, &attempt); err != nil {
 			return err
 		}
 		// The answer is in hand, so an interrupt must not stop it short of the journal.
@@ -87,7 +86,7 @@ func (a *Attempt) fail(message string) {
 }
 
 // invoke runs the harness, and fills in the attempt's result.
-func (r *Run) invoke(ctx context.Context, a ask, def *harness.Definition, policy sandbox.Policy, attempt *Attempt) error {
+func (r *Run) invoke(ctx context.Context, a ask, def *harness.Definition, policy sandbox.Policy, shared *sandbox.Copy, attempt *Attempt) error {
 	prompt, err := r.prompt(a, def, policy.Dir, attempt.Why)
 	if err != nil {
 		return err
@@ -101,6 +100,7 @@ func (r *Run) invoke(ctx context.Context, a ask, def *harness.Definition, policy
 		return err
 	}
 	defer r.leaveBooth(booth)
+	defer r.buildBooths(ctx, shared)()
 
 	attempt.PromptBytes, attempt.Started = len(prompt), time.Now()
 	if err := r.record(EventStart, a.key(), attempt); err != nil {

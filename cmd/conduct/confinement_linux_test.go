@@ -108,7 +108,9 @@ func TestASandboxIsBuiltDuringTheStepBefore(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Six sandboxes are the level's test, two calls, and one ahead for each of the three seats.
-	r.play(shellRule("round: 0, seat: solver-1", `until test $(wc -l <$BOARD/launches) -ge 6; do sleep 0.02; done; cp $BOARD/launches $BOARD/early`) +
+	const allBuilt = `until test $(wc -l <$BOARD/launches) -ge 6; do sleep 0.02; done`
+	r.play(shellRule("round: 0, seat: solver-1", allBuilt+`; cp $BOARD/launches $BOARD/early`) +
+		shellRule("round: 0, seat: solver-2", allBuilt) +
 		shellRule("round: 1, seat: solver-1", `printf %s $TMPDIR >$BOARD/scratch`))
 	r.conduct(0, "debate", "-y", "-n2", "--rounds=1", "--timeout=2m", "Why?")
 	mount := "--bind-try " + r.text(r.board+"/scratch") + " "
