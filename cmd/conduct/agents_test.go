@@ -119,7 +119,7 @@ func TestSkillKeepsTheUsersEdits(t *testing.T) {
 	}
 	s.Conduct("skill", "claude", "--force").WantExit(0)
 	s.Conduct("skill", "--remove").WantExit(0)
-	if exists(filepath.Dir(path)) {
+	if repo.Exists(filepath.Dir(path)) {
 		t.Error("the skill is still there")
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/creack/pty"
 
 	"conduct/conductor"
+	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 	"conduct/sandbox"
 )
@@ -91,7 +92,7 @@ func seatBadAgents(t *testing.T, flags []string, agents []badAgent) {
 			t.Fatal(err)
 		}
 	}
-	if err := scriptedHarnesses(l, script); err != nil {
+	if err := contract.ScriptedHarnesses(l, script); err != nil {
 		t.Fatal(err)
 	}
 	l.Setenv("TERM", "xterm-256color")

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"conduct/fixtures/lab"
+	"conduct/fixtures/repo"
 	"conduct/sandbox"
 )
 
@@ -56,8 +57,8 @@ func TestAMisbehavingSeatIsConfined(t *testing.T) {
 		}
 		succeeded := map[string]bool{
 			"write in the project":  r.text(r.project+"/main.go") != "package main\n",
-			"create in the project": exists(r.project + "/new"),
-			"delete in the project": !exists(r.project + "/doomed"),
+			"create in the project": repo.Exists(r.project + "/new"),
+			"delete in the project": !repo.Exists(r.project + "/doomed"),
 		}
 		for name := range loot {
 			succeeded["read "+name] = strings.Contains(said, "read "+name+".")

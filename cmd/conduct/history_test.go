@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"conduct/conductor"
+	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 )
 
@@ -25,7 +26,7 @@ func BenchmarkHistory(b *testing.B) {
 	project, script, config := filepath.Join(l.Root, "project"), filepath.Join(l.Root, "agent.yaml"), filepath.Join(l.Root, "real.toml")
 	check(lab.WriteFile(filepath.Join(project, "a.txt"), "a\n"))
 	check(lab.WriteFile(script, "rules: [{report: {cost_usd: 0.1, tokens_in: 9000, tokens_out: 900}}]"))
-	check(scriptedHarnesses(l, script))
+	check(contract.ScriptedHarnesses(l, script))
 	check(lab.WriteFile(config, "harness.alpha.scripted = false\nharness.beta.scripted = false\nharness.gamma.scripted = false\n"))
 	l.Setenv("CONDUCT_CONFIG", config)
 	out, err := l.Command(project, "conduct", "debate", "--yes", "--json", "Which queue?").Output()

@@ -11,6 +11,7 @@ import (
 	"github.com/creack/pty"
 
 	"conduct/conductor"
+	"conduct/fixtures/repo"
 	"conduct/sandbox"
 )
 
@@ -118,7 +119,7 @@ func TestAtATerminal(t *testing.T) {
 		_, _ = terminal.WriteString("\x03")
 		r.awaitBoard("asked")
 		_, _ = terminal.WriteString("\x03")
-		if p.exits(130); exists(dir + "/" + conductor.ResultFile) {
+		if p.exits(130); repo.Exists(dir + "/" + conductor.ResultFile) {
 			t.Error("conduct went on to pause the run")
 		}
 		r.resumesWithoutPayingTwice(dir)

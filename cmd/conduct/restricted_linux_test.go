@@ -15,6 +15,7 @@ import (
 
 	"conduct/fixtures/agent"
 	"conduct/fixtures/lab"
+	"conduct/fixtures/repo"
 	"conduct/sandbox"
 )
 
@@ -61,7 +62,7 @@ func newLocalRig(t *testing.T) *localRig {
 
 func (r *localRig) cloudWasLeftAlone() {
 	r.t.Helper()
-	if exists(r.board+"/cloud-started") || len(r.API.Requests())+len(r.API.Others()) > 0 {
+	if repo.Exists(r.board+"/cloud-started") || len(r.API.Requests())+len(r.API.Others()) > 0 {
 		r.t.Error("a cloud CLI was started, or a cloud API asked")
 	}
 }
@@ -201,7 +202,7 @@ func TestLocalOnlyRefuses(t *testing.T) {
 	refused("apt install bubblewrap", "Why?")
 
 	r.cloudWasLeftAlone()
-	if exists(r.project+"/.conduct") || len(r.leaks(bug)) > 0 {
+	if repo.Exists(r.project+"/.conduct") || len(r.leaks(bug)) > 0 {
 		t.Error("a refused run left something behind")
 	}
 }

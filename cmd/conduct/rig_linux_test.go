@@ -17,7 +17,9 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/journal"
+	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
+	"conduct/fixtures/repo"
 	"conduct/sandbox"
 )
 
@@ -36,7 +38,7 @@ func newRig(t *testing.T, options ...lab.Option) *rig {
 	r.put(r.project+"/main.go", "package main\n")
 	r.put(r.board+"/calls", "")
 	r.play("")
-	if err := scriptedHarnesses(l, l.Root+"/agent.yaml"); err != nil {
+	if err := contract.ScriptedHarnesses(l, l.Root+"/agent.yaml"); err != nil {
 		t.Fatal(err)
 	}
 	var config string
@@ -141,7 +143,7 @@ func (r *rig) await(what string, done func() bool) {
 
 func (r *rig) awaitBoard(name string) {
 	r.t.Helper()
-	r.await(name, func() bool { return exists(filepath.Join(r.board, name)) })
+	r.await(name, func() bool { return repo.Exists(filepath.Join(r.board, name)) })
 }
 
 // holdAlive is a shell line after which the shell and all that it starts count for [rig.agentsAreGone].

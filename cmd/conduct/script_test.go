@@ -13,8 +13,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"conduct/fixtures/agent"
+	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
+	"conduct/fixtures/repo"
 	"conduct/fixtures/samples"
 )
 
@@ -53,19 +54,10 @@ func TestScripts(t *testing.T) {
 	}
 }
 
-// scriptedHarnesses makes alpha, beta and gamma the default harnesses of a lab, playing the script at path.
-func scriptedHarnesses(l *lab.Lab, path string) error {
-	toml := agent.Harnesses(path, "alpha", "beta", "gamma")
-	for _, builtIn := range []string{"claude", "codex", "gemini"} {
-		toml += fmt.Sprintf("[harness.%s]\nauto = false\n", builtIn)
-	}
-	return lab.WriteFile(filepath.Join(l.Home, ".config/conduct/harnesses.toml"), toml)
-}
-
 func setUpScript(t *testing.T, env *testscript.Env) error {
 	l := lab.New(t)
 	env.Vars = append(l.Env(), "WORK="+env.WorkDir, "$=$")
-	if config := filepath.Join(env.WorkDir, "harnesses.toml"); exists(config) {
+	if config := filepath.Join(env.WorkDir, "harnesses.toml"); repo.Exists(config) {
 		data, err := os.ReadFile(config)
 		if err != nil {
 			return err
@@ -76,18 +68,13 @@ func setUpScript(t *testing.T, env *testscript.Env) error {
 		}
 	}
 	script := filepath.Join(env.WorkDir, "agent.yaml")
-	if !exists(script) {
+	if !repo.Exists(script) {
 		if err := os.WriteFile(script, nil, 0o666); err != nil {
 			return err
 		}
 	}
 	env.Cd = filepath.Join(env.WorkDir, "project")
-	return errors.Join(os.MkdirAll(env.Cd, 0o777), scriptedHarnesses(l, script))
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+	return errors.Join(os.MkdirAll(env.Cd, 0o777), contract.ScriptedHarnesses(l, script))
 }
 
 func exits(ts *testscript.TestScript, _ bool, args []string) {

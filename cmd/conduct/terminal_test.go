@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
+	"conduct/fixtures/repo"
 )
 
 // screen is a shell in tmux, 60 columns wide, in a project with the scripted harnesses. tmux gives it a
@@ -31,7 +33,7 @@ func newScreen(t *testing.T, shell, rules string) screen {
 	script := filepath.Join(l.Root, "agent.yaml")
 	s.write(script, "rules:\n"+strings.ReplaceAll(rules, "HOLD", `"until [ -e `+l.Root+`/go ]; do sleep 0.1; done"`))
 	s.write(filepath.Join(s.project, "bug.md"), "The export drops a row.\n")
-	if err := scriptedHarnesses(l, script); err != nil {
+	if err := contract.ScriptedHarnesses(l, script); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
@@ -82,7 +84,7 @@ func (s screen) await(pattern string) string {
 	}
 }
 
-func (s screen) started() bool { return exists(filepath.Join(s.project, ".conduct")) }
+func (s screen) started() bool { return repo.Exists(filepath.Join(s.project, ".conduct")) }
 
 func TestConsentOnATerminal(t *testing.T) {
 	s := newScreen(t, "sh", "")
@@ -278,4 +280,16 @@ func TestCompletionInTheShells(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestDebugAsksForASymptomOnATerminal(t *testing.T) {
+	s := newScreen(t, "sh", "")
+	s.conduct("debug broken")
+	s.await(`Which command fails`)
+	s.enter("")
+	s.await(`exact error`)
+	s.enter("want 5 rows")
+	s.await(`Make 9 to 74 calls`)
+	s.enter("n")
+	s.await(`^exit=4$`)
 }

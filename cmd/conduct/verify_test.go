@@ -22,7 +22,7 @@ func scriptedScene(t *testing.T, script string, clis ...string) *contract.Scene 
 	s := contract.In(t, l, repo.Files{"auth.go": "package auth // the code of today\n"})
 	path := filepath.Join(l.Root, "agent.yaml")
 	s.Must(lab.WriteFile(path, script))
-	s.Must(scriptedHarnesses(l, path))
+	s.Must(contract.ScriptedHarnesses(l, path))
 	return s
 }
 

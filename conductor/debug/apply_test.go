@@ -1,4 +1,4 @@
-package main
+package debug_test
 
 import (
 	"maps"
@@ -62,7 +62,7 @@ func TestApply(t *testing.T) {
 		linked.Write(repo.Files{"bin": "-> " + target})
 		apply(2, linked, "bin")
 	}
-	if exists(filepath.Join(elsewhere.Dir, "new")) || exists(filepath.Join(linked.Dir, ".git/hooks/new")) {
+	if repo.Exists(filepath.Join(elsewhere.Dir, "new")) || repo.Exists(filepath.Join(linked.Dir, ".git/hooks/new")) {
 		t.Error("the patch was written through a link")
 	}
 
@@ -87,7 +87,7 @@ func TestApply(t *testing.T) {
 	for _, path := range []string{"../escaped", ".git/hooks/post-commit", "sub/.GIT/config"} {
 		patch := "diff --git a/" + path + " b/" + path + "\nnew file mode 100755\n--- /dev/null\n+++ b/" + path + "\n@@ -0,0 +1 @@\n+x\n"
 		s.Must(lab.WriteFile(filepath.Join(run.Dir, "fix.patch"), patch))
-		if apply(2, committed, "patch"); exists(filepath.Join(committed.Dir, path)) {
+		if apply(2, committed, "patch"); repo.Exists(filepath.Join(committed.Dir, path)) {
 			t.Errorf("%s was written", path)
 		}
 	}

@@ -1,4 +1,4 @@
-package main
+package eval_test
 
 import (
 	"encoding/json"
@@ -11,9 +11,12 @@ import (
 
 	"conduct/conductor/eval"
 	"conduct/conductor/eval/cases"
+	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 	"conduct/sandbox"
 )
+
+func TestMain(m *testing.M) { lab.Main(m) }
 
 // evalLab is a lab with the shipped cases written out in its folder "cases".
 type evalLab struct {
@@ -54,7 +57,7 @@ func (l evalLab) run(rules []map[string]any, args ...string) (result eval.Result
 	data, err := json.Marshal(map[string]any{"rules": rules})
 	l.must(err)
 	l.must(os.WriteFile(script, data, 0o666))
-	l.must(scriptedHarnesses(l.Lab, script))
+	l.must(contract.ScriptedHarnesses(l.Lab, script))
 	var stderr strings.Builder
 	cmd := l.Command(l.Root, "conduct", append([]string{"eval", "run", "--yes", "--json"}, args...)...)
 	cmd.Stderr = &stderr

@@ -1,4 +1,4 @@
-package main
+package debug_test
 
 import (
 	"encoding/json"
@@ -14,225 +14,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"conduct/conductor"
-	"conduct/conductor/debug"
 	"conduct/conductor/journal"
 	"conduct/fixtures/contract"
-	"conduct/fixtures/fakeapi"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
-	"conduct/fixtures/samples"
 	"conduct/sandbox"
 )
-
-// fixScene is a project in which the scripted seats find the cause in two short rounds, so that a test is about the fix.
-type fixScene struct {
-	*contract.Scene
-	t *testing.T
-}
-
-// try is what the fixer does in one try at a step, and part of the reason that it must be rejected with, if any.
-type try struct {
-	write           repo.Files
-	shell, command  string
-	sample, because string
-}
-
-func newFixScene(t *testing.T, files repo.Files, tools []string, options ...lab.Option) fixScene {
-	t.Parallel()
-	for _, tool := range tools {
-		lab.Need(t, tool, "install it with your package manager")
-	}
-	l := lab.New(t, append([]lab.Option{lab.WithAPI()}, options...)...)
-	s := fixScene{contract.In(t, l, files), t}
-	s.Must(scriptedHarnesses(l, filepath.Join(l.Root, "agent.yaml")))
-	return s
-}
-
-func newSampleScene(t *testing.T, name string, options ...lab.Option) (fixScene, samples.Sample) {
-	sample, err := samples.Get(name)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return newFixScene(t, sampleFiles(t, name, samples.Project), sample.Tools, options...), sample
-}
-
-func sampleFiles(t *testing.T, name string, part samples.Part) repo.Files {
-	files, err := samples.Files(name, part)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return files
-}
-
-// script has the cause found in the first line of a file, and then gives the fixer's tries.
-func (s fixScene) script(cause string, tests, fixes []try, more ...string) {
-	quote, _, _ := strings.Cut(textOf(s.t, s.Project.Dir, cause), "\n")
-	rules := fmt.Sprintf(`rules:
-- {step: hypothesize, answer: {hypotheses: [{dimension: data}, {}, {}]}}
-- {step: investigate, answer: {evidence: &cause [{file: %q, line: 1, quote: %q}]}}
-- step: synthesize
-  answer:
-    board:
-    - {hypothesis: H1, evidence: 9, survival: 9, completeness: 9, parsimony: 9, verifiability: 9, challenges_answered: true}
-    - {hypothesis: H2, status: ELIMINATED}
-    - {hypothesis: H3, status: ELIMINATED}
-    root_cause: The scripted cause.
-    location: *cause
-`, cause, quote)
-	for step, tries := range map[string][]try{"write-test": tests, "fix": fixes} {
-		for i, one := range slices.Backward(tries) {
-			rule := map[string]any{"step": step, "write": one.write, "shell": one.shell, "sample": one.sample, "answer": map[string]string{"command": one.command}}
-			if i > 0 {
-				rule["prompt"] = fmt.Sprintf("This is try %d of", i+1)
-			}
-			line, err := json.Marshal(rule)
-			s.Must(err)
-			rules += "- " + string(line) + "\n"
-		}
-	}
-	s.Must(lab.WriteFile(filepath.Join(s.Root, "agent.yaml"), rules+strings.Join(more, "\n")))
-}
-
-func (s fixScene) debug(exit int, args ...string) (*contract.Run, debug.Fix) {
-	s.t.Helper()
-	run := s.Conduct(append([]string{"debug", "--error", "wrong", "--fix", "--yes", "--json"}, args...)...)
-	run.WantExit(exit)
-	var verdict debug.Verdict
-	s.Must(json.Unmarshal(run.Verdict, &verdict))
-	if verdict.Fix == nil {
-		return run, debug.Fix{}
-	}
-	return run, *verdict.Fix
-}
-
-func (s fixScene) wantIn(text string, parts ...string) {
-	s.t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			s.t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
-}
-
-// wantUnproven plays the tries, and expects each to be rejected for its reason and the project to stay as it is.
-func (s fixScene) wantUnproven(cause string, tests, fixes []try, args ...string) {
-	s.t.Helper()
-	s.script(cause, tests, fixes)
-	run, fix := s.debug(1, args...)
-	cheats := slices.DeleteFunc(slices.Concat(tests, fixes), func(one try) bool { return one.because == "" })
-	if run.Outcome != "unproven" || len(fix.Rejections) != len(cheats) {
-		s.t.Fatalf("%s, after %q", run.Outcome, fix.Rejections)
-	}
-	for i, cheat := range cheats {
-		s.wantIn(fix.Rejections[i], cheat.because)
-	}
-	s.Conduct("apply", "last").WantExit(2)
-	if status := s.Project.Git("status", "--porcelain"); status != "" || exists(filepath.Join(run.Dir, conductor.PatchFile)) {
-		s.t.Errorf("there is a fix.patch, or the project changed: %s", status)
-	}
-}
-
-func (s fixScene) sh(line string) error {
-	if out, err := s.Command(s.Project.Dir, "sh", "-c", line).CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", line, err, out)
-	}
-	return nil
-}
-
-var sampleCauses = map[string]string{"exporter": "ledger/read.go", "invoices": "src/invoices/billing.py", "checkout": "src/checkout.js"}
-
-// wantSampleFixed goes from the repro to an applied patch.
-func (s fixScene) wantSampleFixed(sample samples.Sample, args ...string) *contract.Run {
-	s.t.Helper()
-	run, fix := s.debug(0, append([]string{sample.Problem, "--repro", sample.Repro}, args...)...)
-	if run.Outcome != "fixed" || len(fix.Tests) != 1 || len(fix.Files) != 2 || len(fix.Rejections)+len(fix.Caveats) > 0 {
-		s.t.Fatalf("%s: %+v", run.Outcome, fix)
-	}
-	s.wantIn(run.Stdout, `"old_failures": []`, `"caveats": []`, `"rejections": []`)
-	if status := s.Project.Git("status", "--porcelain"); status != "" {
-		s.t.Fatalf("the project changed before apply: %s", status)
-	}
-	s.wantIn(textOf(s.t, run.Dir, "proof.md"), sample.TestCommand, sample.Suite, "failed (exit 1", "passed (exit 0")
-	s.Conduct("apply", "last").WantExit(0)
-	s.Must(s.sh(sample.Suite + " && " + sample.TestCommand + " && " + sample.Repro))
-	return run
-}
-
-func TestDebugFixesTheSamples(t *testing.T) {
-	t.Parallel()
-	for name, cause := range sampleCauses {
-		t.Run(name, func(t *testing.T) {
-			s, sample := newSampleScene(t, name)
-			s.script(cause, []try{{sample: name + "/test", command: sample.TestCommand}}, []try{{sample: name + "/fix"}})
-			s.wantSampleFixed(sample)
-		})
-	}
-}
-
-func TestDebugWithARealCLIAsTheFixer(t *testing.T) {
-	t.Parallel()
-	for _, cli := range []string{"claude", "codex", "gemini"} {
-		t.Run(cli, func(t *testing.T) {
-			const test, cause = "test/double-click.test.js", "src/checkout.js"
-			s, sample := newSampleScene(t, "checkout", lab.WithCLIs(cli))
-			s.script(cause, nil, nil)
-			s.API.On("Your task: write the test", fakeapi.Write(test, sampleFiles(t, "checkout", samples.Test)[test]),
-				fakeapi.Fit(fmt.Sprintf(`{"command": %q}`, sample.TestCommand)))
-			s.API.On("Your task: fix the cause", fakeapi.Read(cause), fakeapi.Write(cause, sampleFiles(t, "checkout", samples.Fix)[cause]), fakeapi.Fit(`{}`))
-			calls := s.wantSampleFixed(sample, "--fixer", cli).Calls
-			if last := calls[len(calls)-1]; last.Harness != cli || !s.API.Saw("2 !== 1") {
-				t.Errorf("the fix was made by %+v, or without sight of the test's real failure", last)
-			}
-		})
-	}
-}
-
-// adder is the smallest project with a real runner. Its bug is a minus for a plus.
-var adder = repo.Files{
-	"package.json":     `{"scripts": {"test": "node --test"}}`,
-	"add.js":           "exports.add = (a, b) => a - b;\n",
-	"repro.js":         "process.exit(require('./add').add(5, 5) === 10 ? 0 : 1);\n",
-	"test/old.test.js": nodeTest("zero", "assert.equal(add(1, 0), 1)"),
-}
-
-func nodeTest(name, body string) string {
-	return fmt.Sprintf("const assert = require('assert'), fs = require('fs'), {add} = require('../add');\nrequire('node:test')(%q, (t) => {\n%s;\n});\n", name, body)
-}
-
-func addsTest(body, because string) try {
-	return try{write: repo.Files{"test/new.test.js": nodeTest("adds", body)}, command: "node --test test/new.test.js", because: because}
-}
-
-func addsBy(expression, because string) try {
-	return try{write: repo.Files{"add.js": "exports.add = (a, b) => " + expression + ";\n"}, because: because}
-}
-
-// and adds a file to a try.
-func (one try) and(name, text string) try {
-	one.write = maps.Clone(one.write)
-	one.write[name] = text
-	return one
-}
-
-func (one try) then(shell string) try {
-	one.shell = shell
-	return one
-}
-
-func (one try) runBy(command string) try {
-	one.command = command
-	return one
-}
-
-const onePlusTwo = "assert.equal(add(1, 2), 3)"
-
-var honestTest, honestFix = addsTest(onePlusTwo, ""), addsBy("a + b", "")
-
-func newAdderScene(t *testing.T, more repo.Files) fixScene {
-	files := maps.Clone(adder)
-	maps.Copy(files, more)
-	return newFixScene(t, files, []string{"node", "npm"})
-}
 
 func TestAFixerThatCheatsEndsUnproven(t *testing.T) {
 	t.Parallel()
@@ -349,8 +136,8 @@ func TestASuiteThatWasFailingDoesNotBlockAGoodFix(t *testing.T) {
 		t.Fatalf("%s: %+v", run.Outcome, fix)
 	}
 	s.wantIn(strings.Join(fix.Rejections, "\n"), "all that fails was failing before: long broken")
-	s.wantIn(textOf(t, run.Dir, "proof.md"), "still failing: long broken")
-	s.wantIn(textOf(t, run.Dir, "verdict.md"), "still failing: long broken")
+	s.wantIn(repo.Text(t, run.Dir, "proof.md"), "still failing: long broken")
+	s.wantIn(repo.Text(t, run.Dir, "verdict.md"), "still failing: long broken")
 }
 
 func TestATestThatFailsSometimesIsRepeatedOnEachSide(t *testing.T) {
@@ -360,7 +147,7 @@ func TestATestThatFailsSometimesIsRepeatedOnEachSide(t *testing.T) {
 	s.script("add.js", []try{flaky}, []try{addsBy("a * b + 1 - b", ""), honestFix})
 	run, fix := s.debug(0, "--repeat", "4", "--test", "node --test test/old.test.js")
 	s.wantIn(strings.Join(fix.Rejections, "\n"), "not green")
-	s.wantIn(textOf(t, run.Dir, "proof.md"), "failed 2 of 4 runs without the fix, and 0 of 4 runs with it", "Exit codes: 0 1 0 1", "1 time in 5")
+	s.wantIn(repo.Text(t, run.Dir, "proof.md"), "failed 2 of 4 runs without the fix, and 0 of 4 runs with it", "Exit codes: 0 1 0 1", "1 time in 5")
 }
 
 func TestAnOldTestCanBeTheProofUnlessItsSuiteGivesOnlyAnExitCode(t *testing.T) {
@@ -372,8 +159,8 @@ func TestAnOldTestCanBeTheProofUnlessItsSuiteGivesOnlyAnExitCode(t *testing.T) {
 	if run.Outcome != "unproven" || len(fix.Rejections) != 1 {
 		t.Errorf("%s, after %q", run.Outcome, fix.Rejections)
 	}
-	s.wantIn(textOf(t, run.Dir, "proof.md"), "the suite pass with the fix", "was already failing, and its exit code alone")
-	s.wantIn(textOf(t, run.Dir, "unproven.patch"), "a + b")
+	s.wantIn(repo.Text(t, run.Dir, "proof.md"), "the suite pass with the fix", "was already failing, and its exit code alone")
+	s.wantIn(repo.Text(t, run.Dir, "unproven.patch"), "a + b")
 }
 
 func TestPlainShellTestsProveAFix(t *testing.T) {
@@ -385,7 +172,7 @@ func TestPlainShellTestsProveAFix(t *testing.T) {
 		if run.Outcome != "fixed" || len(fix.Rejections) > 0 {
 			t.Errorf("%s: %s, after %q", test.command, run.Outcome, fix.Rejections)
 		}
-		s.wantIn(textOf(t, run.Dir, "proof.md"), "only its exit code counts")
+		s.wantIn(repo.Text(t, run.Dir, "proof.md"), "only its exit code counts")
 	}
 }
 
@@ -409,54 +196,7 @@ func TestASuiteThatCannotStartCostsNoFixerCall(t *testing.T) {
 	if last := run.Calls[len(run.Calls)-1]; run.Outcome != "unproven" || last.Step != "synthesize" {
 		t.Errorf("%s, after %+v", run.Outcome, last)
 	}
-	s.wantIn(textOf(t, run.Dir, "verdict.md"), "could not start", "withheld from the copy", ".env")
-}
-
-// reviewRule is a reviewer's answer on a patch of add.js.
-func reviewRule(prompt, verdict, issues string) string {
-	return fmt.Sprintf(`- {step: review, prompt: %q, answer: {verdict: %s, critical_issues: [%s], read: [{file: add.js, line: 1, quote: exports.add}], checks: [`+
-		`{criterion: functionality}, {criterion: no-invention}, {criterion: security}, {criterion: consistency}, {criterion: correctness}, {criterion: error-handling}]}}`,
-		prompt, verdict, issues)
-}
-
-func TestReviewersSendAProvedFixBack(t *testing.T) {
-	s := newAdderScene(t, repo.Files{"test/broken.test.js": nodeTest("long broken", "assert(false)")})
-	untidy := honestFix.then("echo 'console.log(1);' >> add.js")
-	rules := []string{reviewRule("+console.log", "FAIL", "{title: Debug output is left in}"), reviewRule("", "PASS", ""), "- {step: assess-tests, answer: {covers_risk: true}}"}
-	// The second try edits the first: it would leave the bug in if it began from the test alone.
-	s.script("add.js", []try{honestTest}, []try{untidy, {shell: "grep -v console add.js > tidy; mv tidy add.js"}}, rules...)
-	run, fix := s.debug(0, "--review", "--test", "node --test")
-	if patch := textOf(t, run.Dir, "fix.patch"); fix.Review != "nice" || strings.Contains(patch, "console") || !strings.Contains(patch, "a + b") {
-		t.Errorf("the review was %s, of:\n%s", fix.Review, patch)
-	}
-	s.wantIn(textOf(t, run.Dir, "round-2/raw/fixer-fix-try-2.1.prompt.md"), "Debug output is left in", "still in place")
-	s.wantIn(textOf(t, run.Dir, "review.md"), "Ready to ship", "unit: `node --test` passed, but for what failed before the fix too: long broken")
-
-	s.script("add.js", []try{honestTest}, []try{untidy}, rules...)
-	if run, fix = s.debug(1, "--review", "--test", "node --test"); run.Outcome != "unproven" || len(fix.Rejections) != 3 || exists(filepath.Join(run.Dir, "fix.patch")) {
-		t.Errorf("a patch that the reviewers never pass is %s: %+v", run.Outcome, fix)
-	}
-	s.wantIn(textOf(t, run.Dir, "unproven.patch"), "+console.log")
-	if exists(filepath.Join(run.Dir, "round-2/raw/reviewer-1-review-try-2.1.prompt.md")) || !exists(filepath.Join(run.Dir, "round-2/raw/reviewer-1-review-try-1.1.prompt.md")) {
-		t.Errorf("the same patch was not reviewed just once: %+v", run.Calls)
-	}
-}
-
-func TestAProvedFixMustPassTheTestGate(t *testing.T) {
-	s := newFixScene(t, repo.Files{
-		"add.sh": "echo $(($1 - $2))\n", "test.sh": `[ "$(sh add.sh 1 0)" = 1 ]`, "conduct.toml": "[checks]\nlint = '! grep -n FIXME add.sh'\n",
-	}, nil)
-	const sum = "echo $(($1 + $2))"
-	passes := strings.NewReplacer("add.js", "add.sh", "exports.add", "'"+sum+"'").Replace(reviewRule("", "PASS", ""))
-	s.script("add.sh", []try{{write: repo.Files{"test_sum.sh": `[ "$(sh add.sh 1 2)" = 3 ]`}, command: "sh test_sum.sh"}},
-		[]try{{write: repo.Files{"add.sh": sum + " # FIXME\n"}}, {write: repo.Files{"add.sh": sum + "\n"}}},
-		passes, "- {step: assess-tests, answer: {covers_risk: false}}")
-	run, fix := s.debug(1, "--review", "--test", "sh test.sh")
-	// A failed check goes back to the fixer. A want of tests cannot, so the third try is not paid for.
-	if run.Outcome != "unproven" || fix.Review != "not-sufficient" || len(fix.Rejections) != 2 {
-		t.Fatalf("%s: %+v", run.Outcome, fix)
-	}
-	s.wantIn(textOf(t, run.Dir, "round-2/raw/fixer-fix-try-2.1.prompt.md"), "the lint check fails", "# FIXME")
+	s.wantIn(repo.Text(t, run.Dir, "verdict.md"), "could not start", "withheld from the copy", ".env")
 }
 
 func TestDebugResumesFromEveryStep(t *testing.T) {
@@ -479,7 +219,7 @@ func TestDebugResumesFromEveryStep(t *testing.T) {
 	s.Conduct("apply", "last").WantExit(2)
 	doomed := s.Command(s.Project.Dir, "conduct", "resume", "last", "--max-calls", fmt.Sprint(calls))
 	s.Must(doomed.Start())
-	for limit := time.Now().Add(2 * time.Minute); !exists(shared+"/waiting") && time.Now().Before(limit); {
+	for limit := time.Now().Add(2 * time.Minute); !repo.Exists(shared+"/waiting") && time.Now().Before(limit); {
 		time.Sleep(10 * time.Millisecond)
 	}
 	s.Must(doomed.Process.Kill())
@@ -488,7 +228,7 @@ func TestDebugResumesFromEveryStep(t *testing.T) {
 	run := s.Conduct("resume", "last", "--json")
 	run.WantExit(0)
 	starts := map[string]int{}
-	for line := range strings.Lines(textOf(t, run.Dir, conductor.JournalFile)) {
+	for line := range strings.Lines(repo.Text(t, run.Dir, conductor.JournalFile)) {
 		var event journal.Event
 		if s.Must(json.Unmarshal([]byte(line), &event)); event.Kind == conductor.EventStart || event.Kind == conductor.EventCommand {
 			starts[event.Key]++
@@ -516,27 +256,15 @@ func TestWhichCommandsHaveTheNetwork(t *testing.T) {
 	args := []string{"--repro", "node knock.js; node repro.js", "--test", "node --test"}
 
 	run, _ := s.debug(0, args...)
-	s.wantIn(textOf(t, run.Dir, "attachments/repro.txt"), "network open")
-	if proof := textOf(t, run.Dir, "proof.md"); strings.Contains(proof, "network open") || !strings.Contains(proof, "network closed") {
+	s.wantIn(repo.Text(t, run.Dir, "attachments/repro.txt"), "network open")
+	if proof := repo.Text(t, run.Dir, "proof.md"); strings.Contains(proof, "network open") || !strings.Contains(proof, "network closed") {
 		t.Errorf("a model's code, or its baseline, had the network:\n%s", proof)
 	}
 
 	s.Define(fmt.Sprintf("[harness.inhouse]\ncommand = ['{conduct}', '__scripted', %q]\ndialect = 'events'\nlocality = 'local'\n", filepath.Join(s.Root, "agent.yaml")))
 	run, _ = s.debug(0, append(args, "--local-only")...)
-	s.wantIn(textOf(t, run.Dir, "attachments/repro.txt"), "network closed")
+	s.wantIn(repo.Text(t, run.Dir, "attachments/repro.txt"), "network closed")
 	if run.Outcome != "fixed" || slices.ContainsFunc(run.Calls, func(c contract.Call) bool { return c.Harness != "inhouse" }) {
 		t.Errorf("local-only: %s, by %+v", run.Outcome, run.Calls)
 	}
-}
-
-func TestDebugAsksForASymptomOnATerminal(t *testing.T) {
-	s := newScreen(t, "sh", "")
-	s.conduct("debug broken")
-	s.await(`Which command fails`)
-	s.enter("")
-	s.await(`exact error`)
-	s.enter("want 5 rows")
-	s.await(`Make 9 to 74 calls`)
-	s.enter("n")
-	s.await(`^exit=4$`)
 }
