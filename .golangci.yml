@@ -45,10 +45,10 @@ linters:
         engine:
           files: ["${config-path}/conductor/*.go", "${config-path}/conductor/{journal,brief,evidence,checks,report,settings}/**", "!$test"]
           deny:
-            - { pkg: conduct/conductor/debate, desc: the engine knows no protocol }
-            - { pkg: conduct/conductor/debug, desc: the engine knows no protocol }
-            - { pkg: conduct/conductor/verify, desc: the engine knows no protocol }
-            - { pkg: conduct/conductor/review, desc: the engine knows no protocol }
+            - { pkg: conduct/conductor/protocols/debate, desc: the engine knows no protocol }
+            - { pkg: conduct/conductor/protocols/debug, desc: the engine knows no protocol }
+            - { pkg: conduct/conductor/protocols/verify, desc: the engine knows no protocol }
+            - { pkg: conduct/conductor/protocols/review, desc: the engine knows no protocol }
         probes:
           files: ["${config-path}/probes/**", "!$test"]
           deny:

@@ -6,7 +6,7 @@ import (
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
 	"conduct/conductor/brief"
-	"conduct/conductor/debate"
+	"conduct/conductor/protocols/debate"
 )
 
 type debateCommand struct {

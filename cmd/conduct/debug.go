@@ -8,8 +8,8 @@ import (
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
 	"conduct/conductor/brief"
-	"conduct/conductor/debug"
-	"conduct/conductor/review"
+	"conduct/conductor/protocols/debug"
+	"conduct/conductor/protocols/review"
 	"conduct/internal/fault"
 )
 

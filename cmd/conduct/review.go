@@ -11,7 +11,7 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/brief"
 	"conduct/conductor/journal"
-	"conduct/conductor/review"
+	"conduct/conductor/protocols/review"
 	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/internal/plain"

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"conduct/conductor"
-	"conduct/conductor/verify"
+	"conduct/conductor/protocols/verify"
 )
 
 type verifyCommand struct {

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"conduct/conductor"
-	"conduct/conductor/debate"
-	"conduct/conductor/debug"
 	"conduct/conductor/evidence"
+	"conduct/conductor/protocols/debate"
+	"conduct/conductor/protocols/debug"
 	"conduct/conductor/report"
 	"conduct/harness"
 )

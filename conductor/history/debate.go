@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"conduct/conductor"
-	"conduct/conductor/debate"
+	"conduct/conductor/protocols/debate"
 	"conduct/conductor/report"
 	"conduct/internal/plain"
 )

@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"conduct/conductor"
+	"conduct/conductor/protocols/review"
 	"conduct/conductor/report"
-	"conduct/conductor/review"
 	"conduct/internal/plain"
 )
 

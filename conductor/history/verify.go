@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"conduct/conductor/protocols/verify"
 	"conduct/conductor/report"
-	"conduct/conductor/verify"
 )
 
 // verified is the part of verify's verdict that is counted.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"conduct/conductor"
+	"conduct/conductor/change"
 	"conduct/conductor/checks"
-	"conduct/conductor/review/change"
 	"conduct/internal/git"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"conduct/conductor"
-	"conduct/conductor/debug"
+	"conduct/conductor/protocols/debug"
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"

@@ -15,7 +15,7 @@ import (
 	"slices"
 
 	"conduct/conductor"
-	"conduct/conductor/review/change"
+	"conduct/conductor/change"
 	"conduct/internal/git"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"conduct/conductor/review"
+	"conduct/conductor/protocols/review"
 	"conduct/fixtures/agent"
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"conduct/conductor"
+	"conduct/conductor/change"
 	"conduct/conductor/evidence"
-	"conduct/conductor/review/change"
 	"conduct/harness/answer"
 	"conduct/sandbox"
 )

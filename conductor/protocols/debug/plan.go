@@ -9,7 +9,7 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/checks"
 	"conduct/conductor/proof"
-	"conduct/conductor/review"
+	"conduct/conductor/protocols/review"
 	"conduct/internal/fault"
 	"conduct/sandbox"
 )

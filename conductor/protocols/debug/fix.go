@@ -10,8 +10,8 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/evidence"
 	"conduct/conductor/proof"
+	"conduct/conductor/protocols/review"
 	"conduct/conductor/report"
-	"conduct/conductor/review"
 	"conduct/internal/plain"
 )
 

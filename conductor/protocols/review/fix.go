@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"conduct/conductor"
+	"conduct/conductor/change"
 	"conduct/conductor/checks"
 	"conduct/conductor/evidence"
-	"conduct/conductor/review/change"
 	"conduct/internal/git"
 )
 

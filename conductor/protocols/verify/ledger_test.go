@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"conduct/conductor/verify"
+	"conduct/conductor/protocols/verify"
 )
 
 // answers draws what careless, tired or hostile models might say about a ledger.

@@ -15,7 +15,7 @@ import (
 	"github.com/xeipuuv/gojsonschema"
 
 	"conduct/conductor"
-	"conduct/conductor/review"
+	"conduct/conductor/protocols/review"
 	"conduct/fixtures/repo"
 	"conduct/internal/fault"
 )

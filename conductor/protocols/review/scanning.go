@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"conduct/conductor/evidence"
-	"conduct/conductor/review/sarif"
+	"conduct/conductor/protocols/review/sarif"
 	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/internal/plain"

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"conduct/conductor"
+	"conduct/conductor/change"
 	"conduct/conductor/checks"
 	"conduct/conductor/evidence"
 	"conduct/conductor/report"
-	"conduct/conductor/review/change"
 	"conduct/internal/git"
 	"conduct/internal/plain"
 )

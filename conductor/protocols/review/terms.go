@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"conduct/conductor/change"
 	"conduct/conductor/checks"
-	"conduct/conductor/review/change"
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/glob"

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"conduct/conductor"
+	"conduct/conductor/change"
 	"conduct/conductor/checks"
-	"conduct/conductor/review/change"
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/git"

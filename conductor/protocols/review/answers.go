@@ -1,9 +1,9 @@
 package review
 
 import (
+	"conduct/conductor/change"
 	"conduct/conductor/checks"
 	"conduct/conductor/evidence"
-	"conduct/conductor/review/change"
 	"conduct/sandbox"
 )
 
