@@ -8,7 +8,7 @@ import (
 
 	"conduct/conductor/brief"
 	"conduct/conductor/report"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // pasteBudget is how much attached text goes into prompts, where every call pays for it.
@@ -44,11 +44,11 @@ func (r *Record) Attachments() ([]brief.Attachment, error) {
 	return attachments, nil
 }
 
-func (r *Run) addAttachments(shared *sandbox.Copy) error {
+func (r *Run) addAttachments(shared *snapshot.Copy) error {
 	attachments, err := r.Attachments()
 	for i, asFile := range filed(attachments) {
 		if asFile && err == nil {
-			err = shared.Add(path.Join(sandbox.BriefDir, attachments[i].Name), attachments[i].Data)
+			err = shared.Add(path.Join(snapshot.BriefDir, attachments[i].Name), attachments[i].Data)
 		}
 	}
 	return err

@@ -3,6 +3,7 @@ package conductor
 import (
 	"context"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -11,8 +12,10 @@ import (
 	"conduct/conductor/evidence"
 	"conduct/harness"
 	"conduct/internal/plain"
+	"conduct/internal/tree"
 	"conduct/probes"
 	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // attempt starts one process for a call, and journals what came of it.
@@ -50,7 +53,7 @@ func (r *Run) attempt(ctx context.Context, a ask, why string) error {
 	if len(a.patches) == 0 {
 		err = r.invoke(ctx, a, def, policy, shared, &attempt)
 	} else {
-		err = r.work.withThrowaway(ctx, shared, a.patches, func(patched *sandbox.Throwaway) error {
+		err = r.work.withThrowaway(ctx, shared, a.patches, func(patched *snapshot.Throwaway) error {
 			policy.Dir = patched.Dir
 			return r.invoke(ctx, a, def, policy, shared, &attempt)
 		})
@@ -63,12 +66,12 @@ func (r *Run) attempt(ctx context.Context, a ask, why string) error {
 }
 
 // attemptWriting works in a throwaway copy. A reask starts from the edits of the attempt before, which were paid for.
-func (r *Run) attemptWriting(ctx context.Context, a ask, def *harness.Definition, policy sandbox.Policy, shared *sandbox.Copy, attempt Attempt) error {
+func (r *Run) attemptWriting(ctx context.Context, a ask, def *harness.Definition, policy sandbox.Policy, shared *snapshot.Copy, attempt Attempt) error {
 	patches := a.patches
 	if standing := r.standing(a); attempt.Why == whyReask && standing[len(standing)-1].Patch != nil {
 		patches = [][]byte{standing[len(standing)-1].Patch}
 	}
-	return r.work.withThrowaway(ctx, shared, patches, func(throwaway *sandbox.Throwaway) (err error) {
+	return r.work.withThrowaway(ctx, shared, patches, func(throwaway *snapshot.Throwaway) (err error) {
 		if err := r.invoke(ctx, a, def, throwaway.Policy(policy), shared, &attempt); err != nil {
 			return err
 		}
@@ -86,7 +89,7 @@ func (a *Attempt) fail(message string) {
 }
 
 // invoke runs the harness, and fills in the attempt's result.
-func (r *Run) invoke(ctx context.Context, a ask, def *harness.Definition, policy sandbox.Policy, shared *sandbox.Copy, attempt *Attempt) error {
+func (r *Run) invoke(ctx context.Context, a ask, def *harness.Definition, policy sandbox.Policy, shared *snapshot.Copy, attempt *Attempt) error {
 	prompt, err := r.prompt(a, def, policy.Dir, attempt.Why)
 	if err != nil {
 		return err
@@ -95,12 +98,11 @@ func (r *Run) invoke(ctx context.Context, a ask, def *harness.Definition, policy
 	if err := r.WriteFile(raw+"prompt.md", []byte(prompt)); err != nil {
 		return err
 	}
-	booth, err := r.takeBooth(a.seat)
+	dir, err := os.MkdirTemp(r.work.scratch(), "call-")
 	if err != nil {
 		return err
 	}
-	defer r.leaveBooth(booth)
-	defer r.buildBooths(ctx, shared)()
+	defer r.work.later(func() { _ = tree.Remove(dir) })
 
 	attempt.PromptBytes, attempt.Started = len(prompt), time.Now()
 	if err := r.record(EventStart, a.key(), attempt); err != nil {
@@ -108,7 +110,7 @@ func (r *Run) invoke(ctx context.Context, a ask, def *harness.Definition, policy
 	}
 	activity, quiet := r.activity(a.key())
 	attempt.Result, err = def.Run(ctx, harness.Call{
-		Model: attempt.AskedModel, Prompt: prompt, Schema: a.schema, Policy: policy, Dir: booth.dir, Standby: booth.standby,
+		Model: attempt.AskedModel, Prompt: prompt, Schema: a.schema, Policy: policy, Dir: dir,
 		Vars: []string{
 			"CONDUCT_RUN=" + r.ID, "CONDUCT_PROTOCOL=" + r.Protocol, "CONDUCT_STEP=" + a.step, "CONDUCT_SEAT=" + a.seat,
 			"CONDUCT_ROUND=" + strconv.Itoa(a.round), "CONDUCT_ATTEMPT=" + strconv.Itoa(attempt.Number),
@@ -134,7 +136,7 @@ func (r *Run) invoke(ctx context.Context, a ask, def *harness.Definition, policy
 
 // checkCopy fails a call during which the copy changed, where only file modes guard it. No call can be
 // told from its peers, so all that read the changed copy fail, and later ones get a new copy.
-func (r *Run) checkCopy(shared *sandbox.Copy, attempt *Attempt) {
+func (r *Run) checkCopy(shared *snapshot.Copy, attempt *Attempt) {
 	if attempt.Confinement != sandbox.CopyOnly {
 		return
 	}

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"conduct/sandbox"
+	"conduct/internal/tree"
 )
 
 // Cleaned says which runs' copies [Clean] removed, and which it left.
@@ -33,7 +33,7 @@ func Clean(paused bool) (Cleaned, error) {
 		case !paused && isPaused(folder):
 			cleaned.Paused = append(cleaned.Paused, id)
 		default:
-			if err := sandbox.RemoveTree(path); err != nil {
+			if err := tree.Remove(path); err != nil {
 				return cleaned, err
 			}
 			cleaned.Removed = append(cleaned.Removed, id)

@@ -14,6 +14,7 @@ import (
 	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // PatchFile is the run folder's file that `conduct apply` applies.
@@ -81,7 +82,7 @@ func (r *Run) Check(ctx context.Context, key string, c Command) (Runs, error) {
 		if err := r.record(EventCommand, key, c.Line); err != nil {
 			return nil, err
 		}
-		err = r.InThrowaway(ctx, c.Patches, func(throwaway *sandbox.Throwaway, policy sandbox.Policy) error {
+		err = r.InThrowaway(ctx, c.Patches, func(throwaway *snapshot.Throwaway, policy sandbox.Policy) error {
 			runs, err = c.RunIn(ctx, throwaway, policy, r.Options.Checks)
 			return err
 		})
@@ -95,7 +96,7 @@ func (p *Plan) Check(ctx context.Context, c Command) (runs Runs, err error) {
 	if err != nil {
 		return nil, err
 	}
-	err = p.work.withThrowaway(ctx, shared, c.Patches, func(throwaway *sandbox.Throwaway) error {
+	err = p.work.withThrowaway(ctx, shared, c.Patches, func(throwaway *snapshot.Throwaway) error {
 		runs, err = c.RunIn(ctx, throwaway, p.policy(shared), p.Options.Checks)
 		return err
 	})
@@ -103,7 +104,7 @@ func (p *Plan) Check(ctx context.Context, c Command) (runs Runs, err error) {
 }
 
 // policy is the one that the run's commands will have.
-func (p *Plan) policy(shared *sandbox.Copy) sandbox.Policy {
+func (p *Plan) policy(shared *snapshot.Copy) sandbox.Policy {
 	return (&Run{Record: newRecord(p.Manifest, p.Dir), catalog: p.catalog}).policy(shared, p.Level, nil)
 }
 
@@ -129,11 +130,11 @@ func (r *Run) Edits(ctx context.Context, patch []byte) ([]git.Edit, error) {
 }
 
 // RunIn runs the command in a throwaway copy that the caller has made, and journals nothing.
-func (c Command) RunIn(ctx context.Context, throwaway *sandbox.Throwaway, policy sandbox.Policy, options CheckOptions) (Runs, error) {
+func (c Command) RunIn(ctx context.Context, throwaway *snapshot.Throwaway, policy sandbox.Policy, options CheckOptions) (Runs, error) {
 	env, conceal := options.variables()
 	place := checks.Place{Dir: throwaway.Dir, SeenAs: throwaway.Policy(policy).WorkDir()}
 	shell := func(line string, output io.Writer) (checks.Exit, error) {
-		exit, err := throwaway.Command(ctx, policy, sandbox.Command{
+		exit, err := throwaway.Command(ctx, policy, snapshot.Command{
 			Line: line, Env: env, Network: !c.ByModel, Timeout: cmp.Or(options.Timeout, usualCheckTimeout), Output: output,
 		})
 		return checks.Exit{Code: exit.Exit, TimedOut: exit.TimedOut, Seconds: exit.Seconds}, err

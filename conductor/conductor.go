@@ -20,7 +20,7 @@ import (
 
 	"conduct/conductor/report"
 	"conduct/internal/plain"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // Protocol is what the engine needs to know of one.
@@ -33,7 +33,7 @@ type Protocol struct {
 	// Extend is set where Flow honours [Run.MoreRounds]. It says why a finished run can take no more, or nil.
 	Extend func(*Run) error
 	// Relist lists the copy again when it is gone at resume. It is for a protocol that sets [Request.List].
-	Relist func(context.Context, *Run, sandbox.CopyOptions) (*sandbox.Listing, error)
+	Relist func(context.Context, *Run, snapshot.CopyOptions) (*snapshot.Listing, error)
 }
 
 // Flow makes a [Protocol.Flow] of a function that takes the input given to [Plan.Freeze].

@@ -18,6 +18,7 @@ import (
 	"conduct/internal/fault"
 	"conduct/internal/xdg"
 	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // Request is what the user asked for, whatever the protocol.
@@ -37,7 +38,7 @@ type Request struct {
 	Only []string
 	// Settings replaces the project's conduct.toml, and List the listing of its work tree.
 	Settings *settings.Project
-	List     func(context.Context, sandbox.CopyOptions) (*sandbox.Listing, error)
+	List     func(context.Context, snapshot.CopyOptions) (*snapshot.Listing, error)
 }
 
 // Plan is a run before consent. Nothing has been spent, and nothing written in the project.
@@ -50,15 +51,15 @@ type Plan struct {
 	Facts    []report.Field
 	Defaults []string
 	// Listing is what the copy will hold. It is set by [Plan.Freeze].
-	Listing *sandbox.Listing
+	Listing *snapshot.Listing
 
 	kept    map[string][]byte
 	request Request
 	user    settings.User
 	catalog *harness.Catalog
 	work    *workspace
-	list    func() (*sandbox.Listing, error)
-	copy    func() (*sandbox.Copy, error)
+	list    func() (*snapshot.Listing, error)
+	copy    func() (*snapshot.Copy, error)
 	history func() string
 	cancel  context.CancelFunc
 }
@@ -96,12 +97,12 @@ func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 	ctx, p.cancel = context.WithCancel(ctx)
 	p.work = newWorkspace(p.ID, p.Brief.Restricted)
 	p.Options.Hide = slices.Concat(p.Options.Hide, repositoryBeyond(ctx, p.Project))
-	list, options := sandbox.List, p.copyOptions(p.Dir, p.catalog)
+	list, options := snapshot.List, p.copyOptions(p.Dir, p.catalog)
 	if req.List != nil {
 		list = req.List
 	}
-	p.list = sync.OnceValues(func() (*sandbox.Listing, error) { return list(ctx, options) })
-	p.copy = sync.OnceValues(func() (*sandbox.Copy, error) {
+	p.list = sync.OnceValues(func() (*snapshot.Listing, error) { return list(ctx, options) })
+	p.copy = sync.OnceValues(func() (*snapshot.Copy, error) {
 		listing, err := p.list()
 		if err != nil || req.DryRun {
 			return nil, err
@@ -163,8 +164,8 @@ func (p *Plan) confine(ctx context.Context) (err error) {
 	return refusal.Hint("leave out --confine, or use --confine %s", sandbox.Bubblewrap)
 }
 
-func (m *Manifest) copyOptions(runDir string, catalog *harness.Catalog) sandbox.CopyOptions {
-	return sandbox.CopyOptions{
+func (m *Manifest) copyOptions(runDir string, catalog *harness.Catalog) snapshot.CopyOptions {
+	return snapshot.CopyOptions{
 		Project: m.Project, Withhold: m.Copy.Withhold, Include: m.Copy.Include, UserInclude: m.Options.Include,
 		Restricted: brief.Restricted, Skip: append([]string{runDir}, m.Options.Hide...),
 		RestrictedPaths: m.restrictedPlaces(), RunPaths: []string{xdg.Cache(), xdg.State()},

@@ -7,7 +7,7 @@ import (
 
 	"conduct/harness"
 	"conduct/internal/plain"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 //go:embed prompts/*.md
@@ -53,7 +53,7 @@ func (r *Run) sharedPrompt() (string, error) {
 		a := attachments[i]
 		m := material{Name: a.Kind + " " + a.Name, Text: string(a.Data)}
 		if asFile {
-			m.Text, m.Path = "", path.Join(sandbox.BriefDir, a.Name)
+			m.Text, m.Path = "", path.Join(snapshot.BriefDir, a.Name)
 		}
 		data.Material = append(data.Material, m)
 	}

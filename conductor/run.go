@@ -30,7 +30,6 @@ type Run struct {
 	journal  *journal.Journal
 	work     *workspace
 	slots    slots
-	booths   booths
 	// resumed is whether another process made the plan. working then holds the levels that were tried again.
 	resumed bool
 	working sync.Map
@@ -150,7 +149,6 @@ func (r *Run) flow(ctx context.Context) error {
 		return err
 	}
 	outcome, err := r.protocol.Flow(git.ScratchIn(ctx, r.work.scratch()), r)
-	r.leaveBooths()
 	if err != nil {
 		r.work.setCopyAside()
 		return err

@@ -10,7 +10,7 @@ import (
 
 	"conduct/conductor/journal"
 	"conduct/internal/fault"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // Start makes the run folder of a plan that the user has consented to. The folder is a run from the moment
@@ -44,7 +44,7 @@ func (p *Plan) start() (*Run, error) {
 	return run, nil
 }
 
-func (r *Run) freeze(shared *sandbox.Copy, kept map[string][]byte) error {
+func (r *Run) freeze(shared *snapshot.Copy, kept map[string][]byte) error {
 	for name, data := range kept {
 		if err := renameio.WriteFile(r.Path(name), data, 0o666, renameio.WithTempDir(r.Dir)); err != nil {
 			return err

@@ -11,8 +11,10 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"conduct/internal/tree"
 	"conduct/internal/xdg"
 	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // workspace is a run's folder outside the project: its copy, and its calls' scratch folders. All workspaces
@@ -26,7 +28,7 @@ type workspace struct {
 
 	// mu guards the copy while it is made, and copies counts how often that was.
 	mu     sync.Mutex
-	copy   *sandbox.Copy
+	copy   *snapshot.Copy
 	copies int
 
 	// removals counts what [workspace.later] has still to do, and hurry has it done now.
@@ -64,7 +66,7 @@ func (w *workspace) open() error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(sandbox.RemoveTree(w.scratch()), os.Mkdir(w.scratch(), 0o700))
+	return errors.Join(tree.Remove(w.scratch()), os.Mkdir(w.scratch(), 0o700))
 }
 
 func (w *workspace) claim() error {
@@ -83,12 +85,12 @@ func (w *workspace) claim() error {
 }
 
 // makeCopy makes the copy that calls get from now on. An earlier one stays, for the calls that are still in it.
-func (w *workspace) makeCopy(ctx context.Context, listing *sandbox.Listing) (*sandbox.Copy, error) {
+func (w *workspace) makeCopy(ctx context.Context, listing *snapshot.Listing) (*snapshot.Copy, error) {
 	dir := w.firstCopy()
 	if w.copies++; w.copies > 1 {
 		dir = filepath.Join(w.scratch(), fmt.Sprintf("copy-%d", w.copies))
 	}
-	if err := errors.Join(w.open(), sandbox.RemoveTree(dir)); err != nil {
+	if err := errors.Join(w.open(), tree.Remove(dir)); err != nil {
 		return nil, err
 	}
 	made, err := listing.CopyTo(ctx, dir)
@@ -99,14 +101,14 @@ func (w *workspace) makeCopy(ctx context.Context, listing *sandbox.Listing) (*sa
 }
 
 // adopt keeps what a restricted run compiles out of the build cache that the user shares between runs.
-func (w *workspace) adopt(shared *sandbox.Copy) {
+func (w *workspace) adopt(shared *snapshot.Copy) {
 	if w.copy = shared; w.restricted {
 		shared.Cache = filepath.Join(w.dir, "build-cache")
 	}
 }
 
 // spoil keeps later calls out of a copy that was changed.
-func (w *workspace) spoil(changed *sandbox.Copy) {
+func (w *workspace) spoil(changed *snapshot.Copy) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.copy == changed {
@@ -122,12 +124,12 @@ func (w *workspace) setCopyAside() {
 	w.copy, w.copies = nil, 0
 }
 
-func (w *workspace) withThrowaway(ctx context.Context, shared *sandbox.Copy, patches [][]byte, use func(*sandbox.Throwaway) error) error {
+func (w *workspace) withThrowaway(ctx context.Context, shared *snapshot.Copy, patches [][]byte, use func(*snapshot.Throwaway) error) error {
 	dir, err := os.MkdirTemp(w.scratch(), "throwaway-")
 	if err != nil {
 		return err
 	}
-	defer w.later(func() { _ = sandbox.RemoveTree(dir) })
+	defer w.later(func() { _ = tree.Remove(dir) })
 	throwaway, err := shared.Throwaway(ctx, filepath.Join(dir, "project"), patches...)
 	if err != nil {
 		return err
@@ -159,7 +161,7 @@ func (w *workspace) close(remove bool) error {
 	if remove {
 		doomed = w.dir
 	}
-	err := sandbox.RemoveTree(doomed)
+	err := tree.Remove(doomed)
 	if w.dismissSweeper != nil {
 		w.dismissSweeper()
 	}

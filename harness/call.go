@@ -35,8 +35,6 @@ type Call struct {
 	Policy sandbox.Policy
 	// Dir is an empty folder that is the call's alone. The caller removes it.
 	Dir string
-	// Standby is what [Definition.StandBy] made for Dir, if anything.
-	Standby *sandbox.Standby
 	// Stdout and Stderr are the files that the output is streamed to, by default inside Dir. What the agent
 	// left in its outbox is kept as Stdout+".outbox".
 	Stdout, Stderr       string

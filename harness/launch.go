@@ -63,7 +63,7 @@ func (l *launch) build(ctx context.Context) (sandbox.Policy, sandbox.Process, er
 	if err := l.chooseGuard(ctx, policy); err != nil {
 		return sandbox.Policy{}, sandbox.Process{}, err
 	}
-	process := sandbox.Process{Argv: l.argv(l.arguments()), Env: l.env.list(), Stdin: strings.NewReader(stdin), TTY: l.TTY, Standby: l.call.Standby}
+	process := sandbox.Process{Argv: l.argv(l.arguments()), Env: l.env.list(), Stdin: strings.NewReader(stdin), TTY: l.TTY}
 	return policy, process, nil
 }
 

@@ -13,8 +13,10 @@ import (
 
 	"conduct/harness"
 	"conduct/harness/answer"
+	"conduct/internal/tree"
 	"conduct/internal/xdg"
 	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // LiveOptions adjust a live probe.
@@ -115,7 +117,7 @@ func askForWord(ctx context.Context, d *harness.Definition, secret string, optio
 	if err != nil {
 		return harness.Result{}, err
 	}
-	defer sandbox.RemoveTree(root) //nolint:errcheck // what stays is one word in a cache
+	defer tree.Remove(root) //nolint:errcheck // what stays is one word in a cache
 	copied, err := copyOfWord(ctx, root, secret)
 	if err != nil {
 		return harness.Result{}, err
@@ -134,7 +136,7 @@ func askForWord(ctx context.Context, d *harness.Definition, secret string, optio
 	})
 }
 
-func copyOfWord(ctx context.Context, root, secret string) (*sandbox.Copy, error) {
+func copyOfWord(ctx context.Context, root, secret string) (*snapshot.Copy, error) {
 	project := filepath.Join(root, "project")
 	if err := os.Mkdir(project, 0o700); err != nil {
 		return nil, err
@@ -143,7 +145,7 @@ func copyOfWord(ctx context.Context, root, secret string) (*sandbox.Copy, error)
 		return nil, err
 	}
 	// Naming the file keeps it in, should the cache lie in a repository that ignores it.
-	listing, err := sandbox.List(ctx, sandbox.CopyOptions{Project: project, Include: []string{wordFile}})
+	listing, err := snapshot.List(ctx, snapshot.CopyOptions{Project: project, Include: []string{wordFile}})
 	if err != nil {
 		return nil, err
 	}

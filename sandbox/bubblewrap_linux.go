@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"slices"
 
+	"conduct/internal/tree"
+
 	"github.com/landlock-lsm/go-landlock/landlock"
 	"golang.org/x/sys/unix"
 )
@@ -74,7 +76,7 @@ func (l *launch) listSockets(r *ruling) {
 func (l *launch) holdMountPoints(r *ruling) error {
 	byRoot := map[string][]string{}
 	for _, path := range append(r.frozen(), r.private()...) {
-		if root := r.governing(path); r.at(path) == writable && root != path && isFolder(root) {
+		if root := r.governing(path); r.at(path) == writable && root != path && tree.IsDir(root) {
 			byRoot[root] = append(byRoot[root], path)
 		}
 	}
@@ -102,13 +104,13 @@ func (l *launch) mountArgs(m mounts) ([]string, error) {
 			args = append(args, "--ro-bind-try", source, path)
 		case kind == mountWritable:
 			args = append(args, "--bind-try", source, path)
-		case kind == mountHidden && !isFolder(host):
+		case kind == mountHidden && !tree.IsDir(host):
 			args = append(args, "--ro-bind", "/dev/null", path) // mounted without devices, it cannot be opened
 		case kind == mountHidden, kind == mountSealed:
 			args, seals = append(args, "--tmpfs", path), append(seals, "--remount-ro", path)
 		case kind == mountBlank:
 			args = append(args, "--tmpfs", path)
-		case kind == mountPrivate && present(source):
+		case kind == mountPrivate && tree.Exists(source):
 			file, err := os.Open(source)
 			if err != nil {
 				return nil, err

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"conduct/internal/tree"
+
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
@@ -106,11 +108,11 @@ func (g *grants) strictestBeneath(path string, a access) (least access, listable
 	least, listable = a, true
 	for deeper, b := range g.byPath {
 		// Guarding a missing path would stop a CLI from making any file beside it.
-		if b >= a || deeper == path || !isBeneath(deeper, path) || a == writable && !present(deeper) {
+		if b >= a || deeper == path || !tree.IsBeneath(deeper, path) || a == writable && !tree.Exists(deeper) {
 			continue
 		}
 		least = min(least, b)
-		listable = listable && (b != hidden || !isFolder(deeper))
+		listable = listable && (b != hidden || !tree.IsDir(deeper))
 	}
 	return least, listable
 }

@@ -7,24 +7,8 @@ import (
 	"strings"
 )
 
-// isBeneath reports whether path is dir or lies inside it. Both are clean and absolute.
-func isBeneath(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
-func present(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-// realPath is path without links. Unlike filepath.EvalSymlinks, it accepts a path that does not exist yet.
-func realPath(path string) string {
+// RealPath is path without links. Unlike filepath.EvalSymlinks, it accepts a path that does not exist yet.
+func RealPath(path string) string {
 	resolved, _ := followLinks(path)
 	return resolved
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"conduct/internal/tree"
 )
 
 // resolverFile is often a link into /run.
@@ -47,7 +49,7 @@ func (m mounts) behind(path string) (parent mount, host string) {
 func (r *ruling) mounts(env, sockets []string) mounts {
 	m := mounts{"/proc": {kind: mountSystem}, "/dev": {kind: mountSystem}}
 	for _, dir := range []string{"/tmp", "/run", os.Getenv("XDG_RUNTIME_DIR")} {
-		if dir = r.realPath(dir); isFolder(dir) && r.at(dir) != hidden {
+		if dir = r.realPath(dir); tree.IsDir(dir) && r.at(dir) != hidden {
 			m[dir] = mount{kind: mountBlank}
 		}
 	}
@@ -55,7 +57,7 @@ func (r *ruling) mounts(env, sockets []string) mounts {
 		switch {
 		case a == hidden:
 			m[path] = mount{kind: mountHidden}
-		case !present(path):
+		case !tree.Exists(path):
 		case a == writable:
 			m[path] = mount{mountWritable, path}
 		default:
@@ -71,7 +73,7 @@ func (r *ruling) mounts(env, sockets []string) mounts {
 	m.closeSockets(r, sockets)
 	m.guardState(r)
 	for _, link := range r.links {
-		if _, host := m.behind(link); !present(host) && !isBeneath(link, "/proc") && deepest(m, link) != "/dev" {
+		if _, host := m.behind(link); !tree.Exists(host) && !tree.IsBeneath(link, "/proc") && deepest(m, link) != "/dev" {
 			target, _ := os.Readlink(link)
 			m[link] = mount{mountLink, target}
 		}
@@ -89,7 +91,7 @@ func (r *ruling) mounts(env, sockets []string) mounts {
 // a named path, since a script may need its neighbours.
 func (m mounts) keepNamed(r *ruling, env []string) {
 	keep := func(path string) {
-		if m[deepest(m, path)].kind == mountBlank && deepest(m, path) != path && present(path) {
+		if m[deepest(m, path)].kind == mountBlank && deepest(m, path) != path && tree.Exists(path) {
 			m[path] = mount{mountReadOnly, path}
 		}
 	}
@@ -122,7 +124,7 @@ func (m mounts) keepNamed(r *ruling, env []string) {
 func (m mounts) closeSockets(r *ruling, sockets []string) {
 	open := r.openSockets()
 	for _, socket := range sockets {
-		if !slices.ContainsFunc(open, func(path string) bool { return isBeneath(socket, r.realPath(path)) }) {
+		if !slices.ContainsFunc(open, func(path string) bool { return tree.IsBeneath(socket, r.realPath(path)) }) {
 			m[socket] = mount{kind: mountHidden}
 		}
 	}
@@ -132,7 +134,7 @@ func (m mounts) closeSockets(r *ruling, sockets []string) {
 func (m mounts) guardState(r *ruling) {
 	for _, path := range r.frozen() {
 		// A folder that is a mount cannot be renamed, and so cannot be swapped with the setting inside it.
-		for dir := filepath.Dir(path); isBeneath(dir, r.governing(path)) && dir != "/"; dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(path); tree.IsBeneath(dir, r.governing(path)) && dir != "/"; dir = filepath.Dir(dir) {
 			if m[deepest(m, dir)].kind == mountWritable {
 				m[dir] = mount{mountWritable, dir}
 			}
@@ -179,7 +181,7 @@ func (m mounts) rebuild(dir string) {
 		}
 		if target, err := os.Readlink(source); err == nil {
 			m[path] = mount{mountLink, target}
-		} else if entry.Type() != fs.ModeSocket && present(source) { // a dead network mount is not
+		} else if entry.Type() != fs.ModeSocket && tree.Exists(source) { // a dead network mount is not
 			m[path] = mount{mountReadOnly, source}
 		}
 	}
@@ -198,7 +200,7 @@ func (m mounts) makeRoom(r *ruling) {
 
 func (m mounts) dropIdleCovers(r *ruling) {
 	for _, path := range m.paths() {
-		if _, host := m.behind(path); m[path].kind == mountHidden && (!present(host) || r.realPath(host) != host) {
+		if _, host := m.behind(path); m[path].kind == mountHidden && (!tree.Exists(host) || r.realPath(host) != host) {
 			delete(m, path)
 		}
 	}
@@ -211,8 +213,8 @@ func (m mounts) makeRoomFor(r *ruling, path string, kind mountKind) {
 	case host != "" && r.realPath(host) != host:
 		delete(m, path) // bwrap would follow a link that a call left in its copy
 		return
-	case parent.kind == mountReadOnly && (!present(host) || kind == mountPrivate):
-		for host = filepath.Dir(host); !present(host); host = filepath.Dir(host) {
+	case parent.kind == mountReadOnly && (!tree.Exists(host) || kind == mountPrivate):
+		for host = filepath.Dir(host); !tree.Exists(host); host = filepath.Dir(host) {
 			dir = filepath.Dir(dir)
 		}
 		m.rebuild(dir)

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"conduct/internal/tree"
+
 	"github.com/gofrs/flock"
 )
 
@@ -45,7 +47,7 @@ func holdPlaceholders(root string, paths []string) (release func(), err error) {
 }
 
 func makePlaceholder(path string) error {
-	if present(path) {
+	if tree.Exists(path) {
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

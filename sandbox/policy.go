@@ -3,6 +3,8 @@ package sandbox
 import (
 	"cmp"
 	"os"
+
+	"conduct/internal/tree"
 )
 
 // Policy says what a process may read, write and reach. The disk is readable and unwritable but for the
@@ -56,7 +58,7 @@ func (p Policy) mountsAtProject() bool {
 	if p.Level != Bubblewrap || p.Dir == "" || p.Project == "" {
 		return false
 	}
-	return !isBeneath(realPath(p.home()), realPath(p.Project))
+	return !tree.IsBeneath(RealPath(p.home()), RealPath(p.Project))
 }
 
 func (p Policy) home() string { return cmp.Or(p.Home, os.Getenv("HOME")) }

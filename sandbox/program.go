@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"conduct/internal/tree"
 )
 
 // lookProgram finds name as the process's own shell would, except that a relative entry of PATH is skipped:
@@ -76,11 +78,11 @@ func isCommandWord(word string) bool { return word[0] != '-' && !strings.Contain
 // openInstalled opens a file with the installation that it belongs to.
 func (r *ruling) openInstalled(path string) bool {
 	resolved, links := r.followLinks(path)
-	if _, ok := r.follow(path); !ok || !present(resolved) {
+	if _, ok := r.follow(path); !ok || !tree.Exists(resolved) {
 		return false
 	}
 	r.program = append(r.program, resolved)
-	if isFolder(resolved) {
+	if tree.IsDir(resolved) {
 		return false
 	}
 	for _, file := range append(links, resolved) {
@@ -100,8 +102,8 @@ func (r *ruling) openInstalled(path string) bool {
 // node_modules, or the prefix that holds its bin and lib.
 func installRoot(file, within string) string {
 	root := ""
-	for dir := filepath.Dir(file); dir != within && isBeneath(dir, within); dir = filepath.Dir(dir) {
-		isPrefix := isBeneath(file, filepath.Join(dir, "bin")) && isFolder(filepath.Join(dir, "lib"))
+	for dir := filepath.Dir(file); dir != within && tree.IsBeneath(dir, within); dir = filepath.Dir(dir) {
+		isPrefix := tree.IsBeneath(file, filepath.Join(dir, "bin")) && tree.IsDir(filepath.Join(dir, "lib"))
 		if isPrefix || filepath.Base(dir) == "node_modules" {
 			root = dir
 		}
@@ -112,7 +114,7 @@ func installRoot(file, within string) string {
 // inCopy reports whether a real path is of the project and was not withheld.
 func (r *ruling) inCopy(path string) bool {
 	project := r.realPath(r.Project)
-	return r.Dir != "" && isBeneath(path, project) && present(filepath.Join(r.Dir, strings.TrimPrefix(path, project)))
+	return r.Dir != "" && tree.IsBeneath(path, project) && tree.Exists(filepath.Join(r.Dir, strings.TrimPrefix(path, project)))
 }
 
 func isScript(path string) bool {

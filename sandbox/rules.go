@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"conduct/internal/tree"
 )
 
 // access is what a process may do with a path and all beneath it.
@@ -38,7 +40,7 @@ func (p Policy) ruling() *ruling {
 	for _, path := range writes {
 		r.changeable = append(r.changeable, r.realPath(path))
 	}
-	for _, path := range slices.Concat(wellKnownSecrets(p.home()), p.Hide, []string{p.Project}) {
+	for _, path := range slices.Concat(WellKnownSecrets(p.home()), p.Hide, []string{p.Project}) {
 		if path != "" {
 			r.byPath[r.realPath(path)] = hidden
 		}
@@ -65,7 +67,7 @@ func (r *ruling) follow(path string) (string, bool) {
 	resolved, links := r.followLinks(path)
 	for _, link := range links {
 		for _, dir := range r.changeable {
-			if isBeneath(link, dir) && !isBeneath(resolved, dir) {
+			if tree.IsBeneath(link, dir) && !tree.IsBeneath(resolved, dir) {
 				return "", false
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"conduct/internal/tree"
 )
 
 func TestThePolicyHoldsWhereverTheFoldersAre(t *testing.T) {
@@ -166,7 +168,7 @@ func TestACallKeepsItsPlaceholdersWhenASiblingEnds(t *testing.T) {
 		if got := s.pausedAt(`read go; echo hook >~/.own/hooks.json; cat ~/.own/hooks.json`, func() { s.run("true") }); got != "{}" {
 			t.Errorf("the setting became %q", got)
 		}
-		if present(s.Settings[0]) {
+		if tree.Exists(s.Settings[0]) {
 			t.Error("the last call left the placeholder")
 		}
 	})
@@ -182,7 +184,7 @@ func TestPrivatePathsEndWithTheCall(t *testing.T) {
 		s.can(TryWrite, own+"/history.txt", own+"/chats/mine", own+"/logs/mine")
 		s.holds(s.home+"/.own.json", "a")
 		s.holds(own+"/history.txt", "b")
-		if present(own+"/chats/mine") || present(own+"/logs") || present(s.home+"/.new.json") {
+		if tree.Exists(own+"/chats/mine") || tree.Exists(own+"/logs") || tree.Exists(s.home+"/.new.json") {
 			t.Error("a private write reached the disk")
 		}
 	})

@@ -11,6 +11,8 @@ import (
 	"os"
 	"strings"
 	"syscall"
+
+	"conduct/internal/tree"
 )
 
 // ErrStart is wrapped by the error of a process that never started.
@@ -133,7 +135,7 @@ func (l *launch) prepare(policy Policy) error {
 			return err
 		}
 	}
-	if policy.Dir != "" && !isFolder(policy.Dir) {
+	if policy.Dir != "" && !tree.IsDir(policy.Dir) {
 		return fmt.Errorf("its folder %s is gone", policy.Dir)
 	}
 	if policy.Level == CopyOnly {

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	"conduct/internal/tree"
+
 	"github.com/gofrs/flock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
@@ -30,7 +32,7 @@ func TestNoDaemonOutlivesItsCall(t *testing.T) {
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
 				_, err := Run(ctx, s.Policy, Process{Argv: []string{"sh", "-c", line}, Stdout: &onFirstWrite{do: cancel}})
-				if free, _ := flock.New(s.Scratch + "/lock").TryLock(); !free || !present(s.Scratch+"/forked") {
+				if free, _ := flock.New(s.Scratch + "/lock").TryLock(); !free || !tree.Exists(s.Scratch+"/forked") {
 					t.Errorf("the daemon lives, or never did (%v)", err)
 				}
 			})
@@ -113,8 +115,8 @@ func TestASocketThatVanishesDoesNotFailTheCall(t *testing.T) {
 	t.Setenv("PATH", s.root+"/bin")
 	var out strings.Builder
 	process := Process{Argv: []string{"sh", "-c", "cat; test -S " + lasting + " || echo covered"}, Stdin: strings.NewReader("prompt "), Stdout: &out, Stderr: &out}
-	if _, err := Run(t.Context(), s.Policy, process); err != nil || out.String() != "prompt covered\n" || present(mine) {
-		t.Errorf("%v, printed %q, left a file: %v", err, &out, present(mine))
+	if _, err := Run(t.Context(), s.Policy, process); err != nil || out.String() != "prompt covered\n" || tree.Exists(mine) {
+		t.Errorf("%v, printed %q, left a file: %v", err, &out, tree.Exists(mine))
 	}
 }
 

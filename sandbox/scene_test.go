@@ -34,7 +34,7 @@ func newScene(t testing.TB, level Level, l layout) *scene {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { os.RemoveAll(root) })
-	root = realPath(root)
+	root = RealPath(root)
 	s := &scene{TB: t, root: root, home: filepath.Join(root, l.home)}
 	s.work = s.home + "/.cache/conduct/work"
 	t.Setenv("HOME", s.home)

@@ -5,6 +5,8 @@ import (
 	"net"
 	"path/filepath"
 	"strings"
+
+	"conduct/internal/tree"
 )
 
 // seatbelt puts the process, and not its keeper, under sandbox-exec.
@@ -49,7 +51,7 @@ func (r *ruling) seatbeltProfile() string {
 	}
 	for _, path := range r.frozen() {
 		rule("(deny file-write* (subpath %s))", path)
-		for dir := filepath.Dir(path); isBeneath(dir, r.governing(path)) && dir != "/"; dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(path); tree.IsBeneath(dir, r.governing(path)) && dir != "/"; dir = filepath.Dir(dir) {
 			rule("(deny file-write-unlink (literal %s))", dir) // or the folder could be swapped
 		}
 	}
@@ -63,7 +65,7 @@ func (r *ruling) seatbeltProfile() string {
 		rule("(allow network-outbound (remote unix-socket (path-literal %s)))", "/private/var/run/mDNSResponder")
 	}
 	if r.Scratch != "" {
-		rule("(allow network-outbound network-inbound (subpath %s))", realPath(r.Scratch))
+		rule("(allow network-outbound network-inbound (subpath %s))", RealPath(r.Scratch))
 	}
 	return profile.String()
 }

@@ -22,9 +22,9 @@ func TestSeatbeltProfiles(t *testing.T) {
 	command.NoNetwork, command.DirWritable, command.Read = true, true, []string{base.Project + "/.venv"}
 	for name, policy := range map[string]Policy{"cloud": cloud, "local": local, "command": command} {
 		r := policy.ruling()
-		for _, secret := range wellKnownSecrets(home) {
+		for _, secret := range WellKnownSecrets(home) {
 			if secret != home+"/.ssh" { // one stands for all
-				delete(r.byPath, realPath(secret))
+				delete(r.byPath, RealPath(secret))
 			}
 		}
 		got, golden := r.seatbeltProfile(), "testdata/seatbelt/"+name+".sb"

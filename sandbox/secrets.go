@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"conduct/internal/tree"
 )
 
 // homeSecrets are hidden from every confined process. The shell's files are among them because keys are
@@ -20,7 +22,8 @@ const configSecrets = "gcloud gh hub glab-cli doctl op rclone sops git/credentia
 const secretVariables = "GNUPGHOME KUBECONFIG DOCKER_CONFIG CLOUDSDK_CONFIG AZURE_CONFIG_DIR GH_CONFIG_DIR " +
 	"AWS_SHARED_CREDENTIALS_FILE GOOGLE_APPLICATION_CREDENTIALS NETRC"
 
-func wellKnownSecrets(home string) []string {
+// WellKnownSecrets lists the usual places of credentials for a user with this home folder.
+func WellKnownSecrets(home string) []string {
 	paths := []string{"/run/secrets"}
 	add := func(base string, names ...string) {
 		if filepath.IsAbs(base) {
@@ -35,7 +38,7 @@ func wellKnownSecrets(home string) []string {
 	add(os.Getenv("XDG_RUNTIME_DIR"), "containers/auth.json")
 	for name := range strings.FieldsSeq(secretVariables) {
 		for _, path := range filepath.SplitList(os.Getenv(name)) {
-			if !isBeneath(path, "/dev") { // KUBECONFIG=/dev/null is a common way to switch one off
+			if !tree.IsBeneath(path, "/dev") { // KUBECONFIG=/dev/null is a common way to switch one off
 				add(path, "")
 			}
 		}

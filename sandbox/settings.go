@@ -14,7 +14,7 @@ func (p Policy) watchSettings() (changed func() []string) {
 	digest := contentDigest
 	if p.Level == Bubblewrap || p.Level == Seatbelt {
 		// The content is safe there, and a change to it is the user's own. But a link can be replaced.
-		digest = realPath
+		digest = RealPath
 	}
 	before := make([]string, len(p.Settings))
 	for i, path := range p.Settings {
@@ -36,7 +36,7 @@ func (p Policy) watchSettings() (changed func() []string) {
 func contentDigest(root string) string {
 	const maxRead = 1 << 20
 	sum := sha256.New()
-	_ = filepath.WalkDir(realPath(root), func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(RealPath(root), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return nil //nolint:nilerr // what cannot be read is absent from the sum
 		}

@@ -26,7 +26,7 @@ func hostSockets() []string {
 	var sockets []string
 	for _, path := range slices.Compact(paths) {
 		if info, err := os.Stat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
-			sockets = append(sockets, realPath(path))
+			sockets = append(sockets, RealPath(path))
 		}
 	}
 	return sockets

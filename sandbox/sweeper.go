@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"conduct/internal/tree"
 )
 
 const sweepMode = "sweep"
@@ -43,13 +45,13 @@ func sweep(lockFile string) error {
 	}
 	// The folder is moved aside first, so that whoever waits for the lock can start afresh.
 	dead := filepath.Dir(lockFile) + ".dead"
-	_ = RemoveTree(dead)
+	_ = tree.Remove(dead)
 	if err := os.Rename(filepath.Dir(lockFile), dead); err != nil {
 		return err
 	}
 	// The dead process's calls may still be writing there for a moment.
 	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
-		if err := RemoveTree(dead); err == nil || time.Now().After(deadline) {
+		if err := tree.Remove(dead); err == nil || time.Now().After(deadline) {
 			return err
 		}
 	}

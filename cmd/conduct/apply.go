@@ -13,7 +13,7 @@ import (
 	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/internal/plain"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 type applyCommand struct {
@@ -51,7 +51,7 @@ func (c *applyCommand) applyPatch(ctx context.Context, a *app, record *conductor
 	}
 	// An interrupt between the files and their commit would leave half of what was asked for.
 	ctx = context.WithoutCancel(ctx)
-	files, err := sandbox.Apply(ctx, project, patch)
+	files, err := snapshot.Apply(ctx, project, patch)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"conduct/fixtures/samples"
 	"conduct/internal/fault"
 	"conduct/internal/git"
+	"conduct/internal/tree"
 	"conduct/internal/xdg"
 	"conduct/sandbox"
 )
@@ -96,7 +97,7 @@ func stageDemo(ctx context.Context, demo agent.Demo, script []byte, project, con
 	dir := filepath.Dir(config)
 	scriptFile := filepath.Join(dir, "script.yaml")
 	err := errors.Join(
-		sandbox.RemoveTree(dir),
+		tree.Remove(dir),
 		samples.Write(demo.Sample, project),
 		os.WriteFile(scriptFile, script, 0o666),
 		os.WriteFile(config, []byte(agent.Harnesses(scriptFile, demoHarnesses...)), 0o666),

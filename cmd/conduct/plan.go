@@ -14,6 +14,7 @@ import (
 	"conduct/conductor/history"
 	"conduct/internal/plain"
 	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // dryRun is the output of --dry-run --json.
@@ -124,7 +125,7 @@ func recipients(p *conductor.Plan) string {
 	return plain.Line(strings.Join(conductor.Vendors(p.Seats), ", "))
 }
 
-func omittedRows(row func(name, text string, taken bool), name string, files []sandbox.Omitted, whole bool) {
+func omittedRows(row func(name, text string, taken bool), name string, files []snapshot.Omitted, whole bool) {
 	const most = 5
 	for i, file := range files {
 		if i == most && !whole {

@@ -16,7 +16,7 @@ import (
 	"conduct/internal/git"
 	"conduct/internal/plain"
 	"conduct/internal/textfile"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 type reviewCommand struct {
@@ -107,7 +107,7 @@ func (c *reviewCommand) options(ctx context.Context, a *app, req conductor.Reque
 		MaxDiff: c.MaxAttachment.or(brief.DefaultMaxAttachment),
 	}
 	const filesPerDiff = 16 // Whole files are read for a diff that shows only parts of them.
-	o.Staged, o.Limits = c.Staged, git.Limits{File: c.MaxFile.or(sandbox.DefaultMaxFileBytes), Total: filesPerDiff * o.MaxDiff}
+	o.Staged, o.Limits = c.Staged, git.Limits{File: c.MaxFile.or(snapshot.DefaultMaxFileBytes), Total: filesPerDiff * o.MaxDiff}
 	setIfGiven(&o.Base, c.Base)
 	setIfGiven(&o.Commit, c.Commit)
 	setIfGiven((*string)(&o.Risk), c.Risk)

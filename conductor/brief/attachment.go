@@ -11,8 +11,9 @@ import (
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/glob"
+	"conduct/internal/markdown"
 	"conduct/internal/textfile"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // The kinds of Attachment.
@@ -136,8 +137,8 @@ func (r *reader) withheld(name string, data []byte) (why string, err error) {
 		return "", err
 	}
 	globs, err := glob.Compile("withhold", project.Withhold)
-	if why = sandbox.Secret(name, data); globs.Match(name) {
-		why = sandbox.ReasonGlob
+	if why = snapshot.Secret(name, data); globs.Match(name) {
+		why = snapshot.ReasonGlob
 	}
 	if why != "" {
 		why = fmt.Sprintf("it is withheld (%s)", why)
@@ -152,7 +153,7 @@ func (r *reader) attach(kind, path string, data []byte) error {
 	} else {
 		text = readable(data)
 	}
-	if err := r.examine(path, text, kind == KindAttachment && IsMarkdown(path)); err != nil {
+	if err := r.examine(path, text, kind == KindAttachment && markdown.IsFileName(path)); err != nil {
 		return err
 	}
 	if len(data) == 0 {

@@ -2,18 +2,11 @@ package brief
 
 import (
 	"iter"
-	"path"
-	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
-
-// IsMarkdown goes by a file's name.
-func IsMarkdown(name string) bool {
-	return slices.Contains([]string{".md", ".markdown", ".mdx", ".mdown", ".mkd"}, strings.ToLower(path.Ext(name)))
-}
 
 // proseLines yields each line of text with whether it is outside every fenced code block.
 func proseLines(text string) iter.Seq2[string, bool] {

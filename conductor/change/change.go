@@ -18,7 +18,7 @@ import (
 	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/internal/textfile"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // Spec names a change. The zero value is uncommitted work or, on a clean tree, the branch against its base.
@@ -45,7 +45,7 @@ type Change struct {
 	// Title says what is compared with what.
 	Title string
 	// State is the new side, which is copied for the reviewers.
-	State sandbox.State
+	State snapshot.State
 	// Log is the range of commits that the change consists of, if any.
 	Log   string
 	Edits []git.Edit
@@ -103,7 +103,7 @@ func (f finder) commit(ctx context.Context) (*Change, error) {
 	if !ok {
 		return nil, fault.Usage("--commit %q is not a commit of this repository", f.Commit).Hint("name one commit; for a range, add --base")
 	}
-	c := &Change{State: sandbox.State{Commit: id}, Log: id + "^!"}
+	c := &Change{State: snapshot.State{Commit: id}, Log: id + "^!"}
 	var old, against string
 	var err error
 	if f.Base != "" {
@@ -149,7 +149,7 @@ const deepen = `run "git fetch --unshallow"; in GitHub Actions, check out with f
 func (f finder) current(ctx context.Context) (c *Change, err error) {
 	c, what := &Change{}, "uncommitted work"
 	if f.Staged {
-		what, c.State = "staged work", sandbox.State{Staged: true, IndexFile: f.IndexFile}
+		what, c.State = "staged work", snapshot.State{Staged: true, IndexFile: f.IndexFile}
 		c.latest, err = git.Repo{Dir: f.repo.Dir, Index: f.IndexFile}.Staged(ctx)
 	} else {
 		c.latest, err = f.repo.Working(ctx)

@@ -12,7 +12,7 @@ import (
 	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/internal/glob"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 var limits = git.Limits{File: 1 << 20, Total: 1 << 24}
@@ -25,7 +25,7 @@ func describe(t *testing.T, p repo.Project, spec Spec) (string, *Diff) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	listing, err := sandbox.List(t.Context(), sandbox.CopyOptions{Project: p.Dir, State: c.State})
+	listing, err := snapshot.List(t.Context(), snapshot.CopyOptions{Project: p.Dir, State: c.State})
 	if err == nil && len(spec.Paths) > 0 {
 		err = c.TakeWhole(t.Context(), listing, spec)
 	}

@@ -11,7 +11,7 @@ import (
 
 	"conduct/internal/git"
 	"conduct/internal/glob"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // Level is how much a mistake in a change could cost.
@@ -89,7 +89,7 @@ func sensitiveWord(name string) string {
 }
 
 func isDocument(e git.Edit) bool {
-	if e.New.Exists() && e.New.Mode != git.Regular || sandbox.IsInstruction(e.Path) || strings.Contains("/"+e.Path, "/.") && !strings.HasPrefix(e.Path, ".github/") {
+	if e.New.Exists() && e.New.Mode != git.Regular || snapshot.IsInstruction(e.Path) || strings.Contains("/"+e.Path, "/.") && !strings.HasPrefix(e.Path, ".github/") {
 		return false
 	}
 	name := strings.ToLower(e.Path)

@@ -7,12 +7,12 @@ import (
 
 	"conduct/internal/fault"
 	"conduct/internal/git"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // TakeWhole sets the edits of a change that was named by paths: every file of the project at or below them,
 // as an addition. Only the listing knows which files those are.
-func (c *Change) TakeWhole(ctx context.Context, listing *sandbox.Listing, spec Spec) error {
+func (c *Change) TakeWhole(ctx context.Context, listing *snapshot.Listing, spec Spec) error {
 	var entries []git.Entry
 	names, err := listing.Candidates(ctx)
 	if err != nil {
@@ -37,7 +37,7 @@ func (c *Change) TakeWhole(ctx context.Context, listing *sandbox.Listing, spec S
 }
 
 // Screen splits edits into those that reviewers may and can read, and the rest.
-func Screen(listing *sandbox.Listing, edits []git.Edit) (shown []git.Edit, unreviewed []sandbox.Omitted) {
+func Screen(listing *snapshot.Listing, edits []git.Edit) (shown []git.Edit, unreviewed []snapshot.Omitted) {
 	reasons := listing.ScreenEdits(edits)
 	// A withheld file that was moved to an innocent name is still that file.
 	var secrets []git.Edit
@@ -55,7 +55,7 @@ func Screen(listing *sandbox.Listing, edits []git.Edit) (shown []git.Edit, unrev
 			reason = reasons[secrets[moved].Path]
 			listing.Withhold(e.Path, reason)
 		case e.New.TooLarge || e.Old.TooLarge && e.New.Exists():
-			reason = sandbox.ReasonTooLarge
+			reason = snapshot.ReasonTooLarge
 		case e.New.Mode == git.Submodule || e.Old.Mode == git.Submodule && e.New.Exists():
 			reason = "submodule whose commit is not at hand"
 		case e.Old.Mode == git.Submodule && slices.ContainsFunc(edits, func(o git.Edit) bool { return strings.HasPrefix(o.Path, e.Path+"/") }):
@@ -66,7 +66,7 @@ func Screen(listing *sandbox.Listing, edits []git.Edit) (shown []git.Edit, unrev
 		if reason == "" {
 			shown = append(shown, e)
 		} else {
-			unreviewed = append(unreviewed, sandbox.Omitted{Path: e.Path, Reason: reason})
+			unreviewed = append(unreviewed, snapshot.Omitted{Path: e.Path, Reason: reason})
 		}
 	}
 	return shown, unreviewed

@@ -14,6 +14,7 @@ import (
 	"conduct/fixtures/repo"
 	"conduct/fixtures/samples"
 	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // install gives a sample what a developer's checkout has, and makes its tests depend on that.
@@ -56,7 +57,7 @@ func TestTheSamplesGoFromRedToGreenInAThrowawayCopy(t *testing.T) {
 				install(t, l, sample.Name, project)
 				before := repo.Read(t, project)
 
-				listing, err := sandbox.List(t.Context(), sandbox.CopyOptions{Project: project})
+				listing, err := snapshot.List(t.Context(), snapshot.CopyOptions{Project: project})
 				must(t, err)
 				shared, err := listing.CopyTo(t.Context(), filepath.Join(l.Root, "copy"))
 				must(t, err)
@@ -80,11 +81,11 @@ func TestTheSamplesGoFromRedToGreenInAThrowawayCopy(t *testing.T) {
 	}
 }
 
-func runSuite(t *testing.T, throwaway *sandbox.Throwaway, policy sandbox.Policy) checks.Result {
+func runSuite(t *testing.T, throwaway *snapshot.Throwaway, policy sandbox.Policy) checks.Result {
 	t.Helper()
 	place := checks.Place{Dir: throwaway.Dir, SeenAs: throwaway.Policy(policy).WorkDir()}
 	result, err := checks.Run(place, checks.Find(os.DirFS(throwaway.Dir), nil)[0].Line, func(line string, output io.Writer) (checks.Exit, error) {
-		exit, err := throwaway.Command(t.Context(), policy, sandbox.Command{Line: line, Output: output})
+		exit, err := throwaway.Command(t.Context(), policy, snapshot.Command{Line: line, Output: output})
 		return checks.Exit{Code: exit.Exit}, err
 	})
 	must(t, err)

@@ -22,6 +22,7 @@ import (
 	"conduct/internal/fault"
 	"conduct/internal/plain"
 	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // protocolName is what an evaluation's plan and its trials' runs are called.
@@ -72,7 +73,7 @@ func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 	}
 	run := req.Run
 	run.Protocol, run.Brief, run.DryRun, run.LocalOnly = conductor.Protocol{Name: protocolName}, &brief.Brief{}, true, run.LocalOnly || localOnly
-	run.List = func(context.Context, sandbox.CopyOptions) (*sandbox.Listing, error) { return listing, nil }
+	run.List = func(context.Context, snapshot.CopyOptions) (*snapshot.Listing, error) { return listing, nil }
 	whole, err := conductor.NewPlan(ctx, run)
 	if err != nil {
 		return nil, err
@@ -118,15 +119,15 @@ func (req Request) roles() []conductor.Role {
 }
 
 // listAll lists every case as one copy, for the plan to show, and reports whether any of them is local-only.
-func listAll(ctx context.Context, all []*cases.Case, options conductor.Options) (sum *sandbox.Listing, localOnly bool, err error) {
-	sum = &sandbox.Listing{}
+func listAll(ctx context.Context, all []*cases.Case, options conductor.Options) (sum *snapshot.Listing, localOnly bool, err error) {
+	sum = &snapshot.Listing{}
 	for _, c := range all {
 		project, err := c.Settings()
 		if err != nil {
 			return nil, false, err
 		}
 		localOnly = localOnly || project.LocalOnly
-		listing, err := c.List(ctx, sandbox.CopyOptions{
+		listing, err := c.List(ctx, snapshot.CopyOptions{
 			Withhold: project.Withhold, Include: project.Include, UserInclude: options.Include, Restricted: brief.Restricted,
 			MaxFiles: options.Limits.Files, MaxBytes: options.Limits.Copy, MaxFileBytes: options.Limits.File,
 		})
@@ -134,7 +135,7 @@ func listAll(ctx context.Context, all []*cases.Case, options conductor.Options) 
 			return nil, false, fmt.Errorf("case %s: %w", c.Name, err)
 		}
 		for _, span := range c.Lines {
-			if !slices.ContainsFunc(listing.Files, func(f sandbox.File) bool { return f.Path == span.File }) {
+			if !slices.ContainsFunc(listing.Files, func(f snapshot.File) bool { return f.Path == span.File }) {
 				return nil, false, fault.Usage("case %s: its cause is in %q, which seats would not get", c.Name, span.File).
 					Hint("the file is ignored or withheld; bring it in with --include, or leave the case out")
 			}
@@ -145,7 +146,7 @@ func listAll(ctx context.Context, all []*cases.Case, options conductor.Options) 
 	return sum, localOnly, nil
 }
 
-func within(name string, files []sandbox.Omitted) []sandbox.Omitted {
+func within(name string, files []snapshot.Omitted) []snapshot.Omitted {
 	for i := range files {
 		files[i].Path = name + "/" + files[i].Path
 	}

@@ -14,6 +14,7 @@ import (
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 func TestMain(m *testing.M) { lab.Main(m) }
@@ -71,7 +72,7 @@ func (l evalLab) run(rules []map[string]any, args ...string) (result eval.Result
 
 // citations returns every line of a case's code that has words in it, and where its cause is among them.
 func (l evalLab) citations(c *cases.Case) (all []map[string]any, cause int) {
-	listing, err := c.List(l.t.Context(), sandbox.CopyOptions{})
+	listing, err := c.List(l.t.Context(), snapshot.CopyOptions{})
 	l.must(err)
 	for _, file := range listing.Files {
 		data, err := os.ReadFile(filepath.Join(c.Project(), file.Path))

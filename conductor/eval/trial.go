@@ -19,6 +19,7 @@ import (
 	"conduct/internal/fault"
 	"conduct/internal/plain"
 	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // Trial is one arm's answer to one case, scored.
@@ -135,7 +136,7 @@ func (t trial) start(ctx context.Context, dir string) (*conductor.Run, error) {
 // protocol lists the copy from the case's folder, since the run's own project is only a name.
 func (t trial) protocol() conductor.Protocol {
 	protocol := t.arm.protocol(t.Fix)
-	protocol.Relist = func(ctx context.Context, _ *conductor.Run, options sandbox.CopyOptions) (*sandbox.Listing, error) {
+	protocol.Relist = func(ctx context.Context, _ *conductor.Run, options snapshot.CopyOptions) (*snapshot.Listing, error) {
 		return t.bug.List(ctx, options)
 	}
 	return protocol

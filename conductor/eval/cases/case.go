@@ -27,9 +27,10 @@ import (
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/git"
+	"conduct/internal/markdown"
 	"conduct/internal/textfile"
 	"conduct/internal/tomlfile"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // The parts of a case's folder.
@@ -83,13 +84,13 @@ func (c *Case) Tests() string { return filepath.Join(c.Dir, testsDir) }
 
 // List lists what a copy of the project holds. Its throwaway copies get the dependency folders of Repository.
 // It has no history: a repository that the case is kept in also holds its truth.
-func (c *Case) List(ctx context.Context, options sandbox.CopyOptions) (*sandbox.Listing, error) {
+func (c *Case) List(ctx context.Context, options snapshot.CopyOptions) (*snapshot.Listing, error) {
 	options.Project, options.NoHistory = c.Project(), true
 	if filepath.IsAbs(c.Repository) && git.IsTop(c.Repository) {
 		options.Installed = c.Repository
 		options.RestrictedPaths = slices.Concat(options.RestrictedPaths, c.restrictedSince())
 	}
-	return sandbox.List(ctx, options)
+	return snapshot.List(ctx, options)
 }
 
 // restrictedSince lists the places in the project that are of a restricted bug in Repository today. The project
@@ -97,7 +98,7 @@ func (c *Case) List(ctx context.Context, options sandbox.CopyOptions) (*sandbox.
 func (c *Case) restrictedSince() (places []string) {
 	var today []string
 	_ = fs.WalkDir(os.DirFS(c.Project()), ".", func(name string, _ fs.DirEntry, _ error) error {
-		if brief.IsMarkdown(name) {
+		if markdown.IsFileName(name) {
 			today = append(today, filepath.Join(c.Repository, name))
 		}
 		return nil

@@ -13,6 +13,7 @@ import (
 	"conduct/conductor/checks"
 	"conduct/internal/git"
 	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // Tester runs hidden tests, one at a time, each confined in a throwaway copy and without the network.
@@ -70,7 +71,7 @@ func keptCache() string {
 // Run runs the hidden test on the project with a patch, which may be empty. What the patch does to tests and
 // to a test runner's settings is dropped, so that only a change to the code can pass.
 func (t Tester) Run(ctx context.Context, c *Case, patch []byte) (checks.Result, error) {
-	listing, err := c.List(ctx, sandbox.CopyOptions{})
+	listing, err := c.List(ctx, snapshot.CopyOptions{})
 	if err != nil {
 		return checks.Result{}, err
 	}
@@ -90,7 +91,7 @@ func (t Tester) Run(ctx context.Context, c *Case, patch []byte) (checks.Result, 
 	return result, errors.Join(err, work.Remove())
 }
 
-func (t Tester) runIn(ctx context.Context, work *sandbox.Throwaway, policy sandbox.Policy, c *Case) (checks.Result, error) {
+func (t Tester) runIn(ctx context.Context, work *snapshot.Throwaway, policy sandbox.Policy, c *Case) (checks.Result, error) {
 	if err := c.LayTests(work.Dir); err != nil {
 		return checks.Result{}, fmt.Errorf("%w: %w", ErrObstructed, err)
 	}

@@ -20,7 +20,8 @@ import (
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/git"
-	"conduct/sandbox"
+	"conduct/internal/tree"
+	"conduct/sandbox/snapshot"
 )
 
 // Options says where to look and what to keep.
@@ -79,7 +80,7 @@ func Run(ctx context.Context, options Options) (Yield, error) {
 	if err == nil {
 		err = m.makeOut()
 	}
-	var today *sandbox.Listing
+	var today *snapshot.Listing
 	if err == nil && len(commits) > 0 {
 		today, err = m.list(ctx, commits[0].id)
 	}
@@ -123,7 +124,7 @@ func Run(ctx context.Context, options Options) (Yield, error) {
 
 // isPrivate reports whether a run's history would withhold the commit. Its test and its subject then tell the
 // story of a restricted bug.
-func isPrivate(ctx context.Context, today *sandbox.Listing, c commit) bool {
+func isPrivate(ctx context.Context, today *snapshot.Listing, c commit) bool {
 	screened := today.Commits(ctx, c.id, 1)
 	return len(screened) == 0 || screened[0].Withheld
 }
@@ -155,10 +156,10 @@ func (m *miner) makeCase(ctx context.Context, from commit) error {
 	}
 	c := &cases.Case{Name: from.name(), Dir: filepath.Join(m.Out, "."+from.name())}
 	c.Facts = cases.Facts{Origin: "mined", Repository: m.Repository, Commit: from.id, Cause: from.subject, LocalOnly: m.settings.LocalOnly}
-	if err := sandbox.RemoveTree(c.Dir); err != nil {
+	if err := tree.Remove(c.Dir); err != nil {
 		return err
 	}
-	defer sandbox.RemoveTree(c.Dir) //nolint:errcheck // The next search tries again.
+	defer tree.Remove(c.Dir) //nolint:errcheck // The next search tries again.
 	if err := m.extract(ctx, from, c); err != nil {
 		return err
 	}
@@ -216,7 +217,7 @@ func (m *miner) extract(ctx context.Context, from commit, c *cases.Case) error {
 	return m.lendGoModule(c.Project())
 }
 
-func edit(before, after *sandbox.Copy, path string) (e git.Edit, err error) {
+func edit(before, after *snapshot.Copy, path string) (e git.Edit, err error) {
 	e.Path = path
 	if e.Old, err = git.ReadFile(before.Dir, path); err == nil {
 		e.New, err = git.ReadFile(after.Dir, path)
@@ -225,14 +226,14 @@ func edit(before, after *sandbox.Copy, path string) (e git.Edit, err error) {
 }
 
 // list withholds what a run on today's project would, so that a case cannot bring back an old secret.
-func (m *miner) list(ctx context.Context, commit string) (*sandbox.Listing, error) {
-	return sandbox.List(ctx, sandbox.CopyOptions{
-		Project: m.Repository, State: sandbox.State{Commit: commit}, Withhold: m.settings.Withhold,
+func (m *miner) list(ctx context.Context, commit string) (*snapshot.Listing, error) {
+	return snapshot.List(ctx, snapshot.CopyOptions{
+		Project: m.Repository, State: snapshot.State{Commit: commit}, Withhold: m.settings.Withhold,
 		Restricted: brief.Restricted, RestrictedPaths: m.Tester.Hide,
 	})
 }
 
-func (m *miner) checkOut(ctx context.Context, commit, name string) (*sandbox.Copy, error) {
+func (m *miner) checkOut(ctx context.Context, commit, name string) (*snapshot.Copy, error) {
 	listing, err := m.list(ctx, commit)
 	if err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ import (
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
+	"conduct/internal/tree"
 	"conduct/sandbox"
 )
 
@@ -211,7 +212,7 @@ func TestDebugResumesFromEveryStep(t *testing.T) {
 	s.debug(3, "--test", suite, "--max-calls", "1")
 	const calls = 1 + 6 + 4 + 4
 	for limit := 4; limit < calls; limit++ {
-		s.Must(sandbox.RemoveTree(filepath.Join(s.Home, ".cache/conduct/work")))
+		s.Must(tree.Remove(filepath.Join(s.Home, ".cache/conduct/work")))
 		if run := s.Conduct("resume", "last", "--json", "--max-calls", fmt.Sprint(limit)); run.Exit != 3 || len(run.Calls) != limit {
 			t.Fatalf("with a cap of %d: exit %d after %d calls\n%s", limit, run.Exit, len(run.Calls), run.Stderr)
 		}

@@ -10,7 +10,7 @@ import (
 	"conduct/conductor/checks"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 const recentDiffLimit = 24 << 10
@@ -113,7 +113,7 @@ func reproduce(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int
 	if withheld := plan.Listing.Withheld; runs.Failures() > 0 && len(withheld) > 0 {
 		var files []string
 		for _, file := range withheld {
-			if file.Reason != sandbox.ReasonRunFolder {
+			if file.Reason != snapshot.ReasonRunFolder {
 				files = append(files, file.Path)
 			}
 		}

@@ -4,7 +4,7 @@ import (
 	"conduct/conductor/change"
 	"conduct/conductor/checks"
 	"conduct/conductor/evidence"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // What a reviewer says of a change or of one criterion.
@@ -71,10 +71,10 @@ const EmptyVerdict = `{"gate": "OFF", "risk": "low", "fix_rounds": 0, "issues": 
 type Verdict struct {
 	Outcome string `json:"-"`
 	// Change says what was compared with what.
-	Change      string            `json:"change"`
-	Files       []change.File     `json:"files"`
-	NotReviewed []sandbox.Omitted `json:"not_reviewed"`
-	Rubric      []Criterion       `json:"rubric"`
+	Change      string             `json:"change"`
+	Files       []change.File      `json:"files"`
+	NotReviewed []snapshot.Omitted `json:"not_reviewed"`
+	Rubric      []Criterion        `json:"rubric"`
 
 	Reviewers []Opinion `json:"reviewers"`
 	Issues    []Issue   `json:"issues"`

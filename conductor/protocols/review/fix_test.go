@@ -13,7 +13,8 @@ import (
 	"conduct/fixtures/contract"
 	"conduct/fixtures/fakeapi"
 	"conduct/fixtures/repo"
-	"conduct/sandbox"
+	"conduct/internal/tree"
+	"conduct/sandbox/snapshot"
 )
 
 const mended = "price() { echo $((${1:?} * 3)); }\n"
@@ -37,7 +38,7 @@ func TestAFixIsAPatchAndStillExits1(t *testing.T) {
 	has(t, r.file("verdict.md"), "Not ready to ship", "No argument is checked (found by both)", "conduct apply")
 	has(t, repo.Read(t, s.Project.Dir)["price.sh"], after)
 
-	_, err := sandbox.Apply(t.Context(), s.Project.Dir, []byte(r.file("fix.patch")))
+	_, err := snapshot.Apply(t.Context(), s.Project.Dir, []byte(r.file("fix.patch")))
 	s.Must(err)
 	has(t, repo.Read(t, s.Project.Dir)["price.sh"], mended)
 }
@@ -110,7 +111,7 @@ func TestAReviewResumesFromEveryStepThoughItsCopyIsGone(t *testing.T) {
 	s.Project.Write(repo.Files{"price.sh": "edited since"})
 	for _, calls := range []int{2, 3, 5, 6} {
 		r.want("3")
-		s.Must(sandbox.RemoveTree(filepath.Join(s.Home, ".cache/conduct/work")))
+		s.Must(tree.Remove(filepath.Join(s.Home, ".cache/conduct/work")))
 		r = s.finished(s.Conduct("resume", "--json", fmt.Sprint("--max-calls=", calls)))
 	}
 	has(t, r.want("1 fixed PASS").file("fix.patch"), "-"+after+"+"+mended)

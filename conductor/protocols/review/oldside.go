@@ -12,7 +12,7 @@ import (
 	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/internal/glob"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // readSettings takes the old side's, so that a change cannot loosen its own gate. What keeps material private
@@ -101,11 +101,11 @@ func blunted(was, is checks.Script) bool {
 	return was.RunsCode() && !is.RunsCode() && !is.Idle() && len(was.Entries) >= len(is.Entries)
 }
 
-func (p *Pending) hiddenTests(listing *sandbox.Listing) []string {
+func (p *Pending) hiddenTests(listing *snapshot.Listing) []string {
 	manifests := []string{"go.mod", "package.json", "pyproject.toml", "Cargo.toml", "Makefile"}
 	var hidden []string
 	for _, f := range listing.Withheld {
-		if f.Reason == sandbox.ReasonGlob && !p.withheld.Match(f.Path) &&
+		if f.Reason == snapshot.ReasonGlob && !p.withheld.Match(f.Path) &&
 			(checks.IsTest(f.Path) || checks.IsRunnerSetting(f.Path) || slices.Contains(manifests, f.Path)) {
 			hidden = append(hidden, f.Path)
 		}

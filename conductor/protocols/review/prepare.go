@@ -16,7 +16,7 @@ import (
 	"conduct/internal/git"
 	"conduct/internal/glob"
 	"conduct/internal/plain"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 // Input is the review's part of run.json. The reviewed files, on both sides, are beside it in editsFile.
@@ -24,10 +24,10 @@ type Input struct {
 	Terms
 	Fix bool `json:"fix"`
 	// Title says what is compared with what, and Aim is the messages of the change's commits.
-	Title       string            `json:"change"`
-	Aim         string            `json:"aim"`
-	State       sandbox.State     `json:"state"`
-	NotReviewed []sandbox.Omitted `json:"not_reviewed"`
+	Title       string             `json:"change"`
+	Aim         string             `json:"aim"`
+	State       snapshot.State     `json:"state"`
+	NotReviewed []snapshot.Omitted `json:"not_reviewed"`
 	// Dropped are the checks of the old side that the change removes, or leaves running none of the code.
 	Dropped []checks.Check `json:"dropped_checks,omitempty"`
 	// Hidden are the tests and their settings that only the new side withholds, so that the checks lack them.
@@ -66,8 +66,8 @@ type Pending struct {
 	withheld glob.Set
 	// The rest is set by list.
 	shown      []git.Edit
-	unreviewed []sandbox.Omitted
-	before     *sandbox.Listing
+	unreviewed []snapshot.Omitted
+	before     *snapshot.Listing
 }
 
 // Prepare finds the change, and the settings that it is held to.
@@ -90,9 +90,9 @@ func (p *Pending) Request(req conductor.Request) conductor.Request {
 }
 
 // list also screens the change, and gives the seats the old side's instruction files.
-func (p *Pending) list(ctx context.Context, options sandbox.CopyOptions) (*sandbox.Listing, error) {
+func (p *Pending) list(ctx context.Context, options snapshot.CopyOptions) (*snapshot.Listing, error) {
 	options.State = p.change.State
-	listing, err := sandbox.List(ctx, options)
+	listing, err := snapshot.List(ctx, options)
 	if err == nil && len(p.options.Paths) > 0 {
 		err = p.change.TakeWhole(ctx, listing, p.options.Spec)
 	}
@@ -148,7 +148,7 @@ func (p *Pending) Plan(ctx context.Context, plan *conductor.Plan) error {
 	return plan.Freeze(in, p.bill(in, len(plan.Seats)))
 }
 
-func (p *Pending) input(ctx context.Context, listing *sandbox.Listing) (Input, error) {
+func (p *Pending) input(ctx context.Context, listing *snapshot.Listing) (Input, error) {
 	more, err := p.rubricLines()
 	if err != nil {
 		return Input{}, err
@@ -190,7 +190,7 @@ func (p *Pending) describe(plan *conductor.Plan, in Input, diff *change.Diff, ra
 		plan.Note("%s cannot be reviewed, so the change cannot pass: %s.", plain.Count(n, "changed file"), checks.Names(in.unreviewedPaths()))
 	}
 	for _, e := range p.shown {
-		if len(p.options.Paths) == 0 && (e.Path == settings.ProjectFile || sandbox.IsInstruction(e.Path)) {
+		if len(p.options.Paths) == 0 && (e.Path == settings.ProjectFile || snapshot.IsInstruction(e.Path)) {
 			plan.Note("The change edits %s, and is held to the old side's.", e.Path)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"conduct/conductor"
 	"conduct/internal/fault"
 	"conduct/internal/git"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 func loadEdits(run *conductor.Run) (edits []git.Edit, err error) {
@@ -25,7 +25,7 @@ func loadEdits(run *conductor.Run) (edits []git.Edit, err error) {
 }
 
 // relist lays the reviewed files over the project as it is now, so that the copy still matches the diff.
-func relist(ctx context.Context, run *conductor.Run, options sandbox.CopyOptions) (*sandbox.Listing, error) {
+func relist(ctx context.Context, run *conductor.Run, options snapshot.CopyOptions) (*snapshot.Listing, error) {
 	var in Input
 	err := json.Unmarshal(run.Input, &in)
 	if err != nil {
@@ -38,7 +38,7 @@ func relist(ctx context.Context, run *conductor.Run, options sandbox.CopyOptions
 	if options.State.Edits, err = loadEdits(run); err != nil {
 		return nil, err
 	}
-	listing, err := sandbox.List(ctx, options)
+	listing, err := snapshot.List(ctx, options)
 	if err != nil {
 		return nil, err
 	}

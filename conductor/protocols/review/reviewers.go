@@ -11,7 +11,7 @@ import (
 	"conduct/conductor/change"
 	"conduct/conductor/evidence"
 	"conduct/harness/answer"
-	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 	fixerRole    = "fixer"
 
 	// diffFile is where seats find the diff, and pasteLimit the size up to which it is in their prompts too.
-	diffFile   = sandbox.BriefDir + "/change.diff"
+	diffFile   = snapshot.BriefDir + "/change.diff"
 	pasteLimit = 200 << 10
 )
 
@@ -61,7 +61,7 @@ func (in Input) show(diff *change.Diff, seats []conductor.Seat) shown {
 	}
 	for _, f := range in.NotReviewed {
 		// The name of a restricted bug's file may tell its story.
-		if f.Reason != sandbox.ReasonRestricted && f.Reason != sandbox.ReasonRunFolder {
+		if f.Reason != snapshot.ReasonRestricted && f.Reason != snapshot.ReasonRunFolder {
 			fmt.Fprintf(&unread, "%q (%s)\n", f.Path, f.Reason)
 		}
 	}

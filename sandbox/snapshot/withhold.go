@@ -1,4 +1,4 @@
-package sandbox
+package snapshot
 
 import (
 	"bytes"
@@ -15,6 +15,9 @@ import (
 
 	"conduct/internal/git"
 	"conduct/internal/glob"
+	"conduct/internal/markdown"
+	"conduct/internal/tree"
+	"conduct/sandbox"
 )
 
 // Why a file is withheld.
@@ -52,9 +55,9 @@ type rules struct {
 // place keeps the copy from showing what confinement hides at its real path.
 func (r *rules) place(o CopyOptions) {
 	inside := func(paths []string) (names []string) {
-		project := realPath(r.project)
+		project := sandbox.RealPath(r.project)
 		for _, path := range paths {
-			if name, ok := strings.CutPrefix(realPath(path), project+"/"); ok {
+			if name, ok := strings.CutPrefix(sandbox.RealPath(path), project+"/"); ok {
 				names = append(names, name)
 			}
 		}
@@ -66,7 +69,7 @@ func (r *rules) place(o CopyOptions) {
 	for _, name := range inside(o.RunPaths) {
 		r.folders[name] = ReasonRunFolder
 	}
-	r.logins = inside(append(wellKnownSecrets(os.Getenv("HOME")), o.SecretPaths...))
+	r.logins = inside(append(sandbox.WellKnownSecrets(os.Getenv("HOME")), o.SecretPaths...))
 }
 
 // folderOf returns the outermost withheld folder that holds name.
@@ -95,7 +98,7 @@ func (r *rules) byName(name string) (Omitted, bool) {
 	if folder, ok := r.folderOf(name); ok {
 		return folder, true
 	}
-	switch login := slices.IndexFunc(r.logins, func(dir string) bool { return isBeneath(name, dir) }); {
+	switch login := slices.IndexFunc(r.logins, func(dir string) bool { return tree.IsBeneath(name, dir) }); {
 	case r.bring.Match(name):
 	case secretName(name):
 		return Omitted{name, ReasonSecret}, true
@@ -110,7 +113,7 @@ func (r *rules) byName(name string) (Omitted, bool) {
 // byContent returns why a file is withheld on account of what it holds, or "".
 func (r *rules) byContent(name string, content []byte) string {
 	switch {
-	case r.restricted != nil && isMarkdown(name) && r.restricted(content):
+	case r.restricted != nil && markdown.IsFileName(name) && r.restricted(content):
 		return ReasonRestricted
 	case holdsPrivateKey(content) && !r.bring.Match(name):
 		return ReasonPrivateKey
@@ -121,7 +124,7 @@ func (r *rules) byContent(name string, content []byte) string {
 // restrictedOnDisk reports whether the project's own file is a restricted bug today, whatever a commit or the
 // index says of it. One that cannot be read counts as restricted.
 func (r *rules) restrictedOnDisk(name string) bool {
-	if r.restricted == nil || !isMarkdown(name) {
+	if r.restricted == nil || !markdown.IsFileName(name) {
 		return false
 	}
 	full := filepath.Join(r.project, name)
@@ -227,17 +230,6 @@ func Secret(name string, content []byte) string {
 		return ReasonPrivateKey
 	}
 	return ""
-}
-
-// isMarkdown also takes what an editor or a merge leaves beside such a file: hole.md~, #hole.md#, hole.md.orig.
-func isMarkdown(name string) bool {
-	_, extensions, _ := strings.Cut(strings.TrimRight(path.Base(name), "~#"), ".")
-	for extension := range strings.SplitSeq(strings.ToLower(extensions), ".") {
-		if slices.Contains([]string{"md", "markdown", "mdx", "mdown", "mkd"}, extension) {
-			return true
-		}
-	}
-	return false
 }
 
 var (

@@ -1,4 +1,4 @@
-package sandbox
+package snapshot
 
 import (
 	"bufio"
@@ -20,6 +20,7 @@ import (
 
 	"conduct/internal/git"
 	"conduct/internal/glob"
+	"conduct/internal/tree"
 )
 
 // Copy is the read-only copy of a project that a run's seats share.
@@ -92,7 +93,7 @@ func (c *Copy) fill(ctx context.Context, l *Listing) error {
 	}
 	c.files = make([]copied, len(l.Files))
 	var cloner cloner
-	err := inParallel(ctx, len(l.Files), func(i int, buffer *[]byte) error {
+	err := tree.InParallel(ctx, len(l.Files), func(i int, buffer *[]byte) error {
 		f := l.Files[i]
 		if f.isBlob() {
 			return nil
@@ -115,7 +116,7 @@ func (c *Copy) fill(ctx context.Context, l *Listing) error {
 		}
 	}
 	if dirs = append(dirs, "."); err == nil {
-		err = inParallel(ctx, len(dirs), func(i int, _ *[]byte) error { return os.Chmod(c.Dir+"/"+dirs[i], 0o500) })
+		err = tree.InParallel(ctx, len(dirs), func(i int, _ *[]byte) error { return os.Chmod(c.Dir+"/"+dirs[i], 0o500) })
 	}
 	if err != nil {
 		return err
@@ -135,7 +136,7 @@ func makeFolders(ctx context.Context, root string, dirs []string) error {
 		return err
 	}
 	// All folders are made before any link, so nothing is ever written through one.
-	return inParallel(ctx, len(dirs), func(i int, _ *[]byte) error {
+	return tree.InParallel(ctx, len(dirs), func(i int, _ *[]byte) error {
 		if os.Mkdir(root+"/"+dirs[i], 0o755) == nil {
 			return nil
 		}
@@ -345,5 +346,5 @@ func (f *copied) sameIn(dir string) bool {
 
 // Remove deletes the copy, its manifest and the build caches of its throwaway copies.
 func (c *Copy) Remove() error {
-	return errors.Join(RemoveTree(c.Dir+manifestSuffix), RemoveTree(c.Dir), RemoveTree(c.Dir+cacheSuffix))
+	return errors.Join(tree.Remove(c.Dir+manifestSuffix), tree.Remove(c.Dir), tree.Remove(c.Dir+cacheSuffix))
 }

@@ -1,4 +1,4 @@
-package sandbox
+package tree
 
 import (
 	"context"
@@ -7,13 +7,13 @@ import (
 	"path/filepath"
 )
 
-// RemoveTree deletes a folder, read-only parts too. It follows no link.
-func RemoveTree(dir string) error {
+// Remove deletes a folder, read-only parts too. It follows no link.
+func Remove(dir string) error {
 	// The user waits for the copy to go at the end of every run, so folders are emptied side by side.
 	folders, files := openFolders(dir)
 	if len(folders) > 1 {
 		if root, err := os.OpenRoot(dir); err == nil {
-			_ = inParallel(context.Background(), len(folders), func(i int, _ *[]byte) error {
+			_ = InParallel(context.Background(), len(folders), func(i int, _ *[]byte) error {
 				removeFiles(root, folders[i], files[folders[i]])
 				return nil
 			})

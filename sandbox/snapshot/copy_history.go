@@ -1,4 +1,4 @@
-package sandbox
+package snapshot
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"conduct/internal/git"
+	"conduct/internal/markdown"
 	"conduct/internal/plain"
 )
 
@@ -99,7 +100,7 @@ func parseLog(log, project string) (commits []Commit, edits []git.Edit, blobs lo
 		name, last := records[0], &commits[len(commits)-1]
 		last.Files = append(last.Files, name)
 		for side := range 2 {
-			if strings.HasPrefix(fields[side], "100") && isMarkdown(name) {
+			if strings.HasPrefix(fields[side], "100") && markdown.IsFileName(name) {
 				blobs.entries = append(blobs.entries, git.Entry{Path: name, ID: fields[2+side], Repo: project})
 				blobs.edit = append(blobs.edit, len(edits))
 			}

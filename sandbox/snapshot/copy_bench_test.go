@@ -1,4 +1,4 @@
-package sandbox_test
+package snapshot_test
 
 import (
 	"context"
@@ -14,7 +14,8 @@ import (
 
 	"conduct/conductor/brief"
 	"conduct/fixtures/repo"
-	"conduct/sandbox"
+	"conduct/internal/tree"
+	"conduct/sandbox/snapshot"
 )
 
 // goSource makes a repository of Go's own src, so many times over. With -short it takes only src/internal.
@@ -40,7 +41,7 @@ func goSource(b *testing.B, times int) repo.Project {
 }
 
 func listAndCopy(project, to string) error {
-	listing, err := sandbox.List(context.Background(), sandbox.CopyOptions{Project: project, Restricted: brief.Restricted})
+	listing, err := snapshot.List(context.Background(), snapshot.CopyOptions{Project: project, Restricted: brief.Restricted})
 	if err == nil {
 		_, err = listing.CopyTo(context.Background(), to)
 	}
@@ -51,7 +52,7 @@ func listAndCopy(project, to string) error {
 // until the benchmark ends, since ext4 is slow to reuse the inodes of files that were just deleted.
 func timeCopy(b *testing.B, fill func(to string) error) time.Duration {
 	to := filepath.Join(b.TempDir(), "copy")
-	b.Cleanup(func() { _ = sandbox.RemoveTree(to) })
+	b.Cleanup(func() { _ = tree.Remove(to) })
 	syscall.Sync()
 	started := time.Now()
 	if err := fill(to); err != nil {

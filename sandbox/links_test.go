@@ -3,9 +3,10 @@ package sandbox
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"testing"
+
+	"conduct/internal/tree"
 )
 
 func linkedTree(t *testing.T) string {
@@ -15,20 +16,8 @@ func linkedTree(t *testing.T) string {
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	t.Cleanup(func() { _ = RemoveTree(cmd.Dir) })
+	t.Cleanup(func() { _ = tree.Remove(cmd.Dir) })
 	return cmd.Dir
-}
-
-func TestRemoveTreeOpensClosedFoldersAndFollowsNoLink(t *testing.T) {
-	dir := linkedTree(t)
-	for _, name := range []string{"tree", "link", "missing"} {
-		if err := RemoveTree(filepath.Join(dir, name)); err != nil || present(filepath.Join(dir, name)) {
-			t.Errorf("%s is still there: %v", name, err)
-		}
-	}
-	if !present(filepath.Join(dir, "kept/in/file")) {
-		t.Error("a link was followed")
-	}
 }
 
 func TestAResolverAgreesWithFollowLinks(t *testing.T) {

@@ -1,4 +1,4 @@
-package sandbox
+package snapshot
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"conduct/internal/git"
+	"conduct/internal/tree"
 )
 
 // Before returns the listing as it was before edits, to read that side's Instructions and [Listing.FS].
@@ -32,7 +33,7 @@ func (l *Listing) order() {
 func (c *Copy) HoldsWithheld(options CopyOptions) bool {
 	l, err := newListing(options)
 	if err != nil {
-		return isFolder(options.Project)
+		return tree.IsDir(options.Project)
 	}
 	for _, name := range c.Paths() {
 		l.Files = append(l.Files, File{Path: name})

@@ -1,4 +1,4 @@
-package sandbox
+package snapshot
 
 import (
 	"os/exec"
@@ -10,11 +10,12 @@ import (
 
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
+	"conduct/sandbox"
 )
 
 // atEachLevel runs a shell line in a patched throwaway copy of p, and expects that output.
 func atEachLevel(t *testing.T, p repo.Project, patch, line, want string) {
-	for _, level := range []Level{Bubblewrap, Landlock, CopyOnly} {
+	for _, level := range []sandbox.Level{sandbox.Bubblewrap, sandbox.Landlock, sandbox.CopyOnly} {
 		t.Run(string(level), func(t *testing.T) {
 			if err := level.Check(t.Context()); err != nil {
 				lab.Unavailable(t, "%v", err)
@@ -22,7 +23,7 @@ func atEachLevel(t *testing.T, p repo.Project, patch, line, want string) {
 			before := repo.Read(t, p.Dir)
 			w, _ := throwawayOf(t, p, []byte(patch))
 			var out strings.Builder
-			result, err := w.Command(t.Context(), Policy{Level: level, Project: p.Dir}, Command{Line: line, Env: []string{"GIVEN=given"}, Output: &out})
+			result, err := w.Command(t.Context(), sandbox.Policy{Level: level, Project: p.Dir}, Command{Line: line, Env: []string{"GIVEN=given"}, Output: &out})
 			if err != nil || result.Exit != 0 || out.String() != want {
 				t.Errorf("%+v, %v, output:\n%s", result, err, &out)
 			}
@@ -59,7 +60,7 @@ func TestAnEditableInstallImportsTheThrowaway(t *testing.T) {
 
 func TestACommandThatTimesOutHasFailed(t *testing.T) {
 	w, _ := throwawayOf(t, repo.New(t, repo.Files{"a": "a"}))
-	result, err := w.Command(t.Context(), Policy{Level: CopyOnly}, Command{Line: "trap 'exit 0' TERM; sleep 600 & wait", Timeout: 100 * time.Millisecond})
+	result, err := w.Command(t.Context(), sandbox.Policy{Level: sandbox.CopyOnly}, Command{Line: "trap 'exit 0' TERM; sleep 600 & wait", Timeout: 100 * time.Millisecond})
 	if err != nil || !result.TimedOut || result.Exit == 0 {
 		t.Errorf("%+v, %v", result, err)
 	}
@@ -82,5 +83,5 @@ func TestADependencyFolderBringsNothingWithheld(t *testing.T) {
 	}
 	kept["node_modules/open/a.js"] = ""
 	wantSame(t, kept, repo.Read(t, w.Dir))
-	wantSame(t, 0, len(w.Policy(Policy{}).Read))
+	wantSame(t, 0, len(w.Policy(sandbox.Policy{}).Read))
 }

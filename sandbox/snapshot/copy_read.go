@@ -1,4 +1,4 @@
-package sandbox
+package snapshot
 
 import (
 	"context"
@@ -9,16 +9,15 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"conduct/internal/fault"
 	"conduct/internal/git"
+	"conduct/internal/tree"
 )
 
 // read screens and hashes every candidate. A file that turns out to be missing, or a socket, a device or a
@@ -32,7 +31,7 @@ func (l *Listing) read(ctx context.Context) error {
 		}
 		return nil
 	}
-	err := inParallel(ctx, len(l.Files), func(i int, buffer *[]byte) error {
+	err := tree.InParallel(ctx, len(l.Files), func(i int, buffer *[]byte) error {
 		switch f := &l.Files[i]; {
 		case f.origin == nil:
 			if err := l.readFromDisk(f, buffer); err != nil {
@@ -160,33 +159,6 @@ func (s stamp) mode() git.Mode {
 		return git.ModeOf(fs.FileMode(s.Mode).Perm())
 	}
 	return ""
-}
-
-// inParallel calls do for 0 to n-1, each worker with a buffer of its own. A worker takes long runs of
-// neighbours, since two that create files in one folder would wait on its lock.
-func inParallel(ctx context.Context, n int, do func(i int, buffer *[]byte) error) error {
-	workers := min(runtime.GOMAXPROCS(0), 8)
-	run := min(max(n/(4*workers), 1), 256)
-	var next atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
-	for range workers {
-		group.Go(func() error {
-			var buffer []byte
-			for ctx.Err() == nil {
-				end := int(next.Add(int64(run)))
-				for i := end - run; i < min(end, n); i++ {
-					if err := do(i, &buffer); err != nil {
-						return err
-					}
-				}
-				if end >= n {
-					return nil
-				}
-			}
-			return ctx.Err()
-		})
-	}
-	return group.Wait()
 }
 
 // keepLinksInside makes an absolute link into the project a relative one, and leaves out links that leave it.

@@ -1,4 +1,4 @@
-package sandbox
+package snapshot
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"conduct/internal/git"
+	"conduct/internal/tree"
 )
 
 // Patch returns the difference from the [Copy] as a binary git patch, so it includes the patches that the
@@ -37,7 +38,7 @@ func (t *Throwaway) edits(ctx context.Context) ([]git.Edit, error) {
 	slices.Sort(names)
 	names = slices.Compact(names)
 	edits := make([]git.Edit, len(names))
-	err = inParallel(ctx, len(names), func(i int, _ *[]byte) (err error) {
+	err = tree.InParallel(ctx, len(names), func(i int, _ *[]byte) (err error) {
 		e := git.Edit{Path: names[i]}
 		if e.Old, err = git.ReadFile(t.base.Dir, e.Path); err != nil {
 			return err

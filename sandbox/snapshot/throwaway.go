@@ -1,4 +1,4 @@
-package sandbox
+package snapshot
 
 import (
 	"context"
@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"conduct/internal/git"
+	"conduct/internal/tree"
+	"conduct/sandbox"
 )
 
 // Throwaway is a writable copy of a [Copy], for a step that edits or for the project's own commands. It is a
@@ -81,7 +83,7 @@ func cloneFiles(ctx context.Context, from, to string, names []string) error {
 		return err
 	}
 	var cloner cloner
-	return inParallel(ctx, len(names), func(i int, _ *[]byte) error {
+	return tree.InParallel(ctx, len(names), func(i int, _ *[]byte) error {
 		source, target := from+"/"+names[i], to+"/"+names[i]
 		now, err := stampOf(source)
 		switch {
@@ -100,7 +102,7 @@ func cloneFiles(ctx context.Context, from, to string, names []string) error {
 
 // Remove deletes the throwaway copy.
 func (t *Throwaway) Remove() error {
-	return errors.Join(RemoveTree(t.Dir), RemoveTree(t.Dir+scratchSuffix))
+	return errors.Join(tree.Remove(t.Dir), tree.Remove(t.Dir+scratchSuffix))
 }
 
 // Command is a shell line to run in a throwaway copy.
@@ -126,7 +128,7 @@ type CommandResult struct {
 
 // Command runs a command at the top of the throwaway copy, confined. Its failing or timing out is a result; the
 // error is for a cancelled ctx, or a shell that could not be started.
-func (t *Throwaway) Command(ctx context.Context, base Policy, c Command) (CommandResult, error) {
+func (t *Throwaway) Command(ctx context.Context, base sandbox.Policy, c Command) (CommandResult, error) {
 	policy := t.Policy(base)
 	policy.NoNetwork = base.NoNetwork || !c.Network
 	if policy.Scratch == "" {
@@ -137,7 +139,7 @@ func (t *Throwaway) Command(ctx context.Context, base Policy, c Command) (Comman
 		if err != nil {
 			return CommandResult{}, err
 		}
-		defer RemoveTree(scratch) //nolint:errcheck // Remove tries again.
+		defer tree.Remove(scratch) //nolint:errcheck // Remove tries again.
 		policy.Scratch = scratch
 	}
 	policy.Env = append(policy.Env, c.Env...)
@@ -148,7 +150,7 @@ func (t *Throwaway) Command(ctx context.Context, base Policy, c Command) (Comman
 		defer cancel()
 	}
 	started := time.Now()
-	exit, err := Run(limited, policy, Process{Argv: []string{"/bin/sh", "-c", c.Line}, Env: BaseEnv(), Stdout: c.Output, Stderr: c.Output})
+	exit, err := sandbox.Run(limited, policy, sandbox.Process{Argv: []string{"/bin/sh", "-c", c.Line}, Env: sandbox.BaseEnv(), Stdout: c.Output, Stderr: c.Output})
 	result := CommandResult{Exit: exit.Code, Seconds: time.Since(started).Seconds()}
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		const timeoutExit = 124 // as timeout(1)
@@ -159,7 +161,7 @@ func (t *Throwaway) Command(ctx context.Context, base Policy, c Command) (Comman
 
 // Policy returns base for a process that works in the throwaway copy: it may write there and in the run's build
 // caches, and read the project's virtual environments.
-func (t *Throwaway) Policy(base Policy) Policy {
+func (t *Throwaway) Policy(base sandbox.Policy) sandbox.Policy {
 	p := base
 	p.Dir, p.DirWritable = t.Dir, true
 	p.Write = append(slices.Clone(base.Write), t.cache())
