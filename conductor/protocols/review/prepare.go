@@ -1,9 +1,7 @@
 package review
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"fmt"
 	"slices"
 	"strings"
@@ -140,11 +138,11 @@ func (p *Pending) Plan(ctx context.Context, plan *conductor.Plan) error {
 		return err
 	}
 	p.describe(plan, in, diff, rating)
-	var edits bytes.Buffer
-	if err := gob.NewEncoder(&edits).Encode(p.shown); err != nil {
+	edits, err := change.EncodeEdits(p.shown)
+	if err != nil {
 		return err
 	}
-	plan.Keep(editsFile, edits.Bytes())
+	plan.Keep(editsFile, edits)
 	return plan.Freeze(in, p.bill(in, len(plan.Seats)))
 }
 

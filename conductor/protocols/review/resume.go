@@ -1,13 +1,12 @@
 package review
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"encoding/json"
 	"os"
 
 	"conduct/conductor"
+	"conduct/conductor/change"
 	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/sandbox/snapshot"
@@ -16,7 +15,7 @@ import (
 func loadEdits(run *conductor.Run) (edits []git.Edit, err error) {
 	data, err := os.ReadFile(run.Path(editsFile))
 	if err == nil {
-		err = gob.NewDecoder(bytes.NewReader(data)).Decode(&edits)
+		edits, err = change.DecodeEdits(data)
 	}
 	if err != nil {
 		return nil, fault.Usage("the change under review, in %s, cannot be read: %w", run.Path(editsFile), err).Hint("start a new review")
