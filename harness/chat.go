@@ -12,32 +12,29 @@ import (
 	"conduct/harness/dialect"
 )
 
-// chatCommand is the hidden subcommand that is the CLI of a harness without tools:
+// ChatCommand is the hidden subcommand that is the CLI of a harness without tools:
 //
 //	conduct __chat SERVER ENDPOINT MODEL [OPTION=VALUE...]
 //
 // The servers' own clients cut a long prompt in silence, or fetch a missing model. It is a process, not a
 // request from conduct itself, so that the kernel confines it like any other seat. It prints the dialect "events".
-const chatCommand = "__chat"
+const ChatCommand = "__chat"
 
-// ChildMain does the work of the hidden subcommand and exits, if that is what this process was started for.
-func ChildMain() {
-	if len(os.Args) < 2 || os.Args[1] != chatCommand {
-		return
-	}
+// ChatMain runs [ChatCommand] with the arguments that follow it, and returns the exit code.
+func ChatMain(args []string) int {
 	out := json.NewEncoder(os.Stdout)
 	emit := func(e dialect.Event) { _ = out.Encode(e) } // a closed pipe means that the call is over
-	if err := chat(os.Args[2:], emit); err != nil {
+	if err := chat(args, emit); err != nil {
 		emit(dialect.Event{Done: true, Failure: err.Error()})
-		os.Exit(1)
+		return 1
 	}
 	emit(dialect.Event{Done: true})
-	os.Exit(0)
+	return 0
 }
 
 func chat(args []string, emit func(dialect.Event)) error {
 	if len(args) < 3 {
-		return errors.New("usage: conduct " + chatCommand + " SERVER ENDPOINT MODEL [OPTION=VALUE...]")
+		return errors.New("usage: conduct " + ChatCommand + " SERVER ENDPOINT MODEL [OPTION=VALUE...]")
 	}
 	server, ok := dialect.GetServer(args[0])
 	if !ok {

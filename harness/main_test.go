@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"conduct/cmd/conduct/reexec"
 	"conduct/fixtures/lab"
 	"conduct/harness"
 	"conduct/harness/answer"
@@ -13,7 +14,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	harness.ChildMain()
+	reexec.Dispatch()
 	lab.Main(m)
 }
 

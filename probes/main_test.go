@@ -3,11 +3,11 @@ package probes
 import (
 	"testing"
 
+	"conduct/cmd/conduct/reexec"
 	"conduct/fixtures/lab"
-	"conduct/harness"
 )
 
 func TestMain(m *testing.M) {
-	harness.ChildMain()
+	reexec.Dispatch()
 	lab.Main(m)
 }

@@ -13,8 +13,6 @@ import (
 	"time"
 )
 
-const tryMode = "try"
-
 // Action is something that a confined process can try.
 type Action string
 
@@ -51,7 +49,7 @@ func Try(ctx context.Context, policy Policy, attempts ...Attempt) ([]string, err
 	}
 	var stdout bytes.Buffer
 	var stderr headBuffer
-	process := Process{Argv: []string{self, keeperCommand, tryMode}, Stdin: bytes.NewReader(list), Stdout: &stdout, Stderr: &stderr}
+	process := Process{Argv: []string{self, TryArg}, Stdin: bytes.NewReader(list), Stdout: &stdout, Stderr: &stderr}
 	if _, err := Run(ctx, policy, process); err != nil {
 		return nil, err
 	}
@@ -62,7 +60,8 @@ func Try(ctx context.Context, policy Policy, attempts ...Attempt) ([]string, err
 	return failures, nil
 }
 
-func makeAttempts() error {
+// MakeAttempts is the main function of the process that [Try] starts with [TryArg].
+func MakeAttempts() error {
 	var attempts []Attempt
 	if err := json.NewDecoder(os.Stdin).Decode(&attempts); err != nil {
 		return err

@@ -14,3 +14,6 @@ func (order) confineThread() error { return nil }
 func adoptOrphans() error { return nil }
 
 func descendants() []int { return nil }
+
+// isMainThread may always be false on macOS, where no single thread is confined.
+func isMainThread() bool { return false }

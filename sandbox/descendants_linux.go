@@ -43,3 +43,5 @@ func descendants() []int {
 	}
 	return found
 }
+
+func isMainThread() bool { return unix.Gettid() == unix.Getpid() }

@@ -14,8 +14,8 @@
 //
 // [StandBy] builds a sandbox ahead of its process, so that Run need not wait for one.
 //
-// Run starts the current executable again as the call's keeper. Importing this package is enough to make a
-// program, a test binary too, play that part.
+// Run starts the current executable again as the call's keeper. A program that calls Run must handle
+// [SuperviseArg], as conduct/cmd/conduct/reexec does.
 //
 // What each level stops, and what it does not, is in docs/confinement.md.
 package sandbox

@@ -18,8 +18,7 @@ import (
 // The keeper is conduct started again, as the parent of one call's process. It confines the process, reaps
 // what that leaves behind, and ends them all when its line to conduct closes, as it does when conduct dies.
 const (
-	keeperCommand = "__keeper"
-	lineFD        = 3
+	lineFD = 3
 	// grace is the time between SIGTERM and SIGKILL.
 	grace = 2 * time.Second
 	// patience bounds the wait for a process that SIGKILL does not end.
@@ -57,30 +56,8 @@ type notice struct {
 	Code    int
 }
 
-// init does the work of a call's keeper, of [Try] or of [SweepIfKilled], and exits, if that is what this process
-// was started for. Every call waits for its keeper, which so skips the start-up of the packages that it never uses.
-func init() {
-	if len(os.Args) < 2 || os.Args[1] != keeperCommand {
-		return
-	}
-	var err error
-	switch args := os.Args[2:]; {
-	case len(args) == 1 && args[0] == tryMode:
-		err = makeAttempts()
-	case len(args) == 2 && args[0] == sweepMode:
-		err = sweep(args[1])
-	default:
-		err = keep()
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	syscall.Exit(0) // os.Exit waits a second under the race detector
-}
-
-func keep() error {
-	runtime.LockOSThread() // the main thread must not be the one that is confined
+// Supervise is the main function of the process that [Run] starts with [SuperviseArg].
+func Supervise() error {
 	sealDescriptors()
 	line, err := unixConn(os.NewFile(lineFD, "line"))
 	if err != nil {
@@ -145,19 +122,33 @@ func (o order) start() (pid int, err error) {
 		// In a session of its own, the process cannot type into the user's terminal.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: o.TTY, Ctty: 1},
 	}
-	started := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-		err := o.confineThread()
-		if err == nil {
-			err = cmd.Start()
+	err = onDisposableThread(func() error {
+		if err := o.confineThread(); err != nil {
+			return err
 		}
-		started <- err
-	}()
-	if err := <-started; err != nil {
+		return cmd.Start()
+	})
+	if err != nil {
 		return 0, err
 	}
 	return cmd.Process.Pid, nil
+}
+
+// onDisposableThread calls f on a thread that ends afterwards. That is never the main thread, which cannot end, and
+// whose credentials the kernel uses for the whole process.
+func onDisposableThread(f func() error) error {
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		if isMainThread() {
+			// While this goroutine holds the main thread, the next one must get another.
+			defer runtime.UnlockOSThread()
+			done <- onDisposableThread(f)
+			return
+		}
+		done <- f()
+	}()
+	return <-done
 }
 
 // supervise waits for the process to exit or for stop, ends all that is left, and returns the exit code.

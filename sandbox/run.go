@@ -15,6 +15,14 @@ import (
 	"conduct/internal/tree"
 )
 
+// These first arguments tell the current executable which job it was started again for. They look like flags, so
+// that a test binary that does not handle them exits with a usage error instead of running its tests again.
+const (
+	SuperviseArg = "-conduct.supervise" // for [Supervise]
+	TryArg       = "-conduct.try"       // for [MakeAttempts]
+	SweepArg     = "-conduct.sweep"     // for [Sweep]
+)
+
 // ErrStart is wrapped by the error of a process that never started.
 var ErrStart = errors.New("could not start")
 
@@ -129,7 +137,7 @@ func (l *launch) prepare(policy Policy) error {
 	if err != nil {
 		return err
 	}
-	l.argv = []string{self, keeperCommand}
+	l.argv = []string{self, SuperviseArg}
 	if policy.Forward != "" {
 		if err := checkForward(policy.Forward); err != nil {
 			return err

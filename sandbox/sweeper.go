@@ -10,8 +10,6 @@ import (
 	"conduct/internal/tree"
 )
 
-const sweepMode = "sweep"
-
 // SweepIfKilled starts a process that removes the folder of a lock file if this process dies while it holds
 // the lock. Call dismiss before letting go of the lock.
 func SweepIfKilled(lockFile string) (dismiss func(), err error) {
@@ -19,7 +17,7 @@ func SweepIfKilled(lockFile string) (dismiss func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(self, keeperCommand, sweepMode, lockFile)
+	cmd := exec.Command(self, SweepArg, lockFile)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, err
@@ -30,7 +28,8 @@ func SweepIfKilled(lockFile string) (dismiss func(), err error) {
 	}, nil
 }
 
-func sweep(lockFile string) error {
+// Sweep is the main function of the process that [SweepIfKilled] starts with [SweepArg].
+func Sweep(lockFile string) error {
 	lock, err := os.Open(lockFile)
 	if err != nil {
 		return err

@@ -8,20 +8,18 @@ import (
 	"context"
 	"io"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
+	"conduct/cmd/conduct/reexec"
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
 	"conduct/conductor/protocols/debate"
 	"conduct/conductor/protocols/debug"
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/protocols/verify"
-	"conduct/fixtures/agent"
-	"conduct/harness"
 	"conduct/internal/fault"
 )
 
@@ -56,19 +54,6 @@ type commands struct {
 	Complete   completeCommand   `cmd:"" name:"__complete" hidden:""`
 }
 
-// grammarFor leaves out the other commands when args name one that starts a run. Building them all takes longer
-// than the rest of conduct's start.
-func grammarFor(args []string) any {
-	all := reflect.TypeFor[commands]()
-	for field := range all.Fields() {
-		named := func(p conductor.Protocol) bool { return p.Name == args[0] && strings.EqualFold(p.Name, field.Name) }
-		if slices.ContainsFunc(protocols(), named) {
-			return reflect.New(reflect.StructOf([]reflect.StructField{all.Field(0), field})).Interface()
-		}
-	}
-	return &commands{}
-}
-
 // protocols are those that a run folder may name.
 func protocols() []conductor.Protocol {
 	return []conductor.Protocol{
@@ -93,8 +78,7 @@ type app struct {
 func (a *app) canAsk() bool { return view.IsTerminal(a.stdin) && view.IsTerminal(a.stderr) }
 
 func main() {
-	harness.ChildMain()
-	agent.ChildMain()
+	reexec.Dispatch()
 
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	ctx := a.watchSignals()
@@ -108,7 +92,7 @@ func (a *app) run(ctx context.Context, args []string) error {
 	case args[0] == "help" || args[0] == "version":
 		args = slices.Concat(args[1:], []string{"--" + args[0]})
 	}
-	parser, err := kong.New(grammarFor(args),
+	parser, err := kong.New(&commands{},
 		kong.Name("conduct"),
 		kong.Description("Make the agent CLIs that you already pay for argue about your code."),
 		kong.Vars{"version": "conduct " + fullVersion()},

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"conduct/cmd/conduct/reexec"
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
@@ -20,6 +21,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	reexec.Dispatch()
 	lab.Main(m)
 }
 

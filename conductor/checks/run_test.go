@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"conduct/cmd/conduct/reexec"
 	"conduct/conductor/checks"
 	"conduct/fixtures/lab"
 
@@ -16,6 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	reexec.Dispatch()
 	lab.Main(m)
 }
 

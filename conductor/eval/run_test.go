@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"conduct/cmd/conduct/reexec"
 	"conduct/conductor/eval"
 	"conduct/conductor/eval/cases"
 	"conduct/fixtures/contract"
@@ -17,7 +18,10 @@ import (
 	"conduct/sandbox/snapshot"
 )
 
-func TestMain(m *testing.M) { lab.Main(m) }
+func TestMain(m *testing.M) {
+	reexec.Dispatch()
+	lab.Main(m)
+}
 
 // evalLab is a lab with the shipped cases written out in its folder "cases".
 type evalLab struct {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"conduct/cmd/conduct/reexec"
 	"conduct/conductor"
 	"conduct/conductor/protocols/debug"
 	"conduct/fixtures/contract"
@@ -17,7 +18,10 @@ import (
 	"conduct/fixtures/samples"
 )
 
-func TestMain(m *testing.M) { lab.Main(m) }
+func TestMain(m *testing.M) {
+	reexec.Dispatch()
+	lab.Main(m)
+}
 
 // fixScene is a project in which the scripted seats find the cause in two short rounds, so that a test is about the fix.
 type fixScene struct {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"conduct/cmd/conduct/reexec"
 	"conduct/conductor/protocols/review"
 	"conduct/fixtures/agent"
 	"conduct/fixtures/contract"
@@ -16,6 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	reexec.Dispatch()
 	lab.Main(m)
 }
 
