@@ -69,12 +69,14 @@ func NewDiff(ctx context.Context, edits []git.Edit) (*Diff, error) {
 		return nil, err
 	}
 	d := &Diff{Text: string(text)}
-	d.parse()
+	if d.Files, err = parseFiles(d.Text); err != nil {
+		return nil, fmt.Errorf("parsing the diff of the change: %w", err)
+	}
 	return d, nil
 }
 
 func show(c git.Content) git.Content {
-	switch text := readable(c.Data); {
+	switch text := displayText(c.Data); {
 	case c.Mode == git.Submodule:
 		return git.Content{Mode: git.Regular, Data: fmt.Appendf(nil, "Subproject commit %s\n", c.Data)}
 	case c.TooLarge || text == nil:
@@ -86,9 +88,9 @@ func show(c git.Content) git.Content {
 	return c
 }
 
-// readable returns a file as UTF-8 in which nothing is invisible, or nil if it is binary. A stray NUL does not
+// displayText returns a file as UTF-8 in which nothing is invisible, or nil if it is binary. A stray NUL does not
 // make it binary, as it would for git, and a direction override cannot reorder what a reviewer sees.
-func readable(data []byte) []byte {
+func displayText(data []byte) []byte {
 	if !utf8.Valid(data) || bytes.Count(data, []byte{0}) > len(data)/10 {
 		text, err := textfile.Decode("", data)
 		if err != nil {
@@ -109,61 +111,4 @@ func readable(data []byte) []byte {
 		}
 	}
 	return out
-}
-
-func (d *Diff) parse() {
-	var f *File
-	inHunk, number := false, 0
-	for text := range strings.Lines(d.Text) {
-		text = strings.TrimSuffix(text, "\n")
-		switch {
-		case strings.HasPrefix(text, "diff --git "):
-			// Without a rename the two names are the same, and so of the same length.
-			names := strings.TrimPrefix(text, "diff --git ")
-			d.Files = append(d.Files, File{Path: strings.TrimPrefix(unquote(names[len(names)/2+1:]), "b/"), Status: "modified"})
-			f, inHunk = &d.Files[len(d.Files)-1], false
-		case strings.HasPrefix(text, "@@ "):
-			start, count, _ := strings.Cut(strings.Fields(text)[2], ",")
-			if number, _ = strconv.Atoi(start); count == "0" {
-				number++
-			}
-			inHunk = true
-		case inHunk && text != "" && text[0] != '\\':
-			f.lines = append(f.lines, line{text[0], number, text[1:]})
-			switch text[0] {
-			case '-':
-				f.Removed++
-			case '+':
-				f.Added++
-				fallthrough
-			default:
-				number++
-			}
-		case !inHunk:
-			f.readHeader(text)
-		}
-	}
-}
-
-func (f *File) readHeader(text string) {
-	if name, ok := strings.CutPrefix(text, "rename from "); ok {
-		f.Status, f.From = "renamed", unquote(name)
-	} else if name, ok := strings.CutPrefix(text, "rename to "); ok {
-		f.Path = unquote(name)
-	}
-	switch {
-	case strings.HasPrefix(text, "new file "):
-		f.Status = "added"
-	case strings.HasPrefix(text, "deleted file "):
-		f.Status = "deleted"
-	case strings.HasPrefix(text, "Binary files "):
-		f.Binary = true
-	}
-}
-
-func unquote(name string) string {
-	if unquoted, err := strconv.Unquote(name); err == nil && name[0] == '"' {
-		return unquoted
-	}
-	return name
 }

@@ -122,7 +122,7 @@ func sameCode(e git.Edit) bool {
 	if e.Old.Mode != e.New.Mode || e.Old.TooLarge || e.New.TooLarge || e.New.Mode == git.Symlink {
 		return false
 	}
-	old, latest := string(readable(e.Old.Data)), string(readable(e.New.Data))
+	old, latest := string(displayText(e.Old.Data)), string(displayText(e.New.Data))
 	switch extension := " " + strings.ToLower(path.Ext(e.Path)) + " "; {
 	case extension == " .go ":
 		// A comment above import "C" is C code.

@@ -60,7 +60,7 @@ func Screen(listing *snapshot.Listing, edits []git.Edit) (shown []git.Edit, unre
 			reason = "submodule whose commit is not at hand"
 		case e.Old.Mode == git.Submodule && slices.ContainsFunc(edits, func(o git.Edit) bool { return strings.HasPrefix(o.Path, e.Path+"/") }):
 			continue // Its files are there as additions.
-		case isSource(e.Path) && readable(e.New.Data) == nil:
+		case isSource(e.Path) && displayText(e.New.Data) == nil:
 			reason = "source file that is not text"
 		}
 		if reason == "" {
