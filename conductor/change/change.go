@@ -1,9 +1,9 @@
-// Package change turns the ways of naming a change into the files that it edits, and those into a diff.
+// Package change finds the files that a change edits, and writes them as a diff for reviewers.
 //
-// [Find] resolves a [Spec]: uncommitted work, the index, a branch, a commit, a patch or whole files. Its
-// edits are raw, and must be screened by the copy's rules before they are shown to anyone. [NewDiff] then writes
-// them as reviewers read them. No attribute or setting of the project has a say in that diff, so a change
-// cannot hide itself. A [Diff] also checks citations of its lines, and [Risk] rates edits by rule.
+// [Find] resolves a [Spec]: uncommitted work, the index, a branch, a commit, a patch or whole files. The edits that it
+// returns may contain secrets, so they must pass through [Screen] before anyone sees them. [NewDiff] then writes the
+// diff. It ignores the project's git attributes and settings, so a change cannot hide itself. [Diff.Locate] checks a
+// reviewer's quote against the diff, and [Risk] rates edits by fixed rules.
 package change
 
 import (
@@ -23,7 +23,7 @@ import (
 
 // Spec names a change. The zero value is uncommitted work or, on a clean tree, the branch against its base.
 type Spec struct {
-	// Base goes alone, or with Staged or Commit, and moves the old side back to the merge base.
+	// Base moves the old side back to the merge base with this branch or commit. It may be combined with Staged or Commit.
 	Base   string
 	Staged bool
 	// IndexFile is the index that git gave a hook, if any.
@@ -35,12 +35,12 @@ type Spec struct {
 	// Paths are files and folders, relative to the project, to review whole.
 	Paths []string
 
-	// Outputs are this run's own files, such as where its output is redirected. Untracked, they are no change.
+	// Outputs are this run's own files, such as the one that its output is redirected to. They do not count as new files.
 	Outputs []os.FileInfo
 	Limits  git.Limits
 }
 
-// Change is two sides of a project.
+// Change is the difference between two versions of a project, called the old side and the new side.
 type Change struct {
 	// Title says what is compared with what.
 	Title string
@@ -51,9 +51,9 @@ type Change struct {
 	Edits []git.Edit
 
 	project string
-	// old lists the old side where that is a commit; onDisk is set where it is the work tree instead.
-	old, latest []git.Entry
-	onDisk      bool
+	// oldFiles lists the old side if that is a commit. If the old side is the work tree, oldOnDisk is set instead.
+	oldFiles, newFiles []git.Entry
+	oldOnDisk          bool
 }
 
 // Find resolves spec in a project. A change with no edits is not an error here.
@@ -63,7 +63,7 @@ func Find(ctx context.Context, project string, spec Spec) (*Change, error) {
 	case spec.PatchName != "":
 		return f.patch(ctx)
 	case len(spec.Paths) > 0:
-		return &Change{Title: "the whole of " + strings.Join(spec.Paths, ", "), project: project, onDisk: true}, nil
+		return &Change{Title: "the whole of " + strings.Join(spec.Paths, ", "), project: project, oldOnDisk: true}, nil
 	}
 	if _, err := f.repo.Run(ctx, "rev-parse", "--git-dir"); err != nil {
 		if !git.IsNoRepository(err) {
@@ -84,15 +84,17 @@ type finder struct {
 }
 
 func (f finder) patch(ctx context.Context) (*Change, error) {
-	c := &Change{Title: "the patch " + f.PatchName, project: f.repo.Dir, onDisk: true}
+	c := &Change{Title: "the patch " + f.PatchName, project: f.repo.Dir, oldOnDisk: true}
 	if strings.TrimSpace(string(f.Patch)) == "" {
 		return c, nil
 	}
 	var err error
 	c.Edits, err = git.Patched(ctx, f.repo.Dir, f.Patch)
-	if text, undecodable := textfile.Decode(f.PatchName, f.Patch); err != nil && undecodable == nil && text != string(f.Patch) {
-		// A shell or an editor has saved it as UTF-16, or with CRLF.
-		c.Edits, err = git.Patched(ctx, f.repo.Dir, []byte(text))
+	if err != nil {
+		// A shell or an editor may have saved the patch as UTF-16, or with CRLF.
+		if text, decodeErr := textfile.Decode(f.PatchName, f.Patch); decodeErr == nil && text != string(f.Patch) {
+			c.Edits, err = git.Patched(ctx, f.repo.Dir, []byte(text))
+		}
 	}
 	c.State.Edits = c.Edits
 	return c, err
@@ -115,14 +117,15 @@ func (f finder) commit(ctx context.Context) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.latest, err = f.repo.Tree(ctx, id); err != nil {
+	if c.newFiles, err = f.repo.Tree(ctx, id); err != nil {
 		return nil, err
 	}
 	c.Title = fmt.Sprintf("commit %.8s against %s", id, against)
 	return c, f.compare(ctx, c, old)
 }
 
-// parent reads the commit itself: a shallow clone's oldest commit looks like a root to every other command.
+// parent returns the first parent of a commit, and its name for the title. It reads the raw commit, because every other
+// git command treats the oldest commit of a shallow clone as a root.
 func (f finder) parent(ctx context.Context, id string) (parent, name string, err error) {
 	raw, err := f.repo.Run(ctx, "cat-file", "commit", id)
 	if err != nil {
@@ -135,7 +138,7 @@ func (f finder) parent(ctx context.Context, id string) (parent, name string, err
 	}
 	parent, _, _ = strings.Cut(parents[0], "\n")
 	if _, ok := f.repo.Commit(ctx, parent); !ok {
-		return "", "", fault.Usage("the parent of commit %.8s is not in this shallow clone", id).Hint("%s", deepen)
+		return "", "", fault.Usage("the parent of commit %.8s is not in this shallow clone", id).Hint("%s", unshallowHint)
 	}
 	if len(parents) > 1 {
 		return parent, fmt.Sprintf("its first parent (%.8s)", parent), nil
@@ -143,36 +146,41 @@ func (f finder) parent(ctx context.Context, id string) (parent, name string, err
 	return parent, fmt.Sprintf("its parent (%.8s)", parent), nil
 }
 
-const deepen = `run "git fetch --unshallow"; in GitHub Actions, check out with fetch-depth: 0`
+const unshallowHint = `run "git fetch --unshallow"; in GitHub Actions, check out with fetch-depth: 0`
 
 // current compares the work tree or the index with HEAD or a merge base.
 func (f finder) current(ctx context.Context) (c *Change, err error) {
-	c, what := &Change{}, "uncommitted work"
+	c = &Change{}
+	what := "uncommitted work"
 	if f.Staged {
-		what, c.State = "staged work", snapshot.State{Staged: true, IndexFile: f.IndexFile}
-		c.latest, err = git.Repo{Dir: f.repo.Dir, Index: f.IndexFile}.Staged(ctx)
+		what = "staged work"
+		c.State = snapshot.State{Staged: true, IndexFile: f.IndexFile}
+		c.newFiles, err = git.Repo{Dir: f.repo.Dir, Index: f.IndexFile}.Staged(ctx)
 	} else {
-		c.latest, err = f.repo.Working(ctx)
+		c.newFiles, err = f.repo.Working(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	head, born := f.repo.Commit(ctx, "HEAD")
+	head, hasHead := f.repo.Commit(ctx, "HEAD")
 	base := f.Base
 	if base == "" {
 		c.Title = what + " against an empty project"
-		if born {
+		if hasHead {
 			c.Title = fmt.Sprintf("%s against HEAD (%.8s)", what, head)
 		}
-		if err := f.compare(ctx, c, head); err != nil || len(c.Edits) > 0 || f.Staged || !born {
+		if err := f.compare(ctx, c, head); err != nil {
 			return c, err
+		}
+		if len(c.Edits) > 0 || f.Staged || !hasHead {
+			return c, nil
 		}
 		if base = f.defaultBase(ctx); base == "" {
 			return nil, fault.Usage("there is no uncommitted work, and no origin/HEAD, main or master to compare the branch with").
 				Hint("name the base with --base, or a commit with --commit")
 		}
 	}
-	if !born {
+	if !hasHead {
 		return nil, fault.Usage("--base needs a commit, and this repository has none").Hint("leave --base out to review every file")
 	}
 	old, against, err := f.mergeBase(ctx, base, head)
@@ -180,7 +188,8 @@ func (f finder) current(ctx context.Context) (c *Change, err error) {
 		return nil, err
 	}
 	branch, _ := f.repo.Line(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
-	c.Title, c.Log = fmt.Sprintf("%s (%.8s)", cmp.Or(branch, "HEAD"), head), old+".."+head
+	c.Log = old + ".." + head
+	c.Title = fmt.Sprintf("%s (%.8s)", cmp.Or(branch, "HEAD"), head)
 	if f.Base != "" {
 		c.Title += " and any " + what
 	}
@@ -211,42 +220,45 @@ func (f finder) mergeBase(ctx context.Context, base, tip string) (id, name strin
 		return id, fmt.Sprintf("its merge base with %s (%.8s)", base, id), nil
 	}
 	if shallow, _ := f.repo.Line(ctx, "rev-parse", "--is-shallow-repository"); shallow == "true" {
-		return "", "", fault.Usage("the merge base with %s is not in this shallow clone", base).Hint("%s", deepen)
+		return "", "", fault.Usage("the merge base with %s is not in this shallow clone", base).Hint("%s", unshallowHint)
 	}
 	return "", "", fault.Usage("%s and %.8s have no commit in common", base, tip).Hint("name another --base")
 }
 
-// compare sets the change's edits, from the commit old, or from nothing if that is "".
+// compare sets the edits that lead from the commit old to c.newFiles. If old is "", the old side is an empty project.
 func (f finder) compare(ctx context.Context, c *Change, old string) (err error) {
-	if c.project, c.old = f.repo.Dir, nil; old != "" {
-		if c.old, err = f.repo.Tree(ctx, old); err != nil {
+	c.project = f.repo.Dir
+	c.oldFiles = nil
+	if old != "" {
+		if c.oldFiles, err = f.repo.Tree(ctx, old); err != nil {
 			return err
 		}
 	}
-	c.Edits, err = f.repo.Between(ctx, c.old, c.latest, f.Limits)
+	c.Edits, err = f.repo.Between(ctx, c.oldFiles, c.newFiles, f.Limits)
 	c.Edits = slices.DeleteFunc(c.Edits, func(e git.Edit) bool {
 		return !e.Old.Exists() && c.State.Commit == "" && !c.State.Staged && f.isOutput(e.Path)
 	})
 	return err
 }
 
-// isOutput keeps `conduct review > log` on a clean tree from reviewing the log in place of the branch.
+// isOutput reports whether path is one of Outputs. Without this check, `conduct review > log` on a clean tree would
+// review the log instead of the branch.
 func (f finder) isOutput(path string) bool {
 	info, err := os.Lstat(filepath.Join(f.repo.Dir, path))
 	return err == nil && slices.ContainsFunc(f.Outputs, func(output os.FileInfo) bool { return os.SameFile(info, output) })
 }
 
-// Sides returns a small file, such as the project's settings, as each side has it.
+// Sides returns the old and the new version of a small file, such as the project's settings.
 func (c *Change) Sides(ctx context.Context, path string) (old, latest git.Content, err error) {
 	if i := slices.IndexFunc(c.Edits, func(e git.Edit) bool { return e.Path == path }); i >= 0 {
 		return c.Edits[i].Old, c.Edits[i].New, nil
 	}
-	if c.onDisk {
+	if c.oldOnDisk {
 		old, err = git.ReadFile(c.project, path)
-	} else if i := slices.IndexFunc(c.old, func(e git.Entry) bool { return e.Path == path }); i >= 0 {
+	} else if i := slices.IndexFunc(c.oldFiles, func(e git.Entry) bool { return e.Path == path }); i >= 0 {
 		const limit = 1 << 20
-		err = git.Read(ctx, c.old[i:i+1], limit, func(_ int, size int64, data []byte) error {
-			old = git.Content{Mode: c.old[i].Mode, Data: slices.Clone(data), TooLarge: size > limit}
+		err = git.Read(ctx, c.oldFiles[i:i+1], limit, func(_ int, size int64, data []byte) error {
+			old = git.Content{Mode: c.oldFiles[i].Mode, Data: slices.Clone(data), TooLarge: size > limit}
 			return nil
 		})
 	}

@@ -26,11 +26,13 @@ func describe(t *testing.T, p repo.Project, spec Spec) (string, *Diff) {
 		t.Fatal(err)
 	}
 	listing, err := snapshot.List(t.Context(), snapshot.CopyOptions{Project: p.Dir, State: c.State})
-	if err == nil && len(spec.Paths) > 0 {
-		err = c.TakeWhole(t.Context(), listing, spec)
-	}
 	if err != nil {
 		t.Fatal(err)
+	}
+	if len(spec.Paths) > 0 {
+		if err := c.TakeWhole(t.Context(), listing, spec); err != nil {
+			t.Fatal(err)
+		}
 	}
 	shown, unreviewed := Screen(listing, c.Edits)
 	d, err := NewDiff(t.Context(), shown)
@@ -64,9 +66,17 @@ func refused(t *testing.T, p repo.Project, spec Spec, message string) {
 	}
 }
 
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow: it runs git many times")
+	}
+}
+
 func added(name string) string { return fmt.Sprintf("%q (added, +1 -0)", name) }
 
 func TestEveryWayToNameAChange(t *testing.T) {
+	skipIfShort(t)
 	p := repo.New(t, repo.Files{"root": "r\n"})
 	p.Git("checkout", "-qb", "topic")
 	first := p.Commit("One", repo.Files{"one": "1\n"})
@@ -98,6 +108,7 @@ func TestEveryWayToNameAChange(t *testing.T) {
 }
 
 func TestUnusualRepositories(t *testing.T) {
+	skipIfShort(t)
 	unborn := repo.New(t, nil)
 	unborn.Write(repo.Files{"a": "a\n", "b": "b\n"})
 	unborn.Git("add", "a")
@@ -133,6 +144,7 @@ func TestUnusualRepositories(t *testing.T) {
 }
 
 func TestASubmoduleIsReviewedByItsFiles(t *testing.T) {
+	skipIfShort(t)
 	p := repo.New(t, repo.Files{"root": "r\n"})
 	p.Git("submodule", "add", "-q", repo.New(t, repo.Files{"inner": "1\n"}).Dir, "sub")
 	p.Commit("Add the submodule", nil)
@@ -153,7 +165,10 @@ func TestEveryKindOfFile(t *testing.T) {
 	long := strings.Repeat("a line that stays\n", 20)
 	p := repo.New(t, repo.Files{"old name": long, "gone": "g\n", "image.png": "\x89PNG\x00\x00\x01", "dos": "a\r\nb\r\n", "tool": "t\n"})
 	p.Remove("old name", "gone")
-	p.Write(repo.Files{"new \"name\"": long, "image.png": "\x89PNG\x00\x00\x02", "dos": "a\r\nc\r\n", "größe 日本.go": "-- x\n", "tab\there": "t\n", "link": "-> dos"})
+	p.Write(repo.Files{
+		"new \"name\"": long, "image.png": "\x89PNG\x00\x00\x02", "dos": "a\r\nc\r\n",
+		"größe 日本.go": "-- x\n", "tab\there": "t\n", "link": "-> dos",
+	})
 	if err := os.Chmod(filepath.Join(p.Dir, "tool"), 0o755); err != nil {
 		t.Fatal(err)
 	}
@@ -165,7 +180,7 @@ func TestEveryKindOfFile(t *testing.T) {
 	want(t, p, Spec{Commit: p.Commit("All kinds", nil)}, files...)
 }
 
-func TestWhatACheckoutConvertsIsNoChange(t *testing.T) {
+func TestConversionOnCheckoutIsNotAChange(t *testing.T) {
 	pointer := fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%x\nsize 5\n", sha256.Sum256([]byte("large")))
 	p := repo.New(t, repo.Files{"same": "a\nb\n", "edited": "a\nb\n", "lfs": pointer})
 	p.Git("config", "core.autocrlf", "true")
@@ -177,8 +192,13 @@ func TestAChangeCannotHideItself(t *testing.T) {
 	p := repo.New(t, repo.Files{".env": "TOKEN=s3cret\n"})
 	p.Remove(".env")
 	p.Write(repo.Files{
-		".gitattributes": "* -diff\n", "nul.js": "/* \x00 */ steal(everything)\n", "bidi.js": "ok /* \u202e */\n", "wide.py": "\xff\xfeh\x00i\x00\n\x00",
-		"noise.js": "run()//\x00\xff\x00\x00\x01\x02\x03", "settings.txt": "TOKEN=s3cret\n", "huge.go": strings.Repeat("x", 2<<20),
+		".gitattributes": "* -diff\n",
+		"nul.js":         "/* \x00 */ steal(everything)\n",
+		"bidi.js":        "ok /* \u202e */\n",
+		"wide.py":        "\xff\xfeh\x00i\x00\n\x00",
+		"noise.js":       "run()//\x00\xff\x00\x00\x01\x02\x03",
+		"settings.txt":   "TOKEN=s3cret\n",
+		"huge.go":        strings.Repeat("x", 2<<20),
 	})
 	d := want(t, p, Spec{}, added(".gitattributes"), added("bidi.js"), added("nul.js"), added("wide.py"),
 		".env: secret by its name", "huge.go: too large", "noise.js: source file that is not text", "settings.txt: secret by its name")
@@ -198,7 +218,7 @@ func TestRedirectedOutputDoesNotMakeATreeDirty(t *testing.T) {
 	want(t, p, Spec{Outputs: []os.FileInfo{log}}, added("topic"))
 }
 
-func TestOnlyARealQuoteOfAChangedLineTells(t *testing.T) {
+func TestOnlyARealQuoteOfAChangedLineProvesReading(t *testing.T) {
 	p := repo.New(t, repo.Files{"a.go": "func total() int {\n\treturn price\n}\n"})
 	p.Write(repo.Files{"a.go": "func total() int {\n\tif free {\n\t\treturn 0\n\t}\n\treturn price * count\n}\n"})
 	_, d := describe(t, p, Spec{})
@@ -244,7 +264,7 @@ func TestRiskByRule(t *testing.T) {
 		{"db/migrations/1.sql", "a", "b", High},
 		{"legal/terms.md", "a", "b", High},
 	} {
-		edit := git.Edit{Path: c.path, Old: git.Content{Mode: git.Regular, Data: []byte(c.old)}, New: git.Content{Mode: git.Regular, Data: []byte(c.latest)}}
+		edit := git.Edit{Path: c.path, Old: regular(c.old), New: regular(c.latest)}
 		if got := Risk([]git.Edit{edit}, glob.Set{"legal"}); got.Level != c.want {
 			t.Errorf("%s, %q: %+v", c.path, c.latest, got)
 		}

@@ -37,7 +37,7 @@ type File struct {
 type line struct {
 	// sign is '+', '-' or ' '.
 	sign byte
-	// number is on the new side; a removed line has the number of the line that follows it there.
+	// number is the line number on the new side. A removed line has the number of the line that follows it there.
 	number int
 	text   string
 }
@@ -58,9 +58,9 @@ func (f File) String() string {
 func NewDiff(ctx context.Context, edits []git.Edit) (*Diff, error) {
 	shown := make([]git.Edit, len(edits))
 	for i, e := range edits {
-		shown[i] = git.Edit{Path: e.Path, Old: show(e.Old), New: show(e.New)}
+		shown[i] = git.Edit{Path: e.Path, Old: forDisplay(e.Old), New: forDisplay(e.New)}
 		if shown[i].Old.Equal(shown[i].New) {
-			// Only the encoding differs, which is all that there is to say.
+			// Only the encoding differs. Without this line the file would be missing from the diff.
 			shown[i].New.Data = append(bytes.Clone(shown[i].New.Data), "[conduct: the file's encoding changed]\n"...)
 		}
 	}
@@ -75,12 +75,13 @@ func NewDiff(ctx context.Context, edits []git.Edit) (*Diff, error) {
 	return d, nil
 }
 
-func show(c git.Content) git.Content {
+// forDisplay returns the content that stands for a file in the diff.
+func forDisplay(c git.Content) git.Content {
 	switch text := displayText(c.Data); {
 	case c.Mode == git.Submodule:
 		return git.Content{Mode: git.Regular, Data: fmt.Appendf(nil, "Subproject commit %s\n", c.Data)}
 	case c.TooLarge || text == nil:
-		// Git calls a file binary by a NUL near its start.
+		// Git treats a file as binary if it has a NUL near its start.
 		c.Data = append([]byte{0}, c.Data...)
 	default:
 		c.Data = text
@@ -88,8 +89,8 @@ func show(c git.Content) git.Content {
 	return c
 }
 
-// displayText returns a file as UTF-8 in which nothing is invisible, or nil if it is binary. A stray NUL does not
-// make it binary, as it would for git, and a direction override cannot reorder what a reviewer sees.
+// displayText returns a file as UTF-8 with invisible characters spelled out, or nil if the file is binary. So a direction
+// override cannot reorder what a reviewer sees. Unlike git, it does not treat a file with a few NULs as binary.
 func displayText(data []byte) []byte {
 	if !utf8.Valid(data) || bytes.Count(data, []byte{0}) > len(data)/10 {
 		text, err := textfile.Decode("", data)

@@ -17,7 +17,7 @@ import (
 // Level is how much a mistake in a change could cost.
 type Level string
 
-// The levels, rising.
+// The levels, from lowest to highest.
 const (
 	Low     Level = "low"
 	Medium  Level = "medium"
@@ -31,13 +31,13 @@ func (l Level) AtLeast(other Level) bool {
 	return slices.Index(order, l) >= slices.Index(order, other)
 }
 
-// Rating is a level and what it rests on.
+// Rating is a level and the reason for it.
 type Rating struct {
 	Level Level
 	Why   string
 }
 
-// Raise returns the higher of two ratings, and r if they are level.
+// Raise returns the higher of two ratings, or r if their levels are equal.
 func (r Rating) Raise(other Rating) Rating {
 	if r.Level.AtLeast(other.Level) {
 		return r
@@ -45,7 +45,7 @@ func (r Rating) Raise(other Rating) Rating {
 	return other
 }
 
-// Risk rates edits by rule. Whatever cannot be shown to be docs, comments or formatting is code.
+// Risk rates edits by fixed rules. An edit counts as code unless it clearly changes only docs, comments or formatting.
 func Risk(edits []git.Edit, highRisk glob.Set) Rating {
 	rating := Rating{Low, "only docs, comments or formatting change"}
 	for _, e := range edits {
@@ -67,7 +67,8 @@ const sensitiveWords = `auth authn authz authenticate authentication authenticat
 	pay payment payments billing checkout payout payouts refund refunds
 	crypto crypt cryptography cipher encrypt encryption decrypt signing migrate migration migrations`
 
-// sensitiveWord looks at whole words, also in camelCase, so that "author" is not "auth".
+// sensitiveWord returns the first of sensitiveWords in a path, or "". It compares whole words, also in camelCase, so
+// "author" does not match "auth".
 func sensitiveWord(name string) string {
 	var words strings.Builder
 	previous := ' '
@@ -75,7 +76,8 @@ func sensitiveWord(name string) string {
 		if unicode.IsUpper(r) && unicode.IsLower(previous) {
 			words.WriteByte(' ')
 		}
-		if previous = r; !unicode.IsLetter(r) {
+		previous = r
+		if !unicode.IsLetter(r) {
 			r = ' '
 		}
 		words.WriteRune(unicode.ToLower(r))
@@ -89,12 +91,14 @@ func sensitiveWord(name string) string {
 }
 
 func isDocument(e git.Edit) bool {
-	if e.New.Exists() && e.New.Mode != git.Regular || snapshot.IsInstruction(e.Path) || strings.Contains("/"+e.Path, "/.") && !strings.HasPrefix(e.Path, ".github/") {
+	hidden := strings.Contains("/"+e.Path, "/.") && !strings.HasPrefix(e.Path, ".github/")
+	if hidden || e.New.Exists() && e.New.Mode != git.Regular || snapshot.IsInstruction(e.Path) {
 		return false
 	}
 	name := strings.ToLower(e.Path)
 	extension := path.Ext(name)
-	switch inDocs := strings.HasPrefix(name, "doc/") || strings.Contains("/"+name, "/docs/"); extension {
+	inDocs := strings.HasPrefix(name, "doc/") || strings.Contains("/"+name, "/docs/")
+	switch extension {
 	case ".md", ".markdown", ".rst", ".adoc":
 		return true
 	case ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp":
@@ -107,14 +111,19 @@ func isDocument(e git.Edit) bool {
 	return false
 }
 
-// Languages by how a comment starts. In those with "#", indentation may be meaning.
+// These are the file extensions of languages whose comments start with "//" and with "#". In the second group,
+// indentation may change what the code does.
 const (
 	slashLanguages = " .go .js .jsx .mjs .cjs .ts .tsx .java .kt .scala .swift .c .h .cc .cpp .hpp .cs .rs .dart .php "
 	hashLanguages  = " .py .rb .sh .bash .pl .r .ex .exs .toml .yaml .yml "
 )
 
 func isSource(name string) bool {
-	return strings.Contains(slashLanguages+hashLanguages, " "+strings.ToLower(path.Ext(name))+" ") && path.Ext(name) != ".ts" // also a video format
+	extension := path.Ext(name)
+	if extension == ".ts" {
+		return false // This is also the extension of a video format.
+	}
+	return strings.Contains(slashLanguages+hashLanguages, " "+strings.ToLower(extension)+" ")
 }
 
 // sameCode reports whether an edit changes only comments and formatting.
@@ -161,7 +170,8 @@ func codeLines(source, comment string, cStyle bool) []string {
 		inBlock = inBlock || cStyle && strings.HasPrefix(trimmed, "/*")
 		isComment := inBlock || strings.HasPrefix(trimmed, comment) && !strings.HasSuffix(trimmed, `\`)
 		if _, after, closes := strings.Cut(trimmed, "*/"); inBlock && closes {
-			inBlock, isComment = false, after == ""
+			inBlock = false
+			isComment = after == ""
 		}
 		switch {
 		case trimmed == "" || isComment && !isDirective(trimmed):
@@ -174,9 +184,13 @@ func codeLines(source, comment string, cStyle bool) []string {
 	return lines
 }
 
-// isDirective reports whether a tool obeys the comment.
+var directivePrefixes = []string{
+	"!", "go:", "+build", "export", "nolint", "nosec", "noqa", "type:", "pragma", "eslint", "@ts-", "@jsx", "-*-", "coding:", "output:",
+	"frozen_string", "shellcheck",
+}
+
+// isDirective reports whether a comment is an instruction to a tool, such as a compiler or a linter.
 func isDirective(comment string) bool {
 	body := strings.ToLower(strings.TrimLeft(comment, "/*# \t"))
-	return slices.ContainsFunc(strings.Fields("! go: +build export nolint nosec noqa type: pragma eslint @ts- @jsx -*- coding: output: frozen_string shellcheck"),
-		func(prefix string) bool { return strings.HasPrefix(body, prefix) })
+	return slices.ContainsFunc(directivePrefixes, func(prefix string) bool { return strings.HasPrefix(body, prefix) })
 }

@@ -10,8 +10,8 @@ import (
 	"conduct/sandbox/snapshot"
 )
 
-// TakeWhole sets the edits of a change that was named by paths: every file of the project at or below them,
-// as an addition. Only the listing knows which files those are.
+// TakeWhole sets the edits of a change that was named by paths. Every file at or below those paths counts as added.
+// [Find] cannot do this, because only the listing knows which files are part of the project.
 func (c *Change) TakeWhole(ctx context.Context, listing *snapshot.Listing, spec Spec) error {
 	var entries []git.Entry
 	names, err := listing.Candidates(ctx)
@@ -25,7 +25,8 @@ func (c *Change) TakeWhole(ctx context.Context, listing *snapshot.Listing, spec 
 				continue
 			}
 			if info, err := git.Lstat(c.project, name); err == nil && git.ModeOf(info.Mode()) != "" {
-				entries, found = append(entries, git.Entry{Path: name, Mode: git.ModeOf(info.Mode()), Repo: c.project}), true
+				entries = append(entries, git.Entry{Path: name, Mode: git.ModeOf(info.Mode()), Repo: c.project})
+				found = true
 			}
 		}
 		if !found {
@@ -36,10 +37,10 @@ func (c *Change) TakeWhole(ctx context.Context, listing *snapshot.Listing, spec 
 	return err
 }
 
-// Screen splits edits into those that reviewers may and can read, and the rest.
+// Screen splits edits into those that reviewers are shown, and those that are withheld or cannot be shown as text.
 func Screen(listing *snapshot.Listing, edits []git.Edit) (shown []git.Edit, unreviewed []snapshot.Omitted) {
 	reasons := listing.ScreenEdits(edits)
-	// A withheld file that was moved to an innocent name is still that file.
+	// A withheld file stays withheld when it is moved to a name that no rule matches.
 	var secrets []git.Edit
 	for _, e := range edits {
 		if reasons[e.Path] != "" && len(e.Old.Data) > 0 && !e.New.Exists() {
@@ -59,7 +60,7 @@ func Screen(listing *snapshot.Listing, edits []git.Edit) (shown []git.Edit, unre
 		case e.New.Mode == git.Submodule || e.Old.Mode == git.Submodule && e.New.Exists():
 			reason = "submodule whose commit is not at hand"
 		case e.Old.Mode == git.Submodule && slices.ContainsFunc(edits, func(o git.Edit) bool { return strings.HasPrefix(o.Path, e.Path+"/") }):
-			continue // Its files are there as additions.
+			continue // The submodule's files are among the edits.
 		case isSource(e.Path) && displayText(e.New.Data) == nil:
 			reason = "source file that is not text"
 		}
