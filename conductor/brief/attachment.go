@@ -26,7 +26,7 @@ const (
 // attachmentsPerLimit bounds all attachments together, as a multiple of the limit on one.
 const attachmentsPerLimit = 8
 
-// Attachment is material beside the problem. A binary one is given to seats as a file, never in a prompt.
+// Attachment is a file that comes with the problem. A binary one is given to seats as a file, never in a prompt.
 type Attachment struct {
 	// Name is unique in its brief, and safe as a file name on any system.
 	Name   string `json:"name"`
@@ -43,7 +43,7 @@ func (r *reader) readAttachments() error {
 			continue
 		}
 		seen = append(seen, realPath(path))
-		data, err := r.load(path, r.MaxAttachment, raiseAttachment)
+		data, err := r.load(path, r.MaxAttachment, attachmentTooLargeHint)
 		if err != nil {
 			return err
 		}
@@ -78,12 +78,13 @@ func (r *reader) readEvidence(bugDir string) error {
 	})
 }
 
-// follow reads a file that a bug points to, unless it lies outside both the project and home, or is one that
-// the copy would withhold. Whoever wrote the bug must not be able to have a secret sent to a vendor.
-func (r *reader) follow(name, path, home string) (data []byte, ok bool, err error) {
-	rel, atHome := within(home, realPath(path))
+// follow reads a file that a bug points to. It skips the file, with a warning, if it is outside both the project and
+// bugDir, or if the copy would withhold it. Whoever wrote the bug must not be able to have a secret sent to a vendor.
+func (r *reader) follow(name, path, bugDir string) (data []byte, ok bool, err error) {
+	rel, inBugDir := within(bugDir, realPath(path))
 	inProject := false
-	if !atHome || registryRoot(home) == "" {
+	// The rules see a path relative to the project, except in a registry's bug, where they would withhold every file.
+	if !inBugDir || registryRoot(bugDir) == "" {
 		if fromProject, in := within(r.Project, realPath(path)); in {
 			rel, inProject = fromProject, true
 		}
@@ -91,17 +92,17 @@ func (r *reader) follow(name, path, home string) (data []byte, ok bool, err erro
 	parts := strings.Split(rel, string(filepath.Separator))
 	why := ""
 	switch {
-	case !atHome && !inProject:
+	case !inBugDir && !inProject:
 		why = "it leaves the project"
 	case !isRegular(path):
 		why = "it is not a regular file"
 	case slices.Contains(parts, ".git"), slices.Contains(parts, ".conduct"), slices.Contains(parts, RegistryFolder):
 		why = "it is withheld from every run"
 	default:
-		if data, err = r.load(path, r.MaxAttachment, raiseAttachment); err != nil {
+		if data, err = r.load(path, r.MaxAttachment, attachmentTooLargeHint); err != nil {
 			return nil, false, err
 		}
-		if why, err = r.withheld(filepath.ToSlash(rel), data); err != nil {
+		if why, err = r.whyWithheld(filepath.ToSlash(rel), data); err != nil {
 			return nil, false, err
 		}
 	}
@@ -111,67 +112,83 @@ func (r *reader) follow(name, path, home string) (data []byte, ok bool, err erro
 	return data, why == "", nil
 }
 
-// Vouch refuses a path that someone other than the user named, such as an agent, unless a bug could point to it.
-// A registry's bugs are let through, since a run on them keeps to their visibility.
+// Vouch checks a path that someone other than the user named, such as an agent. It refuses any path that a bug file
+// could not point to. It accepts the files of a registry's bugs, because a run on them obeys their visibility.
 func Vouch(project, path string) error {
-	r := reader{Source: Source{Project: realPath(project), MaxAttachment: DefaultMaxAttachment}}
-	full, home := path, r.Project
+	r := newReader(Source{Project: project})
+	full := path
 	if !filepath.IsAbs(path) {
 		full = filepath.Join(r.Project, path)
 	}
-	if rel, inProject := within(r.Project, realPath(full)); inProject && strings.HasPrefix(rel, RegistryFolder+string(filepath.Separator)) {
-		if parts := strings.Split(rel, string(filepath.Separator)); len(parts) > 4 {
-			home = filepath.Join(r.Project, filepath.Join(parts[:4]...))
-		}
+	bugDir := r.Project
+	rel, inProject := within(r.Project, realPath(full))
+	parts := strings.Split(rel, string(filepath.Separator))
+	const bugDepth = 4 // A bug's folder is _reversa_bugs/AREA/bugs/NAME.
+	if inProject && parts[0] == RegistryFolder && len(parts) > bugDepth {
+		bugDir = filepath.Join(r.Project, filepath.Join(parts[:bugDepth]...))
 	}
-	_, ok, err := r.follow(path, full, home)
+	_, ok, err := r.follow(path, full, bugDir)
 	if err == nil && !ok {
 		return fault.Refused("%s", r.brief.Warnings[len(r.brief.Warnings)-1]).Hint("only the user can send that, from their own shell")
 	}
 	return err
 }
 
-func (r *reader) withheld(name string, data []byte) (why string, err error) {
+// whyWithheld returns the reason why the copy would withhold a file, or "".
+func (r *reader) whyWithheld(name string, data []byte) (string, error) {
 	project, err := settings.LoadProject(r.Project)
 	if err != nil {
 		return "", err
 	}
 	globs, err := glob.Compile("withhold", project.Withhold)
-	if why = snapshot.Secret(name, data); globs.Match(name) {
-		why = snapshot.ReasonGlob
+	if err != nil {
+		return "", err
 	}
-	if why != "" {
-		why = fmt.Sprintf("it is withheld (%s)", why)
+	reason := snapshot.Secret(name, data)
+	if globs.Match(name) {
+		reason = snapshot.ReasonGlob
 	}
-	return why, err
+	if reason == "" {
+		return "", nil
+	}
+	return fmt.Sprintf("it is withheld (%s)", reason), nil
 }
 
 func (r *reader) attach(kind, path string, data []byte) error {
-	text, notText := decode(path, data)
-	if notText == nil {
-		data = []byte(text)
+	text, err := decode(path, data)
+	binary := err != nil
+	if binary {
+		text = decodeLossy(data)
 	} else {
-		text = readable(data)
+		data = []byte(text)
 	}
-	if err := r.examine(path, text, kind == KindAttachment && markdown.IsFileName(path)); err != nil {
+	if err := r.applyVisibility(path, text, kind == KindAttachment && isMarkdownOriginal(path)); err != nil {
 		return err
 	}
 	if len(data) == 0 {
 		r.warn("%s is empty", path)
 	}
-	return r.keep(Attachment{Name: filepath.Base(path), Kind: kind, Binary: notText != nil, Data: data})
+	return r.addAttachment(Attachment{Name: filepath.Base(path), Kind: kind, Binary: binary, Data: data})
 }
 
-func (r *reader) keep(a Attachment) error {
-	if r.attached += int64(len(a.Data)); r.attached/attachmentsPerLimit > r.MaxAttachment {
-		return textfile.TooLarge("the sum of the attachments", attachmentsPerLimit*r.MaxAttachment).Hint(raiseAttachment)
+// isMarkdownOriginal reports whether path is a Markdown file and not a name such as notes.md~ or notes.md.log. Those may
+// hold anything, so broken front matter in them is an error only if it mentions visibility, as in any other file.
+func isMarkdownOriginal(path string) bool {
+	extension := filepath.Ext(path)
+	return markdown.IsFileName(extension) && !strings.ContainsAny(extension, "~#")
+}
+
+func (r *reader) addAttachment(a Attachment) error {
+	r.attachedBytes += int64(len(a.Data))
+	if r.attachedBytes/attachmentsPerLimit > r.MaxAttachment {
+		return textfile.TooLarge("the sum of the attachments", attachmentsPerLimit*r.MaxAttachment).Hint(attachmentTooLargeHint)
 	}
 	a.Name = r.uniqueName(safeName(a.Name))
 	r.brief.Attachments = append(r.brief.Attachments, a)
 	return nil
 }
 
-// safeName makes a name that is no option, no hidden file and no path, and that fits any file system.
+// safeName returns a file name that fits any file system, and does not look like an option, a hidden file or a path.
 func safeName(name string) string {
 	const maxRunes = 60
 	runes := []rune(strings.Map(func(r rune) rune {

@@ -1,12 +1,12 @@
 // Package brief reads what a run is about: the problem, its attachments, and a bug file with its evidence
 // and linked spec sections.
 //
-// [Read] is the way in. It examines every input for a bug's visibility, however that input arrived, and it
-// fails closed: a marking that cannot be read is an error, never "normal". [Restricted] answers the same
-// question about a file of the project, for the copy. [Rubric] reads a list of criteria.
+// [Read] is the entry point. It checks every input for a bug's visibility marking, however that input arrived. A
+// marking that cannot be read is an error, never "normal". [Restricted] makes the same check on a file of the
+// project, for the copy. [Rubric] reads a list of criteria.
 //
-// What the user named is read wherever it is. What a bug file merely points to (evidence, specs) is read
-// only inside the project or the bug's own folder.
+// A file that the user named is read wherever it is. A file that a bug only points to (evidence, specs) is read
+// only if it is inside the project or the bug's own folder.
 package brief
 
 import (
@@ -16,10 +16,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"conduct/internal/fault"
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 	"conduct/internal/textfile"
 )
@@ -36,9 +36,9 @@ type Source struct {
 	// Stdin is read when Text, File, Bug or an attachment is "-".
 	Stdin  io.Reader
 	Attach []string
-	// Beside is text that the protocol itself will send. It is only examined for a bug's visibility.
+	// Beside is text that the protocol itself will send. It is checked for a visibility marking, but not added to the brief.
 	Beside []string
-	// Patch is a file, or "-", that the protocol itself will read. Only where it lies is examined.
+	// Patch is a file, or "-", that the protocol itself will read. Only its location is checked.
 	Patch string
 
 	MaxProblem, MaxAttachment int64
@@ -64,12 +64,12 @@ type Brief struct {
 // Title names the brief in one short line: the bug's title, the document's, or the problem's first words.
 func (b *Brief) Title() string {
 	const width = 100
-	doc := split(cmp.Or(b.Document, b.Text))
-	bug := cmp.Or(b.Bug, describe(doc))
-	first, _, _ := strings.Cut(strings.TrimSpace(split(b.Text).body), "\n")
+	doc := splitFrontMatter(cmp.Or(b.Document, b.Text))
+	bug := cmp.Or(b.Bug, parseBug(doc))
+	first, _, _ := strings.Cut(strings.TrimSpace(splitFrontMatter(b.Text).body), "\n")
 	title := plain.Line(cmp.Or(bug.Title, bug.Sections["summary"], strings.TrimLeft(first, "# "), bug.ID))
 	cut := plain.Brief(title, width)
-	// A whole sentence reads better than one and a half.
+	// If the title is too long, prefer to end it at the end of a sentence.
 	if end := max(strings.LastIndex(cut, ". "), strings.LastIndex(cut, "? ")); cut != title && end >= width/4 {
 		return cut[:end+1]
 	}
@@ -79,19 +79,26 @@ func (b *Brief) Title() string {
 // reader builds one Brief.
 type reader struct {
 	Source
-	brief     Brief
-	stdinRead bool
-	attached  int64
+	brief         Brief
+	stdinRead     bool
+	attachedBytes int64
+}
+
+func newReader(source Source) *reader {
+	source.Project = realPath(source.Project)
+	source.MaxProblem = cmp.Or(source.MaxProblem, DefaultMaxProblem)
+	source.MaxAttachment = cmp.Or(source.MaxAttachment, DefaultMaxAttachment)
+	return &reader{Source: source}
 }
 
 // Read gathers a brief. Its errors are usage faults.
 func Read(source Source) (*Brief, error) {
-	r := &reader{Source: source}
-	r.Project = realPath(r.Project)
-	r.MaxProblem = cmp.Or(r.MaxProblem, DefaultMaxProblem)
-	r.MaxAttachment = cmp.Or(r.MaxAttachment, DefaultMaxAttachment)
-	for _, part := range []func() error{r.readText, r.readFile, r.readBug, r.readAttachments, r.examineBeside, r.inheritBeside, r.checkProblem} {
-		if err := part(); err != nil {
+	r := newReader(source)
+	stages := []func() error{
+		r.readText, r.readFile, r.readBug, r.readAttachments, r.applyVisibilityOfExtraText, r.inheritFromPatchAndProject, r.checkProblem,
+	}
+	for _, stage := range stages {
+		if err := stage(); err != nil {
 			return nil, err
 		}
 	}
@@ -121,7 +128,7 @@ func (r *reader) readFile() error {
 }
 
 func (r *reader) readDocument(path string) error {
-	data, err := r.load(path, r.MaxProblem, raiseProblem)
+	data, err := r.load(path, r.MaxProblem, problemTooLargeHint)
 	if err != nil {
 		return err
 	}
@@ -131,12 +138,13 @@ func (r *reader) readDocument(path string) error {
 	return r.refuseEmpty(path, r.brief.Document)
 }
 
-// refuseEmpty stops a run whose named input has nothing in it: a failed command before a pipe looks like that.
+// refuseEmpty returns an error if a named input is empty. That often means that the command before a pipe failed.
 func (r *reader) refuseEmpty(path, text string) error {
 	if text != "" {
 		return nil
 	}
-	return fault.Usage("%s is empty, so there is no problem to read", nameOf(path)).Hint("describe the problem in it, or give the problem as text")
+	return fault.Usage("%s is empty, so there is no problem to read", nameOf(path)).
+		Hint("describe the problem in it, or give the problem as text")
 }
 
 // addProblem appends one part of the problem, and returns it decoded.
@@ -144,10 +152,11 @@ func (r *reader) addProblem(name string, data []byte) (string, error) {
 	text, err := decode(name, data)
 	if errors.Is(err, textfile.ErrBinary) {
 		return "", fault.Usage("%w", err).Hint("state the problem as text, and pass this with --attach")
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
-	if err := r.examine(name, text, true); err != nil {
+	if err := r.applyVisibility(name, text, true); err != nil {
 		return "", err
 	}
 	text = trimBlankLines(text)
@@ -158,9 +167,9 @@ func (r *reader) addProblem(name string, data []byte) (string, error) {
 	return text, nil
 }
 
-func (r *reader) examineBeside() error {
+func (r *reader) applyVisibilityOfExtraText() error {
 	for _, text := range r.Beside {
-		if err := r.examine("the text of a flag", readable([]byte(text)), false); err != nil {
+		if err := r.applyVisibility("the text of a flag", decodeLossy([]byte(text)), false); err != nil {
 			return err
 		}
 	}
@@ -175,19 +184,19 @@ func (r *reader) checkProblem() error {
 }
 
 const (
-	raiseProblem    = "pass logs and long documents with --attach, or raise --max-problem"
-	raiseAttachment = "attach the part that matters, or raise --max-attachment"
+	problemTooLargeHint    = "pass logs and long documents with --attach, or raise --max-problem"
+	attachmentTooLargeHint = "attach the part that matters, or raise --max-attachment"
 )
 
 func (r *reader) checkSize(size int) error {
 	if int64(size) <= r.MaxProblem {
 		return nil
 	}
-	return textfile.TooLarge("the problem", r.MaxProblem).Hint(raiseProblem)
+	return textfile.TooLarge("the problem", r.MaxProblem).Hint(problemTooLargeHint)
 }
 
-// load reads a file, or stdin for "-". A file takes on the visibility of the bug whose folder it is in.
-func (r *reader) load(path string, limit int64, raise string) (data []byte, err error) {
+// load reads a file, or stdin for "-". A file inherits the visibility of the bug or run whose folder it is in.
+func (r *reader) load(path string, limit int64, tooLargeHint string) (data []byte, err error) {
 	switch {
 	case path != "-":
 		data, err = textfile.ReadBytes(path, limit)
@@ -198,21 +207,23 @@ func (r *reader) load(path string, limit int64, raise string) (data []byte, err 
 		data, err = textfile.ReadAll(nameOf(path), r.Stdin, limit)
 	}
 	if errors.Is(err, textfile.ErrTooLarge) {
-		return nil, fault.Usage("%w", err).Hint("%s", raise)
+		return nil, fault.Usage("%w", err).Hint("%s", tooLargeHint)
 	}
-	if path = r.fileBehind(path); err != nil || path == "" {
-		return data, err
+	if err != nil {
+		return nil, err
 	}
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !slices.Contains(r.brief.Sources, realPath(path)) {
-		r.brief.Sources = append(r.brief.Sources, realPath(path))
+	file := r.sourceFile(path)
+	if file == "" {
+		return data, nil
 	}
-	return data, r.inherit(path)
+	if isRegular(file) {
+		r.brief.Sources = lists.AppendNew(r.brief.Sources, realPath(file))
+	}
+	return data, r.inherit(file)
 }
 
 func (r *reader) warn(format string, args ...any) {
-	if warning := plain.Line(fmt.Sprintf(format, args...)); !slices.Contains(r.brief.Warnings, warning) {
-		r.brief.Warnings = append(r.brief.Warnings, warning)
-	}
+	r.brief.Warnings = lists.AppendNew(r.brief.Warnings, plain.Line(fmt.Sprintf(format, args...)))
 }
 
 func nameOf(path string) string {
@@ -222,13 +233,13 @@ func nameOf(path string) string {
 	return path
 }
 
-// trimBlankLines drops the blank lines round text, and keeps the indentation of its first line.
+// trimBlankLines drops the blank lines around text, and keeps the indentation of its first line.
 func trimBlankLines(text string) string {
 	blank := len(text) - len(strings.TrimLeft(text, " \t\n"))
 	return strings.TrimRight(text[strings.LastIndexByte(text[:blank], '\n')+1:], " \t\n")
 }
 
-// realPath makes path absolute and, if it exists, free of links.
+// realPath makes path absolute and, if it exists, resolves its links.
 func realPath(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
@@ -242,7 +253,7 @@ func realPath(path string) string {
 	return path
 }
 
-// within returns the path relative to dir, if it is dir or lies under it.
+// within returns the path relative to dir, and whether it is dir or inside dir.
 func within(dir, path string) (string, bool) {
 	rel, err := filepath.Rel(dir, path)
 	return rel, err == nil && filepath.IsLocal(rel)

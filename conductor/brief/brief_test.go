@@ -64,9 +64,10 @@ func registry(t *testing.T) string {
 		".reversa/state.json":          `{"output_folder": "specs", "doc_language": "Português", "chat_language": "en"}`,
 		"docs/export.md":               "# Export\n## Row order\nBy date.\n### Ties\nBy id.\n## Quoting\nAlways.\n",
 		"specs/export/design.md":       "## RF-030: Other\nNo.\n\nRF-03: Every row\n---\nAll of them.\n",
-		"_reversa_bugs/auth/bugs/BUG-20261105-ZZZZ-token-leak/bug.md": "---\ndisplay_number: 13\ntitle: Token leak\nvisibility: restricted\n---\nx",
-		"_reversa_bugs/auth/bugs/BUG-20261106-YYYY/bug.md":            "---\ndisplay_number: 13\ntitle: Slow login\n---\nx",
-		"_reversa_bugs/auth/bugs/BUG-20261107-XXXX/bug.md":            "---\ndisplay_number: 14\ntitle: a: b\n---\nx",
+		"_reversa_bugs/auth/bugs/BUG-20261105-ZZZZ-token-leak/bug.md": "---\ndisplay_number: 13\ntitle: Token leak\n" +
+			"visibility: restricted\n---\nx",
+		"_reversa_bugs/auth/bugs/BUG-20261106-YYYY/bug.md": "---\ndisplay_number: 13\ntitle: Slow login\n---\nx",
+		"_reversa_bugs/auth/bugs/BUG-20261107-XXXX/bug.md": "---\ndisplay_number: 14\ntitle: a: b\n---\nx",
 	})
 	return project
 }
@@ -125,9 +126,11 @@ func TestABugCannotPointAtSecrets(t *testing.T) {
 		"project/.conduct/runs/old/problem.md": "SECRET",
 		"project/b/evidence/ok.log":            "fine",
 		"project/b/bug.md": "---\ntraceability:\n  specs: [../key, " + filepath.Join(outside, "key") +
-			", link, .git/config, .env, private/plan.md, _reversa_bugs/a/intake/x.md, .conduct/runs/old/problem.md, 'https://example.com/x']\n---\nx",
+			", link, .git/config, .env, private/plan.md, " +
+			"_reversa_bugs/a/intake/x.md, .conduct/runs/old/problem.md, 'https://example.com/x']\n---\nx",
 	})
-	for link, target := range map[string]string{"link": "../key", "b/evidence/key": "../../../key", "b/evidence/env": "../../.env", "c/bug.md": "../../key"} {
+	links := map[string]string{"link": "../key", "b/evidence/key": "../../../key", "b/evidence/env": "../../.env", "c/bug.md": "../../key"}
+	for link, target := range links {
 		write(t, project, map[string]string{filepath.Dir(link) + "/.gitkeep": ""})
 		if err := os.Symlink(target, filepath.Join(project, link)); err != nil {
 			t.Fatal(err)

@@ -16,7 +16,7 @@ const (
 	closedFile     = "DONE.md"
 )
 
-// Bug is what conduct itself uses of a bug file. The whole file is in the brief's text.
+// Bug holds the parts of a bug file that conduct itself uses. The whole file is in the brief's text.
 type Bug struct {
 	ID    string `json:"id,omitempty"`
 	Title string `json:"title,omitempty"`
@@ -37,7 +37,7 @@ func (r *reader) readBug() error {
 	if err != nil {
 		return err
 	}
-	data, err := r.load(path, r.MaxProblem, raiseProblem)
+	data, err := r.load(path, r.MaxProblem, problemTooLargeHint)
 	if err != nil {
 		return err
 	}
@@ -48,14 +48,14 @@ func (r *reader) readBug() error {
 	if err := r.refuseEmpty(path, text); err != nil {
 		return err
 	}
-	doc := split(text)
-	if doc.broken != nil && strings.Contains(strings.SplitN(doc.front, "\n", 2)[0], ":") {
-		return fault.Usage("%s: its front matter does not parse: %w", nameOf(path), doc.broken).Hint("end the front matter with a --- line")
+	doc := splitFrontMatter(text)
+	if doc.parseErr != nil && strings.Contains(strings.SplitN(doc.front, "\n", 2)[0], ":") {
+		return fault.Usage("%s: its front matter does not parse: %w", nameOf(path), doc.parseErr).Hint("end the front matter with a --- line")
 	}
-	r.brief.Bug = describe(doc)
+	r.brief.Bug = parseBug(doc)
 	specs := ""
 	if strings.EqualFold(filepath.Base(path), bugFile) {
-		specs = r.placeBug(realPath(filepath.Dir(path)))
+		specs = r.readBugFolder(realPath(filepath.Dir(path)))
 		if err := r.readEvidence(r.brief.Bug.Dir); err != nil {
 			return err
 		}
@@ -90,7 +90,7 @@ func (r *reader) locate(name string) (string, error) {
 	return r.bugIn(dir)
 }
 
-// bugIn returns the bug.md of a folder. The user did not name that file, so it may not lead elsewhere.
+// bugIn returns the bug.md of a folder. The user did not name that file, so it must not be a link out of the folder.
 func (r *reader) bugIn(dir string) (string, error) {
 	path := filepath.Join(dir, bugFile)
 	if _, ok := within(realPath(dir), realPath(path)); !ok || !isRegular(path) {
@@ -99,7 +99,7 @@ func (r *reader) bugIn(dir string) (string, error) {
 	return path, nil
 }
 
-func describe(doc document) *Bug {
+func parseBug(doc document) *Bug {
 	bug := &Bug{
 		ID:           plain.Line(scalar(lookup(doc.keys, "id"))),
 		Title:        plain.Line(scalar(lookup(doc.keys, "title"))),
@@ -125,15 +125,17 @@ func Sections(text string) map[string]string {
 	return byName
 }
 
-// placeBug notes what a bug's folder says about it, and returns the folder of its registry's specs.
-func (r *reader) placeBug(dir string) (specs string) {
+// readBugFolder fills in the facts that come from a bug's folder. It returns the folder of its registry's specs, or "".
+func (r *reader) readBugFolder(dir string) (specs string) {
 	bug := r.brief.Bug
-	bug.Dir, bug.Closed = dir, exists(filepath.Join(dir, closedFile))
+	bug.Dir = dir
+	bug.Closed = exists(filepath.Join(dir, closedFile))
 	root := registryRoot(dir)
 	if root == "" {
 		return ""
 	}
-	bug.Reversa, bug.ID = true, cmp.Or(bug.ID, idOfFolder(dir))
+	bug.Reversa = true
+	bug.ID = cmp.Or(bug.ID, idOfFolder(dir))
 	state := r.readState(root)
 	r.brief.Lang = plain.Brief(cmp.Or(state.DocLanguage, state.ChatLanguage), maxLanguageName)
 	return filepath.Join(root, cmp.Or(state.OutputFolder, defaultOutputFolder))

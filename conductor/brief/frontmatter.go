@@ -10,20 +10,20 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// maxFrontMatter keeps a large YAML attachment, which opens as front matter does, from being parsed whole.
+// maxFrontMatter avoids parsing the whole of a large YAML attachment, which starts with the same dashes as front matter.
 const maxFrontMatter = 256 << 10
 
 // document is a Markdown text split at the end of its front matter.
 type document struct {
 	front, body string
-	// keys is the front matter's mapping. It is nil if there is none, or if broken says why not.
-	keys   *yaml.Node
-	broken error
-	// ruled is set when the opening dashes may be just a horizontal rule or the start of a YAML file.
-	ruled bool
+	// keys is the front matter's mapping. It is nil if there is no front matter, or if parseErr is set.
+	keys     *yaml.Node
+	parseErr error
+	// ambiguous is set when the opening dashes may be just a horizontal rule or the start of a YAML file.
+	ambiguous bool
 }
 
-func split(text string) document {
+func splitFrontMatter(text string) document {
 	start := len(text) - len(strings.TrimLeftFunc(text, isBlank))
 	first, rest, _ := strings.Cut(text[start:], "\n")
 	if !isFence(first) {
@@ -32,30 +32,31 @@ func split(text string) document {
 	end := 0
 	for line := range strings.Lines(rest) {
 		if closesFront(line) {
-			// Blank lines stand in for what is above, so that YAML's line numbers are the file's.
+			// Blank lines replace the text above, so that a YAML error has the line number of the file.
 			above := strings.Repeat("\n", strings.Count(text[:start], "\n")+1)
 			return parseFront(above+rest[:end], rest[end+len(line):])
 		}
 		end += len(line)
 	}
-	return document{front: rest, body: text, broken: errors.New("it has no closing --- line"), ruled: true}
+	return document{front: rest, body: text, parseErr: errors.New("it has no closing --- line"), ambiguous: true}
 }
 
 func parseFront(front, body string) document {
 	doc := document{front: front, body: body}
 	if len(front) > maxFrontMatter {
-		doc.broken = errors.New("it is too long")
+		doc.parseErr = errors.New("it is too long")
 		return doc
 	}
 	var root yaml.Node
 	switch err := yaml.Unmarshal([]byte(plainSpaces(front)), &root); {
 	case err != nil:
-		doc.broken = errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+		doc.parseErr = errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
 	case len(root.Content) == 0:
 	case root.Content[0].Kind != yaml.MappingNode:
-		doc.broken, doc.ruled = errors.New(`it is not "key: value" lines`), true
+		doc.parseErr = errors.New(`it is not "key: value" lines`)
+		doc.ambiguous = true
 	default:
-		if doc.broken = repeatedKey(root.Content[0]); doc.broken == nil {
+		if doc.parseErr = repeatedKey(root.Content[0]); doc.parseErr == nil {
 			doc.keys = root.Content[0]
 		}
 	}
@@ -80,14 +81,15 @@ func isFence(line string) bool {
 	return len(line) >= 3 && strings.Trim(line, "-") == ""
 }
 
-// closesFront leaves an indented rule alone: it belongs to a text value, and keys may follow it.
+// closesFront reports whether line ends the front matter. Indented dashes do not: they belong to a text value, and more
+// keys may follow them.
 func closesFront(line string) bool {
 	return strings.HasPrefix(line, "---") && isFence(line) || strings.TrimRightFunc(line, isBlank) == "..."
 }
 
 func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
 
-// lookup follows keys down from a mapping. It returns nil where one is absent.
+// lookup follows keys down from a mapping. It returns nil if a key is missing.
 func lookup(node *yaml.Node, keys ...string) *yaml.Node {
 	node = unalias(node)
 	if node == nil || len(keys) == 0 {
@@ -110,7 +112,8 @@ func unalias(node *yaml.Node) *yaml.Node {
 
 // scalar is a node's text, or "" for a null, a list, a mapping or no node.
 func scalar(node *yaml.Node) string {
-	if node = unalias(node); node == nil || node.Kind != yaml.ScalarNode || node.Tag == "!!null" {
+	node = unalias(node)
+	if node == nil || node.Kind != yaml.ScalarNode || node.Tag == "!!null" {
 		return ""
 	}
 	return strings.TrimSpace(node.Value)
@@ -131,11 +134,11 @@ func scalars(node *yaml.Node) []string {
 	return texts
 }
 
-func keyName(node *yaml.Node) string { return word(scalar(node)) }
+func keyName(node *yaml.Node) string { return normalize(scalar(node)) }
 
-// word reduces a key or a value to what a reader sees in it: letter case, quotes of any style, white space
-// and invisible characters go, and a hyphen or space inside is an underscore.
-func word(s string) string {
+// normalize makes the different spellings of a key or a value equal. It converts to lower case, removes invisible
+// characters, trims white space and quotes of any style, and turns each hyphen or inner space into an underscore.
+func normalize(s string) string {
 	s = strings.TrimFunc(fold(s), func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Quotation_Mark, r) || r == '`' })
 	return strings.Map(func(r rune) rune {
 		if r == '-' || r == ' ' {
@@ -145,6 +148,7 @@ func word(s string) string {
 	}, s)
 }
 
+// fold converts to lower case, replaces variant characters such as a full-width colon, and removes invisible ones.
 func fold(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Cf, r) {

@@ -11,8 +11,8 @@ import (
 	"conduct/internal/textfile"
 )
 
-// inherit applies the visibility of what a file belongs to. A bug's evidence and a run's verdict carry no
-// marking of their own, and tell the same story.
+// inherit applies the visibility of any bug or run whose folder contains path. A bug's evidence and a run's verdict have
+// no marking of their own, but they reveal the same information.
 func (r *reader) inherit(path string) error {
 	given, _ := filepath.Abs(path)
 	for _, child := range slices.Compact([]string{given, realPath(path)}) {
@@ -28,10 +28,10 @@ func (r *reader) inherit(path string) error {
 	return nil
 }
 
-// inheritBeside covers what reaches the seats by another way than the brief: a patch, and the project, which
+// inheritFromPatchAndProject covers the inputs that reach the seats outside the brief: a patch, and the project, which
 // may itself be the folder of a restricted run or bug.
-func (r *reader) inheritBeside() error {
-	if patch := r.fileBehind(r.Patch); patch != "" {
+func (r *reader) inheritFromPatchAndProject() error {
+	if patch := r.sourceFile(r.Patch); patch != "" {
 		if err := r.inherit(patch); err != nil {
 			return err
 		}
@@ -39,9 +39,9 @@ func (r *reader) inheritBeside() error {
 	return r.inherit(filepath.Join(r.Project, "any file"))
 }
 
-// fileBehind returns path, or for "-" the file that the shell opened as stdin. That is "" for a pipe, and
-// where there is no /proc to tell.
-func (r *reader) fileBehind(path string) string {
+// sourceFile returns path, or for "-" the file that the shell opened as stdin. It returns "" if stdin is a pipe, or if
+// the system has no /proc.
+func (r *reader) sourceFile(path string) string {
 	if path != "-" {
 		return path
 	}
@@ -53,14 +53,14 @@ func (r *reader) fileBehind(path string) string {
 	return ""
 }
 
-// ownsFolder reports whether a bug.md in dir speaks for all of dir. One that was left in a project's root,
-// a home folder or /tmp speaks only for its evidence.
+// ownsFolder reports whether the visibility of a bug.md in dir applies to all of dir. A bug.md in a project's root, a
+// home folder or a temporary folder covers only its evidence.
 func ownsFolder(project, dir string) bool {
 	rel, inProject := within(project, dir)
 	return inProject && rel != "." || registryRoot(dir) != ""
 }
 
-// RestrictedPlaces is [RestrictedAmong] the sources of a restricted brief.
+// RestrictedPlaces returns the result of [RestrictedAmong] for the brief's sources, or nil if the brief is not restricted.
 func (b *Brief) RestrictedPlaces(project string) []string {
 	if !b.Restricted {
 		return nil
@@ -68,8 +68,8 @@ func (b *Brief) RestrictedPlaces(project string) []string {
 	return RestrictedAmong(project, b.Sources)
 }
 
-// RestrictedAmong lists the files that are marked restricted today, each bug.md above one with what it speaks
-// for, and any registry that they are in.
+// RestrictedAmong returns the paths to hide because of files. These are the files that are currently marked restricted,
+// each restricted bug.md above a file together with the paths that it covers, and any registry that contains a file.
 func RestrictedAmong(project string, files []string) []string {
 	var places []string
 	for _, source := range files {
@@ -110,7 +110,7 @@ func (r *reader) inheritFromBug(dir, child string) error {
 	if err != nil {
 		return err
 	}
-	return r.examine(bug, readable(data), false)
+	return r.applyVisibility(bug, decodeLossy(data), false)
 }
 
 func (r *reader) inheritFromRun(dir string) error {
@@ -118,14 +118,24 @@ func (r *reader) inheritFromRun(dir string) error {
 	if !isRegular(manifest) || !exists(filepath.Join(dir, "journal.jsonl")) {
 		return nil
 	}
-	var run struct{ Brief struct{ Restricted bool } }
-	data, err := os.ReadFile(manifest)
-	if err == nil {
-		err = json.Unmarshal(data, &run)
-	}
+	isRestricted, err := runIsRestricted(manifest)
 	if err != nil {
 		return fault.Usage("cannot tell whether the run in %s is restricted: %w", dir, err).Hint("restore its run.json; nothing was sent")
 	}
-	r.brief.Restricted = r.brief.Restricted || run.Brief.Restricted
+	r.brief.Restricted = r.brief.Restricted || isRestricted
 	return nil
+}
+
+func runIsRestricted(manifest string) (bool, error) {
+	data, err := os.ReadFile(manifest)
+	if err != nil {
+		return false, err
+	}
+	var run struct {
+		Brief struct {
+			Restricted bool `json:"restricted"`
+		} `json:"brief"`
+	}
+	err = json.Unmarshal(data, &run)
+	return run.Brief.Restricted, err
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"conduct/internal/fault"
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 	"conduct/internal/textfile"
 )
@@ -27,7 +28,7 @@ const (
 	maxCandidates       = 20
 )
 
-// entry is a bug of a Reversa registry, as far as finding it goes.
+// entry holds what is needed to find a bug in a Reversa registry.
 type entry struct {
 	dir, id, number, title string
 	restricted             bool
@@ -40,30 +41,27 @@ func (r *reader) findInRegistry(name string) (string, error) {
 		return "", fault.Usage("no bug %q: it is not a file or a folder, and the project has no bugs in %s", name, RegistryFolder).
 			Hint("--bug takes a Markdown file, a folder with a bug.md, or a Reversa id or display number")
 	}
-	var matches []entry
-	for _, e := range all {
-		if e.matches(strings.TrimSpace(name)) {
-			matches = append(matches, e)
-		}
-	}
+	matches := lists.Filter(all, func(e entry) bool { return e.matches(strings.TrimSpace(name)) })
 	switch len(matches) {
 	case 1:
 		return matches[0].dir, nil
 	case 0:
-		return "", fault.Usage("no bug %q in the registry; it has %s", name, candidates(all)).Hint("name one of those by its id or number, or give a file")
+		return "", fault.Usage("no bug %q in the registry; it has %s", name, candidates(all)).
+			Hint("name one of those by its id or number, or give a file")
 	}
 	return "", fault.Usage("bug %q is ambiguous: it could be %s", name, candidates(matches)).Hint("name one by its id, or by its folder")
 }
 
 // NamesRestricted reports whether an id or a display number is that of a restricted bug of the project's
-// registry, or of one whose visibility cannot be read. An error about it would name its folder, and so its title.
+// registry, or of one whose visibility cannot be read. An error about such a bug would reveal its folder, whose name
+// contains its title.
 func NamesRestricted(project, name string) bool {
-	r := reader{Source: Source{Project: realPath(project), MaxAttachment: DefaultMaxAttachment}}
+	r := newReader(Source{Project: project})
 	return slices.ContainsFunc(r.listRegistry(), func(e entry) bool { return e.restricted && e.matches(strings.TrimSpace(name)) })
 }
 
 func (r *reader) listRegistry() []entry {
-	// The pattern is matched inside the project, so that the project's own path is never read as one.
+	// The pattern is matched inside the project, so that characters such as [ in the project's path have no special meaning.
 	files, _ := fs.Glob(os.DirFS(r.Project), path.Join(RegistryFolder, "*", "bugs", "*", bugFile))
 	entries := make([]entry, len(files))
 	for i, file := range files {
@@ -72,7 +70,8 @@ func (r *reader) listRegistry() []entry {
 	return entries
 }
 
-// readEntry never fails: one broken bug must not hide the others, and is reported when it is chosen.
+// readEntry never fails, because one broken bug must not hide the others. A bug that cannot be read counts as
+// restricted, and its error is reported when the user chooses it.
 func (r *reader) readEntry(file string) entry {
 	e := entry{dir: filepath.Dir(file), id: idOfFolder(filepath.Dir(file)), restricted: true}
 	if _, inProject := within(r.Project, realPath(file)); !inProject || !isRegular(file) {
@@ -82,11 +81,13 @@ func (r *reader) readEntry(file string) entry {
 	if err != nil {
 		return e
 	}
-	doc := split(readable(data))
-	bug := describe(doc)
-	e.id, e.title, e.restricted = cmp.Or(bug.ID, e.id), bug.Title, Restricted(data)
+	doc := splitFrontMatter(decodeLossy(data))
+	bug := parseBug(doc)
+	e.id = cmp.Or(bug.ID, e.id)
+	e.title = bug.Title
+	e.restricted = Restricted(data)
 	e.number = scalar(lookup(doc.keys, "display_number"))
-	if doc.broken != nil {
+	if doc.parseErr != nil {
 		if m := regexp.MustCompile(`(?m)^display_number:\W*(\d+)`).FindStringSubmatch(doc.front); m != nil {
 			e.number = m[1]
 		}
@@ -159,7 +160,7 @@ type registryState struct {
 	ChatLanguage string `json:"chat_language"`
 }
 
-// readState reads defaults only, so a damaged file is worth a warning and no more.
+// readState reads the registry's settings. They are only defaults, so a damaged file causes a warning and not an error.
 func (r *reader) readState(root string) registryState {
 	var state registryState
 	file := filepath.Join(root, ".reversa", "state.json")
@@ -171,7 +172,7 @@ func (r *reader) readState(root string) registryState {
 		err = json.Unmarshal([]byte(text), &state)
 	}
 	if err != nil {
-		r.warn(".reversa/state.json could not be read whole: %v", err)
+		r.warn(".reversa/state.json could not be fully read: %v", err)
 	}
 	return state
 }

@@ -26,22 +26,24 @@ func ParseRubric(path string, data []byte) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := reader{Source: Source{Project: realPath("."), MaxAttachment: DefaultMaxAttachment}}
-	if err := r.examine(path, text, false); err != nil {
+	r := newReader(Source{Project: "."})
+	if err := r.applyVisibility(path, text, false); err != nil {
 		return nil, err
 	}
 	if err := r.inherit(path); err != nil {
 		return nil, err
 	}
 	if r.brief.Restricted {
-		return nil, fault.Usage("%s is restricted, so it cannot be a rubric", path).Hint("put the criteria in a file of their own, and pass this one with --attach")
+		return nil, fault.Usage("%s is restricted, so it cannot be a rubric", path).
+			Hint("put the criteria in a file of their own, and pass this one with --attach")
 	}
-	if doc := split(text); doc.keys != nil {
+	if doc := splitFrontMatter(text); doc.keys != nil {
 		text = doc.body
 	}
 	var criteria []string
 	for _, c := range criteriaIn(text) {
-		if c = plain.Line(c); c != "" && !slices.ContainsFunc(criteria, func(seen string) bool { return strings.EqualFold(seen, c) }) {
+		c = plain.Line(c)
+		if c != "" && !slices.ContainsFunc(criteria, func(seen string) bool { return strings.EqualFold(seen, c) }) {
 			criteria = append(criteria, c)
 		}
 	}
@@ -66,9 +68,11 @@ func criteriaIn(text string) []string {
 		case level > 0 || strings.Trim(line, " \t\n-=*") == "":
 			inItem = false
 		case m != nil && (len(items) == 0 || len(m[1]) < indent+2):
-			items, indent, inItem = append(items, line[len(m[0]):]), len(m[1]), true
+			items = append(items, line[len(m[0]):])
+			indent = len(m[1])
+			inItem = true
 		case len(items) > 0 && (inItem || m != nil):
-			items[len(items)-1] += " " + line // a wrapped line, or a point under the criterion
+			items[len(items)-1] += " " + line // This is a wrapped line, or a nested item.
 		default:
 			lines = append(lines, line)
 		}

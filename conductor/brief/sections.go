@@ -13,11 +13,13 @@ func proseLines(text string) iter.Seq2[string, bool] {
 	return func(yield func(string, bool) bool) {
 		open := ""
 		for line := range strings.Lines(text) {
-			bare, prose := strings.TrimSpace(line), open == ""
+			bare := strings.TrimSpace(line)
+			prose := open == ""
 			switch {
 			case prose && (strings.HasPrefix(bare, "```") || strings.HasPrefix(bare, "~~~")):
 				if info := strings.TrimLeft(bare, bare[:1]); !strings.Contains(info, "`") {
-					open, prose = bare[:len(bare)-len(info)], false
+					open = bare[:len(bare)-len(info)]
+					prose = false
 				}
 			case !prose && strings.HasPrefix(bare, open) && strings.Trim(bare, open[:1]) == "":
 				open = ""
@@ -29,6 +31,7 @@ func proseLines(text string) iter.Seq2[string, bool] {
 	}
 }
 
+// withoutCode replaces each line of a fenced code block with a blank line.
 func withoutCode(text string) string {
 	var kept strings.Builder
 	for line, prose := range proseLines(text) {
@@ -56,12 +59,19 @@ func sections(text string) []section {
 		open  []opened
 	)
 	closeFrom := func(level, end int) {
-		for ; len(open) > 0 && found[open[len(open)-1].index].level >= level; open = open[:len(open)-1] {
-			o := open[len(open)-1]
-			found[o.index].whole, found[o.index].body = text[o.start:end], trimBlankLines(text[o.bodyStart:end])
+		for len(open) > 0 {
+			last := open[len(open)-1]
+			s := &found[last.index]
+			if s.level < level {
+				return
+			}
+			s.whole = text[last.start:end]
+			s.body = trimBlankLines(text[last.bodyStart:end])
+			open = open[:len(open)-1]
 		}
 	}
-	at, above := 0, ""
+	at := 0
+	above := "" // This is the previous line, if it could be the title of an underlined heading.
 	for line, prose := range proseLines(text) {
 		if level, heading, underlined := headingOf(line, above); prose && level > 0 {
 			start := at
@@ -73,7 +83,8 @@ func sections(text string) []section {
 			found = append(found, section{level: level, heading: heading})
 			prose = false
 		}
-		at, above = at+len(line), ""
+		at += len(line)
+		above = ""
 		if prose {
 			above = line
 		}
@@ -84,9 +95,11 @@ func sections(text string) []section {
 
 // headingOf reads "## Title", or a line of = or - under a title. The level is 0 for any other line.
 func headingOf(line, above string) (level int, heading string, underlined bool) {
-	line, above = strings.TrimRight(plainSpaces(line), " \t\n"), strings.TrimSpace(plainSpaces(above))
+	line = strings.TrimRight(plainSpaces(line), " \t\n")
+	above = strings.TrimSpace(plainSpaces(above))
 	rest := strings.TrimLeft(line, "#")
-	switch level = len(line) - len(rest); {
+	level = len(line) - len(rest)
+	switch {
 	case level >= 1 && level <= 6 && strings.IndexAny(rest, " \t") == 0:
 		return level, strings.TrimSpace(strings.TrimRight(rest, "#")), false
 	case above == "" || len(line) < 3:
@@ -98,10 +111,11 @@ func headingOf(line, above string) (level int, heading string, underlined bool) 
 	return 0, "", false
 }
 
-// plainSpaces undoes the no-break spaces of text that was pasted from a web page or a word processor.
+// plainSpaces replaces no-break spaces, which are common in text that was pasted from a web page or a word processor.
 func plainSpaces(text string) string { return strings.ReplaceAll(text, "\u00a0", " ") }
 
-// letters keeps what every site's way of making an anchor from a heading keeps.
+// letters keeps only letters and digits, in lower case. Sites differ in how they make an anchor from a heading, but all
+// of them keep these.
 func letters(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {

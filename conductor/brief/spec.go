@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// readSpecs attaches what links such as docs/export.md#row-order point to. A link's path starts at the
-// project, or else at one of the other folders.
+// readSpecs attaches what links such as docs/export.md#row-order point to. A link's path is relative to the
+// project, or else to one of the given folders.
 func (r *reader) readSpecs(links []string, folders ...string) error {
 	for i, link := range links {
 		if slices.Contains(links[:i], link) {
@@ -41,16 +41,16 @@ func (r *reader) readSpec(link string, folders []string) error {
 		return r.attach(KindSpec, path, data)
 	}
 	// The marking is in the front matter, which the section does not have.
-	if err := r.examine(path, text, false); err != nil {
+	if err := r.applyVisibility(path, text, false); err != nil {
 		return err
 	}
-	part, ok := sectionAt(split(text).body, anchor)
+	part, ok := sectionAt(splitFrontMatter(text).body, anchor)
 	if !ok {
 		r.warn("spec %s is missing: the file has no such section", link)
 		return nil
 	}
 	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) + "-" + unescape(anchor) + filepath.Ext(path)
-	return r.keep(Attachment{Name: name, Kind: KindSpec, Data: []byte(part)})
+	return r.addAttachment(Attachment{Name: name, Kind: KindSpec, Data: []byte(part)})
 }
 
 func findSpec(file string, folders []string) string {
@@ -67,24 +67,36 @@ func findSpec(file string, folders []string) string {
 	return ""
 }
 
-// sectionAt finds an anchor made from a whole heading, written as {#anchor}, or made from a heading's
-// first words, such as the "RF-03" of "RF-03: Row order".
+// sectionAt returns the section that an anchor points to. The anchor may be made from a whole heading or be written in
+// it as {#anchor}. If none matches, it may be made from a heading's first words, such as the "RF-03" of "RF-03: Row order".
 func sectionAt(text, anchor string) (string, bool) {
-	want, all := letters(unescape(anchor)), sections(text)
-	for _, matches := range []func(heading string) bool{
-		func(heading string) bool {
-			return letters(heading) == want || strings.Contains(heading, "{#"+anchor+"}")
-		},
-		func(heading string) bool {
-			start := ""
-			return slices.ContainsFunc(strings.Fields(heading), func(word string) bool { start += letters(word); return start == want })
-		},
-	} {
-		if i := slices.IndexFunc(all, func(s section) bool { return matches(s.heading) }); i >= 0 && want != "" {
-			return trimBlankLines(all[i].whole) + "\n", true
+	want := letters(unescape(anchor))
+	if want == "" {
+		return "", false
+	}
+	all := sections(text)
+	i := slices.IndexFunc(all, func(s section) bool {
+		return letters(s.heading) == want || strings.Contains(s.heading, "{#"+anchor+"}")
+	})
+	if i < 0 {
+		i = slices.IndexFunc(all, func(s section) bool { return startsWithWords(s.heading, want) })
+	}
+	if i < 0 {
+		return "", false
+	}
+	return trimBlankLines(all[i].whole) + "\n", true
+}
+
+// startsWithWords reports whether want is made of the letters and digits of one or more whole words at the start of heading.
+func startsWithWords(heading, want string) bool {
+	start := ""
+	for word := range strings.FieldsSeq(heading) {
+		start += letters(word)
+		if start == want {
+			return true
 		}
 	}
-	return "", false
+	return false
 }
 
 func unescape(s string) string {

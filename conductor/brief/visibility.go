@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"conduct/internal/fault"
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 	"conduct/internal/textfile"
 )
@@ -32,16 +33,16 @@ const (
 )
 
 // Restricted reports whether a file of the project must be withheld: it is marked restricted, or it may be
-// and its marking cannot be read. Odd front matter that never mentions visibility does not count, and nor
-// does an example in a code block.
+// and its marking cannot be read. Broken front matter that never mentions visibility does not count, and
+// neither does an example in a code block.
 func Restricted(content []byte) bool {
-	doc := split(readable(content))
+	doc := splitFrontMatter(decodeLossy(content))
 	v, err := doc.visibility(false)
 	return err != nil || v == restricted || strayMarking(withoutCode(doc.body)) > 0
 }
 
 // decode is [textfile.Decode], but refuses UTF-16 that was joined to a marked file in another encoding.
-// Decoded as one, the marking would turn into other characters, from which the text could still be recovered.
+// Decoding all of it as UTF-16 would hide the marking, although a reader could still recover the restricted text.
 func decode(name string, data []byte) (string, error) {
 	if bytes.IndexByte(data, 0) >= 0 || bytes.HasPrefix(data, []byte("\xFF\xFE")) || bytes.HasPrefix(data, []byte("\xFE\xFF")) {
 		if lower := bytes.ToLower(data); bytes.Contains(lower, []byte(visibilityKey)) || bytes.Contains(lower, []byte("suspected")) {
@@ -51,28 +52,28 @@ func decode(name string, data []byte) (string, error) {
 	return textfile.Decode(name, data)
 }
 
-// readable returns the text in data even if data is damaged, so that one bad byte cannot hide a marking.
-func readable(data []byte) string {
+// decodeLossy returns the text in data even if data is damaged, so that one bad byte cannot hide a marking.
+func decodeLossy(data []byte) string {
 	if text, err := decode("", data); err == nil {
 		return text
 	}
-	data = slices.DeleteFunc(bytes.Clone(data), func(b byte) bool { return b < ' ' && b != '\n' && b != '\r' && b != '\t' })
+	data = lists.Filter(data, func(b byte) bool { return b >= ' ' || b == '\n' || b == '\r' || b == '\t' })
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(string(data), ""))
 }
 
-// examine applies the visibility of one input to the brief. With strict, broken front matter is an error
+// applyVisibility applies the visibility of one input to the brief. With strict, broken front matter is an error
 // even if it does not mention visibility.
-func (r *reader) examine(name, text string, strict bool) error {
-	doc := split(text)
+func (r *reader) applyVisibility(name, text string, strict bool) error {
+	doc := splitFrontMatter(text)
 	v, err := doc.visibility(strict)
 	if err != nil {
 		return fault.Usage("%s: cannot tell whether it is restricted: %s", name, plain.Brief(err.Error(), 200)).
-			Hint(`mend the front matter, so that it has one "visibility:" of normal, internal or restricted; nothing was sent`)
+			Hint(`fix the front matter, so that it has one "visibility:" of normal, internal or restricted; nothing was sent`)
 	}
 	if line := strayMarking(doc.body); v != restricted && line > 0 {
 		v = restricted
 		line += strings.Count(text[:len(text)-len(doc.body)], "\n")
-		r.warn("%s counts as restricted, since line %d marks it so outside its front matter", name, line)
+		r.warn("%s counts as restricted, since line %d has that marking outside its front matter", name, line)
 	}
 	r.brief.Restricted = r.brief.Restricted || v == restricted
 	r.brief.Internal = r.brief.Internal || v == internal
@@ -80,26 +81,27 @@ func (r *reader) examine(name, text string, strict bool) error {
 }
 
 func (d document) visibility(strict bool) (visibility, error) {
-	if d.broken != nil && (strict && !d.ruled || mention().MatchString(fold(d.front))) {
-		return 0, fmt.Errorf("its front matter does not parse: %w", d.broken)
+	if d.parseErr != nil && (strict && !d.ambiguous || mention().MatchString(fold(d.front))) {
+		return 0, fmt.Errorf("its front matter does not parse: %w", d.parseErr)
 	}
 	if d.keys == nil {
 		return normal, nil
 	}
-	v, err := declared(d.keys)
+	v, err := declaredVisibility(d.keys)
 	if err != nil || v == restricted {
 		return v, err
 	}
-	if line := misplaced(d.keys, true); line > 0 {
+	if line := misplacedMarking(d.keys, true); line > 0 {
 		return 0, fmt.Errorf("line %d looks like its visibility, but is misspelt or indented under another key", line)
 	}
 	return v, nil
 }
 
-func declared(keys *yaml.Node) (visibility, error) {
+// declaredVisibility reads the two keys that set a bug's visibility.
+func declaredVisibility(keys *yaml.Node) (visibility, error) {
 	suspected := false
 	if node := lookup(keys, suspectedKey); node != nil {
-		switch word(scalar(node)) {
+		switch normalize(scalar(node)) {
 		case "true", "yes", "on":
 			suspected = true
 		case "false", "no", "off":
@@ -108,7 +110,7 @@ func declared(keys *yaml.Node) (visibility, error) {
 		}
 	}
 	node := lookup(keys, visibilityKey)
-	switch value := word(scalar(node)); {
+	switch value := normalize(scalar(node)); {
 	case node == nil && suspected, value == "restricted":
 		return restricted, nil
 	case node == nil, value == "normal":
@@ -119,35 +121,43 @@ func declared(keys *yaml.Node) (visibility, error) {
 	return 0, fmt.Errorf("line %d: unknown %s %q", node.Line, visibilityKey, scalar(node))
 }
 
-// misplaced returns the line of a marking that YAML does not read as one, or 0: a misspelt key, or one that
+// misplacedMarking returns the line of a marking that YAML does not read as one, or 0: a misspelt key, or one that
 // its indentation made part of another value.
-func misplaced(node *yaml.Node, top bool) int {
+func misplacedMarking(node *yaml.Node, top bool) int {
 	if node.Kind == yaml.ScalarNode && slices.ContainsFunc(strings.Split(node.Value, "\n"), isMarking) {
 		return node.Line
 	}
 	for i, child := range node.Content {
 		if node.Kind == yaml.MappingNode && i%2 == 0 {
-			key, value := keyName(child), word(scalar(node.Content[i+1]))
-			read := top && (key == visibilityKey || key == suspectedKey)
-			if !read && (resembles(key, visibilityKey) && strings.HasPrefix(value, "restri") || resembles(key, suspectedKey) && (value == "true" || value == "yes")) {
+			key, value := keyName(child), normalize(scalar(node.Content[i+1]))
+			recognized := top && (key == visibilityKey || key == suspectedKey)
+			if !recognized && resemblesMarking(key, value) {
 				return child.Line
 			}
 		}
-		if line := misplaced(child, false); line > 0 {
+		if line := misplacedMarking(child, false); line > 0 {
 			return line
 		}
 	}
 	return 0
 }
 
+func resemblesMarking(key, value string) bool {
+	return resembles(key, visibilityKey) && strings.HasPrefix(value, "restri") ||
+		resembles(key, suspectedKey) && (value == "true" || value == "yes")
+}
+
 func resembles(key, known string) bool {
 	return len(key) < 2*len(known) && levenshtein.ComputeDistance(key, known) <= 4
 }
 
-// strayMarking returns the line, from 1, of a marking in front matter that is not at the front, or 0. That
-// is what comes of two files joined, a title put above a bug, a bug in a diff, or forgotten dashes.
+// strayMarking returns the line number of a marking in front matter that is not at the start of the file, or 0. This
+// happens when two files are joined, a title is put above a bug, a bug is in a diff, or the dashes are forgotten.
 func strayMarking(text string) int {
-	number, found, opening, started := 0, 0, true, false
+	number := 0
+	found := 0 // This marking counts only if closing dashes follow it.
+	opening := true
+	started := false
 	for line := range strings.Lines(text) {
 		number++
 		bare := strings.TrimFunc(strings.TrimLeft(line, "+>"), isBlank)
@@ -159,7 +169,8 @@ func strayMarking(text string) int {
 		case found > 0 && isFence(bare):
 			return found
 		case strings.HasPrefix(bare, "## "):
-			found, opening = 0, false
+			found = 0
+			opening = false
 		case bare == "" && started:
 			opening = false
 		}
@@ -169,14 +180,16 @@ func strayMarking(text string) int {
 }
 
 func isMarking(line string) bool {
-	const longest = 120
+	const maxLength = 120
 	line, _, _ = strings.Cut(line, "#")
 	line = strings.TrimLeftFunc(line, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	if len(line) < len(visibilityKey) || len(line) > longest {
+	if len(line) < len(visibilityKey) || len(line) > maxLength {
 		return false
 	}
-	// The first letters rule out nearly every line of a large log, at no cost.
-	if start := line[:3]; max(start[0], start[1], start[2]) < utf8.RuneSelf && !strings.EqualFold(start, "vis") && !strings.EqualFold(start, "sec") {
+	// Checking the first letters rejects nearly every line of a large log without running the regular expression.
+	start := line[:3]
+	isASCII := max(start[0], start[1], start[2]) < utf8.RuneSelf
+	if isASCII && !strings.EqualFold(start, "vis") && !strings.EqualFold(start, "sec") {
 		return false
 	}
 	return marking().MatchString(fold(line))

@@ -18,8 +18,8 @@ import (
 
 const restrictedBug = "---\nvisibility: restricted\n---\n## Summary\nSECRET\n"
 
-// waysIn lays content out for each way that it can reach a run.
-func waysIn(t testing.TB, project string, content []byte) map[string]brief.Source {
+// inputRoutes writes content into the project, and returns a Source for each way in which it can reach a run.
+func inputRoutes(t testing.TB, project string, content []byte) map[string]brief.Source {
 	write(t, project, map[string]string{
 		"note.md":               string(content),
 		"note.txt":              string(content),
@@ -58,7 +58,7 @@ func waysIn(t testing.TB, project string, content []byte) map[string]brief.Sourc
 	return ways
 }
 
-// spelling draws a restricted bug in the ways that must change nothing.
+// spelling generates a restricted bug with variations in spelling, layout and encoding. All of them must stay restricted.
 func spelling(t *rapid.T) []byte {
 	pick := func(label string, options ...string) string { return rapid.SampledFrom(options).Draw(t, label) }
 	spell := func(word string) string {
@@ -68,7 +68,8 @@ func spelling(t *rapid.T) []byte {
 				letters[i] = bytes.ToUpper(letters[i : i+1])[0]
 			}
 		}
-		quote, pad := pick("quote", "", `"`, "'"), pick("padding", "", " ")
+		quote := pick("quote", "", `"`, "'")
+		pad := pick("padding", "", " ")
 		if quote == "" {
 			return string(letters)
 		}
@@ -95,14 +96,17 @@ func spelling(t *rapid.T) []byte {
 	return data
 }
 
-func TestEverySpellingIsRestrictedByEveryWayIn(t *testing.T) {
+func TestEverySpellingIsRestrictedByEveryRoute(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: it reads a hundred generated bugs through every route")
+	}
 	project := t.TempDir()
 	rapid.Check(t, func(rt *rapid.T) {
 		content := spelling(rt)
 		if !brief.Restricted(content) {
 			rt.Fatalf("%q would be copied", content)
 		}
-		for way, source := range waysIn(t, project, content) {
+		for way, source := range inputRoutes(t, project, content) {
 			if b, err := brief.Read(source); err != nil || !b.Restricted {
 				rt.Fatalf("%q by %s: got %+v, %v", content, way, b, err)
 			}
@@ -152,7 +156,7 @@ func TestADamagedMarkingIsNeverNormal(t *testing.T) {
 		if !brief.Restricted([]byte(content)) {
 			t.Errorf("%q would be copied", content)
 		}
-		for way, source := range waysIn(t, project, []byte(content)) {
+		for way, source := range inputRoutes(t, project, []byte(content)) {
 			if b, err := brief.Read(source); !fault.Is(err, fault.BadInput) && (err != nil || !b.Restricted) {
 				t.Errorf("%q by %s: got %+v, %v", content, way, b, err)
 			}
@@ -176,9 +180,9 @@ func TestOrdinaryFilesAreNotRestricted(t *testing.T) {
 		if brief.Restricted([]byte(content)) {
 			t.Errorf("%q would be withheld", content)
 		}
-		for way, source := range waysIn(t, project, []byte(content)) {
+		for way, source := range inputRoutes(t, project, []byte(content)) {
 			if strings.Contains(content, "apiVersion") && strings.HasPrefix(way, "--bug") {
-				continue // as a bug file, it is front matter without an end
+				continue // As a bug file it is an error, because its front matter has no end.
 			}
 			if b, err := brief.Read(source); err != nil || b.Restricted || b.Internal && !strings.Contains(content, "Internal") {
 				t.Errorf("%q by %s: got %+v, %v", content, way, b, err)
@@ -192,10 +196,37 @@ func TestBrokenFrontMatterStopsARunButNotTheCopy(t *testing.T) {
 	if brief.Restricted([]byte(content)) {
 		t.Error("a page that never mentions visibility would be withheld")
 	}
-	ways := waysIn(t, t.TempDir(), []byte(content))
+	ways := inputRoutes(t, t.TempDir(), []byte(content))
 	for _, way := range []string{"--bug FILE", "--file", "--attach", "stdin"} {
 		if _, err := brief.Read(ways[way]); !fault.Is(err, fault.BadInput) || !strings.Contains(err.Error(), "line 2") {
 			t.Errorf("%s: got %v", way, err)
+		}
+	}
+}
+
+func TestAnAttachedBackupIsCheckedOnlyForAMarking(t *testing.T) {
+	project := t.TempDir()
+	attach := func(name, content string) (*brief.Brief, error) {
+		write(t, project, map[string]string{name: content})
+		return brief.Read(brief.Source{Project: project, Text: "Why?", Attach: []string{filepath.Join(project, name)}})
+	}
+	const brokenFrontMatter = "---\ntitle: a: b\n---\nx"
+	for _, name := range []string{"notes.md~", "#notes.md#", "notes.md.orig", "notes.md.log"} {
+		if b, err := attach(name, restrictedBug); err != nil || !b.Restricted {
+			t.Errorf("%s with a restricted bug: got %+v, %v", name, b, err)
+		}
+		if b, err := attach(name, "---\nvisibility: restricted\ntitle: a: b\n---\nx"); !fault.Is(err, fault.BadInput) {
+			t.Errorf("%s with a damaged marking: got %+v, %v", name, b, err)
+		}
+		for _, content := range []string{"A log.\n", brokenFrontMatter} {
+			if b, err := attach(name, content); err != nil || b.Restricted {
+				t.Errorf("%s with %q: got %+v, %v", name, content, b, err)
+			}
+		}
+	}
+	for _, name := range []string{"notes.MD", "notes.log.markdown", ".md"} {
+		if b, err := attach(name, brokenFrontMatter); !fault.Is(err, fault.BadInput) {
+			t.Errorf("%s with broken front matter: got %+v, %v", name, b, err)
 		}
 	}
 }
@@ -223,8 +254,8 @@ func TestALinkToRestrictedEvidenceIsRestricted(t *testing.T) {
 	}
 }
 
-// FuzzBug holds that the bug reader fails only with a usage fault, never reads as normal what the copy
-// would withhold, and cannot be talked out of a marking by what follows it.
+// FuzzBug checks that the bug reader fails only with a usage fault, that it never treats as normal a file that the copy
+// would withhold, and that no text after a marking can cancel the marking.
 func FuzzBug(f *testing.F) {
 	for _, seed := range []string{
 		restrictedBug, fullBug, "", "---", "\x000\x00", "\xff\xfe-\x00-\x00-\x00\n\x00", "Title\n===\n```\n# no\n```\n## A\n",
@@ -256,7 +287,8 @@ func TestTheVerdictOfARestrictedRunIsRestricted(t *testing.T) {
 	project := t.TempDir()
 	for manifest, want := range map[string]bool{`{"brief": {"restricted": true}}`: true, `{"brief": {"restricted": false}}`: false} {
 		write(t, project, map[string]string{"out/run.json": manifest, "out/journal.jsonl": "", "out/round-0/solver-1.md": "The cause."})
-		if b, err := brief.Read(brief.Source{Project: project, File: filepath.Join(project, "out/round-0/solver-1.md")}); err != nil || b.Restricted != want {
+		b, err := brief.Read(brief.Source{Project: project, File: filepath.Join(project, "out/round-0/solver-1.md")})
+		if err != nil || b.Restricted != want {
 			t.Errorf("%s: got %+v, %v", manifest, b, err)
 		}
 	}
