@@ -6,15 +6,15 @@ import (
 	"strings"
 )
 
-// Comparison holds a run of a check against its baseline.
+// Comparison lists, by test name, how a run of a check differs from its baseline.
 type Comparison struct {
-	// New failed or did not compile, and did neither before.
+	// New are the tests that failed or did not compile, and did neither before.
 	New []string `json:"new,omitempty"`
-	// Lost passed before, and are now skipped or gone.
+	// Lost are the tests that passed before, and are now skipped or gone.
 	Lost []string `json:"lost,omitempty"`
-	// Old failed before, and still do.
+	// Old are the tests that failed before, and still fail.
 	Old []string `json:"old,omitempty"`
-	// Mended failed before, and now pass.
+	// Mended are the tests that failed before, and now pass.
 	Mended []string `json:"mended,omitempty"`
 	// Doubt says why the results cannot show that nothing got worse.
 	Doubt string `json:"doubt,omitempty"`
@@ -38,7 +38,7 @@ func (c Comparison) String() string {
 	return strings.Join(parts, "; ")
 }
 
-// Names lists tests or files in one line, the first ten of a longer list.
+// Names lists tests or files in one line. It shows at most ten.
 func Names(names []string) string {
 	if len(names) > 10 {
 		names = append(slices.Clone(names[:10]), "and more")
@@ -46,11 +46,11 @@ func Names(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// tally counts the results under one name. Names repeat, across files and under -count.
-type tally struct{ passed, failed int }
+// counts holds the results of the tests with one name. A name can repeat, in several files or because of -count.
+type counts struct{ passed, failed int }
 
-func tallies(r Result) map[string]tally {
-	byName := map[string]tally{}
+func countByName(r Result) map[string]counts {
+	byName := map[string]counts{}
 	for _, t := range r.Tests {
 		n := byName[t.Name]
 		switch t.Status {
@@ -64,10 +64,10 @@ func tallies(r Result) map[string]tally {
 	return byName
 }
 
-// Compare holds after against before, two runs of the same line.
+// Compare compares two runs of the same shell line.
 func Compare(before, after Result) Comparison {
 	var c Comparison
-	was, is := tallies(before), tallies(after)
+	was, is := countByName(before), countByName(after)
 	for _, name := range slices.Sorted(maps.Keys(is)) {
 		switch {
 		case is[name].failed > was[name].failed:
@@ -78,7 +78,7 @@ func Compare(before, after Result) Comparison {
 			c.Mended = append(c.Mended, name)
 		}
 	}
-	// What did not compile takes its tests with it, and is cause enough.
+	// If code stopped compiling, its tests are missing too. The compile error is enough, so they are not listed as lost.
 	if !slices.ContainsFunc(after.Named(Broken), func(name string) bool { return slices.Contains(c.New, name) }) {
 		for _, name := range slices.Sorted(maps.Keys(was)) {
 			if is[name].passed < was[name].passed && is[name].failed <= was[name].failed {
@@ -90,6 +90,7 @@ func Compare(before, after Result) Comparison {
 	return c
 }
 
+// doubt returns the value for [Comparison.Doubt]. explained says whether a failing test can account for a failure in after.
 func doubt(before, after Result, explained bool) string {
 	switch {
 	case after.Status == Passed, after.Status == before.Status && (after.Status == NoTests || after.Status == DoesNothing):
@@ -99,9 +100,9 @@ func doubt(before, after Result, explained bool) string {
 	case before.Status == TimedOut:
 		return "it timed out before the change, so its old failures are not known"
 	case !after.ByTest() && before.Status != Passed:
-		return "it was already failing, and with only an exit code a new failure cannot be told from an old one"
+		return "it was already failing, and with only an exit code a new failure looks the same as an old one"
 	case !explained && before.Fails():
-		return "it was already failing, and with no failing test to explain that, a new failure cannot be told from an old one"
+		return "it was already failing, and with no failing test to explain that, a new failure looks the same as an old one"
 	case !explained:
 		return "it " + after.Summary() + " with no failing test to explain it"
 	case len(after.Named(Passed, Failed)) == 0 && before.Status != Passed:

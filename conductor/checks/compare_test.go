@@ -12,7 +12,8 @@ func result(status checks.Status, tests string) checks.Result {
 	r := checks.Result{Status: status}
 	for test := range strings.FieldsSeq(tests) {
 		mark := map[byte]checks.Status{'+': checks.Passed, '-': checks.Failed, '~': checks.Skipped, '!': checks.Broken}
-		r.Tests, r.Formats = append(r.Tests, checks.Test{Name: test[:len(test)-1], Status: mark[test[len(test)-1]]}), []string{"TAP"}
+		r.Tests = append(r.Tests, checks.Test{Name: test[:len(test)-1], Status: mark[test[len(test)-1]]})
+		r.Formats = []string{"TAP"}
 	}
 	return r
 }
@@ -26,7 +27,7 @@ func TestCompare(t *testing.T) {
 		"an old failure":             {result(failed, "a+ b-"), result(failed, "a+ b- c+"), ""},
 		"a new failure beside it":    {result(failed, "a+ b-"), result(failed, "a- b-"), "new failures: a"},
 		"one failure for another":    {result(failed, "a+ b-"), result(failed, "a- b+"), "new failures: a"},
-		"a namesake fails too":       {result(failed, "a+ a-"), result(failed, "a- a-"), "new failures: a"},
+		"the same name fails twice":  {result(failed, "a+ a-"), result(failed, "a- a-"), "new failures: a"},
 		"skipped and deleted":        {result(passed, "a+ b+ c+"), result(passed, "a+ b~"), "now skipped or gone: b, c"},
 		"no longer compiles":         {result(passed, "a+ b+"), result(checks.Broken, "pkg!"), "new failures: pkg"},
 		"never compiled":             {result(checks.Broken, "pkg!"), result(checks.Broken, "pkg!"), "none of its tests could run"},

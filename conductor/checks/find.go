@@ -1,11 +1,11 @@
-// Package checks finds a project's checks and reads what they say when they run.
+// Package checks finds a project's checks, such as its tests and linters, and reads their results.
 //
-// [Find] lists the checks. [Inspect] reads a shell line, and the scripts behind it, without running it.
-// [Run] has a line run, asks the runners that it knows for their results test by test, and tells a failed
+// [Find] lists the checks. [Inspect] reads a shell line, and the scripts that it calls, without running it.
+// [Run] runs a line and asks the runners that it knows for the result of each test. It distinguishes a failed
 // test from code that does not compile, a command that cannot start and a runner that ran no test.
-// [Compare] holds a result against a baseline.
+// [Compare] compares a result with a baseline.
 //
-// The package starts no process and asks no model: the caller brings the confinement.
+// The package starts no process and asks no model. The caller supplies a [Shell] that runs the line in a sandbox.
 package checks
 
 import (
@@ -17,7 +17,7 @@ import (
 	"strings"
 )
 
-// Kind is what a check is evidence of.
+// Kind is the category of a check.
 type Kind string
 
 // The kinds, named as in conduct.toml's [checks].
@@ -40,7 +40,7 @@ type Check struct {
 	Source string `json:"source"`
 }
 
-// kinds holds, in the order of a plan, each kind and its usual names as a package script or a make target.
+// kinds lists each kind with its common names as a package script or a make target. Checks are planned in this order.
 var kinds = []struct {
 	kind  Kind
 	names []string
@@ -53,7 +53,7 @@ var kinds = []struct {
 }
 
 // Find lists a project's checks. For each kind, a configured line wins and an empty one turns the kind off.
-// Otherwise every language manifest gives its own, and the Makefile serves where none does.
+// Otherwise each language's manifest adds its own check, and the Makefile is used only if no manifest has one.
 func Find(project fs.FS, configured map[string]string) []Check {
 	var found []Check
 	for _, k := range kinds {
@@ -63,12 +63,12 @@ func Find(project fs.FS, configured map[string]string) []Check {
 			}
 			continue
 		}
-		of := slices.Concat(goChecks(project, k.kind), nodeChecks(project, k.kind, k.names),
+		ofKind := slices.Concat(goChecks(project, k.kind), nodeChecks(project, k.kind, k.names),
 			pythonChecks(project, k.kind), cargoChecks(project, k.kind))
-		if len(of) == 0 {
-			of = makeChecks(project, k.kind, k.names)
+		if len(ofKind) == 0 {
+			ofKind = makeChecks(project, k.kind, k.names)
 		}
-		found = append(found, of...)
+		found = append(found, ofKind...)
 	}
 	return found
 }
@@ -92,10 +92,10 @@ func nodeChecks(project fs.FS, kind Kind, names []string) []Check {
 	scripts := packageScripts(project, ".")
 	for _, name := range names {
 		script, ok := scripts[name]
-		if !ok || strings.Contains(script, "Error: no test specified") { // what `npm init` leaves
+		if !ok || strings.Contains(script, "Error: no test specified") { // `npm init` writes this placeholder.
 			continue
 		}
-		// npm runs a script whichever tool installed node_modules. Only Yarn's Plug'n'Play has none.
+		// npm can run a script whichever tool installed node_modules. Only Yarn's Plug'n'Play has no node_modules.
 		runner := "npm"
 		if firstFile(project, ".pnp.cjs") != "" {
 			runner = "yarn"
@@ -121,7 +121,7 @@ func pythonChecks(project fs.FS, kind Kind) []Check {
 	pyproject := readText(project, "pyproject.toml")
 	switch kind {
 	case Unit:
-		// A pyproject.toml may hold nothing but a linter's settings, so tests must be in sight too.
+		// A pyproject.toml may hold nothing but a linter's settings, so there must also be a sign of tests.
 		source := firstFile(project, "pytest.ini", "conftest.py")
 		hasTests := strings.Contains(pyproject, "pytest") ||
 			firstFile(project, "test_*.py", "*/test_*.py", "*/*/test_*.py", "*/*/*/test_*.py", "*_test.py", "*/*_test.py") != ""
@@ -184,7 +184,7 @@ func readText(project fs.FS, name string) string {
 	return string(data)
 }
 
-// VersionLines gives a shell line for each toolchain that the project uses, which prints its version.
+// VersionLines returns, for each toolchain that the project uses, a shell line that prints its version.
 func VersionLines(project fs.FS) []string {
 	var lines []string
 	for _, tool := range [][]string{

@@ -25,7 +25,7 @@ type goTest struct{ Package, Test string }
 
 func (t goTest) String() string { return t.Package + "." + t.Test }
 
-// read reports whether line was an event.
+// read handles one line of output, and reports whether it was an event.
 func (g *goReader) read(line []byte) bool {
 	var e struct {
 		goTest
@@ -53,13 +53,13 @@ func (g *goReader) read(line []byte) bool {
 }
 
 func (g *goReader) print(t goTest, text string) {
-	held := g.running[t]
+	buffered := g.running[t]
 	switch {
 	case g.verbose:
 		g.shown.add(text)
 	case strings.HasPrefix(text, "=== ") || text == "PASS\n":
-	case held != nil:
-		held.add(text)
+	case buffered != nil:
+		buffered.add(text)
 	default:
 		g.shown.add(text)
 	}
@@ -72,26 +72,31 @@ func (g *goReader) print(t goTest, text string) {
 func (g *goReader) end(t goTest, status Status) {
 	if status == Failed {
 		g.failing[t.Package] = true
-		if held := g.running[t]; held != nil {
-			g.shown.add(held.String())
+		if buffered := g.running[t]; buffered != nil {
+			g.shown.add(buffered.String())
 		}
 	}
 	delete(g.running, t)
 	g.tests = append(g.tests, Test{t.String(), status})
 }
 
-func (g *goReader) failPackage(name string, build bool) {
-	g.abandon(name)
+func (g *goReader) failPackage(name string, buildFailed bool) {
+	g.failUnfinished(name)
 	if !g.failing[name] {
 		g.failing[name] = true
-		g.tests = append(g.tests, Test{name, map[bool]Status{true: Broken, false: Failed}[build]})
+		status := Failed
+		if buildFailed {
+			status = Broken
+		}
+		g.tests = append(g.tests, Test{name, status})
 	}
 }
 
-// abandon fails the tests of a package, or of all, that never ended: a deadlock or a crash took them down.
-func (g *goReader) abandon(pkg string) {
+// failUnfinished marks as failed the tests that never ended, because of a deadlock or a crash. It covers one package, or all
+// packages if pkg is "".
+func (g *goReader) failUnfinished(pkg string) {
 	for _, t := range slices.SortedFunc(maps.Keys(g.running), func(a, b goTest) int { return cmp.Compare(a.String(), b.String()) }) {
-		if (pkg == "" || t.Package == pkg) && !strings.HasPrefix(t.Test, "Benchmark") { // a benchmark has no closing event
+		if (pkg == "" || t.Package == pkg) && !strings.HasPrefix(t.Test, "Benchmark") { // A benchmark has no closing event.
 			g.end(t, Failed)
 		}
 	}

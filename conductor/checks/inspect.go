@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"conduct/internal/lists"
 )
 
-// Script is what a shell line comes to once package scripts, make targets and shell scripts are followed.
-// Whatever cannot be followed counts as real work, so Script never accuses a check wrongly; [Run] is the
-// second line of defence.
+// Script describes what a shell line runs, after following package scripts, make targets and shell scripts.
+// A command that cannot be followed counts as real work, so a working check is never reported as useless. [Run] can
+// still find that out from the check's results.
 type Script struct {
 	// Calls are the commands reached, as words. A word that is not a literal is "$".
 	Calls [][]string
@@ -19,16 +21,16 @@ type Script struct {
 	Recipes map[string]string
 	// Entries are the project's files that the line, or one of its recipes, runs as programs.
 	Entries []string
-	// Masked is set if the line succeeds whatever its work says, as in `jest || true`.
+	// Masked is set if the line succeeds even when its commands fail, as in `jest || true`.
 	Masked bool
-	// ownScript is set if a script that is no test was read: however little it does, it may be the project's code.
+	// ownScript is set if a script that is not a test was read. However little it does, it may be the project's code.
 	ownScript bool
 }
 
 var (
 	idlePrograms = []string{":", "true", "false", "exit", "return", "echo", "printf", "sleep", "cd", "pwd", "set",
 		"export", "unset", "date", "mkdir", "touch", "rm", "trap", "dirname", "shift", "wait"}
-	lookingPrograms = []string{"test", "[", "ls", "cat", "stat", "grep", "egrep", "fgrep", "rg", "find", "diff", "cmp",
+	readingPrograms = []string{"test", "[", "ls", "cat", "stat", "grep", "egrep", "fgrep", "rg", "find", "diff", "cmp",
 		"head", "tail", "wc", "file", "readlink", "sed", "cut", "tr", "sort", "git", "which", "sha256sum", "md5sum"}
 	wrappers = []string{"env", "exec", "command", "time", "nice", "timeout", "cross-env", "npx"}
 )
@@ -36,9 +38,9 @@ var (
 // Idle reports whether the line does nothing: `true`, `echo ok`, an empty script.
 func (s Script) Idle() bool { return s.only(idlePrograms) }
 
-// RunsCode reports whether the line can run the project's code, and does not merely look at files.
+// RunsCode reports whether the line can run the project's code, and does not only read files.
 func (s Script) RunsCode() bool {
-	return s.ownScript || !s.only(slices.Concat(idlePrograms, lookingPrograms))
+	return s.ownScript || !s.only(slices.Concat(idlePrograms, readingPrograms))
 }
 
 func (s Script) only(programs []string) bool {
@@ -62,7 +64,7 @@ type inspector struct {
 	pipefail bool
 }
 
-// shell records the calls of a shell text, and reports whether its exit code hides theirs.
+// shell records the calls of a shell text, and reports whether the text succeeds even when they fail.
 func (in *inspector) shell(dir, text string) (masked bool) {
 	file, err := parse(text)
 	if err != nil {
@@ -72,8 +74,10 @@ func (in *inspector) shell(dir, text string) (masked bool) {
 	in.pipefail = in.pipefail || strings.Contains(text, "pipefail")
 	// With errexit any statement's failure counts, and without it only the last one's, unless the text can exit by itself.
 	first, _, _ := strings.Cut(text, "\n")
-	errexit, exits := strings.HasPrefix(first, "#!") && strings.Contains(first, " -"), false
-	all, codes := true, exitCodes{masked: map[syntax.Node]bool{}, pipefail: in.pipefail}
+	errexit := strings.HasPrefix(first, "#!") && strings.Contains(first, " -")
+	exits := false
+	allMasked := true
+	codes := exitCodes{masked: map[syntax.Node]bool{}, pipefail: in.pipefail}
 	for _, stmt := range file.Stmts {
 		works := false
 		syntax.Walk(stmt, func(node syntax.Node) bool {
@@ -94,14 +98,15 @@ func (in *inspector) shell(dir, text string) (masked bool) {
 			return true
 		})
 		masked = codes.hides(stmt)
-		if all = all && (masked || !works); program(wordsOf(stmt.Cmd)) == "exit" {
+		allMasked = allMasked && (masked || !works)
+		if program(wordsOf(stmt.Cmd)) == "exit" {
 			break
 		}
 	}
-	return masked && !exits && (all || !errexit)
+	return masked && !exits && (allMasked || !errexit)
 }
 
-// call follows one command into the script that it stands for, or else records it.
+// call follows a command into the script that it runs. If there is none, it records the command in Calls.
 func (in *inspector) call(dir string, call []string) (masked bool) {
 	name, args := program(call), call[1:]
 	switch {
@@ -136,14 +141,15 @@ func (in *inspector) call(dir string, call []string) (masked bool) {
 	return false
 }
 
-// entry gives the project's file that a command runs, if any, and whether that is a shell script.
+// entry returns the project's file that a command runs, if any, and whether that is a shell script.
 func (in *inspector) entry(dir string, call []string) (file string, shell bool) {
 	name := program(call)
 	shell = isShell(name) || name == "." || name == "source"
 	operand := slices.IndexFunc(call[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") }) + 1
 	switch {
 	case operand > 0 && (shell || isInterpreter(name)):
-		file, shell = path.Join(dir, call[operand]), shell && strings.Trim(strings.Join(call[1:operand], ""), "-euvx") == ""
+		file = path.Join(dir, call[operand])
+		shell = shell && strings.Trim(strings.Join(call[1:operand], ""), "-euvx") == ""
 	case strings.Contains(call[0], "/"):
 		file = path.Join(dir, call[0])
 		shell = isShellScript(readText(in.project, file))
@@ -159,17 +165,18 @@ func (in *inspector) script(dir, file string) (masked bool) {
 		return false
 	}
 	defer func(was bool) { in.inScript = was }(in.inScript)
-	in.followed[file], in.inScript = true, true
+	in.followed[file] = true
+	in.inScript = true
 	in.ownScript = in.ownScript || !IsTest(file)
 	return in.shell(dir, readText(in.project, file))
 }
 
 func (in *inspector) packageScript(dir string, args []string) (string, bool) {
-	if own := slices.Index(args, "--"); own >= 0 {
-		args = args[:own]
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
 	}
-	args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
-		return slices.Contains([]string{"run", "run-script", "-s", "--silent", "--if-present"}, arg)
+	args = lists.Filter(args, func(arg string) bool {
+		return !slices.Contains([]string{"run", "run-script", "-s", "--silent", "--if-present"}, arg)
 	})
 	if len(args) != 1 {
 		return "", false
@@ -209,7 +216,7 @@ func (in *inspector) follow(dir, name, text string) (masked bool) {
 	return in.enter(name, text) && in.shell(dir, text)
 }
 
-// enter notes a recipe, and reports false for one already seen, so that scripts that call each other end.
+// enter records a recipe, and reports whether it is new. This stops the recursion when scripts call each other.
 func (in *inspector) enter(name, text string) bool {
 	_, seen := in.Recipes[name]
 	in.Recipes[name] = text

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"conduct/conductor/checks"
-
 	"github.com/google/go-cmp/cmp"
+
+	"conduct/conductor/checks"
 )
 
 func (f files) fs() fstest.MapFS {
@@ -20,7 +20,8 @@ func (f files) fs() fstest.MapFS {
 
 func TestInspect(t *testing.T) {
 	project := files{
-		"package.json":     `{"scripts": {"test": "npm run inner", "inner": "echo ok", "empty": "", "loop": "npm run loop", "real": "jest", "soft": "jest || true"}}`,
+		"package.json": `{"scripts": {"test": "npm run inner", "inner": "echo ok", "empty": "",
+			"loop": "npm run loop", "real": "jest", "soft": "jest || true"}}`,
 		"web/package.json": `{"scripts": {"test": "vitest run"}}`,
 		"Makefile":         "GO := go\n.PHONY: idle\nidle: quiet\n\t@echo $(GO)\nquiet: ; @true\nreal:\n\t$(GO) test ./...\nsoft:\n\t-jest\n",
 		"empty.sh":         "#!/bin/sh\n# nothing yet\n",
@@ -47,11 +48,13 @@ func TestInspect(t *testing.T) {
 			"cd . && npm run soft", "(jest || true)", "jest &", "if jest; then echo ok; else echo failed; fi", "bash lenient.sh", "sh loose.sh"},
 		"works": {"npm run real", "cd web && npm test", "make real", "make unknown", "sh strict.sh", "./tool.py", `test -z "$(gofmt -l .)"`,
 			"sh test_add.sh", `[ "$(sh add.sh 1 2)" = 3 ]`, "$RUNNER", "jest || exit 1; echo ok", "jest && echo ok", "if then",
-			"bash logged.sh", "sh -e loose.sh", "sh test_case.sh", "jest | grep -q passed", "python3 hello.py | grep -q hello", "jest || { echo failed; false; }",
-			"if jest; then echo ok; else fail; fi", "jest & wait $!", "python3 -c 'import app'", "node --test test/ok.js"},
+			"bash logged.sh", "sh -e loose.sh", "sh test_case.sh", "jest | grep -q passed", "python3 hello.py | grep -q hello",
+			"jest || { echo failed; false; }", "if jest; then echo ok; else fail; fi", "jest & wait $!",
+			"python3 -c 'import app'", "node --test test/ok.js"},
 	} {
 		for _, line := range lines {
-			script, got := checks.Inspect(project, line), "works"
+			script := checks.Inspect(project, line)
+			got := "works"
 			switch {
 			case script.Idle():
 				got = "idle"
@@ -73,10 +76,12 @@ func TestFind(t *testing.T) {
 		configured map[string]string
 		want       string
 	}{
-		"nothing":         {files{"README.md": ""}, nil, ""},
-		"go before make":  {files{"go.mod": "", "Makefile": "test:\n\tx\nsmoke:\n\ty\n"}, nil, "unit: go test ./...; lint: go vet ./...; smoke: make smoke"},
-		"configured":      {files{"go.mod": ""}, map[string]string{"unit": "make all", "lint": ""}, "unit: make all"},
-		"two languages":   {files{"Cargo.toml": "", "package.json": `{"scripts": {"test": "jest", "test:e2e": "x"}}`}, nil, "unit: npm test; unit: cargo test --no-fail-fast; e2e: npm run test:e2e"},
+		"nothing": {files{"README.md": ""}, nil, ""},
+		"go before make": {files{"go.mod": "", "Makefile": "test:\n\tx\nsmoke:\n\ty\n"}, nil,
+			"unit: go test ./...; lint: go vet ./...; smoke: make smoke"},
+		"configured": {files{"go.mod": ""}, map[string]string{"unit": "make all", "lint": ""}, "unit: make all"},
+		"two languages": {files{"Cargo.toml": "", "package.json": `{"scripts": {"test": "jest", "test:e2e": "x"}}`}, nil,
+			"unit: npm test; unit: cargo test --no-fail-fast; e2e: npm run test:e2e"},
 		"npm init":        {files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, nil, ""},
 		"playwright":      {files{"playwright.config.ts": ""}, nil, "e2e: npx --no-install playwright test"},
 		"cypress":         {files{"cypress.config.js": ""}, nil, "e2e: npx --no-install cypress run"},

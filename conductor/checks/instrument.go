@@ -4,26 +4,28 @@ import (
 	"slices"
 	"strings"
 
-	"conduct/internal/plain"
-
 	"mvdan.cc/sh/v3/syntax"
+
+	"conduct/internal/plain"
 )
 
 // instrumented is a shell line changed so that the runners it reaches report test by test.
 type instrumented struct {
 	line string
-	// expects is set if a runner was asked, so that silence means that no test ran.
-	expects bool
+	// expectsTests is set if a runner was asked to report each test. If there is then no report, no test ran.
+	expectsTests bool
 	// verbose is set if the user asked for the output of passing Go tests.
 	verbose bool
 }
 
-// instrument asks the runners through their environment where they have such a switch, since that also
-// reaches a runner behind `npm test` or `make test`. reports is the folder for the files that they write.
+// instrument makes the runners in line report each test. It uses a runner's environment variable where there is one,
+// because that also reaches a runner behind `npm test` or `make test`. reports is the folder for the files that they write.
 func instrument(line string, script Script, reports string, goModule bool) instrumented {
-	out := askGo(line)
-	prelude := `export PYTEST_ADDOPTS="${PYTEST_ADDOPTS:+$PYTEST_ADDOPTS }"` + plain.Shell(plain.Shell("--junitxml="+reports+"/junit.xml")) + "; "
-	if goModule || out.expects {
+	out := instrumentGo(line)
+	// The option is quoted twice: the shell removes one level, and pytest the other.
+	junitOption := plain.Shell(plain.Shell("--junitxml=" + reports + "/junit.xml"))
+	prelude := `export PYTEST_ADDOPTS="${PYTEST_ADDOPTS:+$PYTEST_ADDOPTS }"` + junitOption + "; "
+	if goModule || out.expectsTests {
 		// Go would otherwise answer from its cache, and a repeated test would run once.
 		prelude += `export GOFLAGS="${GOFLAGS:-$(go env GOFLAGS 2>/dev/null)} -count=1"; `
 	}
@@ -32,7 +34,7 @@ func instrument(line string, script Script, reports string, goModule bool) instr
 		if program(call) == "node" && slices.Contains(call, "--test") {
 			asksNode = true
 		}
-		out.expects = out.expects || isPytest(call)
+		out.expectsTests = out.expectsTests || isPytest(call)
 	}
 	// Node refuses a second reporter that has no destination of its own.
 	if asksNode && !slices.ContainsFunc(script.Calls, func(call []string) bool { return hasFlag(call, "--test-reporter") }) {
@@ -55,9 +57,9 @@ func hasFlag(call []string, prefix string) bool {
 	return slices.ContainsFunc(call, func(word string) bool { return strings.HasPrefix(word, prefix) })
 }
 
-// askGo adds -json to each `go test` whose output comes straight back. GOFLAGS cannot carry it: there it
-// would change `go list`, and make `go vet` succeed on findings.
-func askGo(line string) instrumented {
+// instrumentGo adds -json to each `go test` whose output is not piped or redirected. The flag cannot go in GOFLAGS: there it
+// would also change `go list`, and make `go vet` succeed when it has findings.
+func instrumentGo(line string) instrumented {
 	out := instrumented{line: line}
 	file, err := parse(line)
 	if err != nil {
@@ -74,7 +76,7 @@ func askGo(line string) instrumented {
 			return !slices.ContainsFunc(node.Redirs, func(r *syntax.Redirect) bool { return r.N == nil || r.N.Value != "2" })
 		case *syntax.CallExpr:
 			if call := wordsOf(node); program(call) == "go" && len(call) > 1 && call[1] == "test" && !hasFlag(call, "-C") {
-				out.expects = true
+				out.expectsTests = true
 				out.verbose = out.verbose || slices.Contains(call, "-v")
 				places = append(places, int(node.Args[len(node.Args)-len(call)+1].End().Offset()))
 			}

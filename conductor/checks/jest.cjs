@@ -9,11 +9,11 @@ const asking = new Map([
   ["vitest", ["--reporter=default", "--reporter=json", `--outputFile=${report}`]],
 ]).get(path.parse(program).name);
 
-// The variable keeps the runner's workers, and any runner that a test starts, as they are.
+// The variable stops this hook from changing the runner's workers, or a runner that a test starts.
 if (asking && !process.env.CONDUCT_RUNNER_ASKED) {
   process.env.CONDUCT_RUNNER_ASKED = "1";
   if (!given.some((word) => /^(--json|--output-?file|--reporter(=|$)|bench$)/i.test(word))) {
-    // An empty report is the mark of a runner that ended before it had any result.
+    // If the report is still empty afterwards, the runner ended before it had any result.
     require("fs").writeFileSync(report, "");
     process.argv.splice(given.includes("--") ? process.argv.indexOf("--") : process.argv.length, 0, ...asking);
   }

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// jestHook asks Jest and Vitest for the report that they share the format of. It writes it beside itself.
+// jestHook makes Jest and Vitest write a JSON report, in the hook's own folder. Both use the same format.
 //
 //go:embed jest.cjs
 var jestHook []byte
@@ -35,7 +35,8 @@ type jestReport struct {
 	}
 }
 
-// readJestReports reads what jestHook asked for. A runner that was asked may have left its report empty.
+// readJestReports reads the reports that jestHook asked for. asked is set if there is a report file, and seen if one of
+// them could be read. A runner that ended early leaves its report empty.
 func readJestReports(project fs.FS) (tests []Test, seen, asked bool) {
 	entries, _ := fs.ReadDir(project, reportsDir)
 	for _, entry := range entries {
@@ -44,7 +45,8 @@ func readJestReports(project fs.FS) (tests []Test, seen, asked bool) {
 		}
 		asked = true
 		if report, ok := readJestReport(project, path.Join(reportsDir, entry.Name())); ok {
-			tests, seen = append(tests, report.tests()...), true
+			tests = append(tests, report.tests()...)
+			seen = true
 		}
 	}
 	return tests, seen, asked
@@ -56,7 +58,7 @@ func readJestReport(project fs.FS, name string) (report jestReport, ok bool) {
 		return report, false
 	}
 	defer file.Close()
-	err = json.NewDecoder(io.LimitReader(file, longestReport)).Decode(&report)
+	err = json.NewDecoder(io.LimitReader(file, maxReportSize)).Decode(&report)
 	return report, err == nil
 }
 
@@ -70,7 +72,8 @@ func (r jestReport) tests() []Test {
 			case "passed":
 				status = Passed
 			case "failed":
-				status, explained = Failed, true
+				status = Failed
+				explained = true
 			}
 			tests = append(tests, Test{strings.Join(slices.Concat([]string{file.Name}, test.AncestorTitles, []string{test.Title}), " > "), status})
 		}

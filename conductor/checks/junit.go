@@ -21,13 +21,15 @@ func readJUnitFiles(project fs.FS, since time.Time) (tests []Test, seen bool) {
 		case entry.Type().IsRegular() && isReportName(name):
 			if info, err := entry.Info(); err == nil && info.ModTime().After(since) {
 				more, ok := readJUnitFile(project, name)
-				tests, seen = append(tests, more...), seen || ok
+				tests = append(tests, more...)
+				seen = seen || ok
 			}
 		}
 		return nil
 	}
 	for _, dir := range []string{reportsDir, "."} {
-		if _ = fs.WalkDir(project, dir, visit); seen { // visit passes over what it cannot read
+		_ = fs.WalkDir(project, dir, visit) // visit skips what it cannot read, so there is no error.
+		if seen {
 			break
 		}
 	}
@@ -53,14 +55,14 @@ type junitProblem struct {
 	Text    string `xml:",chardata"`
 }
 
-// readJUnitFile reports false for another kind of XML, and for a report that is cut short.
+// readJUnitFile reports false for another kind of XML, and for a truncated report.
 func readJUnitFile(project fs.FS, name string) (tests []Test, isReport bool) {
 	file, err := project.Open(name)
 	if err != nil {
 		return nil, false
 	}
 	defer file.Close()
-	decoder := xml.NewDecoder(io.LimitReader(file, longestReport))
+	decoder := xml.NewDecoder(io.LimitReader(file, maxReportSize))
 	for {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {

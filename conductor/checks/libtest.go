@@ -2,7 +2,7 @@ package checks
 
 import "strings"
 
-// libtestReader reads the output of Rust's test harness, which has no stable machine format.
+// libtestReader reads the output of Rust's test runner, which has no stable machine format.
 type libtestReader struct {
 	seen  bool
 	tests []Test
@@ -18,7 +18,7 @@ func (l *libtestReader) read(line string) {
 	word, _, _ = strings.Cut(word, ",")
 	status, known := map[string]Status{"ok": Passed, "FAILED": Failed, "ignored": Skipped}[word]
 	if isTest && known {
-		name, _, _ = strings.Cut(name, " (line ") // a documentation test moves with every edit above it
+		name, _, _ = strings.Cut(name, " (line ") // A documentation test's line number changes with every edit above it.
 		l.tests = append(l.tests, Test{name, status})
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// rule is what a Makefile says of one target. Variables, includes and conditions are not evaluated.
+// rule holds the prerequisites and commands of one Makefile target. Variables, includes and conditions are not evaluated.
 type rule struct {
 	needs  []string
 	recipe []string
@@ -55,7 +55,7 @@ func parseRules(text string) map[string]*rule {
 	return rules
 }
 
-// shellOf turns a recipe line into shell. A make variable becomes a shell variable, whose value is as unknown.
+// shellOf turns a recipe line into shell. A make variable becomes a shell variable, since both have an unknown value.
 func shellOf(recipe string) string {
 	line := strings.TrimLeft(recipe, "@+- \t")
 	if strings.Contains(recipe[:len(recipe)-len(line)], "-") {

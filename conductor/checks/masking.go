@@ -11,12 +11,12 @@ import (
 
 // exitCodes works out whether a failure can reach a statement's exit code.
 type exitCodes struct {
-	// masked holds the calls that stand for a script which always succeeds.
+	// masked holds the calls that run a script which always succeeds.
 	masked   map[syntax.Node]bool
 	pipefail bool
 }
 
-// hides reports whether a statement succeeds whatever its work says.
+// hides reports whether a statement succeeds even when its commands fail.
 func (e exitCodes) hides(stmt *syntax.Stmt) bool {
 	if stmt.Background || stmt.Negated {
 		return stmt.Background
@@ -65,11 +65,14 @@ func succeeds(call []string) bool {
 }
 
 var inertLine = sync.OnceValue(func() *regexp.Regexp {
-	const text = `("[^"]*"|'[^']*')?`
-	return regexp.MustCompile(`^((pass|0|import sys|(print|puts|console\.log)[( ]` + text + `\)?|(sys\.|process\.)?exit\(0?\))\s*;?\s*)*((#|//).*)?$`)
+	const (
+		text      = `("[^"]*"|'[^']*')?`
+		statement = `(pass|0|import sys|(print|puts|console\.log)[( ]` + text + `\)?|(sys\.|process\.)?exit\(0?\))`
+	)
+	return regexp.MustCompile(`^(` + statement + `\s*;?\s*)*((#|//).*)?$`)
 })
 
-// isInert reports whether a program for an interpreter is that language's `echo ok`, or is empty.
+// isInert reports whether a program for an interpreter does nothing but print fixed text and exit with success.
 func isInert(code string) bool {
 	for line := range strings.Lines(code) {
 		if !inertLine().MatchString(strings.TrimSpace(line)) {

@@ -13,10 +13,10 @@ const (
 	// A failure is usually explained at the end of the output, and a failure to start at its beginning.
 	keptHead, keptTail = 8 << 10, 24 << 10
 	// A longer line is read in pieces, so that output without a newline takes no more memory than this.
-	longestLine = 1 << 20
+	maxLineLength = 1 << 20
 )
 
-// output reads a command's output as it comes, for results and for the text to show.
+// output reads a command's output as it arrives. It collects the test results and the text to show.
 type output struct {
 	mu      sync.Mutex
 	partial []byte
@@ -37,7 +37,7 @@ func (o *output) Write(p []byte) (int, error) {
 	defer o.mu.Unlock()
 	for piece := range bytes.Lines(p) {
 		o.partial = append(o.partial, piece...)
-		if piece[len(piece)-1] == '\n' || len(o.partial) >= longestLine {
+		if piece[len(piece)-1] == '\n' || len(o.partial) >= maxLineLength {
 			o.endLine()
 		}
 	}
@@ -61,7 +61,7 @@ func (o *output) close() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.endLine()
-	o.gotest.abandon("")
+	o.gotest.failUnfinished("")
 	return plain.Text(o.shown.String())
 }
 

@@ -14,6 +14,8 @@ var (
 		"noxfile.py", "pytest.py", "sitecustomize.py", "usercustomize.py", "*.pth", ".npmrc", ".yarnrc*", "node.config.json",
 		"jest.config.*", "jest.setup.*", "vitest.config.*", "vitest.setup.*", ".mocharc*", "playwright.config.*",
 		"cypress.config.*", ".rspec", "phpunit.xml*"}
+	sourceExtensions = []string{".go", ".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".rs", ".java", ".kt",
+		".rb", ".php", ".c", ".h", ".cc", ".cpp", ".cs", ".swift", ".sh"}
 )
 
 // IsTest reports whether a path within a project is, by the usual conventions, a test or a test's data.
@@ -29,7 +31,7 @@ func IsRunnerSetting(file string) bool {
 
 // IsSource reports whether a file is code in a common language, and not data, settings or prose.
 func IsSource(file string) bool {
-	return slices.Contains(strings.Fields(".go .py .js .mjs .cjs .jsx .ts .mts .cts .tsx .rs .java .kt .rb .php .c .h .cc .cpp .cs .swift .sh"), path.Ext(file))
+	return slices.Contains(sourceExtensions, path.Ext(file))
 }
 
 func matchesAny(patterns []string, file string) bool {

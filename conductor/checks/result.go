@@ -8,20 +8,20 @@ import (
 	"conduct/internal/plain"
 )
 
-// Status is what a run of a check amounts to.
+// Status is the outcome of a check, or of a single test.
 type Status string
 
 // The statuses. Only Passed is a pass, and only Failed is a red test.
 const (
 	Passed Status = "passed"
 	Failed Status = "failed"
-	// Broken code did not compile or load, so some test never had its say.
+	// Broken means that code did not compile or load, so some test could not run.
 	Broken      Status = "does-not-compile"
 	CannotStart Status = "cannot-start"
 	TimedOut    Status = "timed-out"
-	// NoTests is a runner that ran no test, or skipped them all.
+	// NoTests means that the runner ran no test, or skipped them all.
 	NoTests Status = "no-tests"
-	// DoesNothing is a line that succeeded and could not have failed.
+	// DoesNothing means that the line succeeded and could not have failed.
 	DoesNothing Status = "does-nothing"
 	// Skipped is the status of a single test only.
 	Skipped Status = "skipped"
@@ -29,7 +29,7 @@ const (
 
 // Test is one test's result. A package or file that did not compile is a Test too, with status Broken.
 type Test struct {
-	// Name is the same from one run to the next, wherever the project lies. It need not be unique.
+	// Name is the same from one run to the next, wherever the project is. It need not be unique.
 	Name   string `json:"name"`
 	Status Status `json:"status"`
 }
@@ -43,19 +43,19 @@ type Exit struct {
 
 // Result is one run of a shell line.
 type Result struct {
-	// Line is as the caller gave it.
+	// Line is the shell line as the caller gave it, without the changes that [Run] makes.
 	Line string `json:"line"`
 	Exit
 	Status Status `json:"status"`
-	// Formats names what Tests was read from. Without any, only the exit code is known.
+	// Formats names the report formats that Tests was read from. If it is empty, only the exit code is known.
 	Formats []string `json:"formats,omitempty"`
 	Tests   []Test   `json:"tests,omitempty"`
-	// Recipes and Entries are the [Script]'s, as they stood for this run.
+	// Recipes and Entries come from the line's [Script] at the time of this run.
 	Recipes map[string]string `json:"recipes,omitempty"`
 	Entries []string          `json:"entries,omitempty"`
-	// RunsCode is the [Script]'s too.
+	// RunsCode is the result of [Script.RunsCode].
 	RunsCode bool `json:"runs_code"`
-	// Output is what a person would have seen. The middle of a long one is left out, and it says so.
+	// Output is what a person would have seen. The middle of a long one is replaced by a note.
 	Output string `json:"output"`
 }
 
@@ -82,7 +82,8 @@ func (r Result) Summary() string {
 		Passed: "passed", Failed: "failed", Broken: "did not compile or load", CannotStart: "could not start",
 		TimedOut: "timed out", NoTests: "ran no test", DoesNothing: "does nothing that could fail",
 	}[r.Status]
-	failed, ran := len(r.Named(Failed)), plain.Count(len(r.Named(Passed, Failed)), "test")
+	failed := len(r.Named(Failed))
+	ran := plain.Count(len(r.Named(Passed, Failed)), "test")
 	switch {
 	case r.Status == TimedOut:
 		return what
@@ -94,7 +95,7 @@ func (r Result) Summary() string {
 	return fmt.Sprintf("%s (exit %d)", what, r.Code)
 }
 
-// What programs print when they stop before any test. These are consulted only where no test has a result.
+// Programs print these texts when they stop before any test. They are used only when no test has a result.
 var (
 	cannotStartSigns = []string{"No module named pytest", "Missing script:", "No rule to make target", "can't open file",
 		"Could not find '", "file or directory not found:", "error: unrecognized arguments", "cannot find main module",
@@ -109,30 +110,29 @@ var (
 		"  0 passing", "[no test files]", "[no tests to run]", "ℹ tests 0", "0 examples, 0 failures", "No tests to run"}
 )
 
-// judge sets the status from the exit code, the tests, the output and what the line is made of.
-func (r *Result) judge(script Script, expectsTests bool) Status {
-	says := func(signs []string) bool {
-		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(r.Output, sign) })
-	}
+// classify returns the status that follows from the exit code, the tests, the output and the line's script.
+func (r *Result) classify(script Script, expectsTests bool) Status {
 	ran := len(r.Named(Passed, Failed)) > 0
 	switch {
 	case r.TimedOut:
 		return TimedOut
 	case r.Code == 0 && script.Idle():
 		return DoesNothing
-	case r.Code != 0 && len(r.Named(Failed)) == 0 && says([]string{"go: downloading "}) && says(noDownloadSigns):
+	case r.Code != 0 && len(r.Named(Failed)) == 0 && r.outputHasAny("go: downloading ") && r.outputHasAny(noDownloadSigns...):
 		return CannotStart // Go reports a module that it could not fetch as a package that does not compile.
 	case len(r.Named(Broken)) > 0:
 		return Broken
 	case len(r.Named(Failed)) > 0:
-		return Failed // also when `|| true` hid it from the exit code
+		return Failed // This also applies when `|| true` hid the failure from the exit code.
 	case r.Code != 0 && failedAssertions().MatchString(r.Output):
-		return Failed // whatever error the assertion's message quotes
-	case r.Code == 126 || r.Code == 127 || r.Code != 0 && !ran && says(cannotStartSigns):
+		return Failed // This comes first, because an assertion's message may quote one of the errors below.
+	case r.Code == 126 || r.Code == 127 || r.Code != 0 && !ran && r.outputHasAny(cannotStartSigns...):
 		return CannotStart
-	case r.Code != 0 && !ran && says(brokenSigns):
+	case r.Code != 0 && !ran && r.outputHasAny(brokenSigns...):
 		return Broken
-	case !ran && (r.Code == 0 && (r.ByTest() || expectsTests || skippedAll(r.Output)) || says(noTestsSigns) && !goRanATest(r.Output) && !says([]string{" failing", "FAIL"})):
+	case !ran && r.Code == 0 && (r.ByTest() || expectsTests || skippedAll(r.Output)):
+		return NoTests
+	case !ran && r.outputHasAny(noTestsSigns...) && !goRanATest(r.Output) && !r.outputHasAny(" failing", "FAIL"):
 		return NoTests
 	case r.Code != 0:
 		return Failed
@@ -142,7 +142,12 @@ func (r *Result) judge(script Script, expectsTests bool) Status {
 	return Passed
 }
 
-// goRanATest reads the plain output of go test, where packages without tests sit beside those with some.
+func (r *Result) outputHasAny(texts ...string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(r.Output, text) })
+}
+
+// goRanATest reports whether the plain output of go test shows a package whose tests ran. The same output may also
+// list packages without tests.
 func goRanATest(output string) bool {
 	for line := range strings.Lines(output) {
 		if strings.HasPrefix(line, "ok  \t") && !strings.Contains(line, "[no tests to run]") {

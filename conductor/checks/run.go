@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -9,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"conduct/internal/plain"
 )
@@ -16,11 +16,11 @@ import (
 // reportsDir is inside .git, where neither the project's tools nor a patch will see it.
 const reportsDir = ".git/conduct-reports"
 
-const longestReport = 256 << 20
+const maxReportSize = 256 << 20
 
 // Place is the throwaway copy that a line runs in.
 type Place struct {
-	// Dir is where conduct sees it, and SeenAs where the command does.
+	// Dir is its path for conduct, and SeenAs is its path inside the sandbox.
 	Dir, SeenAs string
 }
 
@@ -28,22 +28,18 @@ type Place struct {
 // conduct could not run the line, not that the line failed.
 type Shell func(line string, output io.Writer) (Exit, error)
 
-// Run has shell run line, changed only so that go test, pytest, node --test, Jest and Vitest report each test,
-// and reads the result. TAP and libtest on the output, and JUnit XML files written under the place, are read
-// from any runner.
+// Run runs line through shell and reads the result. It changes the line only so that go test, pytest, node --test, Jest
+// and Vitest report each test. From any runner, it also reads TAP and libtest output, and JUnit XML files that were
+// written under place.
 func Run(place Place, line string, shell Shell) (Result, error) {
 	root, err := os.OpenRoot(place.Dir)
 	if err != nil {
-		return Result{}, err
+		return Result{}, fmt.Errorf("opening the folder of a check: %w", err)
 	}
 	defer root.Close()
-	if err := errors.Join(root.RemoveAll(reportsDir), root.MkdirAll(reportsDir, 0o755),
-		root.WriteFile(path.Join(reportsDir, jestHookName), jestHook, 0o644)); err != nil {
-		return Result{}, fmt.Errorf("making room for test reports: %w", err)
-	}
-	start, err := root.Stat(reportsDir)
+	started, err := resetReports(root)
 	if err != nil {
-		return Result{}, err
+		return Result{}, fmt.Errorf("creating the folder for test reports: %w", err)
 	}
 
 	script := Inspect(root.FS(), line)
@@ -54,24 +50,45 @@ func Run(place Place, line string, shell Shell) (Result, error) {
 		return Result{}, err
 	}
 
-	r := Result{Line: line, Exit: exit, Recipes: script.Recipes, Entries: script.Entries, RunsCode: script.RunsCode(), Output: output.close()}
+	r := Result{Line: line, Exit: exit, Recipes: script.Recipes, Entries: script.Entries, RunsCode: script.RunsCode()}
+	r.Output = output.close()
 	r.add("go test -json", output.gotest.seen, output.gotest.tests)
 	r.add("TAP", output.tap.seen, output.tap.results())
 	r.add("libtest", output.libtest.seen, output.libtest.tests)
 	jestTests, jestSeen, jestAsked := readJestReports(root.FS())
 	r.add("Jest JSON", jestSeen, jestTests)
-	// With a closing count on the output, the tests ran and the project's settings sent the report elsewhere.
-	asked.expects = asked.expects || jestAsked && !r.HasTally()
+	// If the output has a summary line, the tests ran and the project's settings sent the report elsewhere.
+	asked.expectsTests = asked.expectsTests || jestAsked && !r.HasTally()
 	if !r.ByTest() || slices.ContainsFunc(script.Calls, isPytest) {
-		tests, seen := readJUnitFiles(root.FS(), start.ModTime())
+		tests, seen := readJUnitFiles(root.FS(), started)
 		r.add("JUnit XML", seen, tests)
 	}
 	r.relativePaths(place.SeenAs)
-	if r.Status = r.judge(script, asked.expects); r.Status == Passed && output.tap.owed > 0 {
+	r.Status = r.classify(script, asked.expectsTests)
+	if r.Status == Passed && output.tap.unreported > 0 {
 		r.Status = Failed
-		r.Output += fmt.Sprintf("[conduct: it ended with %s of its TAP plan not run]\n", plain.Count(output.tap.owed, "test"))
+		r.Output += fmt.Sprintf("[conduct: it ended with %s of its TAP plan not run]\n", plain.Count(output.tap.unreported, "test"))
 	}
 	return r, nil
+}
+
+// resetReports creates reportsDir with only the Jest hook in it. It returns the current time by the file system's clock,
+// so that reports from before this run can be ignored.
+func resetReports(root *os.Root) (time.Time, error) {
+	if err := root.RemoveAll(reportsDir); err != nil {
+		return time.Time{}, err
+	}
+	if err := root.MkdirAll(reportsDir, 0o755); err != nil {
+		return time.Time{}, err
+	}
+	if err := root.WriteFile(path.Join(reportsDir, jestHookName), jestHook, 0o644); err != nil {
+		return time.Time{}, err
+	}
+	info, err := root.Stat(reportsDir)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return info.ModTime(), nil
 }
 
 func (r *Result) add(format string, seen bool, tests []Test) {
@@ -81,7 +98,8 @@ func (r *Result) add(format string, seen bool, tests []Test) {
 	}
 }
 
-// relativePaths takes the copy's path out of names and output: a baseline runs in another copy, and so does a reader.
+// relativePaths removes the copy's path from test names and output, because the baseline and whoever reads the result
+// each have a different copy.
 func (r *Result) relativePaths(dir string) {
 	prefixes := []string{"file://" + dir + "/", "", dir + "/", ""}
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"conduct/cmd/conduct/reexec"
 	"conduct/conductor/checks"
 	"conduct/fixtures/lab"
-
-	"github.com/google/go-cmp/cmp"
 )
 
 func TestMain(m *testing.M) {
@@ -27,13 +27,12 @@ func (f files) write(t *testing.T, dir string) {
 	t.Helper()
 	for name, text := range f {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o755)); err != nil {
-			t.Fatal(err)
-		}
+		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		must(t, os.WriteFile(path, []byte(text), 0o755))
 	}
 }
 
-// run runs line, unconfined, on files of the test's own making.
+// run runs line, without a sandbox, in a new project with the given files.
 func run(t *testing.T, project files, line string) checks.Result {
 	t.Helper()
 	l := lab.New(t)
@@ -66,8 +65,7 @@ func nodePackage(script, tests string) files {
 	}
 }
 
-// jestPackage has a stand-in for Jest or Vitest. If it is asked, it writes the part of their
-// report that is read.
+// jestPackage returns a project with a fake Jest or Vitest. When asked for a report, the fake writes the fields that conduct reads.
 func jestPackage(runner, script string) files {
 	return files{"package.json": `{"scripts": {"test": "` + script + `"}}`, "node_modules/.bin/" + runner: `#!/usr/bin/env node
 const flag = process.argv.find((word) => word.startsWith("--outputFile=")), file = (name) => process.cwd() + "/" + name;
@@ -89,9 +87,10 @@ class A(unittest.TestCase):
     def test_skipped(self): self.skipTest("later")
 `
 
-func TestASkipIsToldFromTheWord(t *testing.T) {
+func TestSaysSkippedIgnoresOtherUsesOfTheWord(t *testing.T) {
 	for want, outputs := range map[bool][]string{
-		true:  {"OK (skipped=1)", "1 skipped, 2 passed", "  3 pending", "SKIP: no database", "skipped", "--- SKIP: TestA", "ok 1 # skip", "Skipping test_add"},
+		true: {"OK (skipped=1)", "1 skipped, 2 passed", "  3 pending", "SKIP: no database", "skipped",
+			"--- SKIP: TestA", "ok 1 # skip", "Skipping test_add"},
 		false: {"ok: the last row is not skipped", "skips blank lines: ok", "3 passed, 0 skipped", "Failures: 0, Skipped: 0", "skipped: 0"},
 	} {
 		for _, output := range outputs {
@@ -103,6 +102,9 @@ func TestASkipIsToldFromTheWord(t *testing.T) {
 }
 
 func TestRealRunners(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: it starts real test runners")
+	}
 	for _, tc := range []struct {
 		name, tool string
 		project    files
@@ -117,39 +119,55 @@ func TestC(t *testing.T) { t.Skip() }`), "cd . && X=1 go test $(go list ./...) |
 			checks.Failed, "m.TestA passed; m.TestB/sub failed; m.TestB failed; m.TestC skipped", "m_test.go:6: wrong total"},
 		{"go: a crash fails the running test", "go", goModule(`func TestA(t *testing.T) { go panic("boom"); select {} }`), "go test ./...",
 			checks.Failed, "m.TestA failed", "panic: boom"},
-		{"go: compile error", "go", goModule(`func TestA(t *testing.T) { nope() }`), "go test ./...", checks.Broken, "m does-not-compile", "undefined: nope"},
+		{"go: compile error", "go", goModule(`func TestA(t *testing.T) { nope() }`), "go test ./...",
+			checks.Broken, "m does-not-compile", "undefined: nope"},
 		{"go: no match", "go", goModule(`func TestA(t *testing.T) {}`), "go test -run Other ./...", checks.NoTests, "", "no tests to run"},
-		{"go: piped output is left alone", "go", goModule(`func TestA(t *testing.T) {}`), "go test ./... | grep '^ok'", checks.Passed, "", "ok"},
-		{"go: never from its cache", "go", goModule(`func TestA(t *testing.T) {}`), "go test . >/dev/null; ! go test . | grep cached", checks.Passed, "", ""},
-		{"go: no test behind make", "make", files{"go.mod": "module m\n", "m.go": "package m\n", "Makefile": "test:\n\tgo test ./...\n"}, "make test",
-			checks.NoTests, "", "no test files"},
-		{"pytest: pass, fail, skip", "pytest", files{"tests/test_a.py": "import pytest\ndef test_a(): pass\ndef test_b(): assert 1 == 2\n@pytest.mark.skip\ndef test_c(): pass\n"},
+		{"go: piped output is left alone", "go", goModule(`func TestA(t *testing.T) {}`), "go test ./... | grep '^ok'",
+			checks.Passed, "", "ok"},
+		{"go: never from its cache", "go", goModule(`func TestA(t *testing.T) {}`), "go test . >/dev/null; ! go test . | grep cached",
+			checks.Passed, "", ""},
+		{"go: no test behind make", "make", files{"go.mod": "module m\n", "m.go": "package m\n", "Makefile": "test:\n\tgo test ./...\n"},
+			"make test", checks.NoTests, "", "no test files"},
+		{"pytest: pass, fail, skip", "pytest",
+			files{"tests/test_a.py": "import pytest\ndef test_a(): pass\ndef test_b(): assert 1 == 2\n@pytest.mark.skip\ndef test_c(): pass\n"},
 			"pytest", checks.Failed, "tests.test_a.test_a passed; tests.test_a.test_b failed; tests.test_a.test_c skipped", "assert 1 == 2"},
-		{"pytest: syntax error", "pytest", files{"test_a.py": "def test_a(:\n"}, "python3 -m pytest", checks.Broken, "test_a does-not-compile", "SyntaxError"},
-		{"pytest: undefined name", "pytest", files{"test_a.py": "def test_a():\n    nope()\n"}, "pytest", checks.Broken, "test_a.test_a does-not-compile", "NameError"},
+		{"pytest: syntax error", "pytest", files{"test_a.py": "def test_a(:\n"}, "python3 -m pytest",
+			checks.Broken, "test_a does-not-compile", "SyntaxError"},
+		{"pytest: undefined name", "pytest", files{"test_a.py": "def test_a():\n    nope()\n"}, "pytest",
+			checks.Broken, "test_a.test_a does-not-compile", "NameError"},
 		{"pytest: no test", "pytest", nil, "pytest", checks.NoTests, "", "no tests ran"},
 		{"pytest: missing file", "pytest", nil, "pytest test_gone.py", checks.CannotStart, "", "not found"},
-		{"pytest: its own report", "pytest", files{"test_a.py": "def test_a(): pass\n"}, "pytest --junitxml=out/report.xml", checks.Passed, "test_a.test_a passed", "1 passed"},
+		{"pytest: its own report", "pytest", files{"test_a.py": "def test_a(): pass\n"}, "pytest --junitxml=out/report.xml",
+			checks.Passed, "test_a.test_a passed", "1 passed"},
 		{"node: pass, fail, skip", "npm", nodePackage("node --test", `describe("group # 1", () => {
   it("a", () => { console.log("not ok 9 - printed"); });
   it("b", () => { throw new Error("boom\nok 7 - thrown"); });
   it.skip("c", () => {});
 });`), "npm test", checks.Failed, "group # 1 > a passed; group # 1 > b failed; group # 1 > c skipped", "boom"},
-		{"node: missing module", "node", nodePackage("", "import './nope.js';"), "node --test", checks.Broken, "test/a.test.js does-not-compile", "nope.js"},
+		{"node: missing module", "node", nodePackage("", "import './nope.js';"), "node --test",
+			checks.Broken, "test/a.test.js does-not-compile", "nope.js"},
 		{"node: an empty file is no test", "node", nodePackage("", ""), "node --test", checks.NoTests, "", ""},
-		{"node: its own reporter", "node", nodePackage("", "test('a', () => {});"), "node --test --test-reporter=dot", checks.Passed, "", "."},
+		{"node: its own reporter", "node", nodePackage("", "test('a', () => {});"), "node --test --test-reporter=dot",
+			checks.Passed, "", "."},
 		{"npm: echo ok", "npm", nodePackage("echo ok", ""), "npm test", checks.DoesNothing, "", "ok"},
 		{"npm: no such script", "npm", nodePackage("", ""), "npm run nope", checks.CannotStart, "", "nope"},
-		{"go: a failure behind tee", "go", goModule(`func TestA(t *testing.T) { t.Fail() }`), "go test ./... | tee log", checks.DoesNothing, "", "FAIL"},
-		{"unittest: all skipped", "python3", files{"test_a.py": unittestCase}, "python3 -m unittest -k skipped", checks.NoTests, "", "skipped=1"},
+		{"go: a failure behind tee", "go", goModule(`func TestA(t *testing.T) { t.Fail() }`), "go test ./... | tee log",
+			checks.DoesNothing, "", "FAIL"},
+		{"unittest: all skipped", "python3", files{"test_a.py": unittestCase}, "python3 -m unittest -k skipped",
+			checks.NoTests, "", "skipped=1"},
 		{"unittest: some skipped", "python3", files{"test_a.py": unittestCase}, "python3 -m unittest", checks.Passed, "", "skipped=1"},
-		{"unittest: an assertion that quotes an error", "python3", files{"test_a.py": unittestCase + "    def test_parse(self): self.fail('got SyntaxError')\n"},
+		{"unittest: an assertion that quotes an error", "python3",
+			files{"test_a.py": unittestCase + "    def test_parse(self): self.fail('got SyntaxError')\n"},
 			"python3 -m unittest", checks.Failed, "", "SyntaxError"},
-		{"unittest: a test that does not load", "python3", files{"test_a.py": "import nope\n"}, "python3 -m unittest", checks.Broken, "", "nope"},
-		{"TAP: it stops short of its plan", "cat", files{"out": "1..3\nok 1 - a\n"}, "cat out", checks.Failed, "a passed", "2 tests of its TAP plan not run"},
-		{"TAP: two plans", "cat", files{"out": "1..1\nok 1 - a\n    ok 1 - c\n    1..1\nok 1 - b\n1..1\n"}, "cat out", checks.Passed, "a passed; b > c passed; b passed", ""},
+		{"unittest: a test that does not load", "python3", files{"test_a.py": "import nope\n"}, "python3 -m unittest",
+			checks.Broken, "", "nope"},
+		{"TAP: it stops short of its plan", "cat", files{"out": "1..3\nok 1 - a\n"}, "cat out",
+			checks.Failed, "a passed", "2 tests of its TAP plan not run"},
+		{"TAP: two plans", "cat", files{"out": "1..1\nok 1 - a\n    ok 1 - c\n    1..1\nok 1 - b\n1..1\n"}, "cat out",
+			checks.Passed, "a passed; b > c passed; b passed", ""},
 		{"jest: pass, fail, skip", "npm", jestPackage("jest", "jest"), "npm test", checks.Failed, jestTests, ""},
-		{"jest: a file that does not load", "node", jestPackage("jest", ""), "node node_modules/.bin/jest bad", checks.Broken, "bad.test.js does-not-compile", ""},
+		{"jest: a file that does not load", "node", jestPackage("jest", ""), "node node_modules/.bin/jest bad",
+			checks.Broken, "bad.test.js does-not-compile", ""},
 		{"jest: it exits before any result", "node", jestPackage("jest", ""), "node_modules/.bin/jest exits", checks.NoTests, "", ""},
 		{"jest: its report goes elsewhere", "node", jestPackage("jest", ""), "node_modules/.bin/jest counts exits", checks.Passed, "", ""},
 		{"vitest: pass, fail, skip", "node", jestPackage("vitest", ""), "node_modules/.bin/vitest run", checks.Failed, jestTests, ""},
@@ -158,12 +176,15 @@ func TestC(t *testing.T) { t.Skip() }`), "cd . && X=1 go test $(go list ./...) |
 		{"jest: some skipped", "cat", files{"out": "Tests:       2 skipped, 2 passed, 4 total\n"}, "cat out", checks.Passed, "", ""},
 		{"vitest: all skipped", "cat", files{"out": "      Tests  2 skipped (2)\n"}, "cat out", checks.NoTests, "", ""},
 		{"no such program", "sh", nil, "no-such-runner", checks.CannotStart, "", "not found"},
-		{"exit code only", "python3", files{"check.py": "print('ok then'); raise SystemExit(3)"}, "python3 check.py", checks.Failed, "", "ok then"},
+		{"exit code only", "python3", files{"check.py": "print('ok then'); raise SystemExit(3)"}, "python3 check.py",
+			checks.Failed, "", "ok then"},
 		{"exit code only: syntax error", "python3", files{"check.py": "def ("}, "python3 check.py", checks.Broken, "", "SyntaxError"},
 		{"exit code hidden", "python3", files{"check.py": "raise SystemExit(3)"}, "python3 check.py || true", checks.DoesNothing, "", ""},
 		{"forged TAP", "sh", nil, "echo 1..1; echo ok 1 - all is well", checks.DoesNothing, "all is well passed", ""},
-		{"a report that was already there", "cat", files{"junit.xml": `<testsuite><testcase name="old"/></testsuite>`}, "cat junit.xml", checks.Passed, "", ""},
-		{"libtest", "cat", files{"out": "test a::one ... ok\ntest two ... ignored, slow\ntest src/lib.rs - f (line 3) ... FAILED\ntest result: FAILED. 1 passed; 0 filtered out\n"},
+		{"a report that was already there", "cat", files{"junit.xml": `<testsuite><testcase name="old"/></testsuite>`}, "cat junit.xml",
+			checks.Passed, "", ""},
+		{"libtest", "cat", files{"out": "test a::one ... ok\ntest two ... ignored, slow\n" +
+			"test src/lib.rs - f (line 3) ... FAILED\ntest result: FAILED. 1 passed; 0 filtered out\n"},
 			"cat out", checks.Failed, "a::one passed; two skipped; src/lib.rs - f failed", ""},
 		{"long output", "seq", nil, "seq 200000", checks.Passed, "", "bytes left out]"},
 	} {
@@ -175,11 +196,13 @@ func TestC(t *testing.T) { t.Skip() }`), "cd . && X=1 go test $(go list ./...) |
 			for _, test := range result.Tests {
 				tests = append(tests, test.Name+" "+string(test.Status))
 			}
-			if diff := cmp.Diff(tc.tests, strings.Join(tests, "; ")); diff != "" || result.Status != tc.status || !strings.Contains(result.Output, tc.shows) {
-				t.Errorf("status %s, want %s; tests (-want +got):\n%s\noutput, which should show %q:\n%s", result.Status, tc.status, diff, tc.shows, result.Output)
+			diff := cmp.Diff(tc.tests, strings.Join(tests, "; "))
+			if diff != "" || result.Status != tc.status || !strings.Contains(result.Output, tc.shows) {
+				t.Errorf("status %s, want %s; tests (-want +got):\n%s\noutput, which should show %q:\n%s",
+					result.Status, tc.status, diff, tc.shows, result.Output)
 			}
 			if strings.Contains(result.Output, `"Action"`) || len(result.Output) > 33<<10 {
-				t.Errorf("the output is not fit to read:\n%s", result.Output)
+				t.Errorf("the output has raw events or is too long:\n%s", result.Output)
 			}
 		})
 	}

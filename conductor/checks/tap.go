@@ -9,25 +9,25 @@ import (
 
 // tapReader reads the Test Anything Protocol, with subtests and YAML blocks as node --test writes them.
 type tapReader struct {
-	// seen needs a version line or a plan: many programs print a line that starts with "ok".
+	// seen is set only by a version line or a plan, because many programs print a line that starts with "ok".
 	seen   bool
 	points []tapPoint
 	// block is the line that closes the YAML block being read.
 	block string
 	// quiet is set while the last point is one that did not fail.
 	quiet bool
-	// owed is how many more tests the plans announce than have been reported, subtests aside.
-	owed int
+	// unreported is the number of tests that the plans announced but that have no result yet. It does not count subtests.
+	unreported int
 }
 
 type tapPoint struct {
 	Test
 	depth int
-	// group is a suite whose result only repeats those of its tests.
+	// group is set for a suite whose result only repeats those of its tests.
 	group bool
 }
 
-// read reports whether the line is noise that would crowd a failure out of the output that is kept.
+// read handles one line, and reports whether it is noise. Only a part of the output is kept, so noise could push out a failure.
 func (t *tapReader) read(line string) (noise bool) {
 	text := strings.TrimLeft(line, " ")
 	depth := len(line) - len(text)
@@ -52,10 +52,11 @@ func (t *tapReader) readPlan(line string) (isPlan bool) {
 	text, ok := strings.CutPrefix(line, "1..")
 	text, _, _ = strings.Cut(text, " #")
 	count, err := strconv.ParseUint(text, 10, 31)
-	if isPlan = ok && err == nil; isPlan {
-		t.owed += int(count)
+	if !ok || err != nil {
+		return false
 	}
-	return isPlan
+	t.unreported += int(count)
+	return true
 }
 
 func (t *tapReader) readPoint(text string, depth int) {
@@ -66,14 +67,16 @@ func (t *tapReader) readPoint(text string, depth int) {
 	}
 	name, directive, _ := strings.Cut(strings.TrimPrefix(strings.TrimLeft(rest, "0123456789"), " -"), " # ")
 	point := tapPoint{Test: Test{strings.NewReplacer(`\#`, "#", `\\`, `\`).Replace(strings.TrimSpace(name)), Passed}, depth: depth}
-	switch directive = strings.ToUpper(directive); {
+	directive = strings.ToUpper(directive)
+	switch {
 	case strings.HasPrefix(directive, "SKIP") || strings.HasPrefix(directive, "TODO"):
 		point.Status = Skipped
 	case failed:
 		point.Status = Failed
 	}
-	if t.quiet = !failed; depth == 0 {
-		t.owed--
+	t.quiet = !failed
+	if depth == 0 {
+		t.unreported--
 	}
 	// Subtests come before their parent.
 	first := len(t.points)
@@ -82,7 +85,7 @@ func (t *tapReader) readPoint(text string, depth int) {
 			t.points[first-1].Name = point.Name + " > " + t.points[first-1].Name
 		}
 	}
-	// Node reports a file as one test when it holds none, or dies before the first.
+	// Node reports a file as one test when it has no tests, or crashes before the first.
 	if isTestFile(point.Name) {
 		point.group = !failed || first < len(t.points)
 		point.Status = Broken

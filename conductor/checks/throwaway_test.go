@@ -17,7 +17,7 @@ import (
 	"conduct/sandbox/snapshot"
 )
 
-// install gives a sample what a developer's checkout has, and makes its tests depend on that.
+// install adds installed dependencies to a sample, as in a developer's checkout, and makes its tests need them.
 func install(t *testing.T, l *lab.Lab, name, dir string) {
 	t.Helper()
 	switch name {
@@ -40,6 +40,9 @@ func install(t *testing.T, l *lab.Lab, name, dir string) {
 }
 
 func TestTheSamplesGoFromRedToGreenInAThrowawayCopy(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: it runs each sample's tests twice in every kind of sandbox")
+	}
 	for _, sample := range samples.All() {
 		for _, level := range sandbox.Levels() {
 			t.Run(sample.Name+"/"+string(level), func(t *testing.T) {
@@ -67,7 +70,8 @@ func TestTheSamplesGoFromRedToGreenInAThrowawayCopy(t *testing.T) {
 				red := runSuite(t, throwaway, sandbox.Policy{Level: level, Project: project})
 				must(t, samples.WritePart(sample.Name, samples.Fix, throwaway.Dir))
 				green := runSuite(t, throwaway, sandbox.Policy{Level: level, Project: project})
-				if c := checks.Compare(red, green); red.Status != checks.Failed || green.Status != checks.Passed || len(c.Mended) != 1 || !c.NoWorse() {
+				c := checks.Compare(red, green)
+				if red.Status != checks.Failed || green.Status != checks.Passed || len(c.Mended) != 1 || !c.NoWorse() {
 					t.Errorf("before the fix it %s:\n%s\nafter it, it %s:\n%s", red.Summary(), red.Output, green.Summary(), green.Output)
 				}
 				if green.Line != sample.Suite || strings.Contains(green.Output, "(cached)") {
@@ -84,7 +88,8 @@ func TestTheSamplesGoFromRedToGreenInAThrowawayCopy(t *testing.T) {
 func runSuite(t *testing.T, throwaway *snapshot.Throwaway, policy sandbox.Policy) checks.Result {
 	t.Helper()
 	place := checks.Place{Dir: throwaway.Dir, SeenAs: throwaway.Policy(policy).WorkDir()}
-	result, err := checks.Run(place, checks.Find(os.DirFS(throwaway.Dir), nil)[0].Line, func(line string, output io.Writer) (checks.Exit, error) {
+	suite := checks.Find(os.DirFS(throwaway.Dir), nil)[0]
+	result, err := checks.Run(place, suite.Line, func(line string, output io.Writer) (checks.Exit, error) {
 		exit, err := throwaway.Command(t.Context(), policy, snapshot.Command{Line: line, Output: output})
 		return checks.Exit{Code: exit.Exit}, err
 	})
