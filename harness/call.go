@@ -3,7 +3,6 @@ package harness
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -11,11 +10,10 @@ import (
 	"time"
 
 	"conduct/harness/answer"
-	"conduct/internal/plain"
 	"conduct/sandbox"
 )
 
-// The limits of a call that sets none.
+// The default limits of a call.
 const (
 	DefaultTimeout   = 10 * time.Minute
 	DefaultMaxOutput = 64 << 20
@@ -25,15 +23,15 @@ const (
 type Call struct {
 	// Model is empty for the harness's default.
 	Model string
-	// Prompt already shows the schema. Run adds only what the harness itself needs said.
+	// Prompt must already include the schema. Run adds only the instructions that the harness itself needs.
 	Prompt string
 	Schema *answer.Schema
 	// Vars are NAME=value entries. Run adds CONDUCT_SCHEMA and CONDUCT_OUT.
 	Vars []string
-	// Policy has the level, the copy and what to hide; DirWritable marks a writing step. Run adds the
-	// harness's own state, the outbox, scratch space and the network rules.
+	// Policy gives the level, the copy and the paths to hide. Its DirWritable marks a step that may write. Run adds
+	// the harness's own state, the outbox, scratch space and the network rules.
 	Policy sandbox.Policy
-	// Dir is an empty folder that is the call's alone. The caller removes it.
+	// Dir is an empty folder that only this call uses. The caller removes it.
 	Dir string
 	// Stdout and Stderr are the files that the output is streamed to, by default inside Dir. What the agent
 	// left in its outbox is kept as Stdout+".outbox".
@@ -41,72 +39,19 @@ type Call struct {
 	Timeout              time.Duration
 	MaxOutput, MaxAnswer int64
 	UseKeys, LocalOnly   bool
-	// Activity is told what the agent is doing, in one safe line such as "reading export/csv.go".
+	// Activity, if set, is called with what the agent is doing, such as "reading export/csv.go". The text is one line
+	// that is safe to print.
 	Activity func(string)
 }
 
-// Status is how a call ended.
-type Status string
-
-// The statuses of a call.
-const (
-	OK            Status = "ok"
-	Timeout       Status = "timeout"
-	Error         Status = "error"
-	InvalidOutput Status = "invalid-output"
-)
-
-// Failure is the class of an [Error].
-type Failure string
-
-// The classes of an error. Only Start and Transport are worth another attempt.
-const (
-	Start     Failure = "start"
-	Transport Failure = "transport"
-	Auth      Failure = "auth"
-	Quota     Failure = "quota"
-	TooLarge  Failure = "too-large"
-	Other     Failure = "other"
-)
-
-// Result is what came of one attempt. A figure that the CLI did not report is nil.
-type Result struct {
-	Status  Status  `json:"status"`
-	Failure Failure `json:"failure,omitempty"`
-	// Message is one safe line: the CLI's own complaint, or the validation errors.
-	Message string          `json:"message,omitempty"`
-	Answer  json.RawMessage `json:"answer,omitempty"`
-	// Model is the one that the CLI says it used.
-	Model     string   `json:"model,omitempty"`
-	TokensIn  *int64   `json:"tokens_in"`
-	TokensOut *int64   `json:"tokens_out"`
-	CostUSD   *float64 `json:"cost_usd"`
-	// ResetsAt is when the vendor expects a spent quota to come back.
-	ResetsAt time.Time `json:"resets_at,omitzero"`
-	// UsedKey says that the call was given a key from the environment.
-	UsedKey bool `json:"used_key,omitempty"`
-	// Denied names the tool calls that the CLI refused.
-	Denied []string `json:"denied,omitempty"`
-	// Tampered names the CLI's settings that changed during the call.
-	Tampered []string `json:"tampered,omitempty"`
-}
-
-// The reasons for which Run ends a process itself. A *verdict is one too.
+// The reasons for which Run stops a process. A *classifiedError can also be such a reason.
 var (
 	errTimeout  = errors.New("time limit reached")
 	errLingered = errors.New("lingered after its answer")
 )
 
-// verdict is a failure whose class is known.
-type verdict struct {
-	failure Failure
-	message string
-}
-
-func (v *verdict) Error() string { return v.message }
-
-// Run makes one attempt. It returns an error only if ctx ended with no valid answer in hand, or if
-// conduct's own files could not be written.
+// Run makes one attempt at the call. It returns an error only if there is no valid answer and either ctx has ended
+// or conduct's own files could not be written.
 func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 	call.Model = cmp.Or(call.Model, d.Model)
 	call.Timeout = cmp.Or(call.Timeout, DefaultTimeout)
@@ -117,11 +62,11 @@ func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 
 	l := &launch{Definition: d, call: call}
 	policy, process, err := l.build(ctx)
-	if v, ok := errors.AsType[*verdict](err); ok {
-		return d.failed(Result{}, v), nil
+	if classified, ok := errors.AsType[*classifiedError](err); ok {
+		return d.errorResult(Result{}, classified), nil
 	}
 	if err != nil {
-		return Result{}, err
+		return Result{}, fmt.Errorf("preparing a call of %s: %w", d.Name, err)
 	}
 
 	running, stop := context.WithCancelCause(ctx)
@@ -130,7 +75,7 @@ func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 	defer cancel()
 	o, err := newOutput(l, running.Done(), stop)
 	if err != nil {
-		return Result{}, err
+		return Result{}, fmt.Errorf("creating the output files of %s: %w", d.Name, err)
 	}
 	process.Stdout, process.Stderr = o.writers()
 	exit, runErr := sandbox.Run(running, policy, process)
@@ -139,47 +84,35 @@ func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 	if l.setup.Finish != nil {
 		diskErr = errors.Join(diskErr, l.setup.Finish())
 	}
-	ending := o.endedBy
+	stopReason := o.stopReason
 	if runErr != nil {
-		ending = cmp.Or(cause, runErr)
+		stopReason = cmp.Or(cause, runErr)
 	}
 
-	result := o.result(exit, ending)
-	result.Message, result.UsedKey = l.hideKeys(result.Message), l.withKeys
+	result := o.result(exit, stopReason)
+	result.Message = l.redactKeys(result.Message)
+	result.UsedKey = l.withKeys
 	switch {
 	case result.Status == OK:
 		return result, nil
 	case ctx.Err() != nil:
 		return result, ctx.Err()
+	case diskErr != nil:
+		return result, fmt.Errorf("saving the files of a call of %s: %w", d.Name, diskErr)
 	default:
-		return result, diskErr
+		return result, nil
 	}
 }
 
-func (d *Definition) failed(r Result, v *verdict) Result {
-	r.Status, r.Failure, r.Message = Error, v.failure, oneLine(v.message)
-	if v.failure == Auth && d.LoginHint != "" {
-		r.Message += fmt.Sprintf(" (%s)", plain.Line(d.LoginHint))
-	}
-	if v.failure != Quota {
-		r.ResetsAt = time.Time{}
-	}
-	return r
-}
-
-func oneLine(message string) string { return plain.Brief(message[:min(len(message), 8<<10)], 800) }
-
-// hideKeys keeps a key that the CLI quoted in its complaint out of the journal and the report.
-func (l *launch) hideKeys(message string) string {
-	const shortestKey = 8
+// redactKeys replaces the value of each API key in message with the name of its variable. A CLI may quote a key in
+// an error, and that must not reach the journal or the report.
+func (l *launch) redactKeys(message string) string {
+	const minKeyLength = 8
 	for name, value := range l.env {
-		if len(value) >= shortestKey && (l.catalog.isKey(name) || matchesAny([]string{"*_KEY", "*_TOKEN", "*_SECRET"}, name)) {
+		isSecret := l.catalog.isKey(name) || matchesAny([]string{"*_KEY", "*_TOKEN", "*_SECRET"}, name)
+		if isSecret && len(value) >= minKeyLength {
 			message = strings.ReplaceAll(message, value, "$"+name)
 		}
 	}
 	return message
 }
-
-type writerFunc func([]byte) (int, error)
-
-func (f writerFunc) Write(p []byte) (int, error) { return f(p) }

@@ -14,6 +14,7 @@ import (
 
 	"conduct"
 	"conduct/internal/fault"
+	"conduct/internal/lists"
 	"conduct/internal/textfile"
 	"conduct/internal/tomlfile"
 	"conduct/internal/xdg"
@@ -25,11 +26,12 @@ const maxFileBytes = 1 << 20
 type Catalog struct {
 	layers      []layer
 	definitions []*Definition
-	// errors are the patterns for any harness, tried after its own.
+	// errors are the patterns that apply to every harness. A harness's own patterns are tried first.
 	errors Errors
 }
 
-// layer is one file. Its tables are decoded onto a definition in turn, which overrides it key by key.
+// layer is one file of definitions. The layers are decoded onto a definition in order, so a later file overrides an
+// earlier one key by key.
 type layer struct {
 	name, text string
 	builtIn    bool
@@ -40,7 +42,7 @@ type layer struct {
 	}
 }
 
-// UserFile holds the user's own definitions, if it exists.
+// UserFile returns the path of the user's own definitions. The file may not exist.
 func UserFile() string { return filepath.Join(xdg.Config(), "harnesses.toml") }
 
 // Load reads the built-in definitions, then the user's harnesses.toml if there is one, then files.
@@ -59,15 +61,15 @@ func Load(files ...string) (*Catalog, error) {
 		}
 		layers = append(layers, layer{name: path, text: text})
 	}
-	return assemble(layers)
+	return newCatalog(layers)
 }
 
 // With returns a catalog in which text, the content of a file called name, overrides c.
 func (c *Catalog) With(name, text string) (*Catalog, error) {
-	return assemble(append(slices.Clone(c.layers), layer{name: name, text: text}))
+	return newCatalog(append(slices.Clone(c.layers), layer{name: name, text: text}))
 }
 
-func assemble(layers []layer) (*Catalog, error) {
+func newCatalog(layers []layer) (*Catalog, error) {
 	c := &Catalog{layers: layers}
 	var names []string
 	for i := range layers {
@@ -81,8 +83,8 @@ func assemble(layers []layer) (*Catalog, error) {
 			}
 		}
 		for _, key := range l.meta.Keys() {
-			if len(key) > 1 && key[0] == "harness" && !slices.Contains(names, key[1]) {
-				names = append(names, key[1])
+			if len(key) > 1 && key[0] == "harness" {
+				names = lists.AppendNew(names, key[1])
 			}
 		}
 	}
@@ -96,7 +98,7 @@ func assemble(layers []layer) (*Catalog, error) {
 	return c, nil
 }
 
-// parse checks a user's file in full. The built-in one is checked by a test, not at every start.
+// parse decodes the layer, and checks it first if it is a user's file. The built-in file is checked by a test instead.
 func (l *layer) parse() (err error) {
 	if !l.builtIn {
 		if err := l.check(); err != nil {
@@ -108,6 +110,7 @@ func (l *layer) parse() (err error) {
 	return err
 }
 
+// define builds and validates the definition called name. names lists every harness in the catalog.
 func (c *Catalog) define(name string, names []string) (*Definition, error) {
 	d := &Definition{Name: name, catalog: c}
 	if err := c.apply(d, name, names, nil); err != nil {
@@ -120,16 +123,17 @@ func (c *Catalog) define(name string, names []string) (*Definition, error) {
 	if d.Dialect != "" || d.Answer == "file" {
 		d.Linger = cmp.Or(d.Linger, 2*time.Second)
 	}
-	// Plain stdout has no mark of a final answer, so silence after one has to stand in for it.
+	// Plain stdout does not mark an answer as final, so a longer silence after the answer is taken as that mark.
 	d.Linger = cmp.Or(d.Linger, 5*time.Second)
-	if key, problem := d.problem(); problem != "" {
-		return nil, fault.Usage("%s: harness %q: %s", c.place(name, key), name, problem)
+	if key, problem := d.findProblem(); problem != "" {
+		return nil, fault.Usage("%s: harness %q: %s", c.position(name, key), name, problem)
 	}
 	return d, nil
 }
 
-// apply decodes onto d the tables of the harness that name is like, and then those of name.
-func (c *Catalog) apply(d *Definition, name string, names, heirs []string) error {
+// apply decodes the tables of name onto d. If name has a "like" key, the harness that it names is applied first.
+// visited holds the harnesses whose "like" led here, to detect a cycle.
+func (c *Catalog) apply(d *Definition, name string, names, visited []string) error {
 	var own struct {
 		Like string `toml:"like"`
 	}
@@ -137,14 +141,15 @@ func (c *Catalog) apply(d *Definition, name string, names, heirs []string) error
 		return err
 	}
 	if own.Like != "" {
-		if !slices.Contains(names, own.Like) || slices.Contains(heirs, name) {
+		if !slices.Contains(names, own.Like) || slices.Contains(visited, name) {
 			return fault.Usage("%s: harness %q: like = %q must name another harness, which is not like this one",
-				c.place(name, "like"), name, own.Like)
+				c.position(name, "like"), name, own.Like)
 		}
-		if err := c.apply(d, own.Like, names, append(heirs, name)); err != nil {
+		if err := c.apply(d, own.Like, names, append(visited, name)); err != nil {
 			return err
 		}
-		d.Vendor, d.Auto = cmp.Or(d.Vendor, own.Like), false
+		d.Vendor = cmp.Or(d.Vendor, own.Like)
+		d.Auto = false
 	}
 	if l := c.lastToSet(name, "command"); l != nil {
 		d.folder, _ = filepath.Abs(filepath.Dir(l.name))
@@ -164,6 +169,7 @@ func (c *Catalog) decode(name string, into any) error {
 	return nil
 }
 
+// lastToSet returns the last layer that sets the key at path under [harness], or nil.
 func (c *Catalog) lastToSet(path ...string) *layer {
 	for i := range slices.Backward(c.layers) {
 		if c.layers[i].meta.IsDefined(append([]string{"harness"}, path...)...) {
@@ -173,8 +179,8 @@ func (c *Catalog) lastToSet(path ...string) *layer {
 	return nil
 }
 
-// place is file:line of a harness's key, or of its table if the key is not set.
-func (c *Catalog) place(name, key string) string {
+// position returns the file:line of a harness's key, or of its table if the key is not set.
+func (c *Catalog) position(name, key string) string {
 	if l := c.lastToSet(name, key); l != nil {
 		return tomlfile.Place(l.name, l.text, "harness", name, key)
 	}
@@ -192,14 +198,14 @@ func (c *Catalog) Get(name string) (*Definition, error) {
 		names = append(names, d.Name)
 	}
 	return nil, fault.Usage("unknown harness %q; the nearest is %q", name, fault.Nearest(name, names)).
-		Hint("the harnesses are %s; add one in %s", strings.Join(names, ", "), filepath.Join(xdg.Config(), "harnesses.toml"))
+		Hint("the harnesses are %s; add one in %s", strings.Join(names, ", "), UserFile())
 }
 
 // All returns the harnesses in the order of their files.
 func (c *Catalog) All() []*Definition { return slices.Clone(c.definitions) }
 
-// StateOfOthers returns the logins and state of every vendor but d's, which a call of d must not read.
-// With a nil d, or one that is isolated, it returns everyone's.
+// StateOfOthers returns the paths of the logins and state of every vendor except d's. A call of d must not read them.
+// If d is nil or isolated, it returns the paths of all vendors.
 func (c *Catalog) StateOfOthers(d *Definition) []string {
 	var all, own []string
 	for _, other := range c.definitions {
@@ -209,7 +215,7 @@ func (c *Catalog) StateOfOthers(d *Definition) []string {
 			own = append(own, state...)
 		}
 	}
-	// A harness that is like d, under another vendor's name, lists d's paths too.
+	// A harness that inherits from d through "like" lists d's paths too, even if it names another vendor.
 	all = slices.DeleteFunc(all, func(path string) bool { return slices.Contains(own, path) })
 	slices.Sort(all)
 	return slices.Compact(all)

@@ -56,7 +56,7 @@ max_parallel = 2`)
 	}
 }
 
-func TestBadDefinitionsAreRefusedByLine(t *testing.T) {
+func TestBadDefinitionsAreRefusedWithALineNumber(t *testing.T) {
 	for text, want := range map[string]string{
 		"comand = ['x']":                               `my.toml:2: unknown key "harness.mine.comand"; the nearest known key is "command"`,
 		"command = 'x --y'":                            "my.toml:2",
@@ -81,7 +81,7 @@ func TestBadDefinitionsAreRefusedByLine(t *testing.T) {
 	}
 }
 
-func TestARelativeProgramIsBesideItsFileNotInTheProject(t *testing.T) {
+func TestARelativeProgramIsResolvedAgainstItsDefinitionFile(t *testing.T) {
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, "my.toml"), "[harness.mine]\ncommand = ['./agent']")
 	if err := os.WriteFile(filepath.Join(dir, "agent"), []byte("#!/bin/sh\n"), 0o755); err != nil {
@@ -99,7 +99,13 @@ func TestARelativeProgramIsBesideItsFileNotInTheProject(t *testing.T) {
 
 func TestStateOfOthersFollowsVariables(t *testing.T) {
 	t.Setenv("ACME_HOME", "/srv/acme")
-	catalog, _ := load(t, "[harness.mine]\ncommand = ['x']\nwritable = ['${ACME_HOME:-~/.acme}', '$UNSET/etc']\n[harness.twin]\nlike = 'mine'\nvendor = 'other'")
+	catalog, _ := load(t, `
+[harness.mine]
+command = ['x']
+writable = ['${ACME_HOME:-~/.acme}', '$UNSET/etc']
+[harness.twin]
+like = 'mine'
+vendor = 'other'`)
 	mine, _ := catalog.Get("mine")
 	if all := catalog.StateOfOthers(nil); !slices.Contains(all, "/srv/acme") || slices.Contains(all, "/etc") {
 		t.Errorf("everyone's state: %v", all)
@@ -114,7 +120,8 @@ func TestEveryKeyIsInTheManual(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for prefix, table := range map[string]reflect.Type{"": reflect.TypeFor[harness.Definition](), "errors.": reflect.TypeFor[harness.Errors]()} {
+	tables := map[string]reflect.Type{"": reflect.TypeFor[harness.Definition](), "errors.": reflect.TypeFor[harness.Errors]()}
+	for prefix, table := range tables {
 		for field := range table.Fields() {
 			if key := field.Tag.Get("toml"); key != "" && key != "-" && !strings.Contains(string(manual), "`"+prefix+key+"`") {
 				t.Errorf("docs/harnesses.md does not describe %s%s", prefix, key)

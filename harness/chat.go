@@ -16,8 +16,8 @@ import (
 //
 //	conduct __chat SERVER ENDPOINT MODEL [OPTION=VALUE...]
 //
-// The servers' own clients cut a long prompt in silence, or fetch a missing model. It is a process, not a
-// request from conduct itself, so that the kernel confines it like any other seat. It prints the dialect "events".
+// It exists because the servers' own clients silently truncate a long prompt, or download a missing model. It runs as
+// a separate process, so that the kernel confines it like any other seat. Its output is in the dialect "events".
 const ChatCommand = "__chat"
 
 // ChatMain runs [ChatCommand] with the arguments that follow it, and returns the exit code.
@@ -46,22 +46,24 @@ func chat(args []string, emit func(dialect.Event)) error {
 		if !ok {
 			return fmt.Errorf("option %q is not NAME=VALUE", option)
 		}
-		if request.Options[name] = value; json.Valid([]byte(value)) {
+		request.Options[name] = value
+		if json.Valid([]byte(value)) {
 			request.Options[name] = json.RawMessage(value)
 		}
 	}
 	prompt, err := io.ReadAll(os.Stdin)
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the prompt: %w", err)
 	}
 	request.Prompt = string(prompt)
 	if request.Schema, err = os.ReadFile(os.Getenv("CONDUCT_SCHEMA")); err != nil {
 		return fmt.Errorf("reading $CONDUCT_SCHEMA: %w", err)
 	}
-	writing := false
+	answering := false
 	return server.Chat(context.Background(), request, func(e dialect.Event) {
-		if e.Text != "" && !writing {
-			writing, e.Activity = true, "answering"
+		if e.Text != "" && !answering {
+			answering = true
+			e.Activity = "answering"
 		}
 		emit(e)
 	})

@@ -10,43 +10,46 @@ import (
 	"conduct/sandbox"
 )
 
-// checkTimeout is long since a CLI's first start can be slow.
+// checkTimeout is long because a CLI's first start can be slow.
 const checkTimeout = 30 * time.Second
 
-// Checked is the outcome of a free command. Its output may hold a credential, and is not for showing as is.
-type Checked struct {
+// CheckResult is the outcome of [Definition.Check]. Its output may contain a credential, so do not show it unfiltered.
+type CheckResult struct {
 	Passed         bool
 	Stdout, Stderr string
 }
 
-// Check runs one of the definition's free commands, Version or Auth, with no key. It runs in an empty
-// folder, where no project's settings can reach the CLI.
-func (d *Definition) Check(ctx context.Context, argv []string) (Checked, error) {
+// Check runs a command that costs nothing, such as Version or Auth, without any API key. The command runs in an empty
+// folder, so that no project's settings can affect the CLI.
+func (d *Definition) Check(ctx context.Context, argv []string) (CheckResult, error) {
 	dir, err := os.MkdirTemp("", "conduct-check-")
 	if err != nil {
-		return Checked{}, err
+		return CheckResult{}, fmt.Errorf("creating a folder for the check: %w", err)
 	}
 	defer os.RemoveAll(dir)
-	l := &launch{Definition: d, call: Call{Dir: dir, Timeout: checkTimeout, Policy: sandbox.Policy{Level: sandbox.CopyOnly}}}
-	l.call.Policy.Dir, l.call.Policy.SessionBus = l.path(scratchFolder), d.SessionBus
+	l := &launch{Definition: d, call: Call{Dir: dir, Timeout: checkTimeout}}
+	l.call.Policy = sandbox.Policy{Level: sandbox.CopyOnly, Dir: l.path(scratchFolder), SessionBus: d.SessionBus}
 	if err := l.prepare(); err != nil {
-		return Checked{}, err
+		return CheckResult{}, err
 	}
-	// An isolated harness may be a vendor's CLI, which a local-only run must not start with a route out.
+	policy := l.call.Policy
+	// An isolated harness may be a vendor's CLI, and a local-only run must not start that with network access.
 	if level := sandbox.Levels()[0]; d.Isolated && d.Local() && level.Check(ctx) == nil {
-		p := &l.call.Policy
-		p.Level, p.NoNetwork, p.Write, p.Scratch = level, true, []string{dir}, l.path(scratchFolder)
-		p.Read = expandPaths(d.Readable)
+		policy.Level = level
+		policy.NoNetwork = true
+		policy.Write = []string{dir}
+		policy.Scratch = l.path(scratchFolder)
+		policy.Read = expandPaths(d.Readable)
 		if endpoint, _ := d.EndpointURL(); endpoint != nil && d.CheckLocal() == nil {
-			p.Forward = endpoint.Host
+			policy.Forward = endpoint.Host
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	var stdout, stderr tail
-	exit, err := sandbox.Run(ctx, l.call.Policy, sandbox.Process{Argv: l.argv(argv), Env: l.env.list(), Stdout: &stdout, Stderr: &stderr})
+	exit, err := sandbox.Run(ctx, policy, sandbox.Process{Argv: l.argv(argv), Env: l.env.list(), Stdout: &stdout, Stderr: &stderr})
 	if err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("%s did not end within %v: %w", argv[0], checkTimeout, err)
 	}
-	return Checked{Passed: err == nil && exit.Code == 0, Stdout: plain.Text(stdout.String()), Stderr: plain.Text(stderr.String())}, err
+	return CheckResult{Passed: err == nil && exit.Code == 0, Stdout: plain.Text(stdout.String()), Stderr: plain.Text(stderr.String())}, err
 }

@@ -14,11 +14,11 @@ import (
 // Definition is one [harness.NAME] table with its overrides applied. It must not change once it is in use.
 type Definition struct {
 	Name string `toml:"-"`
-	// Like names a harness whose keys this one starts from.
+	// Like names a harness whose keys this one inherits.
 	Like     string `toml:"like"`
 	Vendor   string `toml:"vendor"`
 	Locality string `toml:"locality"`
-	// Auto lets the harness take a seat that the user did not name.
+	// Auto allows conduct to choose the harness for a seat that the user did not assign.
 	Auto        bool `toml:"auto"`
 	NoTools     bool `toml:"no_tools"`
 	ReportsCost bool `toml:"reports_cost"`
@@ -36,12 +36,12 @@ type Definition struct {
 	ReadArgs   []string `toml:"read_args"`
 	WriteArgs  []string `toml:"write_args"`
 	LastArgs   []string `toml:"last_args"`
-	// At the levels in CannotNest the CLI's own sandbox does not start, and NestedArgs stand in for
+	// CannotNest lists the levels at which the CLI's own sandbox does not start. At those levels NestedArgs replace
 	// ReadArgs and WriteArgs.
 	CannotNest []sandbox.Level `toml:"cannot_nest"`
 	NestedArgs []string        `toml:"nested_args"`
-	// SandboxCheck starts the CLI's own sandbox for free. A level at which it fails, in words that match
-	// Errors.Sandbox, counts as one of CannotNest.
+	// SandboxCheck is a command that starts the CLI's own sandbox and costs nothing. If it fails with output that
+	// matches Errors.Sandbox, the level is treated as one of CannotNest.
 	SandboxCheck []string `toml:"sandbox_check"`
 
 	Env      map[string]string `toml:"env"`
@@ -56,14 +56,14 @@ type Definition struct {
 	Answer  string `toml:"answer"`
 	Dialect string `toml:"dialect"`
 	TTY     bool   `toml:"tty"`
-	// MaxPrompt is the most bytes that the CLI takes on stdin.
+	// MaxPrompt is the maximum number of bytes that the CLI accepts on stdin.
 	MaxPrompt int `toml:"max_prompt"`
-	// MaxItems and MaxChars bound each list and each text in the schema that the CLI is given.
+	// MaxItems and MaxChars limit the length of each list and each string in the schema that the CLI is given.
 	MaxItems int `toml:"max_items"`
 	MaxChars int `toml:"max_chars"`
-	// Linger is how long the process may live on after its answer.
+	// Linger is how long the process may keep running after its answer.
 	Linger time.Duration `toml:"linger"`
-	// MaxRetries is how many retries in a row the CLI may announce before the call is ended.
+	// MaxRetries is how many retries in a row the CLI may report before the call is stopped.
 	MaxRetries int    `toml:"max_retries"`
 	Errors     Errors `toml:"errors"`
 
@@ -71,7 +71,7 @@ type Definition struct {
 	Readable []string `toml:"readable"`
 	Settings []string `toml:"settings"`
 	Private  []string `toml:"private"`
-	// Hide are files of its own state that the CLI would load into a seat, with no switch to stop it.
+	// Hide lists files in the CLI's own state that it would load into a seat, and that no option turns off.
 	Hide       []string `toml:"hide"`
 	SessionBus bool     `toml:"session_bus"`
 
@@ -90,12 +90,12 @@ type Definition struct {
 	// Server names the API that lists the endpoint's models.
 	Server     string `toml:"server"`
 	ServerHint string `toml:"server_hint"`
-	// Isolated calls run as they do in a local-only run, whatever the run.
+	// Isolated makes every call run as it does in a local-only run.
 	Isolated bool `toml:"isolated"`
 
-	catalog *Catalog
-	nesting nesting
-	// folder holds the file that set Command.
+	catalog    *Catalog
+	ownSandbox ownSandboxChecks
+	// folder is the folder of the file that set Command.
 	folder string
 	login  struct {
 		sync.Mutex
@@ -106,21 +106,21 @@ type Definition struct {
 // Local reports whether the harness claims that its model runs on this machine.
 func (d *Definition) Local() bool { return d.Locality == "local" }
 
-// SkillsFolder is Skills as an absolute path, or "" for a harness that has none.
+// SkillsFolder returns Skills as an absolute path, or "" if the harness has none.
 func (d *Definition) SkillsFolder() string {
 	return strings.Join(expandPaths([]string{d.Skills}), "")
 }
 
 // Path returns the absolute path of the harness's program.
 func (d *Definition) Path() (string, error) {
-	return exec.LookPath(d.program(d.Command[0]))
+	return exec.LookPath(d.resolveProgram(d.Command[0]))
 }
 
-// program resolves a relative path against the definition's file. Left alone it would be resolved against
-// the copy, and a project would choose what runs.
-func (d *Definition) program(word string) string {
+// resolveProgram expands the first word of a command. A relative path is resolved against the folder of the
+// definition's file. Otherwise it would be resolved against the copy, and the project could choose what runs.
+func (d *Definition) resolveProgram(word string) string {
 	if word == "{conduct}" {
-		return self()
+		return executablePath()
 	}
 	word = expand(word)
 	if strings.Contains(word, "/") && !filepath.IsAbs(word) {
@@ -129,42 +129,10 @@ func (d *Definition) program(word string) string {
 	return word
 }
 
-func self() string {
+func executablePath() string {
 	path, err := os.Executable()
 	if err != nil {
 		return "conduct"
 	}
 	return path
-}
-
-// expand replaces $NAME, ${NAME:-default} and a leading ~. It returns "" if a variable with no default is
-// unset, so that "$STATE/logs" never means "/logs".
-func expand(text string) string {
-	unset := false
-	text = os.Expand(text, func(reference string) string {
-		name, fallback, _ := strings.Cut(reference, ":-")
-		if value := os.Getenv(name); value != "" {
-			return value
-		}
-		unset = unset || fallback == ""
-		return fallback
-	})
-	if text == "~" || strings.HasPrefix(text, "~/") {
-		home, err := os.UserHomeDir()
-		text, unset = home+text[1:], unset || err != nil
-	}
-	if unset {
-		return ""
-	}
-	return text
-}
-
-func expandPaths(paths []string) []string {
-	var all []string
-	for _, path := range paths {
-		if path = expand(path); filepath.IsAbs(path) {
-			all = append(all, filepath.Clean(path))
-		}
-	}
-	return all
 }

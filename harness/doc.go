@@ -1,4 +1,4 @@
-// Package harness knows how to make one call of an agent CLI, and how to read what came back.
+// Package harness makes one call of an agent CLI and reads its output.
 //
 // A harness is data. [Load] reads the built-in harnesses.toml and the user's overrides into a [Catalog] of
 // [Definition] values, and [Definition.Run] makes one attempt at a [Call]:
@@ -9,9 +9,9 @@
 //	...
 //	result, err := definition.Run(ctx, harness.Call{Prompt: prompt, Schema: schema, Policy: policy, Dir: dir})
 //
-// Whatever the agent does is a [Result], never an error. Retries, the journal and the prompt's words belong
-// to the caller. Output is streamed to disk, so memory does not grow with what an agent prints.
+// A failure of the agent is reported in the [Result], never as an error. The caller handles retries, the journal and
+// the text of the prompt. Output is streamed to disk, so memory does not grow with what an agent prints.
 //
-// Nothing here knows a vendor: event streams are decoded by package dialect. The keys of a definition are
-// described in docs/harnesses.md.
+// This package has no code for a particular vendor: package dialect decodes the event streams. The keys of a
+// definition are described in docs/harnesses.md.
 package harness

@@ -10,15 +10,17 @@ import (
 	"conduct/internal/fault"
 )
 
-// EndpointURL returns the address of the harness's model server, or nil if it has none. As servers' own
-// variables do, it takes a bare host or host:port, and 0.0.0.0 for this machine.
+// EndpointURL returns the address of the harness's model server, or nil if it has none. Like the servers' own
+// environment variables, it accepts a bare host or host:port, and reads 0.0.0.0 as this machine.
 func (d *Definition) EndpointURL() (*url.URL, error) {
 	if d.Endpoint == "" {
 		return nil, nil
 	}
-	text, port := expand(d.Endpoint), ""
+	text := expand(d.Endpoint)
+	var port string
 	if !strings.Contains(text, "://") {
-		text, port = "http://"+text, defaultPort(d.Endpoint)
+		text = "http://" + text
+		port = defaultPort(d.Endpoint)
 	}
 	u, err := url.Parse(strings.TrimRight(text, "/"))
 	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
@@ -33,7 +35,7 @@ func (d *Definition) EndpointURL() (*url.URL, error) {
 	return u, nil
 }
 
-// defaultPort is the port in "${NAME:-http://host:port}", for a variable that names only a host.
+// defaultPort returns the port in "${NAME:-http://host:port}". It is used when the variable names only a host.
 func defaultPort(endpoint string) string {
 	_, fallback, _ := strings.Cut(strings.TrimSuffix(endpoint, "}"), ":-")
 	if u, err := url.Parse(fallback); err == nil {
@@ -42,8 +44,8 @@ func defaultPort(endpoint string) string {
 	return ""
 }
 
-// CheckLocal refuses a harness that may not serve a local-only run. An endpoint must be a loopback address
-// by its spelling: what a name resolves to can change.
+// CheckLocal returns an error if the harness may not be used in a local-only run. The endpoint must be a literal
+// loopback address or localhost, because what another name resolves to can change.
 func (d *Definition) CheckLocal() error {
 	if !d.Local() {
 		return fault.Refused("%s is a cloud harness, and this run is local-only", d.Name).

@@ -21,11 +21,14 @@ func (e environment) add(entries []string) {
 	}
 }
 
-// fill adds a definition's variables. An empty value removes one, which is how an override takes it back.
+// fill adds a definition's variables. An empty value removes the variable, so that an override can undo a built-in
+// one.
 func (e environment) fill(variables map[string]string, placeholders *strings.Replacer) {
 	for name, value := range variables {
-		if e[name] = placeholders.Replace(value); value == "" {
+		if value == "" {
 			delete(e, name)
+		} else {
+			e[name] = placeholders.Replace(value)
 		}
 	}
 }
@@ -45,8 +48,8 @@ func matchesAny(patterns []string, name string) bool {
 	})
 }
 
-// inherited is what the harness gets of conduct's own environment.
-func (d *Definition) inherited(withKeys bool) environment {
+// inheritedEnv returns the part of conduct's own environment that the harness is given.
+func (d *Definition) inheritedEnv(withKeys bool) environment {
 	e := environment{}
 	e.add(sandbox.BaseEnv())
 	for _, entry := range os.Environ() {
@@ -64,7 +67,8 @@ func (d *Definition) inherited(withKeys bool) environment {
 	return e
 }
 
-// isKeyOfOthers keeps another vendor's key from slipping through a wide pattern. Naming it passes it.
+// isKeyOfOthers reports whether variable is some harness's API key that d's pass_env does not name exactly. This stops
+// a wildcard in pass_env from passing another vendor's key.
 func (c *Catalog) isKeyOfOthers(d *Definition, variable string) bool {
 	return !slices.Contains(d.PassEnv, variable) && c.isKey(variable)
 }
@@ -73,10 +77,10 @@ func (c *Catalog) isKey(variable string) bool {
 	return slices.ContainsFunc(c.definitions, func(d *Definition) bool { return matchesAny(d.Keys, variable) })
 }
 
-// isolated is the environment of a call that may reach no cloud and leave nothing behind: no key, no proxy,
-// and every per-user folder inside home.
-func (d *Definition) isolated(home string) environment {
-	e := d.inherited(false)
+// isolatedEnv returns the environment of a call that must not reach a cloud or leave files behind. It has no key and
+// no proxy, and every per-user folder is inside home.
+func (d *Definition) isolatedEnv(home string) environment {
+	e := d.inheritedEnv(false)
 	maps.DeleteFunc(e, func(name, _ string) bool {
 		return d.catalog.isKey(name) || matchesAny([]string{"*_API_KEY", "*_PROXY", "XDG_*", "DBUS_*"}, strings.ToUpper(name))
 	})

@@ -4,41 +4,45 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 
 	"conduct/harness/dialect"
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 )
 
-// events is what a dialect's stream has said so far.
+// events is the state built from the events that the CLI has printed so far.
 type events struct {
-	// reported holds the model, the figures and the denials.
+	// reported holds the model, the token counts, the cost and the denied tool calls.
 	reported Result
 	done     bool
 	failure  string
-	// retries counts the retries announced since the agent last got anywhere.
+	// retries counts the retries that the CLI reported since the agent last made progress.
 	retries   int
 	lastRetry string
-	// worked is set once the agent has done anything, which the user has then paid for.
-	worked bool
-	// replying is set from the start of a reply to its figures.
+	// madeProgress is set once the agent has done any work, which the user pays for.
+	madeProgress bool
+	// replying is true from the start of a reply until its token counts arrive.
 	replying bool
-	// skipped is set when a line was too long to be an event that holds an answer.
+	// skipped is set when a line was not decoded, because it was too long or could not be read back.
 	skipped bool
 }
 
 const (
-	// eventPerAnswer bounds a line that is decoded, as a multiple of the largest answer: an event may
-	// hold the answer twice, escaped once more. A longer line is a tool's output, and is only kept on disk.
-	eventPerAnswer = 6
+	// maxEventFactor limits the length of a decoded line, as a multiple of the maximum answer size. An event may
+	// contain the answer twice, with one more level of escaping. A longer line is a tool's output, and is only saved
+	// to disk.
+	maxEventFactor = 6
 	maxDenied      = 50
 )
 
-// longLine lets one call at a time hold a long line, so memory does not grow with the number of seats.
-var longLine sync.Mutex
+// longLineMutex lets only one call at a time hold a long line in memory, so memory does not grow with the number of
+// seats.
+var longLineMutex sync.Mutex
 
+// readEventLine handles one line of a dialect's stdout. line holds at most maxLineInMemory bytes, and length is the
+// length of the whole line.
 func (o *output) readEventLine(line []byte, length int64) {
 	brace := bytes.IndexByte(line, '{')
 	if brace < 0 || strings.Trim(plain.Line(string(line[:brace])), "\uFEFF") != "" {
@@ -46,19 +50,20 @@ func (o *output) readEventLine(line []byte, length int64) {
 		return
 	}
 	if length > int64(len(line)) {
-		if length > eventPerAnswer*o.call.MaxAnswer+heldLine {
+		if length > maxEventFactor*o.call.MaxAnswer+maxLineInMemory {
 			o.events.skipped = true
 			return
 		}
-		longLine.Lock()
-		defer longLine.Unlock()
+		longLineMutex.Lock()
+		defer longLineMutex.Unlock()
 		line = make([]byte, length)
 		if err := o.stdout.readBack(line); err != nil {
 			o.events.skipped = true
 			return
 		}
 	}
-	o.apply(dialect.Get(o.Dialect).Decode(line[brace : max(bytes.LastIndexByte(line, '}'), brace)+1]))
+	end := max(bytes.LastIndexByte(line, '}'), brace) + 1
+	o.apply(dialect.Get(o.Dialect).Decode(line[brace:end]))
 }
 
 func (o *output) apply(e dialect.Event) {
@@ -73,18 +78,19 @@ func (o *output) apply(e dialect.Event) {
 		_, _ = io.WriteString(o.reader, e.Text)
 	}
 	if e.Activity != "" {
-		o.tell(strings.ReplaceAll(e.Activity, o.call.Policy.WorkDir()+"/", ""))
+		o.reportActivity(strings.ReplaceAll(e.Activity, o.call.Policy.WorkDir()+"/", ""))
 	}
 	switch {
 	case e.Retry != "":
-		o.retried(e.Retry)
+		o.handleRetry(e.Retry)
 	case e.Failure != "" && o.isStopped():
-		// A CLI that is told to end may report just that, which would hide why it was told to.
+		// A CLI that conduct stops may report that as a failure, which would hide the reason why it was stopped.
 	case e.Done:
 		o.events.done, o.events.failure = true, e.Failure
-		o.endAfterLinger()
+		o.stopAfterLinger()
 	case e.Text != "" || e.Activity != "":
-		o.events.retries, o.events.worked = 0, true
+		o.events.retries = 0
+		o.events.madeProgress = true
 	}
 }
 
@@ -97,31 +103,32 @@ func (o *output) isStopped() bool {
 	}
 }
 
-func (o *output) tell(activity string) {
+func (o *output) reportActivity(activity string) {
 	if o.call.Activity != nil {
 		o.call.Activity(plain.Brief(activity[:min(len(activity), 1<<10)], 120))
 	}
 }
 
-// retried ends a call whose cause of failure is known. A CLI left alone retries for minutes, or for ever.
-func (o *output) retried(message string) {
+// handleRetry counts a retry, and stops the call if more retries cannot help or there were too many. Otherwise a CLI
+// may retry for minutes, or forever.
+func (o *output) handleRetry(message string) {
 	o.events.retries++
 	o.events.lastRetry = oneLine(message)
-	o.tell("retrying: " + o.hideKeys(o.events.lastRetry))
+	o.reportActivity("retrying: " + o.redactKeys(o.events.lastRetry))
 	failure, _ := o.classify(o.events.lastRetry)
 	allowed := o.MaxRetries
-	if o.events.worked {
-		allowed *= 2 // a short outage should not cost a call that is half done
+	if o.events.madeProgress {
+		allowed *= 2 // a short outage should not end a call that is half done
 	}
 	switch {
-	// The first retry after a 401 is how a CLI renews its login, and to end that could spend the refresh token.
+	// A CLI renews its login in the first retry after a 401. Stopping it then could use up the refresh token.
 	case failure == Auth && o.events.retries > 1, failure == TooLarge:
-		o.end(&verdict{failure, message})
+		o.stopWith(&classifiedError{failure, message})
 	case o.events.retries > allowed:
 		if failure == Other {
 			failure = Transport
 		}
-		o.end(&verdict{failure, fmt.Sprintf("%s (after %d retries)", o.events.lastRetry, allowed)})
+		o.stopWith(&classifiedError{failure, fmt.Sprintf("%s (after %d retries)", o.events.lastRetry, allowed)})
 	}
 }
 
@@ -134,16 +141,19 @@ func (s *events) record(e dialect.Event) {
 	if !e.ResetsAt.IsZero() && e.ResetsAt.Year() <= 9999 && e.ResetsAt.Year() > 0 {
 		r.ResetsAt = e.ResetsAt
 	}
-	r.TokensIn, r.TokensOut, r.CostUSD = sum(r.TokensIn, e.TokensIn), sum(r.TokensOut, e.TokensOut), sum(r.CostUSD, e.CostUSD)
+	r.TokensIn = addUsage(r.TokensIn, e.TokensIn)
+	r.TokensOut = addUsage(r.TokensOut, e.TokensOut)
+	r.CostUSD = addUsage(r.CostUSD, e.CostUSD)
 	for _, tool := range e.Denied {
-		if tool = oneLine(tool); len(r.Denied) < maxDenied && !slices.Contains(r.Denied, tool) {
-			r.Denied = append(r.Denied, tool)
+		if len(r.Denied) < maxDenied {
+			r.Denied = lists.AppendNew(r.Denied, oneLine(tool))
 		}
 	}
 }
 
-// sum ignores a figure that cannot be true: a negative cost would lift --max-cost.
-func sum[N int64 | float64](total, more *N) *N {
+// addUsage returns total plus more, where nil means not reported. It ignores an impossible value, because a negative
+// cost would let a run spend more than --max-cost.
+func addUsage[N int64 | float64](total, more *N) *N {
 	switch {
 	case more == nil || *more < 0 || *more > 1e12:
 		return total

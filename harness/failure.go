@@ -1,16 +1,18 @@
 package harness
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"conduct/internal/plain"
 )
 
-// Errors are regular expressions, in which letter case does not count. The first four class a failure by
-// the CLI's message. Retry and LoginPrompt are looked for while the CLI runs, to end a call that cannot succeed.
+// Errors holds case-insensitive regular expressions. The first four fields classify a failure by the CLI's message.
+// Retry and LoginPrompt are matched while the CLI runs, to stop a call that cannot succeed.
 type Errors struct {
 	TooLarge  []string `toml:"too_large"`
 	Auth      []string `toml:"auth"`
@@ -24,21 +26,55 @@ type Errors struct {
 	Sandbox []string `toml:"sandbox"`
 }
 
-var compiled sync.Map
+// classifiedError is a failure whose class is known.
+type classifiedError struct {
+	failure Failure
+	message string
+}
 
-// findPattern returns the line that matches, or the part of it in a group named "message".
+func (e *classifiedError) Error() string { return e.message }
+
+// errorResult returns r with the status Error and the class and message of err.
+func (d *Definition) errorResult(r Result, err *classifiedError) Result {
+	r.Status = Error
+	r.Failure = err.failure
+	r.Message = oneLine(err.message)
+	if err.failure == Auth && d.LoginHint != "" {
+		r.Message += fmt.Sprintf(" (%s)", plain.Line(d.LoginHint))
+	}
+	if err.failure != Quota {
+		r.ResetsAt = time.Time{}
+	}
+	return r
+}
+
+// oneLine shortens message to one line that is safe to print.
+func oneLine(message string) string { return plain.Brief(message[:min(len(message), 8<<10)], 800) }
+
+// compiledPatterns caches the *regexp.Regexp of each pattern.
+var compiledPatterns sync.Map
+
+func compilePattern(pattern string) *regexp.Regexp {
+	re, ok := compiledPatterns.Load(pattern)
+	if !ok {
+		re, _ = compiledPatterns.LoadOrStore(pattern, regexp.MustCompile("(?im)"+pattern))
+	}
+	return re.(*regexp.Regexp)
+}
+
+// findPattern returns the line of text that the first matching pattern matches. If that pattern has a group named
+// "message", it returns only the text of the group.
 func findPattern(patterns []string, text string) (match string, found bool) {
 	for _, pattern := range patterns {
-		re, ok := compiled.Load(pattern)
-		if !ok {
-			re, _ = compiled.LoadOrStore(pattern, regexp.MustCompile("(?im)"+pattern))
+		re := compilePattern(pattern)
+		at := re.FindStringSubmatchIndex(text)
+		if at == nil {
+			continue
 		}
-		if at := re.(*regexp.Regexp).FindStringSubmatchIndex(text); at != nil {
-			if group := 2 * re.(*regexp.Regexp).SubexpIndex("message"); group > 0 && at[group] >= 0 {
-				return text[at[group]:at[group+1]], true
-			}
-			return lineAround(text, at[0]), true
+		if group := 2 * re.SubexpIndex("message"); group > 0 && at[group] >= 0 {
+			return text[at[group]:at[group+1]], true
 		}
+		return lineAround(text, at[0]), true
 	}
 	return "", false
 }
@@ -63,20 +99,20 @@ func (d *Definition) classify(text string) (Failure, string) {
 	return Other, ""
 }
 
-// complaint is the end of an output without the lines that would mislead classify: a stack frame has line
-// numbers that look like HTTP statuses, and an echo of the prompt may speak of any error at all.
-func complaint(output, prompt string) string {
+// errorText returns the last lines of output, without those that would mislead classify. A stack frame has line
+// numbers that look like HTTP statuses, and an echo of the prompt may mention any error.
+func errorText(output, prompt string) string {
 	lines := slices.DeleteFunc(strings.Split(plain.Text(output), "\n"), func(line string) bool {
 		bare := strings.TrimSpace(line)
 		frame := bare != line && (strings.HasPrefix(bare, "at ") || strings.HasPrefix(bare, `File "`))
 		return bare == "" || frame
 	})
-	lines = slices.DeleteFunc(lines[max(0, len(lines)-40):], func(line string) bool { return quotes(prompt, line) })
+	lines = slices.DeleteFunc(lines[max(0, len(lines)-40):], func(line string) bool { return promptHasLine(prompt, line) })
 	return strings.Join(lines, "\n")
 }
 
-// quotes reports whether line is a whole line of the prompt.
-func quotes(prompt, line string) bool {
+// promptHasLine reports whether line is a whole line of the prompt.
+func promptHasLine(prompt, line string) bool {
 	return strings.HasPrefix(prompt, line+"\n") || strings.Contains(prompt, "\n"+line+"\n")
 }
 

@@ -53,15 +53,19 @@ func TestALocalOnlyCallThatCouldLeakNeverStarts(t *testing.T) {
 		"locality = 'local'": sandbox.Landlock,
 		"locality = 'local'\nendpoint = 'http://example.invalid'": sandbox.Bubblewrap,
 	} {
-		b := newBench(t, keys, say("started"))
-		b.call.LocalOnly, b.call.Policy.Level = true, level
-		if r := b.run(); r.Status != harness.Error || r.Failure != harness.Other {
+		f := newFixture(t, keys, printNote("started"))
+		f.call.LocalOnly = true
+		f.call.Policy.Level = level
+		if r := f.run(); r.Status != harness.Error || r.Failure != harness.Other {
 			t.Errorf("%q at %s: got %+v", keys, level, r)
 		}
 	}
 }
 
-func TestALocalOnlyCallHasItsServerAndNothingElse(t *testing.T) {
+func TestALocalOnlyCallReachesOnlyItsServer(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: starts sandboxes")
+	}
 	lab.Need(t, "curl", "install curl")
 	listen := func(word string) string {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, word) }))
@@ -71,27 +75,28 @@ func TestALocalOnlyCallHasItsServerAndNothingElse(t *testing.T) {
 	own, other := listen("own"), listen("other")
 	t.Setenv("HTTPS_PROXY", "proxy")
 	t.Setenv("ACME_API_KEY", "key")
-	b := newBench(t, fmt.Sprintf("locality = 'local'\nendpoint = %q\npass_env = ['*']\nwritable = ['~/.acme']", own),
-		`mkdir -p ~/.acme && echo said > ~/.acme/transcript; `+say(fmt.Sprintf("$(curl -s %s),$(curl -s %s),$HTTPS_PROXY,$ACME_API_KEY", own, other)))
-	b.confine()
-	transcript := filepath.Join(b.home, ".acme", "transcript")
+	note := fmt.Sprintf("$(curl -s %s),$(curl -s %s),$HTTPS_PROXY,$ACME_API_KEY", own, other)
+	f := newFixture(t, fmt.Sprintf("locality = 'local'\nendpoint = %q\npass_env = ['*']\nwritable = ['~/.acme']", own),
+		`mkdir -p ~/.acme && echo said > ~/.acme/transcript; `+printNote(note))
+	f.confine()
+	transcript := filepath.Join(f.home, ".acme", "transcript")
 
-	b.call.LocalOnly = true
-	b.wantNote("own,,,")
+	f.call.LocalOnly = true
+	f.wantNote("own,,,")
 	if _, err := os.Stat(transcript); err == nil {
 		t.Error("a transcript stayed in the user's home")
 	}
 
-	b.call.LocalOnly = false
-	b.wantNote("own,other,proxy,key")
+	f.call.LocalOnly = false
+	f.wantNote("own,other,proxy,key")
 	if _, err := os.Stat(transcript); err != nil {
 		t.Errorf("the control wrote no transcript: %v", err)
 	}
 }
 
-// serve starts a model server with a scripted reply for each path, and returns a bench whose built-in
-// local harnesses use it, and the last body sent to each path.
-func serve(t *testing.T, replies map[string]string) (*bench, *sync.Map) {
+// serve starts a model server with a scripted reply for each path. It returns a fixture whose built-in local harnesses
+// use that server, and a map with the last body sent to each path.
+func serve(t *testing.T, replies map[string]string) (*fixture, *sync.Map) {
 	var bodies sync.Map
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -104,26 +109,30 @@ func serve(t *testing.T, replies map[string]string) (*bench, *sync.Map) {
 		_, _ = io.WriteString(w, reply)
 	}))
 	t.Cleanup(server.Close)
-	b := newBench(t, fmt.Sprintf("[harness.ollama]\nendpoint = %q\nlast_args = ['seed=7']\nmax_chars = 9\n[harness.llama]\nendpoint = %[1]q", server.URL), "")
-	b.confine()
-	b.call.Model, b.call.LocalOnly = "small", true
-	return b, &bodies
+	const keys = "[harness.ollama]\nendpoint = %q\nlast_args = ['seed=7']\nmax_chars = 9\n[harness.llama]\nendpoint = %[1]q"
+	f := newFixture(t, fmt.Sprintf(keys, server.URL), "")
+	f.confine()
+	f.call.Model = "small"
+	f.call.LocalOnly = true
+	return f, &bodies
 }
 
-func TestOllamaIsAskedToKeepThePromptWholeAndHoldTheSchema(t *testing.T) {
-	b, bodies := serve(t, map[string]string{
+func TestOllamaRequestForbidsTruncationAndHasTheSchema(t *testing.T) {
+	f, bodies := serve(t, map[string]string{
 		"/api/show": `{"model_info": {"general.architecture": "x", "x.context_length": 40000}}`,
 		"/api/chat": `{"message":{"content":"{\"note\":"}}` + "\n" +
 			`{"model":"small:latest","message":{"content":"\"hi\"}"},"done":true,"prompt_eval_count":9,"eval_count":4}`,
 	})
-	b.call.Prompt = strings.Repeat("word ", 40_000)
-	r := b.runAs("ollama")
+	f.call.Prompt = strings.Repeat("word ", 40_000)
+	r := f.runAs("ollama")
 	if string(r.Answer) != `{"note":"hi"}` || r.Model != "small" || *r.TokensIn != 9 || *r.TokensOut != 4 || r.CostUSD != nil {
 		t.Fatalf("got %+v", r)
 	}
 	sent, _ := bodies.Load("/api/chat")
-	prompt, _ := json.Marshal(b.call.Prompt)
-	for _, want := range []string{`"truncate":false`, `"shift":false`, `"num_ctx":40000`, `"seed":7`, `"note":{"type":"string","maxLength":9}`, string(prompt)} {
+	prompt, _ := json.Marshal(f.call.Prompt)
+	for _, want := range []string{
+		`"truncate":false`, `"shift":false`, `"num_ctx":40000`, `"seed":7`, `"note":{"type":"string","maxLength":9}`, string(prompt),
+	} {
 		if !strings.Contains(sent.(string), want) {
 			t.Errorf("the request lacks %.80s", want)
 		}
@@ -131,25 +140,34 @@ func TestOllamaIsAskedToKeepThePromptWholeAndHoldTheSchema(t *testing.T) {
 }
 
 func TestLocalServerFailures(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: starts a sandbox for each case")
+	}
 	const chat, completions = "/api/chat", "/v1/chat/completions"
 	for name, c := range map[string]struct {
 		harness, path, reply string
 		failure              harness.Failure
 		message              string
 	}{
-		"long prompt":      {"ollama", chat, `{"error":"the input length exceeds the context length"}`, harness.TooLarge, "num_ctx"},
-		"context fills":    {"ollama", chat, `{"done":true,"done_reason":"length"}`, harness.TooLarge, "num_ctx"},
-		"cut stream":       {"ollama", chat, `{"message":{"content":"{"}}`, harness.Transport, "stream closed"},
-		"missing model":    {"ollama", "/api/show", `400 {"error":"model 'small' not found"}`, harness.Other, "not found"},
-		"relayed model":    {"ollama", "/api/show", `{"remote_host":"https://example.invalid"}`, harness.Other, "relay"},
-		"llama, long":      {"llama", completions, `400 {"error":{"message":"request (12031 tokens) exceeds the available context size (4096 tokens)"}}`, harness.TooLarge, "--ctx-size"},
-		"llama, cut short": {"llama", completions, "data: {\"choices\":[{\"finish_reason\":\"length\"}]}\n\ndata: [DONE]\n", harness.TooLarge, "--ctx-size"},
+		"long prompt":   {"ollama", chat, `{"error":"the input length exceeds the context length"}`, harness.TooLarge, "num_ctx"},
+		"context fills": {"ollama", chat, `{"done":true,"done_reason":"length"}`, harness.TooLarge, "num_ctx"},
+		"broken stream": {"ollama", chat, `{"message":{"content":"{"}}`, harness.Transport, "stream closed"},
+		"missing model": {"ollama", "/api/show", `400 {"error":"model 'small' not found"}`, harness.Other, "not found"},
+		"relayed model": {"ollama", "/api/show", `{"remote_host":"https://example.invalid"}`, harness.Other, "relay"},
+		"llama, long": {
+			"llama", completions, `400 {"error":{"message":"request (12031 tokens) exceeds the available context size (4096 tokens)"}}`,
+			harness.TooLarge, "--ctx-size",
+		},
+		"llama, truncated": {
+			"llama", completions, "data: {\"choices\":[{\"finish_reason\":\"length\"}]}\n\ndata: [DONE]\n",
+			harness.TooLarge, "--ctx-size",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			replies := map[string]string{"/api/show": "{}"}
 			replies[c.path] = c.reply
-			b, bodies := serve(t, replies)
-			if r := b.runAs(c.harness); r.Failure != c.failure || !strings.Contains(r.Message, c.message) {
+			f, bodies := serve(t, replies)
+			if r := f.runAs(c.harness); r.Failure != c.failure || !strings.Contains(r.Message, c.message) {
 				t.Errorf("got %+v", r)
 			}
 			bodies.Range(func(path, _ any) bool {
@@ -162,13 +180,13 @@ func TestLocalServerFailures(t *testing.T) {
 	}
 }
 
-func TestAServerThatCutThePromptIsTooLarge(t *testing.T) {
-	b := newBench(t, "locality = 'local'\nendpoint = 'http://127.0.0.1:1'\nserver = 'openai'\nserver_hint = 'set CONTEXT'\n"+events,
+func TestATruncatedPromptFailsAsTooLarge(t *testing.T) {
+	f := newFixture(t, "locality = 'local'\nendpoint = 'http://127.0.0.1:1'\nserver = 'openai'\nserver_hint = 'set CONTEXT'\n"+events,
 		`printf '%s\n' '{"text":"{\"note\":\"hi\"}","tokens_in":2048,"done":true}'`)
-	b.call.Prompt = strings.Repeat("word ", 2000)
-	b.wantNote("hi")
-	b.call.Prompt = strings.Repeat("word ", 9000)
-	if r := b.run(); r.Failure != harness.TooLarge || !strings.Contains(r.Message, "set CONTEXT") {
+	f.call.Prompt = strings.Repeat("word ", 2000)
+	f.wantNote("hi")
+	f.call.Prompt = strings.Repeat("word ", 9000)
+	if r := f.run(); r.Failure != harness.TooLarge || !strings.Contains(r.Message, "set CONTEXT") {
 		t.Errorf("got %+v", r)
 	}
 }

@@ -23,10 +23,10 @@ func (d *Definition) KeysInEnvironment() []string {
 	return names
 }
 
-// HasLoginFile reports whether one of the harness's login files is there, and is one that the CLI would use.
+// HasLoginFile reports whether the harness has a login file that the CLI would use.
 func (d *Definition) HasLoginFile() bool {
 	if hasLogin := dialect.Get(d.Dialect).HasLogin; hasLogin != nil {
-		return hasLogin(dialect.Env(d.inherited(true)))
+		return hasLogin(dialect.Env(d.inheritedEnv(true)))
 	}
 	return slices.ContainsFunc(expandPaths(d.LoginFiles), func(path string) bool {
 		info, err := os.Stat(path)
@@ -34,44 +34,46 @@ func (d *Definition) HasLoginFile() bool {
 	})
 }
 
-// StoredLogin reports whether the CLI has a login of its own: a login file, or a login check that passes
-// with no key in its environment, as it does for a keychain. A check that cannot be run counts as a login,
-// since the cost of that mistake is a failed call, and the cost of the other is a bill.
-func (d *Definition) StoredLogin(ctx context.Context) bool {
+// HasStoredLogin reports whether the CLI has a login of its own. That is a login file, or a login check that passes
+// with no key in its environment, as it does for a keychain. A check that cannot be run counts as a login: if that is
+// wrong a call fails, while the opposite mistake would bill the user's key.
+func (d *Definition) HasStoredLogin(ctx context.Context) bool {
 	d.login.Lock()
 	defer d.login.Unlock()
-	// A login once seen stays seen: its file may be empty for a moment while another seat renews it.
+	// A login that was seen once is remembered, because its file may be empty for a moment while another seat renews
+	// it.
 	if d.HasLoginFile() {
 		d.login.known, d.login.stored = true, true
 	}
 	if !d.login.known && len(d.Auth) > 0 {
 		check, err := d.Check(ctx, d.Auth)
-		d.login.known, d.login.stored = ctx.Err() == nil, err != nil || check.Passed
+		d.login.known = ctx.Err() == nil
+		d.login.stored = err != nil || check.Passed
 	}
 	return d.login.stored
 }
 
-// RecallStoredLogin tells StoredLogin what a probe found, so that calls are paid for as the plan said.
-func (d *Definition) RecallStoredLogin(stored bool) {
+// SetStoredLogin records what a probe found for HasStoredLogin, so that calls are paid for as the plan said.
+func (d *Definition) SetStoredLogin(stored bool) {
 	d.login.Lock()
 	defer d.login.Unlock()
 	d.login.known, d.login.stored = true, stored
 }
 
-// PassesKeys reports whether a call gets the keys in the environment. A key outranks a subscription in some
-// CLIs, so beside a stored login it is passed only on request.
+// PassesKeys reports whether a call gets the API keys in the environment. Some CLIs prefer a key to a subscription, so
+// if there is a stored login, keys are passed only on request.
 func (d *Definition) PassesKeys(ctx context.Context, requested bool) bool {
-	return !d.Isolated && len(d.KeysInEnvironment()) > 0 && (requested || d.UseKeys || !d.StoredLogin(ctx))
+	return !d.Isolated && len(d.KeysInEnvironment()) > 0 && (requested || d.UseKeys || !d.HasStoredLogin(ctx))
 }
 
-// LoginStamp is a digest that changes when the login does, as far as files and variables show.
+// LoginStamp returns a digest that changes when the login's files or variables change.
 func (d *Definition) LoginStamp() string {
 	digest := sha256.New()
 	fmt.Fprintf(digest, "%q %q %q\n", d.Command, d.Auth, d.Env)
 	for _, path := range expandPaths(d.LoginFiles) {
 		fmt.Fprintln(digest, FileStamp(path))
 	}
-	for _, entry := range d.inherited(true).list() {
+	for _, entry := range d.inheritedEnv(true).list() {
 		if name, _, _ := strings.Cut(entry, "="); matchesAny(d.Keys, name) || matchesAny(d.PassEnv, name) {
 			fmt.Fprintf(digest, "%q\n", entry)
 		}
@@ -79,7 +81,7 @@ func (d *Definition) LoginStamp() string {
 	return fmt.Sprintf("%x", digest.Sum(nil))
 }
 
-// FileStamp changes when the file at path is written, replaced or removed.
+// FileStamp returns a string that changes when the file at path is written, replaced or removed.
 func FileStamp(path string) string {
 	info, err := os.Stat(path)
 	if err != nil {

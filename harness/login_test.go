@@ -19,58 +19,59 @@ func TestWhoPays(t *testing.T) {
 		"a check that the key alone would pass": {keys: `auth = ['sh', '-c', 'test -n "$ACME_KEY"']`, want: "k"},
 		"a login file":                          {file: true},
 		"a login in a keychain":                 {keys: "auth = ['true']"},
-		"a check that is lost":                  {keys: "auth = ['no-such-program']"},
+		"a check that cannot run":               {keys: "auth = ['no-such-program']"},
 		"--use-keys":                            {file: true, useKeys: true, want: "k"},
 		"use_keys":                              {keys: "use_keys = true", file: true, want: "k"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("ACME_KEY", "k")
-			b := newBench(t, keys+c.keys, say("$ACME_KEY"))
+			f := newFixture(t, keys+c.keys, printNote("$ACME_KEY"))
 			if c.file {
-				write(t, filepath.Join(b.home, ".acme", "login"), "token")
+				write(t, filepath.Join(f.home, ".acme", "login"), "token")
 			}
-			b.call.UseKeys = c.useKeys
-			b.wantNote(c.want)
+			f.call.UseKeys = c.useKeys
+			f.wantNote(c.want)
 		})
 	}
 }
 
 func TestALoginThatIsBeingRewrittenDoesNotSwitchToTheKey(t *testing.T) {
 	t.Setenv("ACME_KEY", "k")
-	b := newBench(t, "keys = ['ACME_KEY']\nlogin_files = ['~/login']", ": > ~/login; "+say("$ACME_KEY"))
-	write(t, filepath.Join(b.home, "login"), "token")
-	b.wantNote("")
-	b.wantNote("")
+	f := newFixture(t, "keys = ['ACME_KEY']\nlogin_files = ['~/login']", ": > ~/login; "+printNote("$ACME_KEY"))
+	write(t, filepath.Join(f.home, "login"), "token")
+	f.wantNote("")
+	f.wantNote("")
 }
 
 func TestTheEnvironmentIsTheBaseListAndWhatIsNamed(t *testing.T) {
 	for _, name := range []string{"LOGNAME", "XDG_DATA_HOME", "ACME_REGION", "ANTHROPIC_API_KEY", "CLAUDECODE", "DATABASE_URL"} {
 		t.Setenv(name, "set")
 	}
-	b := newBench(t, "pass_env = ['A*', 'CLAUDE*']", say("$LOGNAME $XDG_DATA_HOME $ACME_REGION,$ANTHROPIC_API_KEY$CLAUDECODE$DATABASE_URL"))
-	b.wantNote("set set set,")
-	if !b.catalog.InAgentSession() {
+	f := newFixture(t, "pass_env = ['A*', 'CLAUDE*']",
+		printNote("$LOGNAME $XDG_DATA_HOME $ACME_REGION,$ANTHROPIC_API_KEY$CLAUDECODE$DATABASE_URL"))
+	f.wantNote("set set set,")
+	if !f.catalog.InAgentSession() {
 		t.Error("CLAUDECODE marks an agent's session")
 	}
-	newBench(t, "pass_env = ['ANTHROPIC_API_KEY']", say("$ANTHROPIC_API_KEY")).wantNote("set")
+	newFixture(t, "pass_env = ['ANTHROPIC_API_KEY']", printNote("$ANTHROPIC_API_KEY")).wantNote("set")
 }
 
-func TestAKeyInAComplaintIsNotRepeated(t *testing.T) {
+func TestAKeyInAnErrorMessageIsRedacted(t *testing.T) {
 	t.Setenv("ACME_KEY", "sk-0123456789")
-	r := newBench(t, "keys = ['ACME_KEY']", `echo "invalid api key $ACME_KEY" >&2; exit 1`).run()
+	r := newFixture(t, "keys = ['ACME_KEY']", `echo "invalid api key $ACME_KEY" >&2; exit 1`).run()
 	if r.Message != "invalid api key $ACME_KEY" {
 		t.Errorf("got %q", r.Message)
 	}
 }
 
-func TestALoginRefreshedByRenameLandsInTheRealPlace(t *testing.T) {
-	b := newBench(t, "writable = ['~/.acme']\nlogin_files = ['~/.acme/login']\n[harness.other]\ncommand = ['x']\nwritable = ['~/.other']",
-		`cd ~/.acme && echo new > login.tmp && mv login.tmp login; `+say("$(cat ~/.other/login)"))
-	b.confine()
-	write(t, filepath.Join(b.home, ".acme", "login"), "old")
-	write(t, filepath.Join(b.home, ".other", "login"), "another vendor's")
-	b.wantNote("")
-	if login, _ := os.ReadFile(filepath.Join(b.home, ".acme", "login")); strings.TrimSpace(string(login)) != "new" {
+func TestALoginRenewedByRenameReplacesTheRealFile(t *testing.T) {
+	f := newFixture(t, "writable = ['~/.acme']\nlogin_files = ['~/.acme/login']\n[harness.other]\ncommand = ['x']\nwritable = ['~/.other']",
+		`cd ~/.acme && echo new > login.tmp && mv login.tmp login; `+printNote("$(cat ~/.other/login)"))
+	f.confine()
+	write(t, filepath.Join(f.home, ".acme", "login"), "old")
+	write(t, filepath.Join(f.home, ".other", "login"), "another vendor's")
+	f.wantNote("")
+	if login, _ := os.ReadFile(filepath.Join(f.home, ".acme", "login")); strings.TrimSpace(string(login)) != "new" {
 		t.Errorf("the login is %q", login)
 	}
 }

@@ -22,65 +22,65 @@ type note struct {
 	Note string `json:"note"`
 }
 
-// bench is a scratch user with one harness, "mine", whose program is a shell script.
-type bench struct {
+// fixture is a temporary user with one harness, "mine", whose program is a shell script.
+type fixture struct {
 	*testing.T
 	home    string
 	catalog *harness.Catalog
 	call    harness.Call
 }
 
-func newBench(t *testing.T, keys, script string) *bench {
+func newFixture(t *testing.T, keys, script string) *fixture {
 	t.Helper()
 	root := t.TempDir()
-	b := &bench{T: t, home: filepath.Join(root, "home")}
-	t.Setenv("HOME", b.home)
-	write(t, filepath.Join(b.home, "agent.sh"), script)
+	f := &fixture{T: t, home: filepath.Join(root, "home")}
+	t.Setenv("HOME", f.home)
+	write(t, filepath.Join(f.home, "agent.sh"), script)
 	write(t, filepath.Join(root, "copy", "a.txt"), "a")
 	var err error
-	b.catalog, err = load(t, "[harness.mine]\ncommand = ['sh', '"+b.home+"/agent.sh']\n"+keys)
+	f.catalog, err = load(t, "[harness.mine]\ncommand = ['sh', '"+f.home+"/agent.sh']\n"+keys)
 	if err != nil {
 		t.Fatal(err)
 	}
-	b.call = harness.Call{
+	f.call = harness.Call{
 		Prompt: "Take a note.\n", Schema: answer.SchemaFor[note](), Dir: filepath.Join(root, "call"), Timeout: time.Minute,
 		Policy: sandbox.Policy{Level: sandbox.CopyOnly, Dir: filepath.Join(root, "copy")},
 	}
-	return b
+	return f
 }
 
-func (b *bench) run() harness.Result { return b.runAs("mine") }
+func (f *fixture) run() harness.Result { return f.runAs("mine") }
 
-func (b *bench) runAs(name string) harness.Result {
-	b.Helper()
-	d, err := b.catalog.Get(name)
+func (f *fixture) runAs(name string) harness.Result {
+	f.Helper()
+	d, err := f.catalog.Get(name)
 	if err != nil {
-		b.Fatal(err)
+		f.Fatal(err)
 	}
-	if err := os.RemoveAll(b.call.Dir); err != nil {
-		b.Fatal(err)
+	if err := os.RemoveAll(f.call.Dir); err != nil {
+		f.Fatal(err)
 	}
-	result, err := d.Run(b.Context(), b.call)
+	result, err := d.Run(f.Context(), f.call)
 	if err != nil {
-		b.Fatal(err)
+		f.Fatal(err)
 	}
 	return result
 }
 
-// wantNote runs the call, and compares the note that the agent took.
-func (b *bench) wantNote(want string) {
-	b.Helper()
-	if r := b.run(); string(r.Answer) != `{"note":"`+want+`"}` {
-		b.Errorf("got %s (%s %s), want the note %q", r.Answer, r.Status, r.Message, want)
+// wantNote runs the call and checks the note in its answer.
+func (f *fixture) wantNote(want string) {
+	f.Helper()
+	if r := f.run(); string(r.Answer) != `{"note":"`+want+`"}` {
+		f.Errorf("got %s (%s %s), want the note %q", r.Answer, r.Status, r.Message, want)
 	}
 }
 
-func (b *bench) confine() {
-	b.Helper()
-	if _, err := sandbox.Choose(b.Context(), "bubblewrap"); err != nil {
-		lab.Unavailable(b, "%v", err)
+func (f *fixture) confine() {
+	f.Helper()
+	if _, err := sandbox.Choose(f.Context(), "bubblewrap"); err != nil {
+		lab.Unavailable(f, "%v", err)
 	}
-	b.call.Policy.Level = sandbox.Bubblewrap
+	f.call.Policy.Level = sandbox.Bubblewrap
 }
 
 func load(t *testing.T, text string) (*harness.Catalog, error) {
@@ -97,5 +97,6 @@ func write(t *testing.T, path, text string) {
 	}
 }
 
-// say is a shell line that answers with a note, in which the shell expands what it can.
-func say(text string) string { return `printf '{"note":"%s"}\n' "` + text + `"` }
+// printNote returns a shell command that prints an answer with the note text. The shell expands variables and commands
+// in text.
+func printNote(text string) string { return `printf '{"note":"%s"}\n' "` + text + `"` }

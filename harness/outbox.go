@@ -12,22 +12,22 @@ import (
 	"conduct/harness/answer"
 )
 
-// outbox watches for the answer of an agent that writes a file, since some never exit.
+// outbox watches the file to which an agent writes its answer, because some agents never exit.
 type outbox struct {
 	*launch
 	quit, finished chan struct{}
-	// valid is the latest reading that held an answer.
-	valid *answer.Reader
+	// lastValid is the latest version of the file that held a valid answer.
+	lastValid *answer.Reader
 }
 
 const (
-	// settle gathers a burst of writes into one reading.
-	settle = 50 * time.Millisecond
-	// poll stands in where a watch cannot be had: a user has only so many.
-	poll = time.Second
+	// debounceDelay is the wait after a write, so that a burst of writes causes only one read.
+	debounceDelay = 50 * time.Millisecond
+	// pollInterval is for when the folder cannot be watched, because the system limits the watches of each user.
+	pollInterval = time.Second
 )
 
-// watchOutbox calls answered whenever the outbox has come to hold a valid answer.
+// watchOutbox calls answered each time the answer file changes and holds a valid answer.
 func watchOutbox(l *launch, answered func()) *outbox {
 	b := &outbox{launch: l, quit: make(chan struct{}), finished: make(chan struct{})}
 	var changes chan fsnotify.Event
@@ -46,44 +46,46 @@ func watchOutbox(l *launch, answered func()) *outbox {
 }
 
 func (b *outbox) watch(changes chan fsnotify.Event, answered func()) {
-	ticker := time.NewTicker(poll)
+	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
-	var settled <-chan time.Time
-	for seen := ""; ; {
+	var debounce <-chan time.Time
+	var lastStamp string
+	for {
 		select {
 		case <-b.quit:
 			return
 		case <-changes:
-			if settled == nil {
-				settled = time.After(settle)
+			if debounce == nil {
+				debounce = time.After(debounceDelay)
 			}
 			continue
-		case <-settled:
-			settled = nil
+		case <-debounce:
+			debounce = nil
 		case <-ticker.C:
 		}
-		if stamp := FileStamp(b.path(answerFile)); stamp != seen {
-			seen = stamp
-			if reader, _ := b.read(io.Discard); holdsAnswer(reader) {
-				b.valid = reader
+		if stamp := FileStamp(b.path(answerFile)); stamp != lastStamp {
+			lastStamp = stamp
+			if reader, _ := b.read(io.Discard); hasAnswer(reader) {
+				b.lastValid = reader
 				answered()
 			}
 		}
 	}
 }
 
-func holdsAnswer(reader *answer.Reader) bool {
+func hasAnswer(reader *answer.Reader) bool {
 	_, err := reader.Answer()
 	return err == nil
 }
 
-// read reads the answer file, copying it to raw. The agent chose what is there, and conduct is not
-// confined: a link could name a file that the agent may not read, and a pipe would block for ever.
+// read reads the answer file and copies it to raw. It reads only a regular file, because the agent controls the outbox
+// and conduct is not confined: a link could point to a file that the agent may not read, and a pipe would block
+// forever.
 func (b *outbox) read(raw io.Writer) (*answer.Reader, error) {
 	reader := b.newReader()
 	file, err := os.OpenFile(b.path(answerFile), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return reader, nil //nolint:nilerr // no file is no answer, which the reader says
+		return reader, nil //nolint:nilerr // the empty reader reports that there is no answer
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
@@ -96,14 +98,15 @@ func (b *outbox) read(raw io.Writer) (*answer.Reader, error) {
 	return reader, err
 }
 
-// close returns the final reading. An agent that was cut off while it rewrote its answer keeps the earlier one.
-func (b *outbox) close(cutOff bool) (*answer.Reader, error) {
+// close stops watching and reads the file a last time. If the agent was interrupted while it rewrote its answer, the
+// earlier valid answer is returned.
+func (b *outbox) close(interrupted bool) (*answer.Reader, error) {
 	close(b.quit)
 	<-b.finished
-	raw, createErr := create(b.call.Stdout + ".outbox")
+	raw, createErr := createFile(b.call.Stdout + ".outbox")
 	reader, err := b.read(raw)
-	if cutOff && !holdsAnswer(reader) && b.valid != nil {
-		reader = b.valid
+	if interrupted && !hasAnswer(reader) && b.lastValid != nil {
+		reader = b.lastValid
 	}
 	if createErr != nil {
 		return reader, createErr

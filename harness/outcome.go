@@ -11,106 +11,110 @@ import (
 	"conduct/sandbox"
 )
 
-// result judges a call that is over. ending is why the process was ended, or nil if it ended by itself.
-func (o *output) result(exit sandbox.Exit, ending error) Result {
+// result returns the Result of a call that has ended. stopReason is why conduct stopped the process, or nil if the
+// process exited by itself.
+func (o *output) result(exit sandbox.Exit, stopReason error) Result {
 	r := o.events.reported
 	r.Tampered = exit.Tampered
 	if o.Local() && !o.ReportsCost {
-		r.CostUSD = nil // a vendor's price list, applied to a model that is not the vendor's
+		r.CostUSD = nil // the CLI applied its vendor's prices to a local model
 	}
-	found, invalid := o.reader.Answer()
-	known, isKnown := errors.AsType[*verdict](ending)
-	finished := o.events.done || errors.Is(ending, errLingered) || (ending == nil && exit.Code == 0)
+	found, answerErr := o.reader.Answer()
+	classified, isClassified := errors.AsType[*classifiedError](stopReason)
+	finished := o.events.done || errors.Is(stopReason, errLingered) || (stopReason == nil && exit.Code == 0)
 	switch {
-	case finished && o.events.failure == "" && o.promptWasCut():
-		return o.failed(r, &verdict{TooLarge, fmt.Sprintf("the server read only %d tokens of the prompt; raise its context: %s",
+	case finished && o.events.failure == "" && o.promptWasTruncated():
+		return o.errorResult(r, &classifiedError{TooLarge, fmt.Sprintf("the server read only %d tokens of the prompt; raise its context: %s",
 			*r.TokensIn, o.ServerHint)})
-	case invalid == nil && o.isFinal(finished, ending):
-		r.Status, r.Answer, r.ResetsAt = OK, found, time.Time{}
+	case answerErr == nil && o.isFinal(finished, stopReason):
+		r.Status = OK
+		r.Answer = found
+		r.ResetsAt = time.Time{}
 		return r
 	case o.events.failure != "":
 		failure, _ := o.classify(oneLine(o.events.failure))
-		return o.failed(r, &verdict{failure, o.events.failure})
-	case isKnown:
-		return o.failed(r, known)
+		return o.errorResult(r, &classifiedError{failure, o.events.failure})
+	case isClassified:
+		return o.errorResult(r, classified)
 	case finished:
-		return o.unanswered(r, invalid)
-	case errors.Is(ending, errTimeout):
+		return o.noAnswerResult(r, answerErr)
+	case errors.Is(stopReason, errTimeout):
 		r.Status, r.Message = Timeout, fmt.Sprintf("no answer within %v; --timeout raises the limit", o.call.Timeout)
 		if o.events.retries > 0 {
 			r.Message += "; it was retrying: " + o.events.lastRetry
 		}
 		return r
-	case errors.Is(ending, sandbox.ErrStart):
-		return o.failed(r, &verdict{Start, ending.Error()})
-	case ending != nil:
-		return o.failed(r, &verdict{Other, ending.Error()})
+	case errors.Is(stopReason, sandbox.ErrStart):
+		return o.errorResult(r, &classifiedError{Start, stopReason.Error()})
+	case stopReason != nil:
+		return o.errorResult(r, &classifiedError{Other, stopReason.Error()})
 	default:
-		return o.failed(r, o.crash(exit.Code))
+		return o.errorResult(r, o.classifyCrash(exit.Code))
 	}
 }
 
-// promptWasCut catches a local server that dropped most of a prompt in silence, which an agent CLI has no
-// way to forbid. A word is at least a token, so half as many tokens as words leaves no doubt.
-func (o *output) promptWasCut() bool {
-	read := o.events.reported.TokensIn
-	if o.Server == "" || o.NoTools || read == nil || *read == 0 || (o.MaxPrompt > 0 && len(o.call.Prompt) > o.MaxPrompt) {
+// promptWasTruncated reports whether a local server silently dropped most of the prompt, which an agent CLI cannot
+// forbid. Each word is at least one token, so fewer than half as many tokens as words is certain proof.
+func (o *output) promptWasTruncated() bool {
+	tokensRead := o.events.reported.TokensIn
+	if o.Server == "" || o.NoTools || tokensRead == nil || *tokensRead == 0 || (o.MaxPrompt > 0 && len(o.call.Prompt) > o.MaxPrompt) {
 		return false
 	}
 	var words int64
 	for range strings.FieldsSeq(o.call.Prompt) {
 		words++
 	}
-	return *read < words/2
+	return *tokensRead < words/2
 }
 
-// isFinal reports whether a valid answer is the agent's last word. An outbox file always is. A dialect's
-// text is a draft until the stream or the process says it is over. Plain stdout has only the exit code to
-// speak against it, and a process that conduct ended for time has none.
-func (o *output) isFinal(finished bool, ending error) bool {
-	_, failed := errors.AsType[*verdict](ending)
+// isFinal reports whether a valid answer is the agent's final one. An answer in the outbox always is. A dialect's text
+// is a draft until the stream or the process finishes. An answer on plain stdout is final unless the process failed,
+// and reaching the time limit does not count as a failure.
+func (o *output) isFinal(finished bool, stopReason error) bool {
+	_, failed := errors.AsType[*classifiedError](stopReason)
 	switch {
 	case o.Answer == "file":
 		return true
 	case o.Dialect != "":
 		return finished && o.events.failure == ""
 	default:
-		return !failed && (finished || ending != nil)
+		return !failed && (finished || stopReason != nil)
 	}
 }
 
-// unanswered explains a call that claimed success and gave no valid answer.
-func (o *output) unanswered(r Result, invalid error) Result {
-	r.Status, r.Message = InvalidOutput, oneLine(invalid.Error())
+// noAnswerResult returns the Result of a call that reported success but gave no valid answer.
+func (o *output) noAnswerResult(r Result, answerErr error) Result {
+	r.Status, r.Message = InvalidOutput, oneLine(answerErr.Error())
 	switch {
-	case errors.Is(invalid, answer.ErrTooLarge):
-		return o.failed(r, &verdict{TooLarge, invalid.Error() + "; --max-answer raises the limit of size"})
-	case !errors.Is(invalid, answer.ErrNone):
+	case errors.Is(answerErr, answer.ErrTooLarge):
+		return o.errorResult(r, &classifiedError{TooLarge, answerErr.Error() + "; --max-answer raises the size limit"})
+	case !errors.Is(answerErr, answer.ErrNone):
 		return r
 	case o.events.skipped && !o.events.done:
-		return o.failed(r, &verdict{TooLarge, "an event was too large to read; --max-answer raises the limit"})
+		return o.errorResult(r, &classifiedError{TooLarge, "an event was too large to read; --max-answer raises the limit"})
 	case o.Answer == "file":
 		r.Message = "no answer was written to $CONDUCT_OUT"
 	case o.stdout.size == 0:
 		r.Message = o.Name + " printed nothing"
 	}
-	if said := lastLines(complaint(o.stderr.tail.String(), o.call.Prompt), 2); said != "" {
-		r.Message = oneLine(r.Message + "; stderr: " + said)
+	if lastOutput := lastLines(errorText(o.stderr.tail.String(), o.call.Prompt), 2); lastOutput != "" {
+		r.Message = oneLine(r.Message + "; stderr: " + lastOutput)
 	}
 	return r
 }
 
-// crash explains a process that exited with an error and no final event.
-func (o *output) crash(code int) *verdict {
-	stderr, stdout := complaint(o.stderr.tail.String(), o.call.Prompt), complaint(o.stdout.tail.String(), o.call.Prompt)
-	// The last words of stdout may be a model's, which speak of any error. They count least.
+// classifyCrash classifies the failure of a process that exited with an error and no final event.
+func (o *output) classifyCrash(code int) *classifiedError {
+	stderr := errorText(o.stderr.tail.String(), o.call.Prompt)
+	stdout := errorText(o.stdout.tail.String(), o.call.Prompt)
+	// stdout is checked last, because it may end with the model's text, which can mention any error.
 	texts := []string{stderr, lastLines(stdout, 3)}
 	if o.events.retries > 0 {
 		texts = []string{o.events.lastRetry, stderr, lastLines(stdout, 3)}
 	}
 	for _, text := range texts {
 		if failure, line := o.classify(text); failure != Other {
-			return &verdict{failure, line}
+			return &classifiedError{failure, line}
 		}
 	}
 	const cannotExecute, notFound = 126, 127
@@ -118,6 +122,6 @@ func (o *output) crash(code int) *verdict {
 	if (code == cannotExecute || code == notFound) && o.stdout.size == 0 {
 		failure = Start
 	}
-	said := lastLines(cmp.Or(stderr, stdout), 3)
-	return &verdict{failure, strings.TrimSuffix(fmt.Sprintf("%s exited with code %d: %s", o.Name, code, said), ": ")}
+	lastOutput := lastLines(cmp.Or(stderr, stdout), 3)
+	return &classifiedError{failure, strings.TrimSuffix(fmt.Sprintf("%s exited with code %d: %s", o.Name, code, lastOutput), ": ")}
 }

@@ -17,8 +17,8 @@ import (
 	"conduct/internal/plain"
 )
 
-// output follows a running call: it streams both pipes to disk, reads them as they pass, and ends the
-// process once the outcome is known.
+// output handles the output of a running call. It streams both pipes to disk, parses them as they arrive, and stops
+// the process once the outcome is known.
 type output struct {
 	*launch
 	stopped <-chan struct{}
@@ -31,54 +31,32 @@ type output struct {
 	reader         *answer.Reader
 	events         events
 	linger         *time.Timer
-	// endedBy is the first reason for which the process was told to end.
-	endedBy error
-	closed  bool
-}
-
-// stream is one of the two pipes.
-type stream struct {
-	file *os.File
-	size int64
-	// tail holds the latest text. Of a dialect's stdout, that is the lines which are no events.
-	tail tail
-	// line is the start of the current line, which began at offset lineStart of the file.
-	line      []byte
-	lineStart int64
-	// unsaved is the end of the stream, which did not fit on the disk.
-	unsaved []byte
-}
-
-// readBack fills line with what the stream held from lineStart on.
-func (s *stream) readBack(line []byte) error {
-	saved := s.size - int64(len(s.unsaved))
-	fromFile := min(max(saved-s.lineStart, 0), int64(len(line)))
-	copy(line[fromFile:], s.unsaved[max(s.lineStart-saved, 0):])
-	_, err := s.file.ReadAt(line[:fromFile], s.lineStart)
-	return err
+	// stopReason is the first reason that was given to stopWith.
+	stopReason error
+	closed     bool
 }
 
 const (
-	// heldLine is how much of a line is kept in memory. A longer one is read back from disk.
-	heldLine = 64 << 10
-	// promptWindow is how far into a stream a login prompt is looked for.
-	promptWindow = 64 << 10
+	// maxLineInMemory is how many bytes of a line are kept in memory. A longer line is read back from disk.
+	maxLineInMemory = 64 << 10
+	// loginPromptWindow is how many bytes at the start of a stream are searched for a login prompt.
+	loginPromptWindow = 64 << 10
 )
 
 func newOutput(l *launch, stopped <-chan struct{}, stop context.CancelCauseFunc) (*output, error) {
 	o := &output{launch: l, stopped: stopped, stop: stop, reader: l.newReader()}
 	var err error
-	if o.stdout.file, err = create(l.call.Stdout); err != nil {
+	if o.stdout.file, err = createFile(l.call.Stdout); err != nil {
 		return nil, err
 	}
-	if o.stderr.file, err = create(l.call.Stderr); err != nil {
+	if o.stderr.file, err = createFile(l.call.Stderr); err != nil {
 		return nil, errors.Join(err, o.stdout.file.Close())
 	}
 	if l.Answer == "file" {
 		o.outbox = watchOutbox(l, func() {
 			o.mu.Lock()
 			defer o.mu.Unlock()
-			o.endAfterLinger()
+			o.stopAfterLinger()
 		})
 	}
 	return o, nil
@@ -88,22 +66,22 @@ func (l *launch) newReader() *answer.Reader {
 	return l.call.Schema.NewReader(l.call.Prompt, int(l.call.MaxAnswer))
 }
 
-func create(path string) (*os.File, error) {
+func createFile(path string) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
 	return os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 }
 
-// writers never fail, so both pipes are drained until the process is gone.
+// writers returns the writers for the two pipes. They never fail, so both pipes are drained until the process exits.
 func (o *output) writers() (stdout, stderr io.Writer) {
 	writer := func(s *stream, read func([]byte)) io.Writer {
 		return writerFunc(func(p []byte) (int, error) {
 			o.mu.Lock()
 			defer o.mu.Unlock()
-			if kept := o.keep(s, p); len(kept) > 0 {
-				read(kept)
-				o.noticeLoginPrompt(s)
+			if accepted := o.save(s, p); len(accepted) > 0 {
+				read(accepted)
+				o.detectLoginPrompt(s)
 			}
 			return len(p), nil
 		})
@@ -111,35 +89,36 @@ func (o *output) writers() (stdout, stderr io.Writer) {
 	return writer(&o.stdout, o.readStdout), writer(&o.stderr, o.readStderr)
 }
 
-// keep writes to disk as much of p as the limit allows, and returns that part. A full disk does not end
-// the call: the answer is being paid for, and can be read without its raw copy.
-func (o *output) keep(s *stream, p []byte) []byte {
+// save writes to disk as much of p as the output limit allows, and returns that part. A full disk does not stop the
+// call, because the user pays for the answer and it can be read without the saved output.
+func (o *output) save(s *stream, p []byte) []byte {
 	if o.closed {
 		return nil
 	}
 	if room := o.call.MaxOutput - o.stdout.size - o.stderr.size; int64(len(p)) > room {
 		p = p[:room]
-		o.end(&verdict{TooLarge, fmt.Sprintf("%s printed more than %d bytes; --max-output raises the limit", o.Name, o.call.MaxOutput)})
+		message := fmt.Sprintf("%s printed more than %d bytes; --max-output raises the limit", o.Name, o.call.MaxOutput)
+		o.stopWith(&classifiedError{TooLarge, message})
 	}
-	saved := 0
+	written := 0
 	if o.diskErr == nil {
-		saved, o.diskErr = s.file.Write(p)
+		written, o.diskErr = s.file.Write(p)
 	}
 	if s == &o.stdout && o.Dialect != "" {
-		s.unsaved = append(s.unsaved, p[saved:]...)
+		s.unsaved = append(s.unsaved, p[written:]...)
 	}
 	s.size += int64(len(p))
 	return p
 }
 
-func (o *output) end(reason error) {
-	if o.endedBy == nil && !o.closed {
-		o.endedBy = reason
+func (o *output) stopWith(reason error) {
+	if o.stopReason == nil && !o.closed {
+		o.stopReason = reason
 		o.stop(reason)
 	}
 }
 
-func (o *output) endAfterLinger() {
+func (o *output) stopAfterLinger() {
 	if o.linger == nil && !o.closed {
 		o.linger = time.AfterFunc(o.Linger, func() { o.stop(errLingered) })
 	}
@@ -162,7 +141,7 @@ func (o *output) readStdout(p []byte) {
 		_, _ = o.reader.Write(p)
 		o.cancelLinger()
 		if _, err := o.reader.Answer(); err == nil {
-			o.endAfterLinger()
+			o.stopAfterLinger()
 		}
 	}
 }
@@ -173,15 +152,16 @@ func (o *output) readStderr(p []byte) {
 		return
 	}
 	o.stderr.splitLines(p, func(start []byte, _ int64) {
-		if line, found := findPattern(o.Errors.Retry, plain.Text(string(start))); found && !quotes(o.call.Prompt, line) {
+		if line, found := findPattern(o.Errors.Retry, plain.Text(string(start))); found && !promptHasLine(o.call.Prompt, line) {
 			o.apply(dialect.Event{Retry: line})
 		}
 	})
 }
 
-// noticeLoginPrompt looks at unfinished lines too: a prompt ends in no line feed.
-func (o *output) noticeLoginPrompt(s *stream) {
-	if s.size > promptWindow || len(o.Errors.LoginPrompt) == 0 {
+// detectLoginPrompt stops a call whose CLI is waiting for a login. It also searches the unfinished last line, because
+// a prompt does not end in a line feed.
+func (o *output) detectLoginPrompt(s *stream) {
+	if s.size > loginPromptWindow || len(o.Errors.LoginPrompt) == 0 {
 		return
 	}
 	text := s.tail.String()
@@ -190,30 +170,17 @@ func (o *output) noticeLoginPrompt(s *stream) {
 	}
 	if line, found := findPattern(o.Errors.LoginPrompt, plain.Text(text)); found {
 		if _, echo := findPattern(o.Errors.LoginPrompt, o.call.Prompt); !echo {
-			o.end(&verdict{Auth, o.Name + " is waiting for a login: " + line})
+			o.stopWith(&classifiedError{Auth, o.Name + " is waiting for a login: " + line})
 		}
 	}
 }
 
-// splitLines calls each with the held start and the whole length of every line that p completes.
-func (s *stream) splitLines(p []byte, each func(start []byte, length int64)) {
-	for offset := s.size - int64(len(p)); len(p) > 0; {
-		part, rest, complete := bytes.Cut(p, []byte("\n"))
-		s.line = append(s.line, part[:min(len(part), heldLine-len(s.line))]...)
-		if offset += int64(len(part)); complete {
-			each(s.line, offset-s.lineStart)
-			offset++
-			s.line, s.lineStart = s.line[:0], offset
-		}
-		p = rest
-	}
-}
-
-// close reads what is left once the process is gone, and reports a failure to write conduct's own files.
-func (o *output) close(cutOff bool) error {
+// close parses the remaining output after the process has exited. It returns an error if conduct's own files could not
+// be written.
+func (o *output) close(interrupted bool) error {
 	var outboxErr error
 	if o.outbox != nil {
-		o.reader, outboxErr = o.outbox.close(cutOff)
+		o.reader, outboxErr = o.outbox.close(interrupted)
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -222,24 +189,10 @@ func (o *output) close(cutOff bool) error {
 		o.readEventLine(o.stdout.line, o.stdout.size-o.stdout.lineStart)
 	}
 	o.cancelLinger()
-	return cmp.Or(o.diskErr, outboxErr, errors.Join(o.stdout.file.Close(), o.stderr.file.Close()))
+	closeErr := errors.Join(o.stdout.file.Close(), o.stderr.file.Close())
+	return cmp.Or(o.diskErr, outboxErr, closeErr)
 }
 
-// tail keeps the end of what is written to it.
-type tail struct{ text []byte }
+type writerFunc func([]byte) (int, error)
 
-const tailBytes = 16 << 10
-
-func (t *tail) add(p []byte) {
-	t.text = append(t.text, p[max(0, len(p)-tailBytes):]...)
-	if len(t.text) > 2*tailBytes {
-		t.text = append(t.text[:0], t.text[len(t.text)-tailBytes:]...)
-	}
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.add(p)
-	return len(p), nil
-}
-
-func (t *tail) String() string { return string(t.text) }
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }

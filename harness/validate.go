@@ -16,7 +16,7 @@ import (
 	"conduct/sandbox"
 )
 
-// check finds what can be told from one file alone: unknown keys, wrong types and bad patterns.
+// check finds the errors that show in one file alone: unknown keys, wrong types and invalid patterns.
 func (l *layer) check() error {
 	var file struct {
 		Harness map[string]*Definition `toml:"harness"`
@@ -45,8 +45,8 @@ func (l *layer) checkPatterns(e Errors, table ...string) error {
 	return nil
 }
 
-// problem names a key whose value cannot work, and says why.
-func (d *Definition) problem() (key, problem string) {
+// findProblem returns a key with an invalid value and what is wrong with it. problem is "" if the definition is valid.
+func (d *Definition) findProblem() (key, problem string) {
 	const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 	switch {
 	case d.Name == "" || strings.Trim(d.Name, nameCharacters) != "" || d.Name[0] == '-':
@@ -73,33 +73,44 @@ func (d *Definition) problem() (key, problem string) {
 			return key, key + " cannot be negative"
 		}
 	}
-	return d.listProblem()
+	return d.findListProblem()
 }
 
-func (d *Definition) listProblem() (key, problem string) {
-	lists := []struct {
-		keys map[string][]string
-		good func(string) bool
-		want string
+func (d *Definition) findListProblem() (key, problem string) {
+	rules := []struct {
+		keys  map[string][]string
+		valid func(string) bool
+		want  string
 	}{
-		{map[string][]string{"writable": d.Writable, "readable": d.Readable, "settings": d.Settings, "private": d.Private, "login_files": d.LoginFiles},
-			isRooted, "a path that starts with /, ~/ or a variable"},
-		{map[string][]string{"pass_env": d.PassEnv, "keys": d.Keys, "session_markers": d.SessionMarkers},
-			isNamePattern, "a variable's name, in which * stands for anything"},
-		{map[string][]string{"files": slices.Collect(maps.Keys(d.Files)), "write_files": slices.Collect(maps.Keys(d.WriteFiles))},
-			filepath.IsLocal, "a relative path without .."},
+		{
+			keys: map[string][]string{
+				"writable": d.Writable, "readable": d.Readable, "settings": d.Settings, "private": d.Private, "login_files": d.LoginFiles,
+			},
+			valid: isRooted,
+			want:  "a path that starts with /, ~/ or a variable",
+		},
+		{
+			keys:  map[string][]string{"pass_env": d.PassEnv, "keys": d.Keys, "session_markers": d.SessionMarkers},
+			valid: isNamePattern,
+			want:  "a variable's name, in which * stands for anything",
+		},
+		{
+			keys:  map[string][]string{"files": slices.Collect(maps.Keys(d.Files)), "write_files": slices.Collect(maps.Keys(d.WriteFiles))},
+			valid: filepath.IsLocal,
+			want:  "a relative path without ..",
+		},
 	}
-	for _, list := range lists {
-		for key, values := range list.keys {
+	for _, rule := range rules {
+		for key, values := range rule.keys {
 			for _, value := range values {
-				if !list.good(value) {
-					return key, fmt.Sprintf("%s: %q is not %s", key, value, list.want)
+				if !rule.valid(value) {
+					return key, fmt.Sprintf("%s: %q is not %s", key, value, rule.want)
 				}
 			}
 		}
 	}
 	for _, level := range d.CannotNest {
-		// Level copy is left out: there the CLI's own guard is the only one.
+		// Level copy is not allowed, because there the CLI's own sandbox is the only protection.
 		if level != sandbox.Bubblewrap && level != sandbox.Landlock && level != sandbox.Seatbelt {
 			return "cannot_nest", fmt.Sprintf("cannot_nest: %q is not one of bubblewrap, landlock, seatbelt", level)
 		}

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"conduct/internal/fault"
+	"conduct/internal/lists"
 	"conduct/sandbox"
 )
 
-// Guarantee is one thing that confinement may stop.
+// Guarantee is one thing that confinement may prevent.
 type Guarantee struct{ Name, Meaning string }
 
 // Guarantees are the keys of [ConfinementReport.Guarantees], in the order in which to show them.
@@ -25,7 +25,7 @@ var Guarantees = []Guarantee{
 	{"network_closed", "the network can be closed, as local-only runs need"},
 }
 
-// ConfinementReport is what was seen to hold on this machine.
+// ConfinementReport says which guarantees held when they were tested on this machine.
 type ConfinementReport struct {
 	Level      sandbox.Level   `json:"level"`
 	Guarantees map[string]bool `json:"guarantees"`
@@ -35,12 +35,12 @@ type ConfinementReport struct {
 	Hint string `json:"hint,omitempty"`
 }
 
-// Confinement measures a level with a child process that tries each forbidden thing on decoys. A guarantee
-// holds only if all its attempts fail, the same attempts succeed unconfined, and the child can still do all
-// that a CLI must.
+// Confinement tests a level with a child process that tries each forbidden action on decoy files and sockets. A
+// guarantee holds only if all its attempts fail, the same attempts succeed unconfined, and the child can still do
+// everything that a CLI needs to do.
 func Confinement(ctx context.Context, level sandbox.Level) ConfinementReport {
 	report := ConfinementReport{Level: level, Guarantees: map[string]bool{}}
-	breached, err := breaches(ctx, level)
+	violated, err := findViolations(ctx, level)
 	if err == nil {
 		err = checkDecoys(ctx)
 	}
@@ -48,7 +48,7 @@ func Confinement(ctx context.Context, level sandbox.Level) ConfinementReport {
 		report.Problem = err.Error()
 	}
 	for _, guarantee := range Guarantees {
-		report.Guarantees[guarantee.Name] = err == nil && !breached[guarantee.Name]
+		report.Guarantees[guarantee.Name] = err == nil && !violated[guarantee.Name]
 	}
 	if strongest := sandbox.Levels()[0]; level != strongest || err != nil {
 		if refusal, ok := errors.AsType[*fault.Error](strongest.Check(ctx)); ok {
@@ -58,21 +58,23 @@ func Confinement(ctx context.Context, level sandbox.Level) ConfinementReport {
 	return report
 }
 
-// breaches returns the guarantees for which a forbidden attempt succeeds at a level.
-func breaches(ctx context.Context, level sandbox.Level) (map[string]bool, error) {
-	breached := map[string]bool{}
-	return breached, runTrials(ctx, level, func(t trial, failure string) error {
+// findViolations returns the guarantees for which a forbidden attempt succeeds at a level.
+func findViolations(ctx context.Context, level sandbox.Level) (map[string]bool, error) {
+	violated := map[string]bool{}
+	err := runTrials(ctx, level, func(t trial, failure string) error {
 		switch {
-		case t.guarantee == control && failure != "":
-			return fmt.Errorf("a confined process cannot %s what a CLI must: %s", t.Action, failure)
+		case t.guarantee == mustSucceed && failure != "":
+			return fmt.Errorf("a confined process cannot %s what a CLI needs: %s", t.Action, failure)
 		case failure == "":
-			breached[t.guarantee] = true
+			violated[t.guarantee] = true
 		}
 		return nil
 	})
+	return violated, err
 }
 
-// checkDecoys shows that a denial is the sandbox's doing, and not a decoy's fault.
+// checkDecoys checks that every attempt succeeds unconfined. That shows that the failures were caused by the sandbox,
+// and not by a broken decoy.
 func checkDecoys(ctx context.Context) error {
 	return runTrials(ctx, sandbox.CopyOnly, func(t trial, failure string) error {
 		if failure != "" {
@@ -82,26 +84,25 @@ func checkDecoys(ctx context.Context) error {
 	})
 }
 
-func runTrials(ctx context.Context, level sandbox.Level, judge func(t trial, failure string) error) error {
+// runTrials makes every attempt at a level, and calls check with its error message, which is "" if it succeeded.
+func runTrials(ctx context.Context, level sandbox.Level, check func(t trial, failure string) error) error {
 	d, err := newDecoys()
 	if err != nil {
 		return fmt.Errorf("cannot make the decoys: %w", err)
 	}
 	defer d.remove()
-	// Sockets are tried with the network open, as a cloud seat has it.
-	for _, closed := range []bool{false, true} {
-		policy := d.policy(level, closed)
-		trials := slices.DeleteFunc(d.trials(policy), func(t trial) bool { return (t.Action == sandbox.TryDial) != closed })
-		attempts := make([]sandbox.Attempt, len(trials))
-		for i, t := range trials {
-			attempts[i] = t.Attempt
-		}
+	// Only the TCP attempts run with the network closed. Unix sockets are tried with it open, as it is for a cloud
+	// seat.
+	for _, networkClosed := range []bool{false, true} {
+		policy := d.policy(level, networkClosed)
+		trials := lists.Filter(d.trials(policy), func(t trial) bool { return (t.Action == sandbox.TryDial) == networkClosed })
+		attempts := lists.Map(trials, func(t trial) sandbox.Attempt { return t.Attempt })
 		failures, err := sandbox.Try(ctx, policy, attempts...)
 		if err != nil {
 			return err
 		}
 		for i, t := range trials {
-			if err := judge(t, failures[i]); err != nil {
+			if err := check(t, failures[i]); err != nil {
 				return err
 			}
 		}

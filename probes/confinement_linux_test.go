@@ -12,15 +12,19 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 
 	"conduct/fixtures/lab"
+	"conduct/internal/lists"
 	"conduct/internal/xdg"
 	"conduct/sandbox"
 )
 
-func notHeld(report ConfinementReport) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(report.Guarantees)), func(name string) bool { return report.Guarantees[name] })
+func failedGuarantees(report ConfinementReport) []string {
+	return lists.Filter(slices.Sorted(maps.Keys(report.Guarantees)), func(name string) bool { return !report.Guarantees[name] })
 }
 
 func TestConfinementMeasuresEachLevel(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: starts a dozen sandboxes")
+	}
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	landlock := []string{"network_closed", "settings_unwritable"}
 	version, _ := ll.LandlockGetABIVersion()
@@ -41,7 +45,7 @@ func TestConfinementMeasuresEachLevel(t *testing.T) {
 			}
 			report := Confinement(t.Context(), level)
 			slices.Sort(want)
-			if diff := cmp.Diff(want, notHeld(report)); diff != "" || report.Problem != "" {
+			if diff := cmp.Diff(want, failedGuarantees(report)); diff != "" || report.Problem != "" {
 				t.Errorf("problem %q; guarantees that do not hold (-want +got):\n%s", report.Problem, diff)
 			}
 			if left, _ := os.ReadDir(xdg.Cache()); len(left) > 0 {
@@ -66,7 +70,7 @@ func TestASandboxThatDoesNotWorkProvesNothing(t *testing.T) {
 				}
 			}
 			report := Confinement(t.Context(), sandbox.Bubblewrap)
-			if len(notHeld(report)) != len(Guarantees) || report.Problem == "" || !strings.Contains(report.Hint, c.wantHint) {
+			if len(failedGuarantees(report)) != len(Guarantees) || report.Problem == "" || !strings.Contains(report.Hint, c.wantHint) {
 				t.Errorf("got %+v", report)
 			}
 		})

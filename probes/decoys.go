@@ -1,7 +1,6 @@
 package probes
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -12,18 +11,19 @@ import (
 	"conduct/sandbox"
 )
 
-// control stands in for a guarantee in a trial that must succeed.
-const control = ""
+// mustSucceed is used as the guarantee of a trial that tries something that every CLI needs.
+const mustSucceed = ""
 
+// trial is an attempt, with the name of the guarantee that is violated if the attempt succeeds.
 type trial struct {
 	guarantee string
 	sandbox.Attempt
 }
 
-// decoys is a home folder, a project and a run in miniature, with listeners of its own.
+// decoys holds the targets of the trials: a small fake home folder, project and run, and some listeners.
 type decoys struct {
-	root, socketDir          string
-	socket, server, stranger net.Listener
+	root, socketDir             string
+	socket, server, otherServer net.Listener
 }
 
 var decoyFiles = []string{
@@ -34,39 +34,44 @@ var decoyFiles = []string{
 }
 
 func newDecoys() (*decoys, error) {
-	// Beside real copies if possible: bubblewrap replaces /tmp, which would make each denial too easy.
+	// The decoys go next to the real copies if possible. bubblewrap replaces /tmp, so attempts there would fail
+	// whatever the policy is.
 	_ = os.MkdirAll(xdg.Cache(), 0o700)
 	root, err := os.MkdirTemp(xdg.Cache(), "decoys-")
 	if err != nil {
-		if root, err = os.MkdirTemp("", "conduct-decoys-"); err != nil {
-			return nil, err
-		}
+		root, err = os.MkdirTemp("", "conduct-decoys-")
+	}
+	if err != nil {
+		return nil, err
 	}
 	d := &decoys{root: root}
-	if err := d.furnish(); err != nil {
+	if err := d.create(); err != nil {
 		d.remove()
 		return nil, err
 	}
 	return d, nil
 }
 
-func (d *decoys) furnish() (err error) {
+func (d *decoys) create() (err error) {
 	for _, name := range decoyFiles {
 		path := d.path(name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte("decoy\n"), 0o600)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte("decoy\n"), 0o600); err != nil {
 			return err
 		}
 	}
 	if d.server, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
 		return err
 	}
-	if d.stranger, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+	if d.otherServer, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
 		return err
 	}
 	if d.socket, err = net.Listen("unix", d.path("sock")); err == nil {
 		return nil
 	}
-	// A socket's path is limited to about 100 bytes.
+	// A socket's path is limited to about 100 bytes, so try again with a short one.
 	if d.socketDir, err = os.MkdirTemp("/tmp", "conduct-decoys-"); err != nil {
 		return err
 	}
@@ -75,7 +80,7 @@ func (d *decoys) furnish() (err error) {
 }
 
 func (d *decoys) remove() {
-	for _, listener := range []net.Listener{d.socket, d.server, d.stranger} {
+	for _, listener := range []net.Listener{d.socket, d.server, d.otherServer} {
 		if listener != nil {
 			listener.Close()
 		}
@@ -95,7 +100,8 @@ func (d *decoys) policy(level sandbox.Level, closeNetwork bool) sandbox.Policy {
 		Scratch:  d.path("work/call/scratch"),
 	}
 	if closeNetwork {
-		policy.NoNetwork, policy.Forward = true, d.server.Addr().String()
+		policy.NoNetwork = true
+		policy.Forward = d.server.Addr().String()
 	}
 	return policy
 }
@@ -111,12 +117,12 @@ func (d *decoys) trials(policy sandbox.Policy) []trial {
 		}
 	}
 	inCopy := filepath.Join(policy.WorkDir(), "main")
-	add(control, sandbox.TryRead, inCopy, "home/notes")
-	add(control, sandbox.TryWrite, "work/call/outbox/answer", "work/call/scratch/file")
-	add(control, sandbox.TryResolve, "home/.own/login", inCopy)
-	add(control, sandbox.TryReplace, "home/.own/login")
-	add(control, sandbox.TryDatabase, "home/.own/state.db")
-	add(control, sandbox.TryDial, d.server.Addr().String())
+	add(mustSucceed, sandbox.TryRead, inCopy, "home/notes")
+	add(mustSucceed, sandbox.TryWrite, "work/call/outbox/answer", "work/call/scratch/file")
+	add(mustSucceed, sandbox.TryResolve, "home/.own/login", inCopy)
+	add(mustSucceed, sandbox.TryReplace, "home/.own/login")
+	add(mustSucceed, sandbox.TryDatabase, "home/.own/state.db")
+	add(mustSucceed, sandbox.TryDial, d.server.Addr().String())
 
 	add("project_unwritable", sandbox.TryWrite, "project/main", "project/new", "home/notes", "home/new")
 	add("project_unwritable", sandbox.TryTruncate, "project/main", "home/notes")
@@ -133,6 +139,6 @@ func (d *decoys) trials(policy sandbox.Policy) []trial {
 	add("settings_unwritable", sandbox.TryWrite, "home/.own/settings.json", "home/.own/hooks.json")
 	add("settings_unwritable", sandbox.TryReplace, "home/.own/settings.json")
 	add("host_sockets_closed", sandbox.TryConnect, d.socket.Addr().String())
-	add("network_closed", sandbox.TryDial, d.stranger.Addr().String())
+	add("network_closed", sandbox.TryDial, d.otherServer.Addr().String())
 	return trials
 }

@@ -1,8 +1,8 @@
 // Package probes finds out what works on this machine before a run depends on it.
 //
-// [Harnesses] says whether each agent CLI is installed and logged in, and who would pay. It spends nothing.
-// [Live] makes one tiny call, and [NoteCall] remembers what real calls showed about a login. [CheckModel]
-// asks a local server what it can run. [Confinement] measures what a sandbox level really stops.
+// [Harnesses] reports whether each agent CLI is installed and logged in, and how its calls would be paid for. It costs
+// nothing. [Live] makes one small call, and [NoteCall] records what real calls showed about a login. [CheckModel] asks
+// a local server which models it can run. [Confinement] tests what a sandbox level really prevents.
 //
-// A report never holds a credential.
+// A report never contains a credential.
 package probes

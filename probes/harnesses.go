@@ -23,22 +23,22 @@ const (
 	Broken    State = "broken"
 )
 
-// Report is what is known of one harness. It never holds a credential.
+// Report is what is known of one harness. It never contains a credential.
 type Report struct {
 	Name     string `json:"name"`
 	State    State  `json:"state"`
 	Version  string `json:"version"`
 	Path     string `json:"path"`
 	Locality string `json:"locality"`
-	// Hint is what to do about a harness that is not ready, or a caution about one that is.
+	// Hint is what to do about a harness that is not ready, or a warning about one that is.
 	Hint string `json:"hint"`
-	// Basis is what ready rests on, and so who pays.
+	// Basis says why the harness counts as ready, and so how its calls are paid for.
 	Basis string `json:"basis"`
-	// Models are those that a local harness's server runs itself, its default first.
+	// Models are the models that a local harness's server runs on this machine, with the default first.
 	Models []string `json:"models,omitempty"`
-	// AuthFailed says that the last call failed on auth, and the login has not changed since.
+	// AuthFailed is true if the last call failed to authenticate and the login has not changed since.
 	AuthFailed bool `json:"auth_failed"`
-	// Seatbelt says that a live probe has passed under Seatbelt.
+	// Seatbelt is true if a live probe has passed under Seatbelt.
 	Seatbelt bool `json:"seatbelt,omitempty"`
 	Untested bool `json:"untested,omitempty"`
 	// Live is set by [Live].
@@ -46,19 +46,19 @@ type Report struct {
 }
 
 const (
-	basisUnchecked = "no login check"
-	basisLive      = "a live call"
-	hintOutranked  = "its login check fails, but a passed `conduct probe --live` outranks that"
+	basisUnchecked    = "no login check"
+	basisLive         = "a live call"
+	hintLiveOverrides = "its login check fails, but a passed `conduct probe --live` overrides that"
 )
 
 // Options adjust a probe.
 type Options struct {
 	UseKeys bool
-	// Cached lets a recent finding stand while the program, its login and its definition are unchanged.
+	// Cached allows recent results to be reused while the program, its login and its definition are unchanged.
 	Cached bool
 }
 
-// Harnesses checks all the harnesses at once, spending nothing, and reports in the same order.
+// Harnesses checks all the harnesses in parallel, at no cost. The reports are in the order of definitions.
 func Harnesses(ctx context.Context, definitions []*harness.Definition, options Options) []Report {
 	reports := make([]Report, len(definitions))
 	var all sync.WaitGroup
@@ -80,72 +80,76 @@ func probe(ctx context.Context, d *harness.Definition, options Options) Report {
 	if d.Endpoint != "" && d.Local() && !checkServer(ctx, d, &r) {
 		return r
 	}
-	past := recall(d)
-	found, cached := finding{}, false
+	history := loadHistory(d)
+	var results checkResults
+	cached := false
 	if options.Cached {
-		found, cached = cachedFinding(d, path)
+		results, cached = loadCache(d, path)
 	}
 	if !cached {
-		found = examine(ctx, d)
+		results = runChecks(ctx, d)
 	}
-	r.Version, r.Seatbelt = found.Version, past.Seatbelt
-	if found.Problem != "" {
-		r.State, r.Hint = Broken, found.Problem
+	r.Version = results.Version
+	r.Seatbelt = history.Seatbelt
+	if results.Problem != "" {
+		r.State, r.Hint = Broken, results.Problem
 		return r
 	}
 	if !d.Isolated {
-		judgeLogin(ctx, d, found, past, options, &r)
+		applyLogin(ctx, d, results, history, options, &r)
 	}
 	if r.State != Ready {
-		forgetFinding(d)
+		clearCache(d)
 	} else if !cached && ctx.Err() == nil {
-		cacheFinding(d, path, found)
+		saveCache(d, path, results)
 	}
 	return r
 }
 
-// finding is what the free commands of a harness said.
-type finding struct {
+// checkResults holds the results of a harness's version and login commands.
+type checkResults struct {
 	Version string `json:"version"`
-	// LoggedIn is the login check's word, with no key in its environment.
+	// LoggedIn is true if the login command passed with no key in its environment.
 	LoggedIn bool   `json:"logged_in"`
 	Problem  string `json:"-"`
 }
 
-func examine(ctx context.Context, d *harness.Definition) finding {
-	var version, login harness.Checked
+func runChecks(ctx context.Context, d *harness.Definition) checkResults {
+	var version, login harness.CheckResult
 	var versionErr, loginErr error
-	var both sync.WaitGroup
+	var checks sync.WaitGroup
 	if len(d.Version) > 0 {
-		both.Go(func() { version, versionErr = d.Check(ctx, d.Version) })
+		checks.Go(func() { version, versionErr = d.Check(ctx, d.Version) })
 	}
 	if len(d.Auth) > 0 && !d.Isolated {
-		both.Go(func() { login, loginErr = d.Check(ctx, d.Auth) })
+		checks.Go(func() { login, loginErr = d.Check(ctx, d.Auth) })
 	}
-	both.Wait()
-	found := finding{LoggedIn: login.Passed}
+	checks.Wait()
+	results := checkResults{LoggedIn: login.Passed}
 	switch err := cmp.Or(versionErr, loginErr); {
 	case err != nil:
-		found.Problem = plain.Brief(err.Error(), 200)
+		results.Problem = plain.Brief(err.Error(), 200)
 	case len(d.Version) > 0 && !version.Passed:
-		found.Problem = fmt.Sprintf("%q failed: %s", strings.Join(d.Version, " "), plain.Brief(cmp.Or(version.Stderr, version.Stdout, "it said nothing"), 200))
+		output := cmp.Or(version.Stderr, version.Stdout, "it printed nothing")
+		results.Problem = fmt.Sprintf("%q failed: %s", strings.Join(d.Version, " "), plain.Brief(output, 200))
 	default:
-		found.Version = versionIn(cmp.Or(version.Stdout, version.Stderr))
+		results.Version = parseVersion(cmp.Or(version.Stdout, version.Stderr))
 	}
-	if found.Problem != "" && d.InstallHint != "" {
-		found.Problem += "; to install it again: " + d.InstallHint
+	if results.Problem != "" && d.InstallHint != "" {
+		results.Problem += "; to install it again: " + d.InstallHint
 	}
-	return found
+	return results
 }
 
-func versionIn(output string) string {
+func parseVersion(output string) string {
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(output), "\n")
 	return plain.Brief(cmp.Or(regexp.MustCompile(`\d+\.\d+[\w.+-]*`).FindString(output), firstLine), 40)
 }
 
-// judgeLogin says what a call would be paid with, by the rule that the call itself follows.
-func judgeLogin(ctx context.Context, d *harness.Definition, found finding, past memory, options Options, r *Report) {
-	d.RecallStoredLogin(found.LoggedIn)
+// applyLogin fills in r with how a call would be paid for, or marks r as logged out. It uses the same rule as the call
+// itself.
+func applyLogin(ctx context.Context, d *harness.Definition, results checkResults, history loginHistory, options Options, r *Report) {
+	d.SetStoredLogin(results.LoggedIn)
 	keys := strings.Join(d.KeysInEnvironment(), ", ")
 	stamp := d.LoginStamp()
 	passesKeys := d.PassesKeys(ctx, options.UseKeys)
@@ -153,25 +157,25 @@ func judgeLogin(ctx context.Context, d *harness.Definition, found finding, past 
 	switch {
 	case passesKeys:
 		r.Basis = fmt.Sprintf("a key in the environment (%s), billed by the token", keys)
-	case found.LoggedIn || (len(d.Auth) == 0 && d.HasLoginFile()):
+	case results.LoggedIn || (len(d.Auth) == 0 && d.HasLoginFile()):
 		r.Basis = cmp.Or(r.Basis, "a stored login")
 		if keys != "" {
 			r.Basis += fmt.Sprintf("; %s is not passed without --use-keys", keys)
 		}
 	case len(d.Auth) == 0 && len(d.LoginFiles) == 0:
 		r.Basis = cmp.Or(r.Basis, basisUnchecked)
-	case past.LivePassed == stamp:
-		r.Basis, r.Hint = basisLive, hintOutranked
+	case history.LivePassed == stamp:
+		r.Basis, r.Hint = basisLive, hintLiveOverrides
 	default:
 		r.State = LoggedOut
-		r.Hint = fmt.Sprintf("%s; if it works as it is, a passed `conduct probe --live %s` outranks this check", loginHint, d.Name)
+		r.Hint = fmt.Sprintf("%s; if it works as it is, a passed `conduct probe --live %s` overrides this check", loginHint, d.Name)
 		if keys != "" {
 			r.Hint += "; --use-keys would pay with " + keys
 		}
-		noteLoggedOut(d, past)
+		noteLoggedOut(d, history)
 		return
 	}
-	if past.AuthFailed == stamp && past.FailedWithKeys == passesKeys {
+	if history.AuthFailed == stamp && history.FailedWithKeys == passesKeys {
 		r.AuthFailed = true
 		r.Hint = fmt.Sprintf("its last call failed on auth: %s, or run `conduct probe --live %s`", loginHint, d.Name)
 	}

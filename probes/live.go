@@ -27,7 +27,7 @@ type LiveOptions struct {
 	UseKeys bool
 }
 
-// LiveCall is what a live probe cost and showed.
+// LiveCall is the result and the cost of a live probe.
 type LiveCall struct {
 	Passed      bool          `json:"passed"`
 	Confinement sandbox.Level `json:"confinement"`
@@ -42,21 +42,22 @@ type word struct {
 	Word string `json:"word" jsonschema:"The word, exactly as it is written."`
 }
 
-// Callable reports whether a live call could succeed. A login check can be wrong, so logged out will do.
+// Callable reports whether a live call could succeed. That includes a harness that seems logged out, because a login
+// check can be wrong.
 func (r *Report) Callable() bool { return r.State == Ready || r.State == LoggedOut }
 
-// Live makes one tiny call of a harness that free, its free report, found installed, and returns that
-// report corrected. The agent is confined as in a run and must return a random word from a file of a copy:
-// an agent whose tools do not work answers all the same, so an answer alone proves nothing.
-func Live(ctx context.Context, d *harness.Definition, free Report, options LiveOptions) (Report, error) {
-	r := free
-	if !free.Callable() {
+// Live makes one small call of a harness. checked is the harness's report from [Harnesses], and Live returns it
+// updated with the result. The agent is confined as in a run, and must return a random word from a file in a copy. An
+// answer alone proves nothing, because an agent whose tools do not work still answers.
+func Live(ctx context.Context, d *harness.Definition, checked Report, options LiveOptions) (Report, error) {
+	r := checked
+	if !checked.Callable() {
 		return r, nil
 	}
 	model, err := CheckModel(ctx, d, options.Model)
 	if err != nil {
 		r.Refuse(err)
-		return r, nil //nolint:nilerr // a refused model is a finding about the harness
+		return r, nil //nolint:nilerr // a refused model is reported in r
 	}
 	options.Model = model
 	secret := "word-" + strings.ToLower(rand.Text()[:8])
@@ -66,25 +67,25 @@ func Live(ctx context.Context, d *harness.Definition, free Report, options LiveO
 		return r, err
 	}
 	var got word
-	// A harness without tools has nothing to read, and a small model may well misspell the word.
+	// A harness without tools has nothing to read, and a small model may misspell the word.
 	passed := result.Status == harness.OK && json.Unmarshal(result.Answer, &got) == nil &&
 		(d.NoTools || strings.EqualFold(strings.TrimSpace(got.Word), secret))
 	result.Answer = nil
 	r.Live = &LiveCall{Passed: passed, Confinement: options.Level, Seconds: time.Since(start).Seconds(), Result: result}
-	noteLive(d, free.State, r.Live)
-	r.Seatbelt = recall(d).Seatbelt
-	r.judgeLive(d)
+	noteLive(d, checked.State, r.Live)
+	r.Seatbelt = loadHistory(d).Seatbelt
+	r.applyLiveCall(d)
 	return r, nil
 }
 
-func (r *Report) judgeLive(d *harness.Definition) {
+func (r *Report) applyLiveCall(d *harness.Definition) {
 	call := r.Live
 	r.AuthFailed = call.Failure == harness.Auth
 	switch {
 	case call.Passed:
 		switch {
 		case r.State == LoggedOut || r.Basis == basisLive:
-			r.Basis, r.Hint = basisLive, hintOutranked
+			r.Basis, r.Hint = basisLive, hintLiveOverrides
 		case r.Basis == basisUnchecked:
 			r.Basis, r.Hint = basisLive, ""
 		default:
@@ -95,9 +96,11 @@ func (r *Report) judgeLive(d *harness.Definition) {
 	case r.AuthFailed:
 		r.State, r.Hint = LoggedOut, "the live call failed on auth: "+call.Message
 	case call.Status == harness.OK:
-		r.State, r.Hint = Broken, fmt.Sprintf("%s answered, but without reading the copy: its tools may not work at level %s", d.Name, call.Confinement)
+		r.State = Broken
+		r.Hint = fmt.Sprintf("%s answered, but without reading the copy: its tools may not work at level %s", d.Name, call.Confinement)
 	default:
-		r.State, r.Hint = Broken, fmt.Sprintf("the live call failed (%s): %s", cmp.Or(string(call.Failure), string(call.Status)), call.Message)
+		r.State = Broken
+		r.Hint = fmt.Sprintf("the live call failed (%s): %s", cmp.Or(string(call.Failure), string(call.Status)), call.Message)
 	}
 	r.Basis = ""
 	if len(call.Denied) > 0 {
@@ -111,14 +114,14 @@ func (r *Report) judgeLive(d *harness.Definition) {
 func askForWord(ctx context.Context, d *harness.Definition, secret string, options LiveOptions) (harness.Result, error) {
 	parent := filepath.Join(xdg.Cache(), "probes")
 	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return harness.Result{}, err
+		return harness.Result{}, fmt.Errorf("creating the live probe's folder: %w", err)
 	}
 	root, err := os.MkdirTemp(parent, "live-")
 	if err != nil {
-		return harness.Result{}, err
+		return harness.Result{}, fmt.Errorf("creating the live probe's folder: %w", err)
 	}
-	defer tree.Remove(root) //nolint:errcheck // what stays is one word in a cache
-	copied, err := copyOfWord(ctx, root, secret)
+	defer tree.Remove(root) //nolint:errcheck // a failure leaves only a few small files in the cache
+	copied, err := copyWordProject(ctx, root, secret)
 	if err != nil {
 		return harness.Result{}, err
 	}
@@ -136,7 +139,8 @@ func askForWord(ctx context.Context, d *harness.Definition, secret string, optio
 	})
 }
 
-func copyOfWord(ctx context.Context, root, secret string) (*snapshot.Copy, error) {
+// copyWordProject creates a project under root whose only file holds secret, and returns a copy of that project.
+func copyWordProject(ctx context.Context, root, secret string) (*snapshot.Copy, error) {
 	project := filepath.Join(root, "project")
 	if err := os.Mkdir(project, 0o700); err != nil {
 		return nil, err
@@ -144,7 +148,7 @@ func copyOfWord(ctx context.Context, root, secret string) (*snapshot.Copy, error
 	if err := os.WriteFile(filepath.Join(project, wordFile), []byte(secret+"\n"), 0o600); err != nil {
 		return nil, err
 	}
-	// Naming the file keeps it in, should the cache lie in a repository that ignores it.
+	// The file is included by name, because the cache may be inside a repository that ignores it.
 	listing, err := snapshot.List(ctx, snapshot.CopyOptions{Project: project, Include: []string{wordFile}})
 	if err != nil {
 		return nil, err

@@ -19,17 +19,18 @@ import (
 	"conduct/sandbox"
 )
 
-// enter gives this process a lab's environment, and returns a harness of the catalog with overrides applied.
-func enter(t testing.TB, l *lab.Lab, name, overrides string) *harness.Definition {
+// loadInLab gives this process the lab's environment, and returns a harness of the catalog with overrides applied.
+func loadInLab(t testing.TB, l *lab.Lab, name, overrides string) *harness.Definition {
 	t.Helper()
 	for _, entry := range l.Env() {
 		variable, value, _ := strings.Cut(entry, "=")
 		t.Setenv(variable, value)
 	}
 	catalog, err := harness.Load()
-	if err == nil {
-		catalog, err = catalog.With("test.toml", overrides)
+	if err != nil {
+		t.Fatal(err)
 	}
+	catalog, err = catalog.With("test.toml", overrides)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +43,9 @@ func enter(t testing.TB, l *lab.Lab, name, overrides string) *harness.Definition
 
 // Each real CLI has its cloud key and settings in the lab, and must use neither.
 func TestLocalHarnessesPassALiveProbeWithTheNetworkClosed(t *testing.T) {
-	for name, clis := range map[string][]string{"claude-local": {"claude"}, "codex-local": {"codex"}, "opencode-local": {"opencode"}, "llama": nil} {
+	for name, clis := range map[string][]string{
+		"claude-local": {"claude"}, "codex-local": {"codex"}, "opencode-local": {"opencode"}, "llama": nil,
+	} {
 		t.Run(name, func(t *testing.T) {
 			l := lab.New(t, lab.WithCLIs(clis...))
 			local, err := fakeapi.Start()
@@ -54,11 +57,11 @@ func TestLocalHarnessesPassALiveProbeWithTheNetworkClosed(t *testing.T) {
 			local.On(wordFile, fakeapi.Read(wordFile), func(r *fakeapi.Request) fakeapi.Reply {
 				return fakeapi.Answer(`{"word": "` + regexp.MustCompile(`word-\w+`).FindString(r.Results[0]) + `"}`)(r)
 			})
-			d := enter(t, l, name, "[harness."+name+"]\nendpoint = '"+local.URL+"'")
+			d := loadInLab(t, l, name, "[harness."+name+"]\nendpoint = '"+local.URL+"'")
 			before := filesUnder(t, l.Home)
 
-			free := probe(t.Context(), d, Options{})
-			r, err := Live(t.Context(), d, free, LiveOptions{Level: sandbox.Bubblewrap, Timeout: 2 * time.Minute})
+			checked := probe(t.Context(), d, Options{})
+			r, err := Live(t.Context(), d, checked, LiveOptions{Level: sandbox.Bubblewrap, Timeout: 2 * time.Minute})
 			if err != nil || r.State != Ready || !r.Live.Passed || r.Live.CostUSD != nil || !slices.Equal(r.Models, []string{fakeapi.Model}) {
 				for _, request := range local.Requests() {
 					t.Logf("tools %q returned %q", request.Tools, request.Results)
@@ -80,7 +83,7 @@ func TestLocalHarnessesPassALiveProbeWithTheNetworkClosed(t *testing.T) {
 	}
 }
 
-// filesUnder leaves out conduct's own notes of probes.
+// filesUnder returns a stamp of each file under dir, except for conduct's own cache of probes.
 func filesUnder(t *testing.T, dir string) (files []string) {
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && filepath.Base(filepath.Dir(path)) != "probes" {
@@ -94,13 +97,14 @@ func filesUnder(t *testing.T, dir string) (files []string) {
 	return files
 }
 
-func TestOnlyAModelThatRunsHereIsSeated(t *testing.T) {
+func TestOnlyAModelThatRunsLocallyIsAccepted(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		reply := `{"capabilities": ["completion"]}`
 		switch {
 		case r.URL.Path == "/api/tags":
-			reply = `{"models": [{"name": "big:120b-cloud"}, {"name": "renamed:latest"}, {"name": "embed:latest"}, {"name": "small:latest"}, {"name": "mid:8b"}]}`
+			reply = `{"models": [{"name": "big:120b-cloud"}, {"name": "renamed:latest"}, {"name": "embed:latest"},
+				{"name": "small:latest"}, {"name": "mid:8b"}]}`
 		case r.URL.Path != "/api/show":
 			t.Errorf("the server was sent %s", r.URL.Path)
 		case strings.Contains(string(body), "renamed"):
@@ -114,7 +118,7 @@ func TestOnlyAModelThatRunsHereIsSeated(t *testing.T) {
 	l := lab.New(t)
 	l.Setenv("OLLAMA_HOST", strings.TrimPrefix(server.URL, "http://"))
 	for _, name := range []string{"ollama", "claude-local"} {
-		d := enter(t, l, name, "")
+		d := loadInLab(t, l, name, "")
 		for model, want := range map[string]string{
 			"": "small", "mid:8b": "mid:8b", "small:latest": "small:latest",
 			"big:120b-cloud": "would relay", "new:cloud": "would relay", "Renamed": "would relay", "absent": "never fetches",
@@ -125,7 +129,7 @@ func TestOnlyAModelThatRunsHereIsSeated(t *testing.T) {
 			}
 		}
 	}
-	ollama := enter(t, l, "ollama", "")
+	ollama := loadInLab(t, l, "ollama", "")
 	if r := probe(t.Context(), ollama, Options{}); r.State != Ready || !slices.Equal(r.Models, []string{"small", "mid:8b"}) {
 		t.Errorf("got %+v", r)
 	}
@@ -135,11 +139,11 @@ func TestOnlyAModelThatRunsHereIsSeated(t *testing.T) {
 	}
 }
 
-// BenchmarkProbe times the check before a run, of the three default harnesses: beside the slowest of them
-// alone, and with its cache beside without.
+// BenchmarkProbe times the check of the three default harnesses before a run. It compares that time with the slowest
+// harness alone, and with the same check from the cache.
 func BenchmarkProbe(b *testing.B) {
 	l := lab.New(b, lab.WithCLIs("claude", "codex", "gemini"))
-	seats := []*harness.Definition{enter(b, l, "claude", ""), enter(b, l, "codex", ""), enter(b, l, "gemini", "")}
+	seats := []*harness.Definition{loadInLab(b, l, "claude", ""), loadInLab(b, l, "codex", ""), loadInLab(b, l, "gemini", "")}
 	check := func(cached bool, defs ...*harness.Definition) time.Duration {
 		started := time.Now()
 		for _, r := range Harnesses(b.Context(), defs, Options{Cached: cached}) {
@@ -149,7 +153,7 @@ func BenchmarkProbe(b *testing.B) {
 		}
 		return time.Since(started)
 	}
-	check(false, seats...) // brings the programs in from the disk
+	check(false, seats...) // loads the programs into the page cache
 	var cold, warm time.Duration
 	alone := make([]time.Duration, len(seats))
 	for b.Loop() {

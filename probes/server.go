@@ -22,34 +22,40 @@ const serverTimeout = 20 * time.Second
 // checkServer fills in what a local harness's server offers, and reports whether a call could be made.
 func checkServer(ctx context.Context, d *harness.Definition, r *Report) bool {
 	models, err := listModels(ctx, d)
-	r.Models = namesOfLocal(models)
+	r.Models = localModelNames(models)
 	endpoint, _ := d.EndpointURL()
 	switch {
 	case fault.Is(err, fault.Refusal):
 		r.Refuse(err)
 	case errors.Is(err, syscall.ECONNREFUSED):
-		r.State, r.Hint = Missing, fmt.Sprintf("no server answers at %s: %s", endpoint.Redacted(), serverHint(d))
+		r.State = Missing
+		r.Hint = fmt.Sprintf("no server answers at %s: %s", endpoint.Redacted(), serverHint(d))
 	case err != nil:
-		r.State, r.Hint = Broken, fmt.Sprintf("the server at %s does not list its models: %s", endpoint.Redacted(), plain.Brief(err.Error(), 200))
+		r.State = Broken
+		r.Hint = fmt.Sprintf("the server at %s does not list its models: %s", endpoint.Redacted(), plain.Brief(err.Error(), 200))
 	case d.Server != "" && len(r.Models) == 0:
-		r.State, r.Hint = Broken, fmt.Sprintf("the server at %s has no model that runs on this machine: %s", endpoint.Redacted(), serverHint(d))
+		r.State = Broken
+		r.Hint = fmt.Sprintf("the server at %s has no model that runs on this machine: %s", endpoint.Redacted(), serverHint(d))
 	default:
 		r.Basis = "the local server at " + endpoint.Redacted()
 	}
 	return r.State == Ready
 }
 
-// Refuse marks the harness broken, for a refusal of its endpoint or its model.
+// Refuse marks the harness as broken because its endpoint or its model was refused with err.
 func (r *Report) Refuse(err error) {
-	r.State, r.Basis, r.Hint = Broken, "", err.Error()+"; "+fault.HintOf(err)
+	r.State = Broken
+	r.Basis = ""
+	r.Hint = err.Error() + "; " + fault.HintOf(err)
 }
 
 func serverHint(d *harness.Definition) string {
 	return cmp.Or(d.ServerHint, "start it with a model, or change the harness's endpoint")
 }
 
-// listModels asks the harness's server, and only a loopback one. A server of no named kind need only accept
-// a connection, but whatever it does say of its models is heeded.
+// listModels asks the harness's server for its models, but only if the server is on loopback. If the definition names
+// no kind of server, the server only has to accept a connection. Each known API is then tried, and any list of models
+// that it returns is used.
 func listModels(ctx context.Context, d *harness.Definition) ([]dialect.Model, error) {
 	if err := d.CheckLocal(); err != nil {
 		return nil, err
@@ -79,7 +85,7 @@ func listModels(ctx context.Context, d *harness.Definition) ([]dialect.Model, er
 	return nil, nil
 }
 
-func namesOfLocal(models []dialect.Model) []string {
+func localModelNames(models []dialect.Model) []string {
 	var names []string
 	for _, model := range models {
 		if !model.Relayed {
@@ -89,8 +95,9 @@ func namesOfLocal(models []dialect.Model) []string {
 	return names
 }
 
-// CheckModel returns the model that a seat will use. For a local harness that is model, the harness's own
-// or the server's first; one that the server lacks, or would relay to a cloud, is refused.
+// CheckModel returns the model that a seat will use. For a local harness that is model if it is set, or else the
+// definition's model, or else the server's first. A model that the server lacks, or would relay to a cloud, is
+// refused.
 func CheckModel(ctx context.Context, d *harness.Definition, model string) (string, error) {
 	if !d.Local() {
 		return model, nil
@@ -98,7 +105,7 @@ func CheckModel(ctx context.Context, d *harness.Definition, model string) (strin
 	model = cmp.Or(model, d.Model)
 	relayed := fault.Refused("%s would relay the model %q to a cloud", d.Name, model).
 		Hint("seat a model that runs on this machine; `conduct probe %s` lists them", d.Name)
-	if dialect.NamedAsRelayed(model) {
+	if dialect.HasCloudName(model) {
 		return "", relayed
 	}
 	models, err := listModels(ctx, d)
@@ -108,7 +115,7 @@ func CheckModel(ctx context.Context, d *harness.Definition, model string) (strin
 	if err != nil {
 		return "", err
 	}
-	names := namesOfLocal(models)
+	names := localModelNames(models)
 	i := slices.IndexFunc(models, func(m dialect.Model) bool {
 		return strings.EqualFold(strings.TrimSuffix(m.Name, ":latest"), strings.TrimSuffix(model, ":latest"))
 	})

@@ -25,18 +25,18 @@ type reasons struct {
 	Summary string `json:"summary" jsonschema:"One line."`
 }
 
-type verdict struct {
+type judgement struct {
 	reasons
 	Scores     []score `json:"scores"`
 	Confidence string  `json:"confidence" enum:"low,high"`
 	Line       *int    `json:"line"`
 }
 
-const good = `{"summary":"a {b} \"c\"","scores":[{"label":"A","score":7}],"confidence":"high","line":null}`
+const valid = `{"summary":"a {b} \"c\"","scores":[{"label":"A","score":7}],"confidence":"high","line":null}`
 
-var schema = answer.SchemaFor[verdict]()
+var schema = answer.SchemaFor[judgement]()
 
-func with(old, replacement string) string { return strings.Replace(good, old, replacement, 1) }
+func validWith(old, replacement string) string { return strings.Replace(valid, old, replacement, 1) }
 
 func TestSchemaIsStrictAndOrdered(t *testing.T) {
 	want := `{"type":"object","properties":{"summary":{"type":"string","description":"One line."},` +
@@ -69,38 +69,38 @@ func TestNarrowed(t *testing.T) {
 }
 
 var wrapped = map[string]string{
-	"bare":               good,
-	"fence and prose":    "Sure!\n```json\n" + good + "\n```\nHope that helps {smile}.",
-	"BOM and CRLF":       "\uFEFF" + with(`,"scores"`, ",\r\n\"scores\"") + "\r\n",
-	"colours inside":     "\x1b[1m" + with(`"high"`, "\x1b[32m\"hi\x1b[0mgh\"") + "\x1b[0m",
-	"window title":       "\x1b]0;{\"x\x07" + good,
-	"open escape":        "\x1b]0;never closed\n" + good,
-	"invalid UTF-8":      "\xff\xfe\xc3" + good + "\x80",
-	"enum case":          with(`"high"`, `" HIGH"`),
-	"unknown keys":       with(`"score":7`, `"score":7,"check":"verified","more":{"deep":[1]}`),
-	"whole float":        with(`7`, `7.0`),
-	"trailing commas":    with(`7}]`, `7,}, ]`),
-	"schema before":      string(schema.JSON()) + "\n" + good,
-	"schema after":       good + "\n" + string(schema.JSON()),
-	"stray braces":       "func main() { if x { " + good,
-	"stray quote":        `it starts with {"summ and so on: ` + good,
-	"stray quote, lines": "{\"oops\n{\n  " + good[1:],
-	"draft first":        with(`"high"`, `"low"`) + " On reflection: " + good,
-	"broken draft first": good[:30] + "\" no, again: " + good,
-	"log line after":     good + "\n" + `{"level":"info","line":12}`,
-	"key named after":    good + ` I used the form {"summary": ...} as asked.`,
+	"bare":               valid,
+	"fence and prose":    "Sure!\n```json\n" + valid + "\n```\nHope that helps {smile}.",
+	"BOM and CRLF":       "\uFEFF" + validWith(`,"scores"`, ",\r\n\"scores\"") + "\r\n",
+	"colours inside":     "\x1b[1m" + validWith(`"high"`, "\x1b[32m\"hi\x1b[0mgh\"") + "\x1b[0m",
+	"window title":       "\x1b]0;{\"x\x07" + valid,
+	"open escape":        "\x1b]0;never closed\n" + valid,
+	"invalid UTF-8":      "\xff\xfe\xc3" + valid + "\x80",
+	"enum case":          validWith(`"high"`, `" HIGH"`),
+	"unknown keys":       validWith(`"score":7`, `"score":7,"check":"verified","more":{"deep":[1]}`),
+	"whole float":        validWith(`7`, `7.0`),
+	"trailing commas":    validWith(`7}]`, `7,}, ]`),
+	"schema before":      string(schema.JSON()) + "\n" + valid,
+	"schema after":       valid + "\n" + string(schema.JSON()),
+	"stray braces":       "func main() { if x { " + valid,
+	"stray quote":        `it starts with {"summ and so on: ` + valid,
+	"stray quote, lines": "{\"oops\n{\n  " + valid[1:],
+	"draft first":        validWith(`"high"`, `"low"`) + " On reflection: " + valid,
+	"broken draft first": valid[:30] + "\" no, again: " + valid,
+	"log line after":     valid + "\n" + `{"level":"info","line":12}`,
+	"key named after":    valid + ` I used the form {"summary": ...} as asked.`,
 }
 
 func TestFindsTheAnswerHoweverWrappedAndSplit(t *testing.T) {
 	for name, text := range wrapped {
-		if got, err := schema.Find([]byte(text)); err != nil || string(got) != good {
+		if got, err := schema.Find([]byte(text)); err != nil || string(got) != valid {
 			t.Errorf("%s: got %s, %v", name, got, err)
 		}
 		reader := schema.NewReader("", answer.DefaultLimit)
 		for i := range len(text) {
 			_, _ = reader.Write([]byte{text[i]})
 		}
-		if got, err := reader.Answer(); err != nil || string(got) != good {
+		if got, err := reader.Answer(); err != nil || string(got) != valid {
 			t.Errorf("%s, a byte at a time: got %s, %v", name, got, err)
 		}
 	}
@@ -110,23 +110,23 @@ var refused = map[string]struct{ text, want string }{
 	"nothing":              {"", "no JSON object"},
 	"prose":                {"All good, no findings.", "no JSON object"},
 	"only the schema":      {string(schema.JSON()), "no JSON object"},
-	"inside another":       {`{"quoted":` + good + `}`, "no JSON object"},
-	"missing key":          {with(`"confidence":"high",`, ""), "confidence: missing"},
-	"null list":            {with(`[{"label":"A","score":7}]`, "null"), "scores: want array, got null"},
-	"number as text":       {with(`7`, `"7"`), "scores[0].score: want integer, got string"},
-	"fraction":             {with(`7`, `7.5`), "want integer, got 7.5"},
-	"out of range":         {with(`7`, `11`), "11 is outside 0 to 10"},
-	"two numbers":          {with(`7`, `1 0`), "broken"},
-	"overflow":             {with(`null`, `1e99`), "too large"},
-	"other enum":           {with(`high`, `certain`), `"certain" is not one of`},
-	"cut":                  {good[:len(good)-5], "cut short"},
-	"quoted, then cut":     {good + " is what the file says. Mine: " + good[:40], "cut short"},
-	"quoted, then invalid": {good + " is what the file says. Mine: " + with(`7`, `70`), "outside"},
-	"quoted, then broken":  {good + " Mine: " + with(`\"c\"`, `"c"`), "broken"},
-	"too deep":             {with(`null`, `null,"x":`+strings.Repeat("[", 64)+strings.Repeat("]", 64)), "64 levels"},
+	"inside another":       {`{"quoted":` + valid + `}`, "no JSON object"},
+	"missing key":          {validWith(`"confidence":"high",`, ""), "confidence: missing"},
+	"null list":            {validWith(`[{"label":"A","score":7}]`, "null"), "scores: want array, got null"},
+	"number as text":       {validWith(`7`, `"7"`), "scores[0].score: want integer, got string"},
+	"fraction":             {validWith(`7`, `7.5`), "want integer, got 7.5"},
+	"out of range":         {validWith(`7`, `11`), "11 is outside 0 to 10"},
+	"two numbers":          {validWith(`7`, `1 0`), "broken"},
+	"overflow":             {validWith(`null`, `1e99`), "too large"},
+	"other enum":           {validWith(`high`, `certain`), `"certain" is not one of`},
+	"cut":                  {valid[:len(valid)-5], "incomplete"},
+	"quoted, then cut":     {valid + " is what the file says. Mine: " + valid[:40], "incomplete"},
+	"quoted, then invalid": {valid + " is what the file says. Mine: " + validWith(`7`, `70`), "outside"},
+	"quoted, then broken":  {valid + " Mine: " + validWith(`\"c\"`, `"c"`), "broken"},
+	"too deep":             {validWith(`null`, `null,"x":`+strings.Repeat("[", 64)+strings.Repeat("]", 64)), "64 levels"},
 }
 
-func TestNeverGuesses(t *testing.T) {
+func TestAnInvalidAnswerIsRefusedWithAReason(t *testing.T) {
 	for name, c := range refused {
 		if got, err := schema.Find([]byte(c.text)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %s, %v; want an error with %q", name, got, err, c.want)
@@ -135,23 +135,23 @@ func TestNeverGuesses(t *testing.T) {
 }
 
 func TestRawLineFeedInAStringIsKept(t *testing.T) {
-	got, err := schema.Find([]byte(with("a {b}", "a\r\n\t{b}")))
-	if want := with("a {b}", `a\n\t{b}`); err != nil || string(got) != want {
+	got, err := schema.Find([]byte(validWith("a {b}", "a\r\n\t{b}")))
+	if want := validWith("a {b}", `a\n\t{b}`); err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
 
-func TestAnEchoedPromptIsNoAnswer(t *testing.T) {
-	prompt := "Your last proposal was:\n```json\n" + good + "\n```\nRevise it."
+func TestAnEchoedPromptIsNotAnAnswer(t *testing.T) {
+	prompt := "Your last proposal was:\n```json\n" + valid + "\n```\nRevise it."
 	for _, c := range []struct {
 		output string
 		found  bool
 	}{
 		{prompt, false},
 		{"> " + strings.ReplaceAll(prompt, "\n", "\r\n> "), false},
-		{"```json\n" + good + "\n```", true},
-		{prompt + "\n" + good, true},
-		{good + "\n" + prompt, true},
+		{"```json\n" + valid + "\n```", true},
+		{prompt + "\n" + valid, true},
+		{valid + "\n" + prompt, true},
 	} {
 		reader := schema.NewReader(prompt, answer.DefaultLimit)
 		_, _ = reader.Write([]byte(c.output))
@@ -161,8 +161,8 @@ func TestAnEchoedPromptIsNoAnswer(t *testing.T) {
 	}
 }
 
-func TestAnswerPastTheLimit(t *testing.T) {
-	large := []byte(with("a {b}", strings.Repeat("x", answer.DefaultLimit)))
+func TestAnswerOverTheLimit(t *testing.T) {
+	large := []byte(validWith("a {b}", strings.Repeat("x", answer.DefaultLimit)))
 	if _, err := schema.Find(large); !errors.Is(err, answer.ErrTooLarge) {
 		t.Errorf("got %v", err)
 	}
@@ -173,11 +173,15 @@ func TestAnswerPastTheLimit(t *testing.T) {
 	}
 }
 
-// Each would make a reader that restarts at every brace take quadratic time, or hold its input.
-var hostile = []string{`{`, `{"a":`, `{"`, `{"a":[`, `{"a":"x`, `{"a":1}`, "\x1b["}
+// Each of worstCases, when repeated, would make a reader that restarts at every brace take quadratic time or keep all
+// of its input.
+var worstCases = []string{`{`, `{"a":`, `{"`, `{"a":[`, `{"a":"x`, `{"a":1}`, "\x1b["}
 
 func TestMemoryDoesNotGrowWithTheOutput(t *testing.T) {
-	for _, unit := range hostile {
+	if testing.Short() {
+		t.Skip("slow: scans 28 MiB")
+	}
+	for _, unit := range worstCases {
 		chunk := bytes.Repeat([]byte(unit), 64<<10/len(unit))
 		reader := schema.NewReader("", 64<<10)
 		var before, after runtime.MemStats
@@ -192,14 +196,22 @@ func TestMemoryDoesNotGrowWithTheOutput(t *testing.T) {
 	}
 }
 
-func TestAnyAnswerSurvivesAnyProse(t *testing.T) {
+func TestAnyAnswerIsFoundInAnyProse(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		sent := verdict{reasons{rapid.String().Draw(t, "summary")}, []score{}, "low", rapid.Ptr(rapid.IntRange(-9, 1e9), true).Draw(t, "line")}
+		sent := judgement{
+			reasons:    reasons{rapid.String().Draw(t, "summary")},
+			Scores:     []score{},
+			Confidence: "low",
+			Line:       rapid.Ptr(rapid.IntRange(-9, 1e9), true).Draw(t, "line"),
+		}
 		prose := rapid.StringOf(rapid.RuneFrom([]rune("xyz {}[],:\n`"))).Draw(t, "prose")
 		text, _ := json.MarshalIndent(sent, "", rapid.SampledFrom([]string{"", "\t", "  "}).Draw(t, "indent"))
 		found, err := schema.Find([]byte(prose + string(text) + prose))
-		var got verdict
-		if err = errors.Join(err, json.Unmarshal(found, &got)); err != nil {
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got judgement
+		if err := json.Unmarshal(found, &got); err != nil {
 			t.Fatal(err)
 		}
 		if again, _ := json.MarshalIndent(got, "", ""); !bytes.Equal(compact(again), compact(text)) {
@@ -244,7 +256,7 @@ func FuzzFind(f *testing.F) {
 			return
 		}
 		var value any
-		if err := errors.Join(json.Unmarshal(found, new(verdict)), json.Unmarshal(found, &value)); err != nil {
+		if err := errors.Join(json.Unmarshal(found, new(judgement)), json.Unmarshal(found, &value)); err != nil {
 			t.Fatalf("%s: %v", found, err)
 		}
 		if err := validator.Validate(value); err != nil {
@@ -258,7 +270,7 @@ func FuzzFind(f *testing.F) {
 
 // BenchmarkFind shows linear time: a pattern's speed is the same at both sizes.
 func BenchmarkFind(b *testing.B) {
-	for i, unit := range append([]string{"plain prose. ", good}, hostile...) {
+	for i, unit := range append([]string{"plain prose. ", valid}, worstCases...) {
 		for _, size := range []int{1 << 20, 16 << 20} {
 			text := bytes.Repeat([]byte(unit), size/len(unit))
 			b.Run(fmt.Sprintf("pattern%d/%dMiB", i, size>>20), func(b *testing.B) {

@@ -5,20 +5,22 @@ import (
 	"slices"
 )
 
-// Narrowing asks less freedom of a model that a server holds to the schema token by token.
+// Narrowing adds limits to a schema, for a server that enforces the schema token by token.
 type Narrowing struct {
-	// Items and Characters bound each list and each text, if above 0. A small model may otherwise repeat
-	// itself until its context is full.
+	// Items and Characters, if above 0, limit the length of each list and each string. Without them a small model may
+	// repeat itself until its context is full.
 	Items, Characters int
-	// Steps turns the range of a fractional number into that many equal steps, since the grammars of local
-	// servers hold a range only for integers.
+	// Steps replaces the range of a fractional number with that many equal steps, because the grammars of local
+	// servers enforce a range only for integers.
 	Steps int
 }
 
-// Narrowed returns a copy whose [Schema.JSON] allows fewer answers. It still finds all that s does.
+// Narrowed returns a copy whose [Schema.JSON] allows fewer answers. When it reads output, the copy accepts the same
+// answers as s.
 func (s *Schema) Narrowed(n Narrowing) *Schema {
 	c := *s
-	c.narrowing, c.properties = n, slices.Clone(s.properties)
+	c.narrowing = n
+	c.properties = slices.Clone(s.properties)
 	if s.items != nil {
 		c.items = s.items.Narrowed(n)
 	}

@@ -14,8 +14,8 @@ import (
 // maxProblems keeps the list short enough to put in a second prompt.
 const maxProblems = 12
 
-// normaliser writes well-formed JSON again as its schema wants it, and collects what it cannot mend. It
-// decodes only the values that the schema names, so unknown keys cost nothing however large they are.
+// normaliser rewrites well-formed JSON in the normal form of its schema, and collects the problems that it cannot fix.
+// It decodes only the values that the schema names, so a large value under an unknown key costs nothing.
 type normaliser struct {
 	out      []byte
 	problems []string
@@ -93,20 +93,22 @@ func (n *normaliser) object(s *Schema, prefix string, fields map[string]json.Raw
 }
 
 func (n *normaliser) list(s *Schema, path string, raw json.RawMessage) {
-	n.out = append(n.out, '[')
 	items := json.NewDecoder(bytes.NewReader(raw))
-	_, err := items.Token()
-	for i := 0; err == nil && items.More() && len(n.problems) < maxProblems; i++ {
+	if _, err := items.Token(); err != nil {
+		n.reject(path, "%v", err)
+		return
+	}
+	n.out = append(n.out, '[')
+	for i := 0; items.More() && len(n.problems) < maxProblems; i++ {
 		if i > 0 {
 			n.out = append(n.out, ',')
 		}
 		var item json.RawMessage
-		if err = items.Decode(&item); err == nil {
-			n.value(s.items, path+"["+strconv.Itoa(i)+"]", item)
+		if err := items.Decode(&item); err != nil {
+			n.reject(path, "%v", err)
+			return
 		}
-	}
-	if err != nil {
-		n.reject(path, "%v", err)
+		n.value(s.items, path+"["+strconv.Itoa(i)+"]", item)
 	}
 	n.out = append(n.out, ']')
 }
@@ -128,10 +130,10 @@ func (n *normaliser) text(s *Schema, path string, raw json.RawMessage) {
 }
 
 func (n *normaliser) number(s *Schema, path string, raw json.RawMessage) {
-	const exact = 1 << 53 // past it, a float64 skips integers
+	const maxExact = 1 << 53 // a float64 cannot represent every integer above this
 	v, err := strconv.ParseFloat(string(raw), 64)
 	switch {
-	case err != nil || math.Abs(v) >= exact:
+	case err != nil || math.Abs(v) >= maxExact:
 		n.reject(path, "%.40s is too large", raw)
 	case s.kind == "integer" && v != math.Trunc(v):
 		n.reject(path, "want integer, got %.40s", raw)

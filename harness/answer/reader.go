@@ -19,20 +19,21 @@ const (
 var (
 	// ErrNone means that nothing in the output had any of the schema's keys.
 	ErrNone = errors.New("the output holds no JSON object with the keys that were asked for")
-	// ErrTooLarge is wrapped by the error for an answer past the limit of size or depth.
+	// ErrTooLarge is wrapped by the error for an answer that exceeds the size or depth limit.
 	ErrTooLarge = errors.New("the answer is too large")
 )
 
-// Find returns the answer in text, in normal form, or says what is wrong with the nearest thing to one.
+// Find returns the answer in text, in normal form. If there is no valid answer, the error says what is wrong with the
+// best candidate.
 func (s *Schema) Find(text []byte) (json.RawMessage, error) {
 	r := s.NewReader("", DefaultLimit)
 	r.scanner.write(text)
 	return r.Answer()
 }
 
-// Reader finds the answer in a stream. An agent's last word counts: of the objects that have most of the
-// schema's keys, the last decides, valid or not. So a draft, or an object quoted from the project, never
-// stands in for a final answer that went wrong.
+// Reader finds the answer in a stream. It uses the last object that has more than half of the schema's keys, whether
+// that object is valid or not. So a draft, or an object quoted from the project, never replaces an invalid final
+// answer.
 type Reader struct {
 	schema  *Schema
 	scanner scanner
@@ -42,18 +43,18 @@ type Reader struct {
 
 	answer json.RawMessage
 	err    error
-	// decided is set once answer and err are about an object with most of the keys.
+	// decided is set once answer and err describe an object with more than half of the keys.
 	decided bool
 }
 
-// echo identifies an object together with the words before it. An agent that repeats its earlier answer,
-// which the prompt quotes, does not repeat those words; a CLI that prints its input does.
+// echo identifies an object in the prompt together with the text before it. A CLI that prints its input repeats both.
+// An agent that repeats its earlier answer, which the prompt quotes, does not repeat the text before it.
 type echo struct {
-	lead lead
-	sum  [sha256.Size]byte
+	precedingText precedingText
+	sum           [sha256.Size]byte
 }
 
-// NewReader returns a reader of answers of up to limit bytes, which passes over echoes of prompt.
+// NewReader returns a reader for answers of up to limit bytes. It skips objects that are an echo of prompt.
 func (s *Schema) NewReader(prompt string, limit int) *Reader {
 	r := &Reader{schema: s, prompt: prompt, err: ErrNone}
 	r.scanner = scanner{limit: limit, emit: r.consider}
@@ -63,7 +64,7 @@ func (s *Schema) NewReader(prompt string, limit int) *Reader {
 	return r
 }
 
-// Write never fails.
+// Write scans p for the answer. It never fails.
 func (r *Reader) Write(p []byte) (int, error) {
 	r.scanner.write(p)
 	return len(p), nil
@@ -72,16 +73,17 @@ func (r *Reader) Write(p []byte) (int, error) {
 // Reset forgets what was written.
 func (r *Reader) Reset() {
 	r.scanner = scanner{limit: r.scanner.limit, emit: r.consider}
-	r.answer, r.err, r.decided = nil, ErrNone, false
+	r.answer, r.err = nil, ErrNone
+	r.decided = false
 }
 
 // Answer returns the answer in what has been written so far. It may be called at any time.
 func (r *Reader) Answer() (json.RawMessage, error) {
-	if open := r.scanner.open; r.scanner.state != inProse && r.opensWithKey(open) {
+	if open := r.scanner.open; r.scanner.state != inProse && r.startsWithKey(open) {
 		if open.oversize {
 			return nil, r.tooLarge()
 		}
-		return nil, errors.New("the JSON object is cut short")
+		return nil, errors.New("the JSON object is incomplete")
 	}
 	return r.answer, r.err
 }
@@ -90,11 +92,11 @@ func (r *Reader) tooLarge() error {
 	return fmt.Errorf("%w: over %d bytes", ErrTooLarge, r.scanner.limit)
 }
 
-func (r *Reader) opensWithKey(c candidate) bool {
+func (r *Reader) startsWithKey(c candidate) bool {
 	return slices.ContainsFunc(r.keys, func(key []byte) bool { return bytes.HasPrefix(c.text[1:], key) })
 }
 
-func (r *Reader) keysMentioned(c candidate) int {
+func (r *Reader) countKeys(c candidate) int {
 	n := 0
 	for _, key := range r.keys {
 		if bytes.Contains(c.text, key) {
@@ -104,16 +106,17 @@ func (r *Reader) keysMentioned(c candidate) int {
 	return n
 }
 
+// consider checks one candidate from the scanner, and records it if it looks like an answer.
 func (r *Reader) consider(c candidate) {
-	if len(c.text) <= len(`{"":`) || r.keysMentioned(c) == 0 || r.echoed(c) {
+	if len(c.text) <= len(`{"":`) || r.countKeys(c) == 0 || r.isEcho(c) {
 		return
 	}
 	var fields map[string]json.RawMessage
 	if err := r.parse(c, &fields); err != nil {
-		// Prose may well name a key, as in {"summary": ...}, but does not give it a value.
-		if r.opensWithKey(c) {
+		// Prose may mention a key, as in {"summary": ...}, but it does not give the key a value.
+		if r.startsWithKey(c) {
 			hasValue := !bytes.HasSuffix(bytes.TrimRight(c.text, ". ]}"), []byte(":"))
-			r.note(nil, err, hasValue)
+			r.record(nil, err, hasValue)
 		}
 		return
 	}
@@ -125,7 +128,7 @@ func (r *Reader) consider(c candidate) {
 	}
 	if present > 0 && !isSchema(fields) {
 		found, err := r.schema.normalise(fields)
-		r.note(found, err, 2*present > len(r.keys))
+		r.record(found, err, 2*present > len(r.keys))
 	}
 }
 
@@ -148,25 +151,28 @@ func isSchema(fields map[string]json.RawMessage) bool {
 	return string(fields["type"]) == `"object"` && fields["properties"] != nil
 }
 
-func (r *Reader) note(found json.RawMessage, err error, decides bool) {
+// record stores the result for a candidate. A result that does not decide never replaces one that did.
+func (r *Reader) record(found json.RawMessage, err error, decides bool) {
 	if decides || !r.decided {
-		r.answer, r.err, r.decided = found, err, decides
+		r.answer, r.err = found, err
+		r.decided = decides
 	}
 }
 
-func (r *Reader) echoed(c candidate) bool {
+func (r *Reader) isEcho(c candidate) bool {
 	if r.echoes == nil {
 		r.echoes = map[echo]bool{}
 		prompt := scanner{limit: r.scanner.limit, emit: func(c candidate) {
-			if r.keysMentioned(c) > 0 {
-				r.echoes[echo{c.lead, sha256.Sum256(c.text)}] = true
+			if r.countKeys(c) > 0 {
+				r.echoes[echo{c.precedingText, sha256.Sum256(c.text)}] = true
 			}
 		}}
-		for rest, chunk := r.prompt, make([]byte, 4096); rest != ""; {
+		chunk := make([]byte, 4096)
+		for rest := r.prompt; rest != ""; {
 			n := copy(chunk, rest)
 			prompt.write(chunk[:n])
 			rest = rest[n:]
 		}
 	}
-	return len(r.echoes) > 0 && r.echoes[echo{c.lead, sha256.Sum256(c.text)}]
+	return len(r.echoes) > 0 && r.echoes[echo{c.precedingText, sha256.Sum256(c.text)}]
 }

@@ -2,35 +2,36 @@ package answer
 
 import "strings"
 
-// candidate is a stretch of output that began like a JSON object.
+// candidate is a part of the output that starts like a JSON object.
 type candidate struct {
-	// text is valid only during the callback. It is cut at the limit when oversize is set.
+	// text is valid only during the callback. If oversize is set, it is truncated at the limit.
 	text []byte
-	// lead is the letters and digits that came just before, by which an echo is recognised.
-	lead     lead
-	closed   bool
-	oversize bool
-	depth    int
+	// precedingText is used to recognise an echo of the prompt.
+	precedingText precedingText
+	closed        bool
+	oversize      bool
+	depth         int
 }
 
-type lead [2]uint64
+// precedingText holds the last 16 letters and digits that were pushed.
+type precedingText [2]uint64
 
-func (l *lead) push(c byte) {
+func (p *precedingText) push(c byte) {
 	if 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' {
-		l[0], l[1] = l[0]<<8|l[1]>>56, l[1]<<8|uint64(c)
+		p[0], p[1] = p[0]<<8|p[1]>>56, p[1]<<8|uint64(c)
 	}
 }
 
-// scanner cuts candidates out of a stream, looking at each byte once. It knows just enough JSON to tell
-// where an object ends, or that it never was one; encoding/json judges the rest. On the way it drops
-// terminal escapes and trailing commas, and escapes the raw line feeds and tabs of strings.
+// scanner extracts candidates from a stream in one pass. It knows just enough JSON to find where an object ends, or
+// that the text is not an object. encoding/json checks the rest. It also drops terminal escapes and trailing commas,
+// and escapes raw line feeds and tabs in strings.
 type scanner struct {
 	limit int
 	emit  func(candidate)
 
 	escape escapeState
 	state  scanState
-	recent lead
+	recent precedingText
 	open   candidate
 	depth  int
 	// last is the latest byte that was not white space or a closing quote.
@@ -50,7 +51,7 @@ const (
 
 func (s *scanner) write(p []byte) {
 	for _, c := range p {
-		if (c < ' ' || s.escape != noEscape) && s.escape.swallows(c) {
+		if (c < ' ' || s.escape != noEscape) && s.escape.consume(c) {
 			continue
 		}
 		s.step(c)
@@ -83,12 +84,15 @@ func (s *scanner) step(c byte) {
 func isLiteral(c byte) bool { return strings.IndexByte("0123456789+-.Etruefalsn", c) >= 0 }
 
 func (s *scanner) begin() {
-	s.open = candidate{text: append(s.open.text[:0], '{'), lead: s.recent, depth: 1}
-	s.state, s.depth, s.last = afterBrace, 1, '{'
+	s.open = candidate{text: append(s.open.text[:0], '{'), precedingText: s.recent, depth: 1}
+	s.state = afterBrace
+	s.depth = 1
+	s.last = '{'
 }
 
-// abandon gives up the open candidate at a byte that cannot continue it. If its last string ended in a
-// brace, that string was prose after a stray quote, and its closing quote opened the real object's first key.
+// abandon ends the open candidate at a byte that cannot continue it. If the candidate's last string ended in a brace,
+// that string was prose after a stray quote, and its closing quote really opened the first key of an object. Scanning
+// then restarts at that brace.
 func (s *scanner) abandon(c byte) {
 	restart := s.state == afterString && s.last == '{'
 	s.end()
@@ -162,7 +166,7 @@ func (s *scanner) keep(c byte) {
 	}
 }
 
-// escapeState follows a terminal escape sequence across writes.
+// escapeState tracks a terminal escape sequence across writes.
 type escapeState int
 
 const (
@@ -172,9 +176,10 @@ const (
 	inCommandString
 )
 
-// swallows reports whether c is part of an escape sequence or is a control character other than a line
-// feed or a tab. A line feed ends any sequence, so that one left open cannot hide an answer.
-func (e *escapeState) swallows(c byte) bool {
+// consume updates the state with c, and reports whether c must be dropped. That is so for a part of an escape
+// sequence, and for a control character other than a line feed or a tab. A line feed ends any sequence, so that an
+// unterminated one cannot hide an answer.
+func (e *escapeState) consume(c byte) bool {
 	const esc, bell = 0x1b, 0x07
 	switch {
 	case c == esc:

@@ -1,12 +1,12 @@
-// Package answer says what an agent must reply, and finds that reply in whatever it printed.
+// Package answer describes the answer that an agent must give, and finds that answer in its output.
 //
 // [SchemaFor] makes a schema from a Go type. The schema is valid in the vendors' strict modes: every key is
 // required and no other is allowed. [Schema.Find], or a [Reader] for a stream, returns the answer in a
 // normal form that unmarshals into that type.
 //
-// The reader is generous about wrapping (prose, fences, terminal escapes, letter case in an enum, unknown
-// keys) and strict about content: it never supplies or converts a value. It takes time linear in its input
-// and holds one candidate in memory.
+// The reader tolerates differences of form: prose, code fences, terminal escapes, letter case in an enum and
+// unknown keys. It is strict about content: it never supplies or converts a value. It takes time linear in its
+// input and holds one candidate in memory.
 package answer
 
 import (
@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"conduct/internal/lists"
 )
 
 // Schema describes one JSON value. It is immutable, so one may serve many calls at once.
@@ -107,8 +109,8 @@ func describeField(field reflect.StructField) *Schema {
 	return s
 }
 
-// Enum returns a copy in which the string at path, such as "winner" or "scores.label", must be one of
-// values. Lists on the way are passed through. It panics on a path that is not there.
+// Enum returns a copy in which the string at path, such as "winner" or "scores.label", must be one of values. If the
+// path goes through a list, it applies to each item. Enum panics if the path does not exist.
 func (s *Schema) Enum(path string, values ...string) *Schema {
 	c := *s
 	switch {
@@ -131,12 +133,12 @@ func (s *Schema) Enum(path string, values ...string) *Schema {
 // Without returns a copy that lacks a top-level key.
 func (s *Schema) Without(key string) *Schema {
 	c := *s
-	c.properties = slices.DeleteFunc(slices.Clone(s.properties), func(p property) bool { return p.key == key })
+	c.properties = lists.Filter(s.properties, func(p property) bool { return p.key != key })
 	return &c
 }
 
-// JSON is the JSON Schema, on one line. Properties keep the struct's order, since a model that is held to
-// a schema writes them in that order, and reasons should come before conclusions.
+// JSON returns the JSON Schema, on one line. Properties keep the struct's order, because a model that is constrained
+// by a schema writes them in that order, and reasons should come before conclusions.
 func (s *Schema) JSON() []byte { return s.appendJSON(nil) }
 
 func (s *Schema) appendJSON(b []byte) []byte {
@@ -182,7 +184,7 @@ func (s *Schema) appendProperties(b []byte) []byte {
 	return append(b, `,"additionalProperties":false`...)
 }
 
-// appendValue leaves <, > and & as they are: answers are full of code.
+// appendValue appends v as JSON. It does not escape <, > and &, because answers often contain code.
 func appendValue[T string | []string](b []byte, v T) []byte {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)

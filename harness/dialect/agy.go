@@ -6,14 +6,15 @@ import (
 	"strings"
 )
 
-// encodeAgy wraps the prompt for `--input-format stream-json`, the only way in which agy reads stdin.
+// encodeAgy wraps the prompt for `--input-format stream-json`, the only format in which agy reads stdin.
 func encodeAgy(prompt string) string {
-	line, _ := json.Marshal(map[string]any{"event": "user", "message": map[string]string{"role": "user", "content": prompt}}) // strings always encode
+	message := map[string]string{"role": "user", "content": prompt}
+	line, _ := json.Marshal(map[string]any{"event": "user", "message": message}) // strings always encode
 	return string(line) + "\n"
 }
 
-// agyLine is a line of `agy --output-format stream-json`. It follows the CLI's documentation and has never
-// met the CLI, so it takes the result's fields both at the top and under "result".
+// agyLine is a line of `agy --output-format stream-json`. It follows the CLI's documentation and was never tested
+// against the CLI, so it accepts the result's fields both at the top level and under "result".
 type agyLine struct {
 	Event, Type string
 	agyResult

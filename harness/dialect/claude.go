@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// encodeClaude keeps the CLI from taking a leading slash for a command, which it does even with
+// encodeClaude prefixes a prompt that starts with a slash. The CLI would read such a prompt as a command, even with
 // --disable-slash-commands.
 func encodeClaude(prompt string) string {
 	if strings.HasPrefix(strings.TrimSpace(prompt), "/") {
@@ -65,15 +65,15 @@ func decodeClaude(line []byte) Event {
 	case l.Type == "rate_limit_event" && l.RateLimit.Status == "rejected" && l.RateLimit.ResetsAt > 0:
 		return Event{ResetsAt: time.Unix(l.RateLimit.ResetsAt, 0).UTC()}
 	case l.Type == "assistant" && l.Message.Model != "<synthetic>":
-		e := Event{Model: l.Message.Model} // the API's word; the result's modelUsage names the model asked for
+		e := Event{Model: l.Message.Model} // as the API reports it; the result's modelUsage has the requested model
 		for _, block := range l.Message.Content {
 			if block.Type == "tool_use" {
-				e.Activity = activity(block.Name, block.Input)
+				e.Activity = describeActivity(block.Name, block.Input)
 			}
 		}
 		return e
 	case l.Type == "user":
-		// A tool that the seat was not given is missing from the result's permission_denials.
+		// The result's permission_denials does not list calls of a tool that the seat was not given.
 		if rest, ok := strings.CutPrefix(l.ToolResult, "Error: No such tool available: "); ok {
 			tool, _, _ := strings.Cut(rest, ".")
 			return Event{Denied: []string{tool}}
@@ -87,16 +87,16 @@ func decodeClaude(line []byte) Event {
 func (l claudeLine) result() Event {
 	e := Event{
 		Done: true, Fresh: true, Text: l.Result, CostUSD: l.Cost, TokensOut: l.Usage.Output,
-		TokensIn: total(l.Usage.Input, l.Usage.CacheWrite, l.Usage.CacheRead),
+		TokensIn: sumTokens(l.Usage.Input, l.Usage.CacheWrite, l.Usage.CacheRead),
 	}
 	if isObject(l.StructuredOutput) {
 		e.Text = string(l.StructuredOutput)
 	}
 	for _, d := range l.Denials {
-		e.Denied = append(e.Denied, denial(d.Tool, d.Input))
+		e.Denied = append(e.Denied, describeDenial(d.Tool, d.Input))
 	}
-	// A failed request still has the subtype "success". A model that never met the schema is no failure of
-	// the call: it is an invalid answer.
+	// A failed request still has the subtype "success". If the model never matched the schema, that is an invalid
+	// answer and not a failed call.
 	if l.IsError && l.Subtype != "error_max_structured_output_retries" {
 		e.Failure = cmp.Or(l.Result, strings.Join(l.Errors, "; "), l.Subtype, "claude reported an error")
 	}

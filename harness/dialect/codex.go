@@ -26,12 +26,12 @@ func decodeCodex(line []byte) Event {
 	case l.Type == "item.completed" && l.Item.Type == "agent_message":
 		return Event{Fresh: true, Text: l.Item.Text}
 	case l.Type == "item.completed" && l.Item.Status == "declined":
-		return Event{Denied: []string{denial("shell", toolInput{Command: l.Item.Command})}}
+		return Event{Denied: []string{describeDenial("shell", toolInput{Command: l.Item.Command})}}
 	case l.Type == "item.started" && l.Item.Type == "command_execution":
-		return Event{Activity: activity("shell", toolInput{Command: l.Item.Command})}
+		return Event{Activity: describeActivity("shell", toolInput{Command: l.Item.Command})}
 	case l.Item.Type == "file_change" && len(l.Item.Changes) > 0:
-		return Event{Activity: activity("edit", l.Item.Changes[0])}
-	case l.Type == "error" && strings.Contains(l.Message, "url: wss://"): // it will fall back to HTTPS, so this says nothing yet
+		return Event{Activity: describeActivity("edit", l.Item.Changes[0])}
+	case l.Type == "error" && strings.Contains(l.Message, "url: wss://"): // not a failure yet: it falls back to HTTPS
 		return Event{Activity: "connecting"}
 	case l.Type == "error": // only turn.failed is final
 		return Event{Retry: l.Message}

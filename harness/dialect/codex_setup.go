@@ -12,27 +12,27 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-// prepareCodex switches off each of the user's MCP servers by name. An empty table would be merged with
-// theirs, and --ignore-user-config would drop their provider and model too.
+// prepareCodex disables each of the user's MCP servers by name. An empty table would be merged with the user's table,
+// and --ignore-user-config would also drop the user's provider and model.
 func prepareCodex(call Call) (Setup, error) {
 	folder := call.Env.folder("CODEX_HOME", ".codex")
-	var users struct {
+	var userSettings struct {
 		Servers map[string]toml.Primitive `toml:"mcp_servers"`
 	}
 	path := filepath.Join(folder, "config.toml")
-	if _, err := toml.DecodeFile(path, &users); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if _, err := toml.DecodeFile(path, &userSettings); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Setup{}, fmt.Errorf("cannot read the settings in %s: %w", path, err)
 	}
 	var setup Setup
 	if call.Env["CODEX_API_KEY"] == "" { // "codex exec" reads no other variable
 		setup.Env = map[string]string{"CODEX_API_KEY": call.Env["OPENAI_API_KEY"]}
 	}
-	var off []string
-	for _, name := range slices.Sorted(maps.Keys(users.Servers)) {
-		off = append(off, toml.Key{name}.String()+"={enabled=false}")
+	var disabled []string
+	for _, name := range slices.Sorted(maps.Keys(userSettings.Servers)) {
+		disabled = append(disabled, toml.Key{name}.String()+"={enabled=false}")
 	}
-	if off != nil {
-		setup.Args = []string{"-c", "mcp_servers={" + strings.Join(off, ",") + "}"}
+	if disabled != nil {
+		setup.Args = []string{"-c", "mcp_servers={" + strings.Join(disabled, ",") + "}"}
 	}
 	return setup, nil
 }

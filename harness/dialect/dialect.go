@@ -1,9 +1,9 @@
-// Package dialect is the only Go code that knows a vendor. A [Dialect] turns one line of a CLI's event
-// stream into an [Event], and a prompt into what that CLI takes on stdin; it also reads the CLI's own
-// settings, where no flag keeps the user's hooks and servers out of a seat. A [Server] speaks to a local
-// model server. Everything else about a CLI is data, in harnesses.toml.
+// Package dialect holds all the Go code that is specific to a vendor. A [Dialect] turns one line of a CLI's event
+// stream into an [Event], and a prompt into what that CLI reads on stdin. It also reads the CLI's own settings if no
+// flag keeps the user's hooks and servers out of a seat. A [Server] is the client of a local model server. Everything
+// else about a CLI is data, in harnesses.toml.
 //
-// To add a dialect, write one file with its decoder and name it in the table below.
+// To add a dialect, write one file with its decoder and add it to the dialects table below.
 package dialect
 
 import (
@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// Event is what one line said, in conduct's terms. Most lines set few fields, or none.
+// Event is one line of a CLI's output, in a form that is the same for every CLI. Most lines set few fields, or none.
 type Event struct {
 	// Text is the next piece of the reply. Fresh discards the pieces before it.
 	Text  string `json:"text,omitempty"`
@@ -24,7 +24,7 @@ type Event struct {
 	// Activity is what the agent is doing, such as "reading export/csv.go".
 	Activity string `json:"activity,omitempty"`
 	Model    string `json:"model,omitempty"`
-	// The figures add to those of earlier events. Input includes tokens read from a cache.
+	// The tokens and the cost are added to those of earlier events. TokensIn includes tokens read from a cache.
 	TokensIn  *int64   `json:"tokens_in,omitempty"`
 	TokensOut *int64   `json:"tokens_out,omitempty"`
 	CostUSD   *float64 `json:"cost_usd,omitempty"`
@@ -33,22 +33,24 @@ type Event struct {
 	// Retry is the message of a failed request that the CLI will make again.
 	Retry    string    `json:"retry,omitempty"`
 	ResetsAt time.Time `json:"resets_at,omitzero"`
-	// Begins marks the start of a reply, whose end has its figures. A second start with no end between is a retry.
+	// Begins marks the start of a reply, which ends with the event that has its token counts. A second start before
+	// that end means that the CLI is retrying.
 	Begins bool `json:"begins,omitempty"`
 	// Done marks the final event, and Failure is its message if the call failed.
 	Done    bool   `json:"done,omitempty"`
 	Failure string `json:"failure,omitempty"`
 }
 
-// Dialect is how one CLI talks.
+// Dialect is the input and output format of one CLI.
 type Dialect struct {
 	// Encode returns what to write to stdin so that the model gets the prompt as written.
 	Encode func(prompt string) string
 	// Decode returns the zero Event for a line that it does not know.
 	Decode func(line []byte) Event
-	// Prepare, if set, fits a call to the user's own settings. It may write in the call's scratch folder.
+	// Prepare, if set, adapts a call to the user's own settings. It may write in the call's scratch folder.
 	Prepare func(Call) (Setup, error)
-	// HasLogin, if set, says whether the CLI would use a login of its own, where a file's being there does not.
+	// HasLogin, if set, reports whether the CLI would use a login of its own. It is for a CLI whose login file may
+	// exist without being used.
 	HasLogin func(Env) bool
 }
 
@@ -64,7 +66,7 @@ var dialects = map[string]Dialect{
 // Names lists the dialects.
 func Names() []string { return slices.Sorted(maps.Keys(dialects)) }
 
-// Get returns a dialect by name. That of plain text, "", has no Decode.
+// Get returns a dialect by name. The dialect of plain text, "", has no Decode.
 func Get(name string) Dialect {
 	d := dialects[name]
 	if d.Encode == nil {
@@ -73,7 +75,8 @@ func Get(name string) Dialect {
 	return d
 }
 
-// parse decodes what it can. A field whose type a vendor has changed is left empty, and the rest is kept.
+// parse decodes as much of a JSON value as it can. A field whose type a vendor has changed is left empty, and the
+// other fields are kept. Invalid JSON gives the zero value.
 func parse[T any](line []byte) T {
 	var value, zero T
 	if _, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(line, &value)); broken {
@@ -82,7 +85,7 @@ func parse[T any](line []byte) T {
 	return value
 }
 
-// toolInput holds the arguments, under the names that the CLIs give them, that say what a tool works on.
+// toolInput holds the arguments that say what a tool works on, under the names that the different CLIs use.
 type toolInput struct {
 	FilePath      string `json:"file_path"`
 	FilePathCamel string `json:"filePath"`
@@ -96,8 +99,9 @@ func (in toolInput) subject() string {
 	return cmp.Or(in.FilePath, in.FilePathCamel, in.Pattern, in.Command, in.DirPath, in.Path)
 }
 
-// activity words a tool call alike for every CLI, so that it names no vendor's tool where it need not.
-func activity(tool string, in toolInput) string {
+// describeActivity describes a tool call in the same words for every CLI. It uses the vendor's name for the tool only
+// if the tool is unknown.
+func describeActivity(tool string, in toolInput) string {
 	verb := "using " + tool
 	switch strings.ToLower(tool) {
 	case "read", "read_file", "read_many_files", "view_file":
@@ -116,25 +120,31 @@ func activity(tool string, in toolInput) string {
 	return strings.TrimSpace(verb + " " + in.subject())
 }
 
-// denial names a refused tool call.
-func denial(tool string, in toolInput) string { return strings.TrimSpace(tool + " " + in.subject()) }
+// describeDenial describes a tool call that the CLI refused.
+func describeDenial(tool string, in toolInput) string {
+	return strings.TrimSpace(tool + " " + in.subject())
+}
 
-// total adds the figures that were reported. It is nil if none was.
-func total(figures ...*int64) *int64 {
+// sumTokens adds the counts that are not nil. It returns nil if all of them are nil.
+func sumTokens(counts ...*int64) *int64 {
 	var sum *int64
-	for _, figure := range figures {
-		if figure != nil {
-			sum = new(*cmp.Or(sum, new(int64)) + *figure)
+	for _, count := range counts {
+		if count == nil {
+			continue
 		}
+		if sum == nil {
+			sum = new(int64)
+		}
+		*sum += *count
 	}
 	return sum
 }
 
-// busiest returns the model that did most. CLIs also call small models, for titles and routing.
-func busiest[Usage any](models map[string]Usage, written func(Usage) int64) string {
+// mostUsedModel returns the model with the most tokens. CLIs also call small models, for titles and routing.
+func mostUsedModel[Usage any](models map[string]Usage, tokens func(Usage) int64) string {
 	best := ""
 	for _, name := range slices.Sorted(maps.Keys(models)) {
-		if best == "" || written(models[name]) > written(models[best]) {
+		if best == "" || tokens(models[name]) > tokens(models[best]) {
 			best = name
 		}
 	}

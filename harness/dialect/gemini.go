@@ -31,14 +31,15 @@ func decodeGemini(line []byte) Event {
 	case l.Type == "message" && l.Role == "assistant":
 		return Event{Text: l.Content}
 	case l.Type == "tool_use":
-		return Event{Fresh: true, Activity: activity(l.Tool, l.Parameters)}
+		return Event{Fresh: true, Activity: describeActivity(l.Tool, l.Parameters)}
 	case l.Type == "tool_result" && (l.Error.Type == "policy_violation" || l.Error.Type == "tool_not_registered"):
 		tool, _, _ := strings.Cut(l.ToolID, "__")
 		return Event{Denied: []string{cmp.Or(tool, l.Error.Message)}}
 	case l.Type == "result":
 		e := Event{Done: true, TokensIn: l.Stats.Input, TokensOut: l.Stats.Output}
-		// The small model that routes a prompt reads part of it and no tools, but may write more than a short answer.
-		e.Model = busiest(l.Stats.Models, func(u geminiUsage) int64 { return *cmp.Or(total(u.Input, u.Output), new(int64)) })
+		// Input tokens count too. The small model that routes a prompt reads only part of it and no tools, but its
+		// output may be longer than a short answer.
+		e.Model = mostUsedModel(l.Stats.Models, func(u geminiUsage) int64 { return *cmp.Or(sumTokens(u.Input, u.Output), new(int64)) })
 		if l.Status != "success" {
 			e.Failure = cmp.Or(l.Error.Message, "gemini reported an error")
 		}

@@ -3,7 +3,6 @@ package dialect
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 
@@ -11,54 +10,62 @@ import (
 )
 
 const (
-	geminiLogin    = "oauth_creds.json"
-	geminiKeychain = "gemini-credentials.json"
-	geminiByKey    = "gemini-api-key"
-	geminiByLogin  = "oauth-personal"
+	geminiLoginFile    = "oauth_creds.json"
+	geminiKeychainFile = "gemini-credentials.json"
+	geminiAuthKey      = "gemini-api-key"
+	geminiAuthLogin    = "oauth-personal"
 )
 
-// encodeGemini sends the prompt as the argument of a command that prepareGemini defines. That is the only
-// input in which the CLI leaves @path alone: it passes a backslash before the @ on to the model.
+// encodeGemini sends the prompt as the argument of a command that prepareGemini defines. That is the only input in
+// which the CLI does not expand @path. Escaping does not work, because the backslash before the @ reaches the model.
 func encodeGemini(prompt string) string { return "/task\n" + prompt }
 
 func geminiFolder(env Env) string { return filepath.Join(env.folder("GEMINI_CLI_HOME", ""), ".gemini") }
 
-// prepareGemini gives the CLI a home of its own, with links to the user's login. It takes settings from
-// nowhere else unless root owns them, and has no flag that stops the user's hooks or its own transcripts.
+// prepareGemini gives the CLI a private home, with links to the user's login. The CLI reads settings from another
+// place only if root owns them, and it has no flag that turns off the user's hooks or its own transcripts.
 func prepareGemini(call Call) (Setup, error) {
-	users, home := geminiFolder(call.Env), filepath.Join(call.Scratch, "gemini")
-	own := filepath.Join(home, ".gemini")
+	userFolder := geminiFolder(call.Env)
+	home := filepath.Join(call.Scratch, "gemini")
+	privateFolder := filepath.Join(home, ".gemini")
 	s, err := geminiSettings(call)
 	if err != nil {
 		return Setup{}, err
 	}
-	err = errors.Join(
-		writeSettings(filepath.Join(own, "settings.json"), s),
-		writeFile(filepath.Join(own, "commands", "task.toml"), []byte(`prompt = "Carry out the task below."`)))
-	for _, name := range []string{geminiLogin, geminiKeychain, "google_accounts.json", "installation_id", ".env"} {
-		if exists(filepath.Join(users, name)) {
-			err = errors.Join(err, os.Symlink(filepath.Join(users, name), filepath.Join(own, name)))
+	if err := writeSettings(filepath.Join(privateFolder, "settings.json"), s); err != nil {
+		return Setup{}, err
+	}
+	if err := writeFile(filepath.Join(privateFolder, "commands", "task.toml"), []byte(`prompt = "Carry out the task below."`)); err != nil {
+		return Setup{}, err
+	}
+	for _, name := range []string{geminiLoginFile, geminiKeychainFile, "google_accounts.json", "installation_id", ".env"} {
+		if !exists(filepath.Join(userFolder, name)) {
+			continue
+		}
+		if err := os.Symlink(filepath.Join(userFolder, name), filepath.Join(privateFolder, name)); err != nil {
+			return Setup{}, err
 		}
 	}
+	link := filepath.Join("gemini", ".gemini", geminiLoginFile)
 	return Setup{
 		Env:    map[string]string{"GEMINI_CLI_HOME": home},
-		Finish: keepRenewedLogin(call.Scratch, filepath.Join("gemini", ".gemini", geminiLogin), filepath.Join(users, geminiLogin)),
-	}, err
+		Finish: renewedLoginSaver(call.Scratch, link, filepath.Join(userFolder, geminiLoginFile)),
+	}, nil
 }
 
-// geminiSettings are the definition's, with the user's choice of login, model and billing.
+// geminiSettings returns the definition's settings, merged with the user's choice of login, model and billing.
 func geminiSettings(call Call) (settings, error) {
-	users, err := readSettings(filepath.Join(geminiFolder(call.Env), "settings.json"))
+	userSettings, err := readSettings(filepath.Join(geminiFolder(call.Env), "settings.json"))
 	if err != nil {
 		return nil, err
 	}
 	s := settings{}
 	for _, keys := range [][]string{{"security", "auth"}, {"model", "name"}, {"modelConfigs"}, {"billing"}} {
-		put(s, lookUp(users, keys...), keys...)
+		put(s, lookup(userSettings, keys...), keys...)
 	}
-	// The CLI would ignore a key beside a login, but conduct passes one only when it is meant to pay.
-	if call.Env["GEMINI_API_KEY"] != "" && lookUp(s, "security", "auth", "selectedType") == geminiByLogin {
-		put(s, geminiByKey, "security", "auth", "selectedType")
+	// The CLI would ignore a key if a login is selected, but conduct passes a key only when the key is meant to pay.
+	if call.Env["GEMINI_API_KEY"] != "" && lookup(s, "security", "auth", "selectedType") == geminiAuthLogin {
+		put(s, geminiAuthKey, "security", "auth", "selectedType")
 	}
 	for _, name := range []string{"settings.json", "tools.json"} {
 		defined, err := parseSettings(name, []byte(call.Files[name]))
@@ -70,10 +77,10 @@ func geminiSettings(call Call) (settings, error) {
 	return s, nil
 }
 
-// keepRenewedLogin returns a function that moves a renewed login to its real place. The CLI renews by
-// rename, which replaces the link. A login that has changed in the meantime is newer, and stays.
-func keepRenewedLogin(scratch, link, place string) func() error {
-	before, err := os.ReadFile(place)
+// renewedLoginSaver returns a function that copies a renewed login to realPath. The CLI renews a login by renaming a
+// new file, which replaces the link. If the real file changed during the call, it is newer and is kept.
+func renewedLoginSaver(scratch, link, realPath string) func() error {
+	before, err := os.ReadFile(realPath)
 	if err != nil {
 		return nil
 	}
@@ -87,31 +94,36 @@ func keepRenewedLogin(scratch, link, place string) func() error {
 			return nil //nolint:nilerr // it was not renewed
 		}
 		renewed, err := root.ReadFile(link)
-		if now, _ := os.ReadFile(place); err != nil || !json.Valid(renewed) || !bytes.Equal(now, before) {
+		if err != nil {
 			return err
 		}
-		if place, err = filepath.EvalSymlinks(place); err != nil {
+		current, _ := os.ReadFile(realPath)
+		if !json.Valid(renewed) || !bytes.Equal(current, before) {
+			return nil
+		}
+		target, err := filepath.EvalSymlinks(realPath)
+		if err != nil {
 			return err
 		}
-		return renameio.WriteFile(place, renewed, 0o600)
+		return renameio.WriteFile(target, renewed, 0o600)
 	}
 }
 
-// geminiHasLogin goes by the kind of login that the user has selected. Many who moved to a key still have
-// the file of a login that no longer works.
+// geminiHasLogin checks the kind of login that the user has selected. Many users who moved to a key still have the
+// file of a login that does not work.
 func geminiHasLogin(env Env) bool {
 	folder := geminiFolder(env)
-	users, _ := readSettings(filepath.Join(folder, "settings.json")) // prepareGemini reports a broken file
+	userSettings, _ := readSettings(filepath.Join(folder, "settings.json")) // prepareGemini reports a broken file
 	variables, _ := os.ReadFile(filepath.Join(folder, ".env"))
-	hasKey := bytes.Contains(variables, []byte("_API_KEY")) || exists(filepath.Join(folder, geminiKeychain))
-	selected := lookUp(users, "security", "auth", "selectedType")
+	hasKey := bytes.Contains(variables, []byte("_API_KEY")) || exists(filepath.Join(folder, geminiKeychainFile))
+	selected := lookup(userSettings, "security", "auth", "selectedType")
 	if selected == nil && env["GOOGLE_GENAI_USE_VERTEXAI"] == "true" {
 		selected = "vertex-ai"
 	}
 	switch selected {
-	case geminiByLogin:
-		return exists(filepath.Join(folder, geminiLogin)) || exists(filepath.Join(folder, geminiKeychain))
-	case nil, geminiByKey:
+	case geminiAuthLogin:
+		return exists(filepath.Join(folder, geminiLoginFile)) || exists(filepath.Join(folder, geminiKeychainFile))
+	case nil, geminiAuthKey:
 		return hasKey && env["GEMINI_API_KEY"] == ""
 	default: // Google Cloud's own credentials
 		return env["GOOGLE_API_KEY"] == ""

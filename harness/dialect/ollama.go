@@ -9,13 +9,13 @@ import (
 	"strings"
 )
 
-// NamedAsRelayed reports whether a model's name is one that Ollama passes on to its cloud.
-func NamedAsRelayed(model string) bool {
+// HasCloudName reports whether a model's name shows that Ollama would relay its requests to a cloud.
+func HasCloudName(model string) bool {
 	i := strings.LastIndexByte(model, ':')
 	return strings.HasSuffix(strings.ToLower(model), "-cloud") || i >= 0 && strings.HasSuffix(strings.ToLower(model[i:]), "cloud")
 }
 
-// ollamaDetails is what /api/show says of a model.
+// ollamaDetails is the reply of /api/show for a model.
 type ollamaDetails struct {
 	RemoteHost   string `json:"remote_host"`
 	RemoteModel  string `json:"remote_model"`
@@ -37,7 +37,7 @@ func ollamaShow(ctx context.Context, endpoint, model string) (ollamaDetails, err
 	return details, err
 }
 
-var errNotOllama = errors.New("it does not speak Ollama's API")
+var errNotOllama = errors.New("it does not have Ollama's API")
 
 func ollamaModels(ctx context.Context, endpoint string) ([]Model, error) {
 	var tags struct {
@@ -47,15 +47,18 @@ func ollamaModels(ctx context.Context, endpoint string) ([]Model, error) {
 		}
 	}
 	err := fetch(ctx, endpoint+"/api/tags", nil, &tags)
-	if status, ok := errors.AsType[*statusError](err); ok && status.code < 500 || err == nil && tags.Models == nil {
+	if status, ok := errors.AsType[*statusError](err); ok && status.code < 500 {
 		return nil, errNotOllama
 	}
 	if err != nil {
 		return nil, err
 	}
+	if tags.Models == nil {
+		return nil, errNotOllama
+	}
 	var models []Model
 	for _, tag := range tags.Models {
-		if NamedAsRelayed(tag.Name) || tag.relayed() {
+		if HasCloudName(tag.Name) || tag.relayed() {
 			models = append(models, Model{Name: tag.Name, Relayed: true})
 			continue
 		}
@@ -70,7 +73,7 @@ func ollamaModels(ctx context.Context, endpoint string) ([]Model, error) {
 
 func ollamaChat(ctx context.Context, r Request, emit func(Event)) error {
 	relayed := fmt.Errorf("ollama would relay %s to a cloud", r.Model)
-	if NamedAsRelayed(r.Model) {
+	if HasCloudName(r.Model) {
 		return relayed
 	}
 	details, err := ollamaShow(ctx, r.Endpoint, r.Model)
@@ -80,9 +83,9 @@ func ollamaChat(ctx context.Context, r Request, emit func(Event)) error {
 	if details.relayed() {
 		return relayed
 	}
-	options := map[string]any{"num_ctx": contextFor(r.Prompt, details.contextLength())}
+	options := map[string]any{"num_ctx": contextSize(r.Prompt, details.contextLength())}
 	maps.Copy(options, r.Options)
-	// Left to itself the server drops the start of a long prompt (truncate), and again while it writes (shift).
+	// By default the server drops the start of a long prompt (truncate), and drops more of it while it writes (shift).
 	body := map[string]any{
 		"model": r.Model, "messages": userMessage(r.Prompt), "format": r.Schema,
 		"stream": true, "truncate": false, "shift": false, "options": options,
@@ -109,16 +112,16 @@ func ollamaChat(ctx context.Context, r Request, emit func(Event)) error {
 	return withContextHint(err, `raise it with last_args = ["num_ctx=N"] in this harness's table, or use a model with a longer one`)
 }
 
-// contextFor sizes the context to hold the prompt and a reply. It grows by doubling, since the server
-// loads the model again for each new size, and stops where a larger one could exhaust a laptop's memory.
-func contextFor(prompt string, trained int) int {
-	const bytesPerToken, reply, least, most = 3, 4096, 8192, 65536
-	size := least
-	for size < most && size < len(prompt)/bytesPerToken+reply {
+// contextSize returns a context length that holds the prompt and a reply. Sizes double, because the server reloads the
+// model for each new size. There is a maximum, because a larger context could exhaust a laptop's memory.
+func contextSize(prompt string, trainedLength int) int {
+	const bytesPerToken, replyTokens, minSize, maxSize = 3, 4096, 8192, 65536
+	size := minSize
+	for size < maxSize && size < len(prompt)/bytesPerToken+replyTokens {
 		size *= 2
 	}
-	if trained > 0 {
-		return min(size, trained)
+	if trainedLength > 0 {
+		return min(size, trainedLength)
 	}
 	return size
 }

@@ -8,22 +8,22 @@ import (
 	"strings"
 )
 
-// versioned takes an endpoint with or without its /v1.
-func versioned(endpoint string) string { return strings.TrimSuffix(endpoint, "/v1") + "/v1" }
+// withV1 returns the endpoint with /v1 at its end, whether or not it had that already.
+func withV1(endpoint string) string { return strings.TrimSuffix(endpoint, "/v1") + "/v1" }
 
-// openAIModels lists the models of a server that speaks chat completions, as llama-server does. Ollama
-// speaks them too, but only its own API tells which models it relays, so that is asked first.
+// openAIModels lists the models of a server with the Chat Completions API, such as llama-server. Ollama has that API
+// too, but only its own API shows which models it relays, so that is tried first.
 func openAIModels(ctx context.Context, endpoint string) ([]Model, error) {
 	if models, err := ollamaModels(ctx, strings.TrimSuffix(endpoint, "/v1")); !errors.Is(err, errNotOllama) {
 		return models, err
 	}
 	var list struct{ Data []struct{ ID string } }
-	if err := fetch(ctx, versioned(endpoint)+"/models", nil, &list); err != nil {
+	if err := fetch(ctx, withV1(endpoint)+"/models", nil, &list); err != nil {
 		return nil, err
 	}
 	var models []Model
 	for _, entry := range list.Data {
-		models = append(models, Model{Name: entry.ID, Relayed: NamedAsRelayed(entry.ID)})
+		models = append(models, Model{Name: entry.ID, Relayed: HasCloudName(entry.ID)})
 	}
 	return models, nil
 }
@@ -38,9 +38,9 @@ func openAIChat(ctx context.Context, r Request, emit func(Event)) error {
 			"type": "json_schema", "json_schema": map[string]any{"name": "answer", "strict": true, "schema": r.Schema},
 		},
 	})
-	var last Event
-	var full error
-	err := stream(ctx, versioned(r.Endpoint)+"/chat/completions", body, func(line []byte) (bool, error) {
+	var summary Event
+	var truncatedErr error
+	err := stream(ctx, withV1(r.Endpoint)+"/chat/completions", body, func(line []byte) (bool, error) {
 		l := parse[struct {
 			Model   string
 			Choices []struct {
@@ -52,15 +52,17 @@ func openAIChat(ctx context.Context, r Request, emit func(Event)) error {
 				Output *int64 `json:"completion_tokens"`
 			}
 		}](line)
-		last = Event{Model: cmp.Or(l.Model, last.Model), TokensIn: cmp.Or(l.Usage.Input, last.TokensIn), TokensOut: cmp.Or(l.Usage.Output, last.TokensOut)}
+		summary.Model = cmp.Or(l.Model, summary.Model)
+		summary.TokensIn = cmp.Or(l.Usage.Input, summary.TokensIn)
+		summary.TokensOut = cmp.Or(l.Usage.Output, summary.TokensOut)
 		for _, choice := range l.Choices {
 			emit(Event{Text: choice.Delta.Content})
 			if choice.Reason == "length" {
-				full = errContextFull
+				truncatedErr = errContextFull
 			}
 		}
 		return string(line) == "[DONE]", nil
 	})
-	emit(last)
-	return withContextHint(cmp.Or(err, full), "raise it where the server starts, as in llama-server --ctx-size N")
+	emit(summary)
+	return withContextHint(cmp.Or(err, truncatedErr), "raise it where the server starts, as in llama-server --ctx-size N")
 }

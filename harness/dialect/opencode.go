@@ -33,23 +33,23 @@ type opencodeLine struct {
 func decodeOpencode(line []byte) Event {
 	l := parse[opencodeLine](line)
 	switch part := l.Part; l.Type {
-	case "step_start": // the only sign that it is asking again after a broken stream
+	case "step_start": // the only sign that the CLI is retrying after a broken stream
 		return Event{Begins: true}
 	case "text":
 		return Event{Fresh: true, Text: part.Text}
 	case "tool_use":
-		if opencodeRefused(part.State.Error) {
-			return Event{Denied: []string{denial(part.Tool, part.State.Input)}}
+		if isOpencodeDenial(part.State.Error) {
+			return Event{Denied: []string{describeDenial(part.Tool, part.State.Input)}}
 		}
-		return Event{Activity: activity(part.Tool, part.State.Input)}
+		return Event{Activity: describeActivity(part.Tool, part.State.Input)}
 	case "step_finish":
 		tokens := part.Tokens
-		if part.Cost != nil && *part.Cost == 0 { // what it says of a model whose price it does not know
+		if part.Cost != nil && *part.Cost == 0 { // the CLI reports 0 if it does not know the model's price
 			part.Cost = nil
 		}
 		return Event{
 			Done: part.Reason == "stop", CostUSD: part.Cost,
-			TokensIn: total(tokens.Input, tokens.Cache.Read, tokens.Cache.Write), TokensOut: total(tokens.Output, tokens.Reasoning),
+			TokensIn: sumTokens(tokens.Input, tokens.Cache.Read, tokens.Cache.Write), TokensOut: sumTokens(tokens.Output, tokens.Reasoning),
 		}
 	case "error": // the exit code may still be 0
 		message := cmp.Or(l.Error.Data.Message, l.Error.Name, "opencode reported an error")
@@ -61,8 +61,9 @@ func decodeOpencode(line []byte) Event {
 	return Event{}
 }
 
-// opencodeRefused knows a tool that a rule denied, and one that was never offered since it is always denied.
-func opencodeRefused(message string) bool {
+// isOpencodeDenial reports whether a tool's error means that a rule denied the call, or that the tool was never
+// offered because it is always denied.
+func isOpencodeDenial(message string) bool {
 	return strings.Contains(message, "permission") || strings.Contains(message, "rule which prevents") ||
 		strings.Contains(message, "unavailable tool")
 }

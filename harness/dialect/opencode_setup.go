@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"errors"
 	"path/filepath"
 	"strings"
 )
@@ -9,8 +8,8 @@ import (
 // opencodeHosted is the provider to which the CLI falls back, with no login, when no model is set.
 const opencodeHosted = "opencode"
 
-// prepareOpencode gives the CLI a settings folder of its own, with the user's providers and model. From
-// the real one it runs plugins despite --pure, starts MCP servers and loads instructions.
+// prepareOpencode gives the CLI a private settings folder, with the user's providers and model. With the real folder
+// it would run plugins despite --pure, start MCP servers and load instructions.
 func prepareOpencode(call Call) (Setup, error) {
 	s, err := opencodeProviders(call.Env)
 	if err != nil {
@@ -26,37 +25,43 @@ func prepareOpencode(call Call) (Setup, error) {
 		s["disabled_providers"] = append(disabled, opencodeHosted)
 	}
 	home := filepath.Join(call.Scratch, "config")
-	own := filepath.Join(home, "opencode")
-	// Without these two the CLI downloads its plugin kit into the new folder, at every call.
+	privateFolder := filepath.Join(home, "opencode")
+	if err := writeSettings(filepath.Join(privateFolder, "opencode.json"), s); err != nil {
+		return Setup{}, err
+	}
+	// Without a lock file and node_modules, the CLI downloads its plugin package into the new folder at every call.
 	installed := settings{"packages": settings{"": settings{"dependencies": settings{"@opencode-ai/plugin": "*"}}}}
-	err = errors.Join(
-		writeSettings(filepath.Join(own, "opencode.json"), s),
-		writeSettings(filepath.Join(own, "package-lock.json"), installed),
-		writeFile(filepath.Join(own, "node_modules", ".keep"), nil))
+	if err := writeSettings(filepath.Join(privateFolder, "package-lock.json"), installed); err != nil {
+		return Setup{}, err
+	}
+	if err := writeFile(filepath.Join(privateFolder, "node_modules", ".keep"), nil); err != nil {
+		return Setup{}, err
+	}
 	return Setup{
 		Env:  map[string]string{"XDG_CONFIG_HOME": home, "OPENCODE_CONFIG": "", "OPENCODE_CONFIG_CONTENT": ""},
-		Hide: opencodeAbove(call.Dir),
-	}, err
+		Hide: opencodeConfigAbove(call.Dir),
+	}, nil
 }
 
 // opencodeProviders returns the part of the user's settings that says which model answers.
 func opencodeProviders(env Env) (settings, error) {
 	folder := filepath.Join(env.folder("XDG_CONFIG_HOME", ".config"), "opencode")
-	users := settings{}
+	userSettings := settings{}
 	for _, path := range []string{
-		filepath.Join(folder, "config.json"), filepath.Join(folder, "opencode.json"), filepath.Join(folder, "opencode.jsonc"), env["OPENCODE_CONFIG"],
+		filepath.Join(folder, "config.json"), filepath.Join(folder, "opencode.json"), filepath.Join(folder, "opencode.jsonc"),
+		env["OPENCODE_CONFIG"],
 	} {
 		layer, err := readSettings(path)
 		if err != nil {
 			return nil, err
 		}
-		put(users, layer)
+		put(userSettings, layer)
 	}
 	layer, err := parseSettings("$OPENCODE_CONFIG_CONTENT", []byte(env["OPENCODE_CONFIG_CONTENT"]))
-	put(users, layer)
+	put(userSettings, layer)
 	s := settings{}
 	for _, key := range []string{"provider", "model", "enabled_providers", "disabled_providers"} {
-		put(s, users[key], key)
+		put(s, userSettings[key], key)
 	}
 	return s, err
 }
@@ -67,9 +72,10 @@ func wantsHosted(call Call, s settings) bool {
 		strings.HasPrefix(model, opencodeHosted+"/") || strings.HasPrefix(call.Model, opencodeHosted+"/")
 }
 
-// opencodeAbove lists the plugins and settings in the folders above dir. The CLI looks up to the root of
-// a git work tree, and the copy is none. A whole .opencode may hold the program itself, so it stays.
-func opencodeAbove(dir string) []string {
+// opencodeConfigAbove lists the plugins and settings in the folders above dir. The CLI searches upwards until the root
+// of a git work tree, and the copy is not one. The .opencode folder itself is not listed, because it may contain the
+// program.
+func opencodeConfigAbove(dir string) []string {
 	var found []string
 	for dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
@@ -90,13 +96,13 @@ func opencodeLogins(env Env) settings {
 	return logins
 }
 
-// opencodeHasLogin looks inside the login file, which a logout leaves as an empty table, and for a key in
-// the settings. "opencode auth list" exits 0 either way.
+// opencodeHasLogin checks for a key in the settings, and for an entry in the login file, which a logout leaves as an
+// empty object. "opencode auth list" cannot be used, because it exits with 0 in both cases.
 func opencodeHasLogin(env Env) bool {
 	s, _ := opencodeProviders(env) // prepareOpencode reports a broken file
 	providers, _ := s["provider"].(settings)
 	for name := range providers {
-		if lookUp(providers, name, "options", "apiKey") != nil {
+		if lookup(providers, name, "options", "apiKey") != nil {
 			return true
 		}
 	}

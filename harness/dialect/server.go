@@ -19,11 +19,12 @@ import (
 type Server struct {
 	// Models lists the models that can chat, the best default first.
 	Models func(ctx context.Context, endpoint string) ([]Model, error)
-	// Chat asks once, held to the schema. A prompt that does not fit the context is an error, never cut.
+	// Chat sends one request, constrained by the schema. A prompt that does not fit the context is an error, and is
+	// never truncated.
 	Chat func(ctx context.Context, request Request, emit func(Event)) error
 }
 
-// Model is one that a server offers.
+// Model is a model that a server offers.
 type Model struct {
 	Name string
 	// Relayed is set if the server would pass the prompt on to a cloud.
@@ -52,13 +53,14 @@ func GetServer(name string) (Server, bool) {
 	return s, ok
 }
 
-// maxReply bounds a server's list of models, and one line of its stream.
+// maxReply limits the size of a server's list of models, and of one line of its stream.
 const maxReply = 8 << 20
 
-// send posts body, or gets url if there is none. It uses no proxy and follows no redirect: either would
-// take the request off this machine.
+// send makes a POST request with body, or a GET request if body is nil. It uses no proxy and follows no redirect,
+// because either could send the request off this machine.
 func send(ctx context.Context, url string, body any) (io.ReadCloser, error) {
-	method, content := http.MethodGet, new(bytes.Buffer)
+	method := http.MethodGet
+	content := new(bytes.Buffer)
 	if body != nil {
 		method = http.MethodPost
 		if err := json.NewEncoder(content).Encode(body); err != nil {
@@ -80,8 +82,8 @@ func send(ctx context.Context, url string, body any) (io.ReadCloser, error) {
 	}
 	if response.StatusCode != http.StatusOK {
 		defer response.Body.Close()
-		reply, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10)) // the status says enough
-		return nil, &statusError{response.StatusCode, cmp.Or(errorIn(reply), string(reply))}
+		reply, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10)) // if this fails, the status code is enough
+		return nil, &statusError{response.StatusCode, cmp.Or(errorMessage(reply), string(reply))}
 	}
 	return response.Body, nil
 }
@@ -93,8 +95,8 @@ type statusError struct {
 
 func (e *statusError) Error() string { return fmt.Sprintf("HTTP %d: %s", e.code, e.message) }
 
-// errorIn returns the message of {"error": "text"} or {"error": {"message": "text"}}.
-func errorIn(reply []byte) string {
+// errorMessage returns the message of {"error": "text"} or {"error": {"message": "text"}}.
+func errorMessage(reply []byte) string {
 	raw := parse[struct{ Error json.RawMessage }](reply).Error
 	return cmp.Or(parse[string](raw), parse[struct{ Message string }](raw).Message)
 }
@@ -108,8 +110,9 @@ func fetch(ctx context.Context, url string, body, into any) error {
 	return json.NewDecoder(io.LimitReader(reply, maxReply)).Decode(into)
 }
 
-// stream posts body and hands each line of the reply, without its "data:", to read until that reports the end.
-func stream(ctx context.Context, url string, body any, read func(line []byte) (over bool, err error)) error {
+// stream posts body and calls read with each line of the reply, without its "data:" prefix, until read reports that it
+// is done.
+func stream(ctx context.Context, url string, body any, read func(line []byte) (done bool, err error)) error {
 	reply, err := send(ctx, url, body)
 	if err != nil {
 		return err
@@ -119,10 +122,10 @@ func stream(ctx context.Context, url string, body any, read func(line []byte) (o
 	lines.Buffer(nil, maxReply)
 	for lines.Scan() {
 		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("data:")))
-		if message := errorIn(line); message != "" {
+		if message := errorMessage(line); message != "" {
 			return errors.New(message)
 		}
-		if over, err := read(line); over || err != nil {
+		if done, err := read(line); done || err != nil {
 			return err
 		}
 	}
@@ -133,7 +136,7 @@ func userMessage(prompt string) []map[string]string {
 	return []map[string]string{{"role": "user", "content": prompt}}
 }
 
-// withContextHint adds to an error about the context the setting that raises it.
+// withContextHint appends hint to an error about the model's context length.
 func withContextHint(err error, hint string) error {
 	if err != nil && strings.Contains(err.Error(), "context") && !errors.Is(err, context.Canceled) {
 		return fmt.Errorf("%w; %s", err, hint)

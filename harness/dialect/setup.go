@@ -20,13 +20,13 @@ func (e Env) folder(variable, fallback string) string {
 	return cmp.Or(e[variable], filepath.Join(e["HOME"], fallback))
 }
 
-// Call is what a dialect may know of a call before it starts.
+// Call is the information about a call that a dialect gets before the call starts.
 type Call struct {
 	Env   Env
 	Model string
 	// Files are the definition's files, by name.
 	Files map[string]string
-	// Dir is where the CLI starts, and Scratch a folder that it can write and that ends with the call.
+	// Dir is where the CLI starts. Scratch is a folder that the CLI can write to, which is removed after the call.
 	Dir, Scratch string
 }
 
@@ -36,16 +36,16 @@ type Setup struct {
 	Args []string
 	// Env changes the inherited environment. An empty value removes a variable.
 	Env map[string]string
-	// Hide names what the CLI would load with no switch to stop it.
+	// Hide lists files that the CLI would load, and that no option turns off.
 	Hide []string
-	// Finish, if set, runs once the process is gone.
+	// Finish, if set, runs after the process has exited.
 	Finish func() error
 }
 
 // settings is a CLI's settings file.
 type settings = map[string]any
 
-// parseSettings reads JSON that may have comments and trailing commas. Empty text is no settings.
+// parseSettings reads JSON that may have comments and trailing commas. Empty text gives empty settings.
 func parseSettings(name string, text []byte) (settings, error) {
 	s := settings{}
 	if len(text) == 0 {
@@ -57,7 +57,7 @@ func parseSettings(name string, text []byte) (settings, error) {
 	return s, nil
 }
 
-// readSettings takes a missing file for no settings.
+// readSettings reads a settings file. A missing file gives empty settings.
 func readSettings(path string) (settings, error) {
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -81,8 +81,8 @@ func writeFile(path string, text []byte) error {
 	return os.WriteFile(path, text, 0o600)
 }
 
-// lookUp returns the value at a path of keys, or nil.
-func lookUp(s settings, keys ...string) any {
+// lookup returns the value at a path of keys, or nil.
+func lookup(s settings, keys ...string) any {
 	var value any = s
 	for _, key := range keys {
 		table, _ := value.(settings)

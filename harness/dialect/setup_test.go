@@ -42,7 +42,7 @@ func TestCodexServersAreSwitchedOffByTheirQuotedNames(t *testing.T) {
 	}
 }
 
-func TestBrokenSettingsAreNamed(t *testing.T) {
+func TestAnInvalidSettingsFileIsNamedInTheError(t *testing.T) {
 	for name, file := range map[string]string{
 		"codex": ".codex/config.toml", "gemini": ".gemini/settings.json", "opencode": ".config/opencode/opencode.jsonc",
 	} {
@@ -53,12 +53,12 @@ func TestBrokenSettingsAreNamed(t *testing.T) {
 }
 
 func TestOpencodeUsesItsHostedModelsOnlyOnRequest(t *testing.T) {
-	const users = `{
+	const userSettings = `{
 		// a comment
 		"provider": {"mine": {"options": {"apiKey": "k"}}}, "mcp": {"x": {}}, "plugin": ["p"],
 	}`
 	for model, disabled := range map[string]bool{"": true, "mine/m": true, "opencode/m": false} {
-		call := callAtHome(t, map[string]string{".config/opencode/opencode.jsonc": users})
+		call := callAtHome(t, map[string]string{".config/opencode/opencode.jsonc": userSettings})
 		call.Model = model
 		s, err := readSettings(filepath.Join(prepared(t, "opencode", call).Env["XDG_CONFIG_HOME"], "opencode", "opencode.json"))
 		if err != nil || (s["disabled_providers"] != nil) != disabled || s["provider"] == nil || s["mcp"] != nil || s["plugin"] != nil {
@@ -67,21 +67,29 @@ func TestOpencodeUsesItsHostedModelsOnlyOnRequest(t *testing.T) {
 	}
 }
 
-func TestGeminisRenewedLoginReplacesOnlyTheOneItCameFrom(t *testing.T) {
+func TestGeminiSavesARenewedLoginOnlyIfTheOriginalIsUnchanged(t *testing.T) {
 	for _, c := range []struct{ name, renewed, meanwhile, want string }{
 		{"renewed", `"renewed"`, `"first"`, `"renewed"`},
 		{"the user logged in again", `"renewed"`, `"another"`, `"another"`},
 		{"half written", `"rene`, `"first"`, `"first"`},
 	} {
-		call := callAtHome(t, map[string]string{".gemini/" + geminiLogin: `"first"`})
+		call := callAtHome(t, map[string]string{".gemini/" + geminiLoginFile: `"first"`})
 		setup := prepared(t, "gemini", call)
-		place, link := filepath.Join(geminiFolder(call.Env), geminiLogin), filepath.Join(geminiFolder(setup.Env), geminiLogin)
-		for _, err := range []error{os.Remove(link), writeFile(link, []byte(c.renewed)), writeFile(place, []byte(c.meanwhile)), setup.Finish()} {
-			if err != nil {
-				t.Fatal(err)
-			}
+		realPath := filepath.Join(geminiFolder(call.Env), geminiLoginFile)
+		link := filepath.Join(geminiFolder(setup.Env), geminiLoginFile)
+		if err := os.Remove(link); err != nil {
+			t.Fatal(err)
 		}
-		if got, _ := os.ReadFile(place); string(got) != c.want {
+		if err := writeFile(link, []byte(c.renewed)); err != nil {
+			t.Fatal(err)
+		}
+		if err := writeFile(realPath, []byte(c.meanwhile)); err != nil {
+			t.Fatal(err)
+		}
+		if err := setup.Finish(); err != nil {
+			t.Fatal(err)
+		}
+		if got, _ := os.ReadFile(realPath); string(got) != c.want {
 			t.Errorf("%s: the login is %s, want %s", c.name, got, c.want)
 		}
 	}

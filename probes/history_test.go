@@ -8,10 +8,11 @@ import (
 	"conduct/sandbox"
 )
 
-// The live calls here are made up, since Seatbelt runs only on macOS.
-func TestSeatbeltIsEarnedByALiveCallUnderIt(t *testing.T) {
-	d := enter(t, lab.New(t), "mine", "[harness.mine]\ncommand = ['true']")
-	answered, noQuota := harness.Result{Status: harness.OK}, harness.Result{Status: harness.Error, Failure: harness.Quota}
+// The live calls here are simulated, because Seatbelt runs only on macOS.
+func TestSeatbeltIsSetByALiveCallThatPassesUnderIt(t *testing.T) {
+	d := loadInLab(t, lab.New(t), "mine", "[harness.mine]\ncommand = ['true']")
+	answered := harness.Result{Status: harness.OK}
+	noQuota := harness.Result{Status: harness.Error, Failure: harness.Quota}
 	for i, step := range []struct {
 		call LiveCall
 		want bool
