@@ -14,8 +14,8 @@ const (
 	excerptWidth  = 240
 )
 
-// Mark checks citations against the folder dir. An absolute path under dir, or under one of its other
-// names such as the project's own path, is made relative first.
+// Mark checks citations against the folder dir and sets their Check, Line and Excerpt. An absolute path under dir, or
+// under one of otherNames such as the project's own path, is made relative first.
 func Mark(citations []*Citation, dir string, otherNames ...string) {
 	sources := map[string]*source{}
 	for _, c := range citations {
@@ -53,25 +53,26 @@ func relative(file string, roots []string) string {
 	return filepath.Clean(file)
 }
 
-// source is a file without its white space, and where each line starts in that.
+// source is a file prepared for searching. compact is its text without white space, and starts holds the offset in
+// compact of each line.
 type source struct {
-	lines  []string
-	dense  string
-	starts []int
+	lines   []string
+	compact string
+	starts  []int
 }
 
 func newSource(text string) *source {
 	s := &source{lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n")}
-	var dense strings.Builder
+	var compact strings.Builder
 	for _, line := range s.lines {
-		s.starts = append(s.starts, dense.Len())
-		dense.WriteString(Squeeze(line))
+		s.starts = append(s.starts, compact.Len())
+		compact.WriteString(Squeeze(line))
 	}
-	s.dense = dense.String()
+	s.compact = compact.String()
 	return s
 }
 
-// Squeeze drops what a quote need not match: white space, and a byte order mark.
+// Squeeze removes the characters that a quote need not match: white space and byte order marks.
 func Squeeze(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || r == '\uFEFF' {
@@ -81,13 +82,14 @@ func Squeeze(text string) string {
 	}, text)
 }
 
-// lineAt gives the line, from 1, that holds an offset of the dense text.
+// lineAt returns the number, counted from 1, of the line that contains an offset in compact.
 func (s *source) lineAt(offset int) int {
 	return sort.SearchInts(s.starts, offset+1)
 }
 
 func (s *source) mark(c *Citation) {
-	c.Check, c.Excerpt, c.ExcerptLine = Unfound, "", 0
+	c.Check = Unfound
+	c.Excerpt, c.ExcerptLine = "", 0
 	quote := Squeeze(c.Quote)
 	at := s.nearest(quote, min(max(c.Line, 1), len(s.lines)))
 	if quote == "" || at < 0 {
@@ -98,7 +100,8 @@ func (s *source) mark(c *Citation) {
 	if first == c.Line {
 		c.Check = Verified
 	}
-	c.Line, c.ExcerptLine = first, max(first-excerptMargin, 1)
+	c.Line = first
+	c.ExcerptLine = max(first-excerptMargin, 1)
 	var excerpt []string
 	for _, line := range s.lines[c.ExcerptLine-1 : min(last+excerptMargin, first+excerptLines, len(s.lines))] {
 		excerpt = append(excerpt, strings.ToValidUTF8(strings.TrimRight(line[:min(len(line), excerptWidth)], "\r"), ""))
@@ -106,11 +109,11 @@ func (s *source) mark(c *Citation) {
 	c.Excerpt = strings.Join(excerpt, "\n")
 }
 
-// nearest gives the offset of the occurrence of quote that starts closest to line, or -1.
+// nearest returns the offset of the occurrence of quote that starts closest to line, or -1.
 func (s *source) nearest(quote string, line int) int {
 	start := s.starts[line-1]
-	before := strings.LastIndex(s.dense[:min(max(start+len(quote)-1, 0), len(s.dense))], quote)
-	after := strings.Index(s.dense[start:], quote)
+	before := strings.LastIndex(s.compact[:min(max(start+len(quote)-1, 0), len(s.compact))], quote)
+	after := strings.Index(s.compact[start:], quote)
 	if after < 0 || before >= 0 && line-s.lineAt(before) < s.lineAt(start+after)-line {
 		return before
 	}

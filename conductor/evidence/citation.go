@@ -1,5 +1,5 @@
-// Package evidence checks what an answer cites against the copy. A model's word that a line exists is never
-// taken: the engine marks every Citation in an answer before anyone else reads it.
+// Package evidence checks what an answer cites against the copy. conduct never trusts a model's claim that a line
+// exists: the engine marks every Citation in an answer before anyone else reads it.
 package evidence
 
 import (
@@ -25,20 +25,20 @@ type Citation struct {
 	Quote string `json:"quote" jsonschema:"the code, copied exactly"`
 	Note  string `json:"note" jsonschema:"what it shows"`
 	Check string `json:"check" answer:"-"`
-	// Excerpt is the code around the quote, from line ExcerptLine, so that a report outlives the copy.
+	// Excerpt is the code around the quote, from line ExcerptLine, so that a report can show it after the copy is removed.
 	Excerpt     string `json:"excerpt,omitempty" answer:"-"`
 	ExcerptLine int    `json:"excerpt_line,omitempty" answer:"-"`
 }
 
-// Holds reports whether the citation checked out.
+// Holds reports whether the quote was found in the file.
 func (c Citation) Holds() bool { return c.Check == Verified || c.Check == Moved }
 
-// String is the citation as a later seat reads it, on one line and with its mark first.
+// String returns the citation as it appears in a prompt, on one line and with its mark first.
 func (c Citation) String() string {
 	return plain.Line(fmt.Sprintf("[%s] %s:%d `%s` %s", c.Check, c.File, c.Line, c.Quote, c.Note))
 }
 
-// Lines gives citations as a list for a prompt.
+// Lines formats citations as a list for a prompt.
 func Lines(citations []Citation) string {
 	var b strings.Builder
 	for _, c := range citations {
@@ -47,11 +47,13 @@ func Lines(citations []Citation) string {
 	return b.String()
 }
 
-// Block gives citations as a part of a report.
+// Block converts citations to a block of a report.
 func Block(citations []Citation) report.Citations {
 	block := make(report.Citations, len(citations))
 	for i, c := range citations {
-		block[i] = report.Citation{File: c.File, Line: c.Line, Quote: c.Quote, Note: c.Note, Check: c.Check, Excerpt: c.Excerpt, ExcerptLine: c.ExcerptLine}
+		block[i] = report.Citation{
+			File: c.File, Line: c.Line, Quote: c.Quote, Note: c.Note, Check: c.Check, Excerpt: c.Excerpt, ExcerptLine: c.ExcerptLine,
+		}
 	}
 	return block
 }

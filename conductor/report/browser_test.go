@@ -24,7 +24,10 @@ func sample() Document {
 	d.Add(Notice{Warning, "A scripted sample. " + long})
 	d.Section("Recommendation", Prose("Keep the line that comes with `io.EOF`. "+long+" `"+long+"`"), Facts{{"Winner", long}})
 	d.Section("Evidence", Citations{
-		{"read.go", 25, "if err == io.EOF {", "drops the line", "verified", "line, err := r.ReadString('\\n')\nif err == io.EOF {\n\treturn " + long, 24},
+		{
+			File: "read.go", Line: 25, Quote: "if err == io.EOF {", Note: "drops the line", Check: "verified",
+			Excerpt: "line, err := r.ReadString('\\n')\nif err == io.EOF {\n\treturn " + long, ExcerptLine: 24,
+		},
 		{File: long, Line: 3, Quote: "invented()", Check: "unfound"},
 	})
 	d.Section("Scores", Bars{10, []Bar{{"solver-1", 7.5, Good}, {long, 12, Neutral}}},
@@ -41,6 +44,9 @@ func sample() Document {
 }
 
 func TestReportInABrowser(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: starts a browser")
+	}
 	tab := browser.Open(t)
 	show := func(page []byte) {
 		path := filepath.Join(t.TempDir(), "report.html")
@@ -52,7 +58,7 @@ func TestReportInABrowser(t *testing.T) {
 	expect := func(claim, script string) {
 		t.Helper()
 		if !tab.True(script) {
-			t.Errorf("not so: %s", claim)
+			t.Errorf("want: %s", claim)
 		}
 	}
 
@@ -69,13 +75,16 @@ func TestReportInABrowser(t *testing.T) {
 	const cited = `document.querySelector('.cited')`
 	expect("a citation starts closed", `!`+cited+`.checkVisibility()`)
 	tab.Click("summary")
-	expect("a citation opens to its line", cited+`.checkVisibility() && `+cited+`.dataset.n == 25 && `+cited+`.innerText.includes('io.EOF')`)
+	expect("a citation opens to its line",
+		cited+`.checkVisibility() && `+cited+`.dataset.n == 25 && `+cited+`.innerText.includes('io.EOF')`)
 	expect("each citation has its mark", `[...document.querySelectorAll('.mark')].map(m => m.innerText).join() == 'verified,unfound'`)
 
-	const shares = `(q => [...document.querySelectorAll(q)].map(e => Math.round(100 * e.offsetWidth / e.parentNode.offsetWidth)).join())`
-	expect("bars are to scale and never overrun", shares+`('.bar') == '75,100'`)
-	expect("the timeline is to scale, less the pause", shares+`('.span') == '25,50,50' && document.body.innerText.includes('10h00m in which no call ran')`)
-	expect("a group shares a colour, and only a group", `new Set([...document.querySelectorAll('.grid td')].map(c => getComputedStyle(c).backgroundColor)).size == 3`)
+	const widths = `(q => [...document.querySelectorAll(q)].map(e => Math.round(100 * e.offsetWidth / e.parentNode.offsetWidth)).join())`
+	expect("bars are to scale and never overrun", widths+`('.bar') == '75,100'`)
+	expect("the timeline is to scale, without the pause",
+		widths+`('.span') == '25,50,50' && document.body.innerText.includes('10h00m in which no call ran')`)
+	expect("a group shares a colour, and only a group",
+		`new Set([...document.querySelectorAll('.grid td')].map(c => getComputedStyle(c).backgroundColor)).size == 3`)
 
 	var requests atomic.Int32
 	remote := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
@@ -85,12 +94,13 @@ func TestReportInABrowser(t *testing.T) {
 	inject := func(page []byte) []byte { return bytes.Replace(page, []byte("<main>"), []byte("<main>"+attack), 1) }
 
 	// Each of the two defences must hold without the other.
-	d := everywhere(attack + "\n\n![x](" + remote.URL + "/z)")
+	d := documentFullOf(attack + "\n\n![x](" + remote.URL + "/z)")
 	for _, s := range hostile {
-		d.Add(everywhere(s).Blocks...)
+		d.Add(documentFullOf(s).Blocks...)
 	}
 	show(policy.ReplaceAll(HTML(d), nil))
-	expect("escaping alone stops script and markup", `!window.ran && !document.querySelector('script, img, link, body style, [onerror], [onmouseover], a[href^=javascript]')`)
+	expect("escaping alone stops script and markup",
+		`!window.ran && !document.querySelector('script, img, link, body style, [onerror], [onmouseover], a[href^=javascript]')`)
 	show(inject(HTML(sample())))
 	expect("the policy alone stops script", `!window.ran`)
 	if n := requests.Load(); n != 0 {

@@ -1,20 +1,20 @@
 // Package report renders what a run found. A protocol describes its verdict, or one answer, as a Document,
 // and the renderers turn that into Markdown and HTML. Every string in a Document is treated as untrusted,
-// so a protocol never escapes anything itself.
+// so a protocol never needs to escape anything.
 package report
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 )
 
-// Document is a titled sequence of blocks, the answer first.
+// Document is a title and a sequence of blocks. The answer should come first.
 type Document struct {
 	Title string
-	// Byline says when and where, for whoever the page is passed on to. Markdown leaves it out.
+	// Byline says when and where the run took place, for a reader who is sent the page. Markdown leaves it out.
 	Byline string
 	// Front is the YAML front matter of the Markdown form, in order.
 	Front  []Field
@@ -42,14 +42,14 @@ func (d *Document) Add(blocks ...Block) { d.Blocks = append(d.Blocks, blocks...)
 
 // Section appends a heading and its blocks, or nothing if every block is empty.
 func (d *Document) Section(heading string, blocks ...Block) {
-	if len(shown(blocks)) > 0 {
+	if len(nonEmpty(blocks)) > 0 {
 		d.Add(Heading(heading))
 		d.Add(blocks...)
 	}
 }
 
-func shown(blocks []Block) []Block {
-	return slices.DeleteFunc(slices.Clone(blocks), func(b Block) bool { return b == nil || b.empty() })
+func nonEmpty(blocks []Block) []Block {
+	return lists.Filter(blocks, func(b Block) bool { return b != nil && !b.empty() })
 }
 
 // Block is one of the types below. An empty block is not rendered.
@@ -61,23 +61,24 @@ type Heading string
 // Subheading opens a part of a section.
 type Subheading string
 
-// Prose is Markdown. Its emphasis, lists and code are kept; HTML, images and anything that would reach
+// Prose is Markdown. Its emphasis, lists and code are kept. HTML, images and anything that would affect the text
 // outside the block are shown as text.
 type Prose string
 
-// List is bullets, each of them Prose.
+// List is a bulleted list. Each item is rendered as Prose.
 type List []string
 
-// Facts is a few short figures to take in at a glance, such as the winner, the confidence and the spend.
+// Facts is a few short named values, such as the winner, the confidence and the cost.
 type Facts []Field
 
-// Folded is detail that a reader of the page can open. Markdown leaves it out. It may hold no Heading.
+// Folded is a collapsed part that a reader of the page can open. Markdown leaves it out. It must not contain a
+// Heading.
 type Folded struct {
 	Summary string
 	Blocks  []Block
 }
 
-// Caption says how to read the picture above it. Markdown leaves it out.
+// Caption says how to read the chart above it. Markdown leaves it out.
 type Caption string
 
 // Tone colours a Notice or a Cell.
@@ -125,7 +126,7 @@ type Citation struct {
 	ExcerptLine int
 }
 
-func (c Citation) place() string {
+func (c Citation) location() string {
 	if c.Line < 1 {
 		return plain.Line(c.File)
 	}
@@ -140,7 +141,7 @@ type Grid struct {
 	Rows    []GridRow
 }
 
-// GridRow is one thing followed over a Grid's columns.
+// GridRow is one row of a Grid, with a cell for each column.
 type GridRow struct {
 	Name  string
 	Cells []Cell
@@ -148,14 +149,15 @@ type GridRow struct {
 	Note string
 }
 
-// Cell is one state in a Grid. Its Text may hold `code`. Cells with the same Group, from 1 up, share a colour; Tone applies without one.
+// Cell is one state in a Grid. Its Text may contain `code`. Cells with the same Group, counted from 1, share a colour.
+// Tone applies only if Group is 0.
 type Cell struct {
 	Text  string
 	Group int
 	Tone  Tone
 }
 
-// Bars compares values from 0 to Max. It is a picture only: Markdown leaves it out.
+// Bars compares values from 0 to Max. It is a chart, so Markdown leaves it out.
 type Bars struct {
 	Max  float64
 	Bars []Bar
@@ -168,7 +170,7 @@ type Bar struct {
 	Tone  Tone
 }
 
-// Timeline shows when each call ran. It is a picture only: Markdown leaves it out.
+// Timeline shows when each call ran. It is a chart, so Markdown leaves it out.
 type Timeline []Span
 
 // Span is one call in a Timeline.
@@ -186,7 +188,7 @@ func (b Subheading) empty() bool { return b == "" }
 func (b Prose) empty() bool      { return b == "" }
 func (b List) empty() bool       { return len(b) == 0 }
 func (b Facts) empty() bool      { return len(b) == 0 }
-func (b Folded) empty() bool     { return len(shown(b.Blocks)) == 0 }
+func (b Folded) empty() bool     { return len(nonEmpty(b.Blocks)) == 0 }
 func (b Caption) empty() bool    { return b == "" }
 func (b Notice) empty() bool     { return b.Text == "" }
 func (b Code) empty() bool       { return b.Text == "" }

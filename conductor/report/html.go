@@ -26,10 +26,10 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"text":     func(v any) string { return plain.Text(fmt.Sprint(v)) },
 		"words":    strings.Fields,
 		"phrase":   phraseHTML,
-		"shown":    shown,
+		"shown":    nonEmpty,
 		"field":    Field.text,
 		"prose":    proseHTML,
-		"place":    Citation.place,
+		"place":    Citation.location,
 		"excerpt":  excerptLines,
 		"listing":  codeLines,
 		"wide":     isWide,
@@ -57,7 +57,7 @@ type section struct {
 // policy forbids scripts and every kind of request.
 func HTML(d Document) []byte {
 	p := page{Title: plain.Line(d.Title), Byline: plain.Line(d.Byline), Style: template.CSS(pageStyle), Front: d.Front}
-	for _, b := range shown(d.Blocks) {
+	for _, b := range nonEmpty(d.Blocks) {
 		if heading, ok := b.(Heading); ok {
 			p.Sections = append(p.Sections, section{Heading: heading})
 		} else if last := len(p.Sections) - 1; last >= 0 {
@@ -74,13 +74,14 @@ func HTML(d Document) []byte {
 }
 
 func proseHTML(s any) template.HTML {
-	return template.HTML(markdown.Parse(safeProse(fmt.Sprint(s))).HTML()) // safeProse leaves no HTML or image
+	return template.HTML(markdown.Parse(safeProse(fmt.Sprint(s))).HTML()) // safeProse has removed all HTML and images
 }
 
 func phraseHTML(v any) template.HTML {
 	var out strings.Builder
 	for i, part := range phraseParts(plain.Line(fmt.Sprint(v))) {
-		if part = template.HTMLEscapeString(part); i%2 == 1 {
+		part = template.HTMLEscapeString(part)
+		if i%2 == 1 {
 			part = "<code>" + part + "</code>"
 		}
 		out.WriteString(part)
@@ -88,7 +89,8 @@ func phraseHTML(v any) template.HTML {
 	return template.HTML(out.String())
 }
 
-// isWide reports whether a table holds sentences, which a phone shows better as one card for each row.
+// isWide reports whether a table has many columns or long rows. A narrow screen shows such a table as one card for
+// each row.
 func isWide(t Table) bool {
 	for _, row := range t.Rows {
 		if len(row) > 2 && len(strings.Join(row, "")) > 48 {

@@ -9,41 +9,42 @@ import (
 	"conduct/internal/plain"
 )
 
-// inline writes one paragraph or table cell of Markdown in which text cannot become markup. Text is held
-// back until markup follows, so pieces that are harmless apart are escaped together.
+// inline writes one paragraph or table cell of Markdown in which text cannot become markup. Text is buffered until
+// markup follows, because pieces that are harmless alone may form markup together.
 type inline struct {
-	out, held strings.Builder
-	inCell    bool
+	out, pending strings.Builder
+	inCell       bool
 }
 
-// A forge acts on addresses and @names even when they are escaped, and its address reader swallows the
-// backslashes and backticks that follow, so both are set apart as a whole.
-var live = sync.OnceValue(func() *regexp.Regexp {
+// autoLinkPattern matches URLs and @names. A code host such as GitHub links them even when they are escaped, and
+// includes the backslashes and backticks that follow a URL in the link. So each match is written whole, as code or as
+// an explicit link.
+var autoLinkPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:(?:https?|ftp)://|www\.)(?:[\w.~:/?#@!$&+,;=%-]*[\w/#=-])?|@\w(?:[\w@/.-]*\w)?`)
 })
 
-// literal is plain text as one line of Markdown that says the same.
-func literal(s string) string {
+// escapeLine returns one line of Markdown that is shown as the plain text s.
+func escapeLine(s string) string {
 	var w inline
 	w.text(plain.Line(s))
 	return w.String()
 }
 
-// cell is literal for a table.
-func cell(s string) string {
+// escapeCell is like escapeLine, for a table cell.
+func escapeCell(s string) string {
 	w := inline{inCell: true}
 	w.text(plain.Line(s))
 	return w.String()
 }
 
-// phraseCell is a phrase for a table or a heading.
-func phraseCell(s string) string {
+// escapePhraseCell is like escapeCell, but it keeps `code` as markup. It is also used for headings.
+func escapePhraseCell(s string) string {
 	w := inline{inCell: true}
 	w.phrase(s)
 	return w.String()
 }
 
-// phrase is text that a model wrote for a line of its own, where only `code` is markup.
+// phrase writes one line of a model's text, in which only `code` is treated as markup.
 func (w *inline) phrase(s string) {
 	for i, part := range phraseParts(plain.Line(s)) {
 		if i%2 == 1 {
@@ -54,7 +55,8 @@ func (w *inline) phrase(s string) {
 	}
 }
 
-// phraseParts gives text and code in turn.
+// phraseParts splits s at its backticks, so that the parts at odd indexes are code. If the backticks are unbalanced or
+// doubled, all of s is text.
 func phraseParts(s string) []string {
 	if strings.Count(s, "`")%2 == 1 || strings.Contains(s, "``") {
 		return []string{s}
@@ -67,7 +69,7 @@ func (w *inline) String() string {
 	return strings.TrimSpace(w.out.String())
 }
 
-func (w *inline) text(s string) { w.held.WriteString(s) }
+func (w *inline) text(s string) { w.pending.WriteString(s) }
 
 func (w *inline) markup(s string) {
 	w.flush()
@@ -76,19 +78,19 @@ func (w *inline) markup(s string) {
 
 func (w *inline) code(s string) {
 	if strings.TrimSpace(s) == "" || w.inCell && strings.Contains(s, "|") {
-		w.text(s) // readers disagree on where a cell with a bar in its code ends
+		w.text(s) // parsers disagree on where a cell ends if its code contains a |
 		return
 	}
 	w.flush()
-	w.span(s)
+	w.codeSpan(s)
 }
 
-func (w *inline) span(s string) {
+func (w *inline) codeSpan(s string) {
 	if strings.HasSuffix(w.out.String(), "`") {
 		w.out.WriteByte(' ')
 	}
 	ticks := backticks(s, 1)
-	// Some forges would read the opening backtick as part of a mail address that follows it at once.
+	// Some code hosts would read the opening backtick as part of an email address that directly follows it.
 	firstWord, _, _ := strings.Cut(s, " ")
 	_, domain, _ := strings.Cut(firstWord, "@")
 	if strings.Contains(s, "`") || strings.Contains(domain, ".") {
@@ -97,22 +99,25 @@ func (w *inline) span(s string) {
 	w.out.WriteString(ticks + s + ticks)
 }
 
-// backticks is a run of at least the given length that s does not contain.
-func backticks(s string, least int) string {
-	run := 0
+// backticks returns a sequence of at least minLength backticks that s does not contain.
+func backticks(s string, minLength int) string {
+	count := 0
 	for i := range len(s) {
-		if run++; s[i] != '`' {
-			run = 0
+		if s[i] == '`' {
+			count++
+		} else {
+			count = 0
 		}
-		least = max(least, run+1)
+		minLength = max(minLength, count+1)
 	}
-	return strings.Repeat("`", least)
+	return strings.Repeat("`", minLength)
 }
 
 func (w *inline) flush() {
-	s, done := w.held.String(), 0
-	w.held.Reset()
-	for _, at := range live().FindAllStringIndex(s, -1) {
+	s := w.pending.String()
+	w.pending.Reset()
+	done := 0
+	for _, at := range autoLinkPattern().FindAllStringIndex(s, -1) {
 		word := s[at[0]:at[1]]
 		if word[0] == '@' && at[0] > done && isAlphanumeric(s[at[0]-1]) && isMailDomain(word[1:]) {
 			continue
@@ -121,14 +126,15 @@ func (w *inline) flush() {
 		if strings.HasPrefix(word, "https://") && len(word) > len("https://") {
 			w.out.WriteString("<" + word + ">")
 		} else {
-			w.span(word)
+			w.codeSpan(word)
 		}
 		done = at[1]
 	}
 	w.escape(s[done:])
 }
 
-// isMailDomain tells the end of user@host or module@v1.2 from something that holds another live word.
+// isMailDomain reports whether s, the text after an @, is only the end of user@host or module@v1.2. It is false if s
+// may contain another @name or the start of a URL.
 func isMailDomain(s string) bool {
 	s = strings.ToLower(s)
 	return !strings.ContainsAny(s, "@/") && !strings.Contains(s, "www") &&
@@ -166,7 +172,7 @@ func (w *inline) escape(s string) {
 	}
 }
 
-// blockMarker is the index of the character that would make a line open a block, or -1.
+// blockMarker returns the index of the character that would make the line start a block, or -1.
 func blockMarker(line string) int {
 	if line != "" && strings.IndexByte("#>-+*=|:~[", line[0]) >= 0 {
 		return 0
@@ -190,7 +196,7 @@ func isMarkup(before, c, after byte) bool {
 	case '_':
 		return !isAlphanumeric(before) || !isAlphanumeric(after)
 	case '~':
-		return before != ' ' // after a space it can open a strike, but then nothing closes it
+		return before != ' ' // after a space it can open a strikethrough, but then nothing closes it
 	case '&':
 		return after == '#' || isAlphanumeric(after)
 	case '(':

@@ -8,20 +8,21 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 )
 
-// Markdown renders d as CommonMark with tables. It is safe to post as a comment on a forge: no string of d
-// can open front matter or a section, leave a fence open, load an image, add HTML or mention a person.
+// Markdown renders d as CommonMark with tables. It is safe to post as a comment on a code host such as GitHub: no
+// string of d can open front matter or a section, leave a fence open, load an image, add HTML or mention a person.
 func Markdown(d Document) []byte {
 	var parts []string
 	if len(d.Front) > 0 {
 		parts = append(parts, frontMatter(d.Front))
 	}
 	if d.Title != "" {
-		parts = append(parts, "# "+phraseCell(d.Title))
+		parts = append(parts, "# "+escapePhraseCell(d.Title))
 	}
-	for _, b := range shown(d.Blocks) {
+	for _, b := range nonEmpty(d.Blocks) {
 		if s := markdownOf(b); s != "" {
 			parts = append(parts, s)
 		}
@@ -32,25 +33,25 @@ func Markdown(d Document) []byte {
 func markdownOf(b Block) string {
 	switch b := b.(type) {
 	case Heading:
-		return "## " + cell(string(b))
+		return "## " + escapeCell(string(b))
 	case Subheading:
-		return "### " + phraseCell(string(b))
+		return "### " + escapePhraseCell(string(b))
 	case Prose:
 		return safeProse(string(b))
 	case List:
 		return bullets(b, safeProse)
 	case Notice:
-		return "> **" + literal(b.Text) + "**"
+		return "> **" + escapeLine(b.Text) + "**"
 	case Code:
 		return fenced(b.Language, b.Text)
 	case Table:
-		return b.markdown(cell)
+		return b.markdown(escapeCell)
 	case Grid:
-		return b.table().markdown(phraseCell)
+		return b.table().markdown(escapePhraseCell)
 	case Citations:
 		return bullets(b, Citation.markdown)
 	case Facts:
-		return bullets(b, func(f Field) string { return literal(f.Name + ": " + f.text()) })
+		return bullets(b, func(f Field) string { return escapeLine(f.Name + ": " + f.text()) })
 	}
 	return ""
 }
@@ -63,20 +64,22 @@ func frontMatter(fields []Field) string {
 	return "---\n" + out.String() + "---"
 }
 
-// yamlValue is v on one line. A forge shows front matter in a comment as Markdown, so anything but a simple
-// word is JSON, which is YAML too, with the characters that a forge acts on written as escapes.
+// yamlValue returns v as YAML on one line. A code host renders the front matter of a comment as Markdown. So anything
+// but a simple word is written as JSON, which is also YAML, with escapes for the characters that have a meaning there.
 func yamlValue(v any) string {
 	if s, ok := v.(string); ok {
 		v = plain.Text(s)
 	}
 	data, err := yaml.Marshal(v)
 	word := strings.TrimSuffix(string(data), "\n")
-	if err == nil && !strings.ContainsFunc(word, func(r rune) bool {
+	needsEscaping := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(`_-+.:/"`, r)
-	}) {
+	}
+	if err == nil && !strings.ContainsFunc(word, needsEscaping) {
 		return word
 	}
-	if data, err = json.Marshal(v); err != nil {
+	data, err = json.Marshal(v)
+	if err != nil {
 		return "null"
 	}
 	return strings.NewReplacer("@", `\u0040`, "(", `\u0028`, "`", `\u0060`).Replace(plain.Text(string(data)))
@@ -84,7 +87,7 @@ func yamlValue(v any) string {
 
 func (c Citation) markdown() string {
 	var w inline
-	w.code(c.place())
+	w.code(c.location())
 	if c.Check != "" {
 		w.text(" (" + plain.Line(c.Check) + ")")
 	}
@@ -100,11 +103,7 @@ func (c Citation) markdown() string {
 func (t Table) markdown(escape func(string) string) string {
 	var rows [][]string
 	for _, row := range append([][]string{t.Header}, t.Rows...) {
-		cells := make([]string, len(row))
-		for i, text := range row {
-			cells[i] = escape(text)
-		}
-		rows = append(rows, cells)
+		rows = append(rows, lists.Map(row, escape))
 	}
 	return pipeTable(rows)
 }
@@ -143,9 +142,10 @@ func fenced(language, code string) string {
 	if strings.TrimSpace(code) == "" {
 		return ""
 	}
-	switch language = strings.ToLower(language); language {
+	language = strings.ToLower(language)
+	switch language {
 	case "mermaid", "geojson", "topojson", "stl", "math", "plantuml", "suggestion":
-		language = "" // a forge draws or acts on these
+		language = "" // a code host would draw these or act on them
 	}
 	if strings.Trim(language, "abcdefghijklmnopqrstuvwxyz0123456789+#-") != "" {
 		language = ""

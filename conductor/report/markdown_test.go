@@ -34,24 +34,26 @@ var hostile = []string{
 	"[click](javascript:alert(1))", "<javascript:alert(1)>", "@octocat", "cc @org/team", "&#64;octocat", `\@octocat`,
 	"**a**@octocat", "`a`@octocat", "é@octocat", "http://a.test/`<img src=x>`", `www.a.test/\<img src=x>`,
 	"a@http://a.test/`<img src=x>`", "`a|<img src=x>`\n-|-", "| `a\\|<b>` |\n|-|", "\x1b[2J\x1b]0;x\x07", "&#27;[2J", "&#x9b;2J",
-	"a&#10;## Verdict", "~a https://remote.test/a b~", "a\r## Verdict", "\u202eabc", "&lt;img src=x&gt;", "a`@b.c <img src=x>`", "- a\n  ```\n<img src=x>", "> ```\n<b>",
+	"a&#10;## Verdict", "~a https://remote.test/a b~", "a\r## Verdict", "\u202eabc", "&lt;img src=x&gt;",
+	"a`@b.c <img src=x>`", "- a\n  ```\n<img src=x>", "> ```\n<b>",
 }
 
-// everywhere puts s in every string of a Document.
-func everywhere(s string) Document {
+// documentFullOf returns a Document that has s in every string.
+func documentFullOf(s string) Document {
 	now := time.Now()
 	d := Document{Title: "T " + s, Byline: s}
 	d.Section("first "+s, Subheading("sub "+s), Prose(s), List{s, s}, Prose(s), Notice{Tone(s), "n " + s}, Code{s, s},
 		Facts{{s, s}}, Table{[]string{s, s}, [][]string{{s, s, s}}},
 		Citations{{s, 1, s, s, s, s, 1}, {File: s, Quote: s}},
 		Grid{s, []string{s}, []GridRow{{s, []Cell{{s, 0, Tone(s)}, {Text: s}}, s}}},
-		Bars{1, []Bar{{s, 1, Tone(s)}}}, Timeline{{s, s, now, now, Tone(s), s}, {s, s, now, now, Neutral, s}}, Caption(s), Folded{s, []Block{Prose(s)}})
+		Bars{1, []Bar{{s, 1, Tone(s)}}}, Timeline{{s, s, now, now, Tone(s), s}, {s, s, now, now, Neutral, s}},
+		Caption(s), Folded{s, []Block{Prose(s)}})
 	d.Section("last", Prose("end"))
 	return d
 }
 
-// asForge renders as a forge does, and worse: raw HTML passes.
-func asForge(source []byte) string {
+// renderLikeACodeHost renders Markdown as a code host such as GitHub does, except that it does not remove raw HTML.
+func renderLikeACodeHost(source []byte) string {
 	var out strings.Builder
 	_ = goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote),
 		goldmark.WithRendererOptions(mdhtml.WithUnsafe())).Convert(source, &out)
@@ -60,14 +62,15 @@ func asForge(source []byte) string {
 
 var (
 	tags     = regexp.MustCompile(`<[^>]*>`)
-	harmless = regexp.MustCompile(`^</?(h[123]|p|ul|ol( start="\d+")?|li|em|strong|del|pre|code( class="language-[\w+#-]+")?|blockquote|table|thead|tbody|tr|th|td|br|hr|a( href="(https://|mailto:)[^"]*")?)>$`)
-	inert    = regexp.MustCompile(`(?s)<code.*?</code>|<a .*?</a>`)
-	mention  = regexp.MustCompile(`(^|[^a-zA-Z0-9])@[a-zA-Z0-9]`)
+	harmless = regexp.MustCompile(`^</?(h[123]|p|ul|ol( start="\d+")?|li|em|strong|del|pre|code( class="language-[\w+#-]+")?|` +
+		`blockquote|table|thead|tbody|tr|th|td|br|hr|a( href="(https://|mailto:)[^"]*")?)>$`)
+	codeOrLink = regexp.MustCompile(`(?s)<code.*?</code>|<a .*?</a>`)
+	mention    = regexp.MustCompile(`(^|[^a-zA-Z0-9])@[a-zA-Z0-9]`)
 )
 
-func staysData(t rapid.TB, s string) {
-	source := Markdown(everywhere(s))
-	page := asForge(source)
+func checkEscaped(t rapid.TB, s string) {
+	source := Markdown(documentFullOf(s))
+	page := renderLikeACodeHost(source)
 	for _, tag := range tags.FindAllString(page, -1) {
 		if !harmless.MatchString(tag) {
 			t.Fatalf("%q made the tag %s:\n%s", s, tag, source)
@@ -79,7 +82,7 @@ func staysData(t rapid.TB, s string) {
 	if !strings.HasSuffix(page, "<h2>last</h2>\n<p>end</p>\n") {
 		t.Fatalf("%q swallowed the next section:\n%s", s, source)
 	}
-	if mention.MatchString(inert.ReplaceAllString(page, " ")) {
+	if mention.MatchString(codeOrLink.ReplaceAllString(page, " ")) {
 		t.Fatalf("%q mentions someone:\n%s", s, source)
 	}
 	if plain.Text(page) != page {
@@ -87,35 +90,36 @@ func staysData(t rapid.TB, s string) {
 	}
 }
 
-func TestHostileTextStaysData(t *testing.T) {
+func TestHostileTextIsEscaped(t *testing.T) {
 	for _, s := range hostile {
-		staysData(t, s)
+		checkEscaped(t, s)
 	}
 }
 
-func markupSoup() *rapid.Generator[string] {
-	pieces := append(strings.Split("\n,\n\n, ,    ,\t,a,1.,*,**,_,`,``,\\,|,-,- ,> ,#,=,~,[,],(,),!,:,<,>,&,@,<b>,www.,https://,&#32;,&nbsp;", ","), hostile...)
+func randomMarkup() *rapid.Generator[string] {
+	const tokens = "\n,\n\n, ,    ,\t,a,1.,*,**,_,`,``,\\,|,-,- ,> ,#,=,~,[,],(,),!,:,<,>,&,@,<b>,www.,https://,&#32;,&nbsp;"
+	pieces := append(strings.Split(tokens, ","), hostile...)
 	return rapid.Custom(func(t *rapid.T) string {
 		return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 12).Draw(t, "pieces"), "")
 	})
 }
 
-func TestAnyMixOfMarkupStaysData(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) { staysData(t, markupSoup().Draw(t, "text")) })
+func TestAnyMixOfMarkupIsEscaped(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) { checkEscaped(t, randomMarkup().Draw(t, "text")) })
 }
 
-func FuzzTextStaysData(f *testing.F) {
+func FuzzTextIsEscaped(f *testing.F) {
 	f.Add(hostile[0])
-	f.Fuzz(func(t *testing.T, s string) { staysData(t, s) })
+	f.Fuzz(func(t *testing.T, s string) { checkEscaped(t, s) })
 }
 
 func TestPlainTextReadsAsItWasWritten(t *testing.T) {
-	squeeze := func(s string) string { return strings.Join(strings.FieldsFunc(s, unicode.IsSpace), "") }
+	removeSpace := func(s string) string { return strings.Join(strings.FieldsFunc(s, unicode.IsSpace), "") }
 	rapid.Check(t, func(t *rapid.T) {
-		s := "x" + markupSoup().Draw(t, "text")
-		shown := html.UnescapeString(tags.ReplaceAllString(asForge([]byte(literal(s))), ""))
-		if squeeze(shown) != squeeze(plain.Line(s)) {
-			t.Fatalf("%q is shown as %q", s, shown)
+		s := "x" + randomMarkup().Draw(t, "text")
+		rendered := html.UnescapeString(tags.ReplaceAllString(renderLikeACodeHost([]byte(escapeLine(s))), ""))
+		if removeSpace(rendered) != removeSpace(plain.Line(s)) {
+			t.Fatalf("%q is shown as %q", s, rendered)
 		}
 	})
 }
@@ -158,7 +162,7 @@ func TestFrontMatterHoldsAnyValue(t *testing.T) {
 	}
 }
 
-func TestTangledProseBecomesCode(t *testing.T) {
+func TestProseThatIsTooComplexBecomesCode(t *testing.T) {
 	for _, unit := range []string{">", "- ", "[", "*a", "[a]("} {
 		s := strings.Repeat(unit, 1<<18) + "x"
 		if got := safeProse(s); got != "```\n"+s+"\n```" {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 )
 
-// Plot shows rates, each with its interval, against what they cost. It is a picture only: Markdown leaves it out.
+// Plot shows rates, each with its interval, against what they cost. It is a chart, so Markdown leaves it out.
 type Plot struct {
 	// X and Y name the axes.
 	X, Y   string
@@ -22,7 +22,7 @@ type Point struct {
 
 func (b Plot) empty() bool { return len(b.Points) == 0 }
 
-// plotSteps is how many intervals each axis is cut into.
+// plotSteps is how many intervals each axis is divided into.
 const plotSteps = 4
 
 type drawnPlot struct {
@@ -31,28 +31,33 @@ type drawnPlot struct {
 	Points []drawnPoint
 }
 
-// drawnPoint is in percent of the plot's frame.
+// drawnPoint has its positions as percentages of the plot's frame.
 type drawnPoint struct {
 	Name, Colour       string
 	Left, Y, Low, High float64
 }
 
 func drawPlot(p Plot) drawnPlot {
-	step := roundUp(slices.MaxFunc(p.Points, func(a, b Point) int { return cmp.Compare(a.X, b.X) }).X * 1.05 / plotSteps)
+	rightmost := slices.MaxFunc(p.Points, func(a, b Point) int { return cmp.Compare(a.X, b.X) })
+	step := roundUp(rightmost.X * 1.05 / plotSteps)
 	drawn := drawnPlot{X: p.X, Y: p.Y}
 	for i := range plotSteps + 1 {
 		drawn.Ticks = append(drawn.Ticks, strconv.FormatFloat(math.Round(float64(i)*step*1e8)/1e8, 'f', -1, 64))
 	}
 	for i, point := range p.Points {
 		drawn.Points = append(drawn.Points, drawnPoint{
-			point.Name, cellColour(Cell{Group: i + 1}),
-			percent(point.X, plotSteps*step), percent(point.Y, 1), percent(point.Low, 1), percent(point.High, 1),
+			Name:   point.Name,
+			Colour: cellColour(Cell{Group: i + 1}),
+			Left:   percent(point.X, plotSteps*step),
+			Y:      percent(point.Y, 1),
+			Low:    percent(point.Low, 1),
+			High:   percent(point.High, 1),
 		})
 	}
 	return drawn
 }
 
-// roundUp returns the next number that reads well on an axis.
+// roundUp rounds x up to 1, 2, 3 or 5 times a power of ten, which is easy to read on an axis.
 func roundUp(x float64) float64 {
 	if !(x > 0) || math.IsInf(x, 0) {
 		return 1

@@ -10,8 +10,8 @@ import (
 	"conduct/internal/markdown"
 )
 
-// safeProse parses untrusted Markdown and writes it again from its tree. Only what is written here can come
-// out: paragraphs, emphasis, code, lists, quotes, tables and addresses that show where they lead.
+// safeProse parses untrusted Markdown and writes it again from its syntax tree. The result contains only paragraphs,
+// emphasis, code, lists, quotes, tables and links whose address is visible.
 func safeProse(s string) string {
 	p := prose{markdown.Parse(s)}
 	return p.blocks(p.Root, "\n\n")
@@ -19,14 +19,14 @@ func safeProse(s string) string {
 
 type prose struct{ markdown.Tree }
 
-func (p prose) blocks(parent ast.Node, gap string) string {
+func (p prose) blocks(parent ast.Node, separator string) string {
 	var parts []string
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
 		if s := p.block(n); s != "" {
 			parts = append(parts, s)
 		}
 	}
-	return strings.Join(parts, gap)
+	return strings.Join(parts, separator)
 }
 
 func (p prose) block(n ast.Node) string {
@@ -56,15 +56,16 @@ func (p prose) list(list *ast.List) string {
 		if list.IsOrdered() {
 			marker = fmt.Sprintf("%d. ", min(list.Start, 1e6)+len(items))
 		}
-		if s := p.blocks(n, gapIn(n)); s != "" {
+		if s := p.blocks(n, blockSeparator(n)); s != "" {
 			items = append(items, item(marker, s))
 		}
 	}
 	return strings.Join(items, "\n")
 }
 
-// gapIn keeps a line and its sub-list together, where that list can follow a line at once.
-func gapIn(item ast.Node) string {
+// blockSeparator returns the text to put between the blocks of a list item. A line and its sub-list get no blank line
+// between them, if Markdown allows that list to follow directly.
+func blockSeparator(item ast.Node) string {
 	sub, ok := item.LastChild().(*ast.List)
 	if ok && item.ChildCount() == 2 && item.FirstChild().Kind() == ast.KindTextBlock && (!sub.IsOrdered() || sub.Start == 1) {
 		return "\n"

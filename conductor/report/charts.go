@@ -20,7 +20,7 @@ func cellColour(c Cell) string {
 	return string(c.Tone)
 }
 
-// percent is part of whole, held between 0 and 100.
+// percent returns part as a percentage of whole, limited to between 0 and 100.
 func percent(part, whole float64) float64 {
 	if !(whole > 0 && part > 0) {
 		return 0
@@ -48,7 +48,7 @@ type drawnTimeline struct {
 	Ticks []string
 	// Legend has a Cell for each Kind.
 	Legend []Cell
-	// Idle is the time cut out of the picture, such as a night between a pause and its resume.
+	// Idle is the time left out of the chart, such as a night between a pause and its resume.
 	Idle string
 }
 
@@ -73,13 +73,18 @@ func drawTimeline(t Timeline) drawnTimeline {
 	}
 	for _, s := range spans {
 		l := drawn.laneFor(s)
-		took, colour := s.End.Sub(s.Start), Cell{Tone: s.Tone}
+		took := s.End.Sub(s.Start)
+		colour := Cell{Tone: s.Tone}
 		if s.Tone == Neutral && s.Kind != "" {
 			colour = drawn.legendOf(s.Kind)
 		}
-		l.Spans = append(l.Spans, drawnSpan{s,
-			percent(s.Start.Sub(spans[0].Start).Seconds(), total.Seconds()),
-			percent(took.Seconds(), total.Seconds()), plain.Duration(took), cellColour(colour)})
+		l.Spans = append(l.Spans, drawnSpan{
+			Span:   s,
+			Left:   percent(s.Start.Sub(spans[0].Start).Seconds(), total.Seconds()),
+			Width:  percent(took.Seconds(), total.Seconds()),
+			Took:   plain.Duration(took),
+			Colour: cellColour(colour),
+		})
 	}
 	drawn.Ticks = []string{"0", plain.Duration(total / 2), plain.Duration(total)}
 	if idle > 0 {
@@ -88,14 +93,16 @@ func drawTimeline(t Timeline) drawnTimeline {
 	return drawn
 }
 
-// laneFor gives a span a further lane of the same name where it would hide another.
+// laneFor returns a lane with the span's name in which it overlaps no other span. It adds such a lane if there is
+// none.
 func (d *drawnTimeline) laneFor(s Span) *lane {
 	last := 0
 	for i, l := range d.Lanes {
 		if l.Name != s.Lane {
 			continue
 		}
-		if last = i; len(l.Spans) == 0 || !l.Spans[len(l.Spans)-1].End.After(s.Start) {
+		last = i
+		if len(l.Spans) == 0 || !l.Spans[len(l.Spans)-1].End.After(s.Start) {
 			return &d.Lanes[i]
 		}
 	}
@@ -103,10 +110,12 @@ func (d *drawnTimeline) laneFor(s Span) *lane {
 	return &d.Lanes[last+1]
 }
 
+// legendOf returns the legend's entry for kind, and adds it if it is new.
 func (d *drawnTimeline) legendOf(kind string) Cell {
 	i := slices.IndexFunc(d.Legend, func(c Cell) bool { return c.Text == kind })
 	if i < 0 {
-		i, d.Legend = len(d.Legend), append(d.Legend, Cell{Text: kind, Group: len(d.Legend) + 1})
+		i = len(d.Legend)
+		d.Legend = append(d.Legend, Cell{Text: kind, Group: i + 1})
 	}
 	return d.Legend[i]
 }
@@ -114,17 +123,18 @@ func (d *drawnTimeline) legendOf(kind string) Cell {
 // closeGaps sorts the spans and moves them together wherever nothing ran for over a minute.
 func closeGaps(t Timeline) (spans []Span, total, idle time.Duration) {
 	spans = slices.SortedStableFunc(slices.Values(t), func(a, b Span) int { return a.Start.Compare(b.Start) })
-	reached := spans[0].Start
+	latestEnd := spans[0].Start
 	for i := range spans {
 		s := &spans[i]
 		took := max(s.End.Sub(s.Start), 0)
-		if gap := s.Start.Add(-idle).Sub(reached); gap > time.Minute {
+		if gap := s.Start.Add(-idle).Sub(latestEnd); gap > time.Minute {
 			idle += gap
 		}
 		s.Start = s.Start.Add(-idle)
-		if s.End = s.Start.Add(took); s.End.After(reached) {
-			reached = s.End
+		s.End = s.Start.Add(took)
+		if s.End.After(latestEnd) {
+			latestEnd = s.End
 		}
 	}
-	return spans, reached.Sub(spans[0].Start), idle
+	return spans, latestEnd.Sub(spans[0].Start), idle
 }

@@ -11,7 +11,8 @@ func TestSpansThatOverlapDoNotHideEachOther(t *testing.T) {
 		return Span{Lane: lane, Start: time.Unix(from, 0), End: time.Unix(to, 0)}
 	}
 	var got []string
-	for _, l := range drawTimeline(Timeline{span("conduct", 0, 10), span("conduct", 5, 8), span("conduct", 10, 12), span("fixer", 1, 2)}).Lanes {
+	timeline := Timeline{span("conduct", 0, 10), span("conduct", 5, 8), span("conduct", 10, 12), span("fixer", 1, 2)}
+	for _, l := range drawTimeline(timeline).Lanes {
 		got = append(got, l.Name+strings.Repeat("*", len(l.Spans)))
 	}
 	if want := "conduct** conduct* fixer*"; strings.Join(got, " ") != want {
@@ -21,7 +22,8 @@ func TestSpansThatOverlapDoNotHideEachOther(t *testing.T) {
 
 func TestARemovedCommentIsNotTakenForAHeader(t *testing.T) {
 	var got []string
-	for _, line := range codeLines(Code{"diff", "diff --git a b\n--- a\n+++ b\n@@ -1 +1 @@\n--- a comment\n+++ i\n same\ndiff --git c d\n--- c"}) {
+	const diff = "diff --git a b\n--- a\n+++ b\n@@ -1 +1 @@\n--- a comment\n+++ i\n same\ndiff --git c d\n--- c"
+	for _, line := range codeLines(Code{"diff", diff}) {
 		got = append(got, line.Class)
 	}
 	if want := "hunk,hunk,hunk,hunk,removed,added,,hunk,hunk"; strings.Join(got, ",") != want {
