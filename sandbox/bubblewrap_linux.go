@@ -1,18 +1,21 @@
 package sandbox
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"slices"
-
-	"conduct/internal/tree"
+	"strings"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	"golang.org/x/sys/unix"
+
+	"conduct/internal/lists"
+	"conduct/internal/tree"
 )
 
-// bubblewrap starts the keeper as the first process of new namespaces, so all in them ends with it.
-func (l *launch) bubblewrap(r *ruling) error {
+// bubblewrap makes the supervisor the first process of new namespaces, so that every process in them ends with it.
+func (l *launch) bubblewrap(r *resolvedPolicy) error {
 	bwrap, err := exec.LookPath("bwrap")
 	if err != nil {
 		return err
@@ -21,10 +24,10 @@ func (l *launch) bubblewrap(r *ruling) error {
 		return err
 	}
 	args := []string{bwrap, "--die-with-parent", "--unshare-pid", "--as-pid-1", "--unshare-ipc", "--chdir", "/"}
-	l.ownNamespace = true
+	l.ownPIDNamespace = true
 	if r.NoNetwork {
 		args = append(args, "--unshare-net")
-		l.order.Forward = r.Forward
+		l.request.Forward = r.Forward
 	}
 	if os.Getuid() == 0 {
 		args = append(args, "--cap-drop", "ALL")
@@ -35,48 +38,43 @@ func (l *launch) bubblewrap(r *ruling) error {
 		}
 	}
 	l.listSockets(r)
-	m := r.mounts(l.order.Env, l.sockets)
-	// AppArmor's profile for bwrap denies its children every capability, and logs each try.
-	if l.mayGraft && kernelSetting("kernel/apparmor_restrict_unprivileged_userns") != "1" {
-		l.order.Graft = m.takeGraft(r.realPath(r.home()), r.realPath(l.argv[0]))
-	}
-	if l.order.Graft != nil {
-		args, l.order.DropCapabilities = append(args, "--cap-add", "CAP_SYS_ADMIN"), true
-	}
-	l.ground = m.ground()
+	m := r.mounts(l.request.Env, l.sockets)
 	mountArgs, err := l.mountArgs(m)
 	if err != nil {
 		return err
 	}
-	l.argv = append(append(append(args, mountArgs...), "--"), l.argv...)
+	l.argv = slices.Concat(args, mountArgs, []string{"--"}, l.argv)
 	if r.needsAbstractSockets() {
 		return nil
 	}
-	// Sockets without a path belong to the network, which may be the host's. This scope closes them where
-	// the kernel can and, unlike a rule about files, lets a CLI nest a bubblewrap of its own.
+	// Abstract sockets have no path. They belong to the network namespace, which may be the host's. This Landlock scope
+	// blocks them if the kernel supports it. Unlike a Landlock rule about files, it still lets a CLI start a bubblewrap
+	// of its own.
 	return l.restrict(landlock.Config{Scoped: landlock.V6.Scoped})
 }
 
-// listSockets keeps to those that an earlier launch of the call saw too, since the others come and go.
-func (l *launch) listSockets(r *ruling) {
+// listSockets sets the host's sockets to hide. After a failed launch it keeps only those that the earlier launch also
+// saw, because short-lived sockets could make every launch fail.
+func (l *launch) listSockets(r *resolvedPolicy) {
 	earlier := l.sockets
-	l.sockets = slices.DeleteFunc(append([]string{}, hostSockets()...), func(path string) bool {
-		return earlier != nil && !slices.Contains(earlier, path)
+	l.sockets = lists.Filter(hostSockets(), func(path string) bool {
+		return earlier == nil || slices.Contains(earlier, path)
 	})
-	// In a writable folder, bwrap makes an empty file in place of a socket that has just gone.
+	// In a writable folder, bwrap creates an empty file in place of a socket that has just disappeared.
 	l.cleanups = append(l.cleanups, func() {
 		for _, path := range l.sockets {
-			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && info.Size() == 0 && r.at(path) == writable {
+			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && info.Size() == 0 && r.accessAt(path) == writable {
 				_ = os.Remove(path)
 			}
 		}
 	})
 }
 
-func (l *launch) holdMountPoints(r *ruling) error {
+// holdMountPoints creates placeholders for the protected and private paths that are missing from a writable folder.
+func (l *launch) holdMountPoints(r *resolvedPolicy) error {
 	byRoot := map[string][]string{}
-	for _, path := range append(r.frozen(), r.private()...) {
-		if root := r.governing(path); r.at(path) == writable && root != path && tree.IsDir(root) {
+	for _, path := range append(r.protectedSettings(), r.privatePaths()...) {
+		if root := r.ruleFor(path); r.accessAt(path) == writable && root != path && tree.IsDir(root) {
 			byRoot[root] = append(byRoot[root], path)
 		}
 	}
@@ -90,10 +88,11 @@ func (l *launch) holdMountPoints(r *ruling) error {
 	return nil
 }
 
+// mountArgs translates the mounts into bwrap's arguments. Empty folders become read-only last, after the mounts inside them.
 func (l *launch) mountArgs(m mounts) ([]string, error) {
-	var args, seals []string
+	var args, remounts []string
 	for _, path := range m.paths() {
-		parent, host := m.behind(path)
+		parent, host := m.enclosing(path)
 		kind, source := m[path].kind, m[path].source
 		switch {
 		case kind == mountSystem:
@@ -105,10 +104,11 @@ func (l *launch) mountArgs(m mounts) ([]string, error) {
 		case kind == mountWritable:
 			args = append(args, "--bind-try", source, path)
 		case kind == mountHidden && !tree.IsDir(host):
-			args = append(args, "--ro-bind", "/dev/null", path) // mounted without devices, it cannot be opened
-		case kind == mountHidden, kind == mountSealed:
-			args, seals = append(args, "--tmpfs", path), append(seals, "--remount-ro", path)
-		case kind == mountBlank:
+			args = append(args, "--ro-bind", "/dev/null", path) // the mount allows no devices, so opening it fails
+		case kind == mountHidden, kind == mountEmpty:
+			args = append(args, "--tmpfs", path)
+			remounts = append(remounts, "--remount-ro", path)
+		case kind == mountTemp:
 			args = append(args, "--tmpfs", path)
 		case kind == mountPrivate && tree.Exists(source):
 			file, err := os.Open(source)
@@ -119,8 +119,34 @@ func (l *launch) mountArgs(m mounts) ([]string, error) {
 			if host != "" {
 				option = "--bind-data"
 			}
-			args = append(args, option, l.pass(file).String(), path)
+			args = append(args, option, l.passFile(file).String(), path)
 		}
 	}
-	return append(args, seals...), nil
+	return append(args, remounts...), nil
+}
+
+// needsAbstractSockets reports whether the policy allows a session bus that has no path. Such a bus cannot be allowed
+// without allowing all abstract sockets.
+func (p Policy) needsAbstractSockets() bool {
+	return p.SessionBus && strings.Contains(os.Getenv(busVariable), "abstract=")
+}
+
+// hostSockets returns the real paths of the sockets that are currently bound. A read-only mount does not prevent
+// connect(2), so each of them must be hidden. The result is never nil.
+func hostSockets() []string {
+	table, _ := os.ReadFile("/proc/net/unix")
+	paths := []string{os.Getenv("SSH_AUTH_SOCK"), strings.TrimPrefix(os.Getenv("DOCKER_HOST"), "unix://")}
+	for line := range strings.Lines(string(table)) {
+		if _, path, ok := strings.Cut(line, " /"); ok {
+			paths = append(paths, "/"+strings.TrimSuffix(path, "\n"))
+		}
+	}
+	slices.Sort(paths)
+	sockets := []string{}
+	for _, path := range slices.Compact(paths) {
+		if info, err := os.Stat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
+			sockets = append(sockets, RealPath(path))
+		}
+	}
+	return sockets
 }

@@ -1,21 +1,20 @@
-// Package sandbox makes the copy of a project, and confines a process to it.
+// Package sandbox runs a process with limits on what it may read, write and reach.
 //
-// [List] says what a copy would hold, and [Listing.CopyTo] makes it. A step that writes, or runs the
-// project's commands, takes a [Throwaway] of that copy.
-//
-// A [Policy] is data: what may be read, written and reached. [Run] is the one function that starts and
-// ends processes. It hands the policy to the back end of its [Level], and returns once every process that
-// the call started is gone. [Choose] finds the strongest level that works on this machine:
+// A [Policy] states the limits, and a [Level] names the mechanism that enforces them. [Choose] finds the strongest
+// level that works on this machine. [Run] starts a process under a policy, and returns when that process and all of
+// its descendants have ended:
 //
 //	level, err := sandbox.Choose(ctx, "auto")
 //	...
-//	policy := sandbox.Policy{Level: level, Dir: copy.Dir, Project: project, Scratch: scratch}
+//	policy := sandbox.Policy{Level: level, Dir: copyDir, Project: project, Scratch: scratch}
 //	exit, err := sandbox.Run(ctx, policy, sandbox.Process{Argv: argv, Env: sandbox.BaseEnv()})
 //
-// [StandBy] builds a sandbox ahead of its process, so that Run need not wait for one.
+// Run first resolves the policy to an access rule for each real path. The level's back end translates these rules into
+// bubblewrap mounts, a Landlock ruleset or a Seatbelt profile. Run then starts the current executable again as the
+// supervisor, which starts the process and later ends whatever the process leaves running.
 //
-// Run starts the current executable again as the call's keeper. A program that calls Run must handle
-// [SuperviseArg], as conduct/cmd/conduct/reexec does.
+// [Try] and [SweepIfKilled] also start the current executable. So every program that uses this package, including a
+// test binary, must first call Dispatch of conduct/cmd/conduct/reexec.
 //
-// What each level stops, and what it does not, is in docs/confinement.md.
+// docs/confinement.md says what each level prevents, and what it does not.
 package sandbox

@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// baseNames are the variables that every confined process gets. The list is by exact name, since a
-// family such as NPM_* or CARGO_* also holds tokens.
-const baseNames = `
+// baseVariables are the variables that every confined process gets. They are listed by exact name, because a prefix
+// such as NPM_ or CARGO_ would also match tokens.
+const baseVariables = `
 	PATH HOME USER LOGNAME SHELL TERM TMPDIR TZ LANG LANGUAGE __CF_USER_TEXT_ENCODING
 	XDG_CONFIG_HOME XDG_CONFIG_DIRS XDG_DATA_HOME XDG_DATA_DIRS XDG_STATE_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR
 	DBUS_SESSION_BUS_ADDRESS
@@ -21,17 +21,17 @@ const baseNames = `
 	CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN JAVA_HOME DOTNET_ROOT GEM_HOME GEM_PATH RBENV_ROOT RBENV_VERSION
 	ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR`
 
-// BaseEnv returns the part of conduct's own environment that any process may have: who and where the user
-// is, locale, proxies, CA files and toolchain settings. It holds no key and no marker of an agent's session.
+// BaseEnv returns the part of conduct's own environment that any process may have: the user's name and folders, locale,
+// proxies, CA files and toolchain settings. It contains no key and no variable that marks an agent's session.
 func BaseEnv() []string {
-	names := strings.Fields(baseNames)
+	names := strings.Fields(baseVariables)
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return !slices.Contains(names, name) && !strings.HasPrefix(name, "LC_")
 	})
 }
 
-// environment is what the process really gets: env, less what points at things that the policy closes.
+// environment returns env with the policy's variables added, and without those that name something that the policy blocks.
 func (p Policy) environment(env []string) []string {
 	env = slices.DeleteFunc(slices.Concat(env, p.Env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")

@@ -12,21 +12,20 @@ import (
 	"syscall"
 )
 
-// The forward to a local server: the keeper listens on the server's address inside the closed network and
-// sends the listener up its line. conduct accepts from it and dials the real server.
+// This file keeps one local server reachable from a closed network. The supervisor listens on the server's address
+// inside that network, and sends the listener to conduct over the control socket. conduct accepts the connections and
+// relays them to the real server.
 
 func checkForward(address string) error {
 	host, _, err := net.SplitHostPort(address)
-	if ip, _ := netip.ParseAddr(host); err != nil || host != "localhost" && !ip.IsLoopback() {
+	ip, _ := netip.ParseAddr(host)
+	if err != nil || host != "localhost" && !ip.IsLoopback() {
 		return fmt.Errorf("%q is not a loopback address and port", address)
 	}
 	return nil
 }
 
-func sendListener(line *net.UnixConn, address string) error {
-	if address == "" {
-		return nil
-	}
+func sendListener(control *net.UnixConn, address string) error {
 	if host, port, _ := net.SplitHostPort(address); host == "localhost" {
 		address = "127.0.0.1:" + port
 	}
@@ -44,17 +43,17 @@ func sendListener(line *net.UnixConn, address string) error {
 		return err
 	}
 	var sendErr error
-	err = raw.Control(func(fd uintptr) { _, _, sendErr = line.WriteMsgUnix([]byte{0}, syscall.UnixRights(int(fd)), nil) })
+	err = raw.Control(func(fd uintptr) { _, _, sendErr = control.WriteMsgUnix([]byte{0}, syscall.UnixRights(int(fd)), nil) })
 	return errors.Join(err, sendErr)
 }
 
-func receiveListener(line *net.UnixConn) (net.Listener, error) {
-	control := make([]byte, syscall.CmsgSpace(4))
-	_, n, _, _, err := line.ReadMsgUnix(make([]byte, 1), control)
+func receiveListener(control *net.UnixConn) (net.Listener, error) {
+	oob := make([]byte, syscall.CmsgSpace(4))
+	_, n, _, _, err := control.ReadMsgUnix(make([]byte, 1), oob)
 	if err != nil {
 		return nil, err
 	}
-	messages, err := syscall.ParseSocketControlMessage(control[:n])
+	messages, err := syscall.ParseSocketControlMessage(oob[:n])
 	if err != nil || len(messages) != 1 {
 		return nil, errors.Join(io.ErrUnexpectedEOF, err)
 	}
@@ -94,15 +93,19 @@ func relay(ctx context.Context, client net.Conn, address string) {
 		return
 	}
 	defer server.Close()
-	defer context.AfterFunc(ctx, func() { client.Close(); server.Close() })()
-	pour := func(to, from net.Conn) {
+	stop := context.AfterFunc(ctx, func() {
+		client.Close()
+		server.Close()
+	})
+	defer stop()
+	copyAndClose := func(to, from net.Conn) {
 		_, _ = io.Copy(to, from)
 		if tcp, ok := to.(*net.TCPConn); ok {
 			_ = tcp.CloseWrite()
 		}
 	}
 	var upstream sync.WaitGroup
-	upstream.Go(func() { pour(server, client) })
-	pour(client, server)
+	upstream.Go(func() { copyAndClose(server, client) })
+	copyAndClose(client, server)
 	upstream.Wait()
 }

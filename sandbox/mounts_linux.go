@@ -11,20 +11,20 @@ import (
 	"conduct/internal/tree"
 )
 
-// resolverFile is often a link into /run.
-var resolverFile = "/etc/resolv.conf"
+// resolvConf is often a link into /run, which the sandbox replaces. It is a variable so that a test can change it.
+var resolvConf = "/etc/resolv.conf"
 
 type mountKind int
 
 const (
-	mountReadOnly mountKind = iota // the host's source
-	mountWritable
-	mountHidden  // whatever is there, covered
-	mountSealed  // an empty folder that holds only deeper mounts
-	mountBlank   // an empty, writable folder that ends with the call
-	mountPrivate // a copy of the file source, which ends with the call
-	mountLink    // a link to source
-	mountSystem  // /proc or /dev, made afresh
+	mountReadOnly mountKind = iota // the host's path source, read-only
+	mountWritable                  // the host's path source, writable
+	mountHidden                    // hides whatever is at the path
+	mountEmpty                     // a read-only folder that contains only deeper mounts
+	mountTemp                      // an empty, writable folder that is discarded after the call
+	mountPrivate                   // a copy of the file source, which is discarded after the call
+	mountLink                      // a link to source
+	mountSystem                    // a new /proc or /dev
 )
 
 type mount struct {
@@ -37,20 +37,23 @@ type mounts map[string]mount
 
 func (m mounts) paths() []string { return slices.Sorted(maps.Keys(m)) }
 
-// behind returns the mount that encloses path, and the host's path that it shows there, if any.
-func (m mounts) behind(path string) (parent mount, host string) {
+// enclosing returns the mount that contains path, and the host's path that this mount shows at path, if there is one.
+func (m mounts) enclosing(path string) (parent mount, host string) {
 	at := deepest(m, filepath.Dir(path))
-	if parent = m[at]; parent.kind == mountReadOnly || parent.kind == mountWritable {
+	parent = m[at]
+	if parent.kind == mountReadOnly || parent.kind == mountWritable {
 		host = filepath.Join(parent.source, strings.TrimPrefix(path, at))
 	}
 	return parent, host
 }
 
-func (r *ruling) mounts(env, sockets []string) mounts {
+// mounts plans the file system for a process with this environment. sockets are the host's sockets.
+func (r *resolvedPolicy) mounts(env, sockets []string) mounts {
 	m := mounts{"/proc": {kind: mountSystem}, "/dev": {kind: mountSystem}}
 	for _, dir := range []string{"/tmp", "/run", os.Getenv("XDG_RUNTIME_DIR")} {
-		if dir = r.realPath(dir); tree.IsDir(dir) && r.at(dir) != hidden {
-			m[dir] = mount{kind: mountBlank}
+		dir = RealPath(dir)
+		if tree.IsDir(dir) && r.accessAt(dir) != hidden {
+			m[dir] = mount{kind: mountTemp}
 		}
 	}
 	for path, a := range r.byPath {
@@ -65,50 +68,51 @@ func (r *ruling) mounts(env, sockets []string) mounts {
 		}
 	}
 	if r.mountsAtProject() {
-		m[r.realPath(r.Project)] = m[r.realPath(r.Dir)]
-		_, links := r.followLinks(r.Project)
+		m[RealPath(r.Project)] = m[RealPath(r.Dir)]
+		_, links := followLinks(r.Project)
 		r.links = append(r.links, links...)
 	}
-	m.keepNamed(r, env)
-	m.closeSockets(r, sockets)
-	m.guardState(r)
+	m.restoreNeeded(r, env)
+	m.hideSockets(r, sockets)
+	m.protectState(r)
 	for _, link := range r.links {
-		if _, host := m.behind(link); !tree.Exists(host) && !tree.IsBeneath(link, "/proc") && deepest(m, link) != "/dev" {
+		_, host := m.enclosing(link)
+		if !tree.Exists(host) && !tree.IsBeneath(link, "/proc") && deepest(m, link) != "/dev" {
 			target, _ := os.Readlink(link)
 			m[link] = mount{mountLink, target}
 		}
 	}
-	// The kernel drops a mount whose file is replaced from outside, as CLIs do with their state, and cannot
-	// cover what does not exist yet. A home folder made of mounts has neither hole.
-	if home := r.realPath(r.home()); home != "" && home != "/" {
+	// The kernel drops a mount when its file is replaced from outside, as CLIs do with their state. Nor can a mount
+	// hide a path that does not exist yet. Rebuilding the home folder from its current entries avoids both problems.
+	if home := RealPath(r.home()); home != "" && home != "/" {
 		m.rebuild(home)
 	}
-	m.makeRoom(r)
+	m.makeMountPoints(r)
 	return m
 }
 
-// keepNamed brings back what the call needs of the blank folders. In /tmp that is the whole entry that holds
-// a named path, since a script may need its neighbours.
-func (m mounts) keepNamed(r *ruling, env []string) {
+// restoreNeeded mounts the paths that the call needs from the folders that were replaced by empty ones. In /tmp it
+// mounts the whole top-level entry that contains such a path, because a script may need the files next to it.
+func (m mounts) restoreNeeded(r *resolvedPolicy, env []string) {
 	keep := func(path string) {
-		if m[deepest(m, path)].kind == mountBlank && deepest(m, path) != path && tree.Exists(path) {
+		if m[deepest(m, path)].kind == mountTemp && deepest(m, path) != path && tree.Exists(path) {
 			m[path] = mount{mountReadOnly, path}
 		}
 	}
-	needed := slices.Concat(r.program, filepath.SplitList(envValue(env, "PATH")), r.openSockets(),
-		[]string{r.home(), resolverFile, "/run/current-system"})
+	needed := slices.Concat(r.program, filepath.SplitList(envValue(env, "PATH")), r.allowedSockets(),
+		[]string{r.home(), resolvConf, "/run/current-system"})
 	named := slices.Clone(needed)
 	for _, entry := range env {
 		_, value, _ := strings.Cut(entry, "=")
 		named = append(named, filepath.SplitList(value)...)
 	}
-	tmp := r.realPath("/tmp") + "/"
+	tmp := RealPath("/tmp") + "/"
 	for i, path := range named {
 		if !filepath.IsAbs(path) {
 			continue
 		}
-		resolved, ok := r.follow(path)
-		if !ok || r.at(resolved) == hidden {
+		resolved, ok := r.followSafely(path)
+		if !ok || r.accessAt(resolved) == hidden {
 			continue
 		}
 		if rest, ok := strings.CutPrefix(resolved, tmp); ok {
@@ -121,39 +125,39 @@ func (m mounts) keepNamed(r *ruling, env []string) {
 	}
 }
 
-func (m mounts) closeSockets(r *ruling, sockets []string) {
-	open := r.openSockets()
+func (m mounts) hideSockets(r *resolvedPolicy, sockets []string) {
+	allowed := r.allowedSockets()
 	for _, socket := range sockets {
-		if !slices.ContainsFunc(open, func(path string) bool { return tree.IsBeneath(socket, r.realPath(path)) }) {
+		if !slices.ContainsFunc(allowed, func(path string) bool { return tree.IsBeneath(socket, RealPath(path)) }) {
 			m[socket] = mount{kind: mountHidden}
 		}
 	}
 }
 
-// guardState mounts the policy's Settings and Private paths.
-func (m mounts) guardState(r *ruling) {
-	for _, path := range r.frozen() {
-		// A folder that is a mount cannot be renamed, and so cannot be swapped with the setting inside it.
-		for dir := filepath.Dir(path); tree.IsBeneath(dir, r.governing(path)) && dir != "/"; dir = filepath.Dir(dir) {
+// protectState mounts the policy's Settings and Private paths.
+func (m mounts) protectState(r *resolvedPolicy) {
+	for _, path := range r.protectedSettings() {
+		// A mount point cannot be renamed, so the process cannot replace the setting by replacing a folder above it.
+		for dir := filepath.Dir(path); tree.IsBeneath(dir, r.ruleFor(path)) && dir != "/"; dir = filepath.Dir(dir) {
 			if m[deepest(m, dir)].kind == mountWritable {
 				m[dir] = mount{mountWritable, dir}
 			}
 		}
 		m[path] = mount{mountReadOnly, path}
 	}
-	for _, path := range r.private() {
-		if meansFolder(path) {
-			m[path] = mount{kind: mountBlank}
+	for _, path := range r.privatePaths() {
+		if isOrWillBeFolder(path) {
+			m[path] = mount{kind: mountTemp}
 		} else {
 			m[path] = mount{mountPrivate, path}
 		}
 	}
 }
 
-func (r *ruling) private() []string {
+func (r *resolvedPolicy) privatePaths() []string {
 	var paths []string
 	for _, path := range r.Private {
-		if resolved, ok := r.follow(path); ok {
+		if resolved, ok := r.followSafely(path); ok {
 			paths = append(paths, resolved)
 		}
 	}
@@ -163,8 +167,8 @@ func (r *ruling) private() []string {
 // rebuild replaces a read-only folder by one with a mount for each entry, so that entries can be left out
 // or added.
 func (m mounts) rebuild(dir string) {
-	const maxEntries = 1000 // bwrap takes 9000 arguments
-	parent, host := m.behind(filepath.Join(dir, "entry"))
+	const maxEntries = 1000 // bwrap accepts at most 9000 arguments
+	parent, host := m.enclosing(filepath.Join(dir, "entry"))
 	if parent.kind != mountReadOnly || dir == "/" {
 		return
 	}
@@ -173,7 +177,7 @@ func (m mounts) rebuild(dir string) {
 	if err != nil || len(entries) > maxEntries {
 		return
 	}
-	m[dir] = mount{kind: mountSealed}
+	m[dir] = mount{kind: mountEmpty}
 	for _, entry := range entries {
 		path, source := filepath.Join(dir, entry.Name()), filepath.Join(host, entry.Name())
 		if _, taken := m[path]; taken {
@@ -181,36 +185,38 @@ func (m mounts) rebuild(dir string) {
 		}
 		if target, err := os.Readlink(source); err == nil {
 			m[path] = mount{mountLink, target}
-		} else if entry.Type() != fs.ModeSocket && tree.Exists(source) { // a dead network mount is not
+		} else if entry.Type() != fs.ModeSocket && tree.Exists(source) { // Exists is false for a broken network mount
 			m[path] = mount{mountReadOnly, source}
 		}
 	}
 }
 
-// makeRoom gives each mount a place to be, and drops those that have nothing to do.
-func (m mounts) makeRoom(r *ruling) {
-	m.dropIdleCovers(r) // or a mount inside one would count on it for its place
+// makeMountPoints makes sure that each mount point can exist, and drops the mounts that would have no effect.
+func (m mounts) makeMountPoints(r *resolvedPolicy) {
+	m.dropNeedlessHiding(r) // first, so that no mount relies on one of these for its mount point
 	for _, path := range m.paths() {
 		if kind := m[path].kind; kind != mountHidden && path != "/" {
-			m.makeRoomFor(r, path, kind)
+			m.makeMountPoint(r, path, kind)
 		}
 	}
-	m.dropIdleCovers(r)
+	m.dropNeedlessHiding(r)
 }
 
-func (m mounts) dropIdleCovers(r *ruling) {
+// dropNeedlessHiding drops the hiding mounts whose path is missing or is reached through a link.
+func (m mounts) dropNeedlessHiding(r *resolvedPolicy) {
 	for _, path := range m.paths() {
-		if _, host := m.behind(path); m[path].kind == mountHidden && (!tree.Exists(host) || r.realPath(host) != host) {
+		_, host := m.enclosing(path)
+		if m[path].kind == mountHidden && (!tree.Exists(host) || RealPath(host) != host) {
 			delete(m, path)
 		}
 	}
 }
 
-func (m mounts) makeRoomFor(r *ruling, path string, kind mountKind) {
+func (m mounts) makeMountPoint(r *resolvedPolicy, path string, kind mountKind) {
 	dir := filepath.Dir(path)
-	parent, host := m.behind(path)
+	parent, host := m.enclosing(path)
 	switch {
-	case host != "" && r.realPath(host) != host:
+	case host != "" && RealPath(host) != host:
 		delete(m, path) // bwrap would follow a link that a call left in its copy
 		return
 	case parent.kind == mountReadOnly && (!tree.Exists(host) || kind == mountPrivate):
@@ -219,8 +225,8 @@ func (m mounts) makeRoomFor(r *ruling, path string, kind mountKind) {
 		}
 		m.rebuild(dir)
 	}
-	// A CLI replaces its state file by rename, so the folder of a private file must be writable.
-	if at := deepest(m, filepath.Dir(path)); kind == mountPrivate && m[at].kind == mountSealed {
-		m[at] = mount{kind: mountBlank}
+	// A CLI replaces its state file by a rename, so the folder of a private file must be writable.
+	if at := deepest(m, filepath.Dir(path)); kind == mountPrivate && m[at].kind == mountEmpty {
+		m[at] = mount{kind: mountTemp}
 	}
 }

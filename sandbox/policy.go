@@ -2,14 +2,17 @@ package sandbox
 
 import (
 	"cmp"
+	"net/url"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"conduct/internal/tree"
 )
 
-// Policy says what a process may read, write and reach. The disk is readable and unwritable but for the
-// paths named here. Where paths nest, the deepest rule wins, so Read and Write open things inside a hidden
-// folder. Paths are absolute, may pass through links, and need not exist.
+// Policy says what a process may read, write and reach. Except for the paths named here, the disk is readable and not
+// writable. Where paths nest, the deepest rule wins, so Read and Write can allow a path inside a hidden folder. Paths
+// are absolute, may pass through links, and need not exist.
 type Policy struct {
 	Level Level
 
@@ -21,27 +24,29 @@ type Policy struct {
 
 	// Home is the folder whose well-known secrets are hidden. By default it is the user's.
 	Home string
-	// Write and Read are opened even inside a hidden folder. A path in both Hide and one of them is open.
+	// Write and Read are allowed even inside a hidden folder. A path that is both in Hide and in one of them is
+	// allowed.
 	Write, Read []string
 	// Hide adds to the user's well-known secrets, such as ~/.ssh, which are always hidden.
 	Hide []string
-	// Settings lie inside Write yet must not change. Where the level cannot stop a change, it is reported
-	// in [Exit.Tampered].
+	// Settings are inside Write but must not change. If the level cannot prevent a change, it is reported in
+	// [Exit.Tampered].
 	Settings []string
-	// Private paths are replaced, under bubblewrap, by a version that ends with the call: a copy of a
-	// file, or an empty folder. Other levels leave them to the rules above. A missing path here or in
-	// Settings is taken for a file if its name has an extension.
+	// Under bubblewrap, each Private path is replaced by a copy of the file or by an empty folder, which is discarded
+	// after the call. At other levels the rules above apply to them. A missing path here or in Settings is treated as a
+	// file if its name has an extension.
 	Private []string
 	// Scratch is the call's own writable temporary folder, and its TMPDIR.
 	Scratch string
-	// Env is set on top of the process's environment: where a throwaway copy's tools keep their caches.
+	// Env is added to the environment of the process, for example to tell a throwaway copy's tools where their caches
+	// are.
 	Env []string
 
-	// NoNetwork leaves the process only a loopback of its own, where [Level.ClosesNetwork].
+	// NoNetwork leaves the process only its own loopback interface, at a level that [Level.ClosesNetwork].
 	NoNetwork bool
 	// Forward is a loopback host:port that stays reachable despite NoNetwork.
 	Forward string
-	// SessionBus leaves the desktop's bus open, for a CLI that keeps its login in the keyring.
+	// SessionBus allows the desktop's session bus, for a CLI that keeps its login in the keyring.
 	SessionBus bool
 }
 
@@ -53,7 +58,8 @@ func (p Policy) WorkDir() string {
 	return p.Dir
 }
 
-// mountsAtProject is false for a project that holds the home folder, which the copy cannot stand in for.
+// mountsAtProject reports whether Dir is mounted at the project's path. It is not if the project contains the home
+// folder, because the copy cannot replace that.
 func (p Policy) mountsAtProject() bool {
 	if p.Level != Bubblewrap || p.Dir == "" || p.Project == "" {
 		return false
@@ -62,3 +68,31 @@ func (p Policy) mountsAtProject() bool {
 }
 
 func (p Policy) home() string { return cmp.Or(p.Home, os.Getenv("HOME")) }
+
+const busVariable = "DBUS_SESSION_BUS_ADDRESS"
+
+// nameServices are the sockets that look up host and user names. A process that has the network may use them.
+var nameServices = []string{"/run/systemd/resolve", "/run/systemd/userdb", "/run/nscd", "/var/lib/sss/pipes"}
+
+// allowedSockets returns the host's sockets, and folders of them, that the policy allows.
+func (p Policy) allowedSockets() []string {
+	var paths []string
+	if !p.NoNetwork {
+		paths = append(paths, nameServices...)
+	}
+	if !p.SessionBus {
+		return paths
+	}
+	address := os.Getenv(busVariable)
+	if runtimeDir := os.Getenv("XDG_RUNTIME_DIR"); address == "" && runtimeDir != "" {
+		return append(paths, filepath.Join(runtimeDir, "bus"))
+	}
+	for part := range strings.FieldsFuncSeq(address, func(c rune) bool { return c == ',' || c == ';' }) {
+		if escaped, ok := strings.CutPrefix(strings.TrimPrefix(part, "unix:"), "path="); ok {
+			if path, err := url.PathUnescape(escaped); err == nil {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}

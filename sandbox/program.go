@@ -12,9 +12,9 @@ import (
 	"conduct/internal/tree"
 )
 
-// lookProgram finds name as the process's own shell would, except that a relative entry of PATH is skipped:
-// it would let the project supply the program.
-func lookProgram(name string, env []string) (string, error) {
+// findProgram finds name as a shell with this environment would. It skips relative entries of PATH, because they would
+// let the project supply the program.
+func findProgram(name string, env []string) (string, error) {
 	if strings.Contains(name, "/") {
 		return name, nil
 	}
@@ -32,10 +32,10 @@ func lookProgram(name string, env []string) (string, error) {
 	return "", fmt.Errorf("%w %s: %w", ErrStart, name, exec.ErrNotFound)
 }
 
-// openProgram keeps a program, its interpreter and the scripts in its arguments readable, even where they
+// allowProgram keeps a program, its interpreter and the scripts in its arguments readable, even where they
 // are installed inside a hidden folder.
-func (r *ruling) openProgram(path string, args, env []string) {
-	r.openExecutable(path, env)
+func (r *resolvedPolicy) allowProgram(path string, args, env []string) {
+	r.allowExecutable(path, env)
 	for i, arg := range args {
 		if i > 0 && args[i-1] == "-c" {
 			continue // a shell line, which a model may have written
@@ -46,18 +46,18 @@ func (r *ruling) openProgram(path string, args, env []string) {
 		if !filepath.IsAbs(arg) {
 			continue
 		}
-		// A project can choose some arguments, such as the model's name, so naming a file is not enough
-		// to get at a withheld one.
-		if resolved := r.realPath(arg); r.at(resolved) != hidden || isScript(resolved) || r.inCopy(resolved) {
-			r.openExecutable(arg, env)
+		// A project can choose some arguments, such as the model's name. So an argument that names a withheld file is
+		// not enough to make that file readable.
+		if resolved := RealPath(arg); r.accessAt(resolved) != hidden || isScript(resolved) || r.inCopy(resolved) {
+			r.allowExecutable(arg, env)
 		}
 	}
 }
 
-func (r *ruling) openExecutable(path string, env []string) {
+func (r *resolvedPolicy) allowExecutable(path string, env []string) {
 	const maxInterpreters = 4
 	for range maxInterpreters {
-		if !filepath.IsAbs(path) || !r.openInstalled(path) {
+		if !filepath.IsAbs(path) || !r.allowInstalled(path) {
 			return
 		}
 		words := interpreter(path)
@@ -67,7 +67,7 @@ func (r *ruling) openExecutable(path string, env []string) {
 		path = words[0]
 		if filepath.Base(path) == "env" {
 			if i := slices.IndexFunc(words[1:], isCommandWord); i >= 0 {
-				path, _ = lookProgram(words[1+i], env)
+				path, _ = findProgram(words[1+i], env)
 			}
 		}
 	}
@@ -75,10 +75,11 @@ func (r *ruling) openExecutable(path string, env []string) {
 
 func isCommandWord(word string) bool { return word[0] != '-' && !strings.Contains(word, "=") }
 
-// openInstalled opens a file with the installation that it belongs to.
-func (r *ruling) openInstalled(path string) bool {
-	resolved, links := r.followLinks(path)
-	if _, ok := r.follow(path); !ok || !tree.Exists(resolved) {
+// allowInstalled makes a file readable, with the installation that it belongs to. It reports whether path is such a
+// file.
+func (r *resolvedPolicy) allowInstalled(path string) bool {
+	resolved, links := followLinks(path)
+	if _, ok := r.followSafely(path); !ok || !tree.Exists(resolved) {
 		return false
 	}
 	r.program = append(r.program, resolved)
@@ -86,10 +87,10 @@ func (r *ruling) openInstalled(path string) bool {
 		return false
 	}
 	for _, file := range append(links, resolved) {
-		if r.at(file) != hidden {
+		if r.accessAt(file) != hidden {
 			continue
 		}
-		if root := installRoot(file, r.governing(file)); root != "" && !r.inCopy(root) {
+		if root := installRoot(file, r.ruleFor(file)); root != "" && !r.inCopy(root) {
 			r.byPath[root] = readable
 		} else if file == resolved && (!r.mountsAtProject() || !r.inCopy(file)) {
 			r.byPath[file] = readable
@@ -111,9 +112,9 @@ func installRoot(file, within string) string {
 	return root
 }
 
-// inCopy reports whether a real path is of the project and was not withheld.
-func (r *ruling) inCopy(path string) bool {
-	project := r.realPath(r.Project)
+// inCopy reports whether a real path is in the project and was not withheld from the copy.
+func (r *resolvedPolicy) inCopy(path string) bool {
+	project := RealPath(r.Project)
 	return r.Dir != "" && tree.IsBeneath(path, project) && tree.Exists(filepath.Join(r.Dir, strings.TrimPrefix(path, project)))
 }
 

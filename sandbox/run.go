@@ -9,6 +9,8 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -26,15 +28,13 @@ const (
 // ErrStart is wrapped by the error of a process that never started.
 var ErrStart = errors.New("could not start")
 
-// Process is a program to run. Argv[0] is looked up in the PATH of Env, which is its whole environment.
+// Process is a program to run. Env is its whole environment, and Argv[0] is looked up in the PATH of Env.
 type Process struct {
 	Argv, Env      []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	// TTY makes stdout a pseudo-terminal.
 	TTY bool
-	// Standby, if set, is where the process runs, provided that it is still the sandbox that Run would build.
-	Standby *Standby
 }
 
 // Exit is how a process ended.
@@ -45,82 +45,70 @@ type Exit struct {
 	Tampered []string
 }
 
-// Run runs a process under a policy, and returns when it and all that it started are gone. An exit, with
-// any code, is no error. If ctx ends first, or a write to Stdout or Stderr fails, the processes get SIGTERM
-// and soon after SIGKILL, and that error is returned.
+// maxLaunches limits how often Run tries to start one process. A launch fails if a path disappears between being
+// listed and being mounted, as sockets often do.
+const maxLaunches = 5
+
+// Run runs a process under a policy, and returns when it and all of its descendants have ended. A non-zero exit code
+// is not an error. If ctx ends first, or a write to Stdout or Stderr fails, the processes get SIGTERM and soon
+// afterwards SIGKILL, and that error is returned.
 func Run(ctx context.Context, policy Policy, process Process) (Exit, error) {
 	if err := ctx.Err(); err != nil {
 		return Exit{}, err
 	}
-	o, err := newOrder(policy, process)
+	if len(process.Argv) == 0 {
+		return Exit{}, fmt.Errorf("%w an empty command", ErrStart)
+	}
+	env := policy.environment(process.Env)
+	path, err := findProgram(process.Argv[0], env)
 	if err != nil {
 		return Exit{}, err
 	}
-	mayGraft := true
-	for tries, covered := 1, []string(nil); ; tries++ {
-		l := &launch{order: o, sockets: covered, mayGraft: mayGraft}
-		exit, err := l.once(ctx, policy, process)
-		covered = l.sockets
-		switch {
-		case tries == maxLaunches:
-			return exit, err
-		case l.lostMount, l.stoodBy && errors.Is(err, ErrStart):
-		case l.order.Graft != nil && errors.Is(err, ErrStart):
-			mayGraft = false // a setuid bwrap, or a security module, does not let the keeper mount
-		default:
+	request := execRequest{Path: path, Argv: process.Argv, Env: env, Dir: cmp.Or(policy.WorkDir(), "/"), TTY: process.TTY}
+	var sockets []string
+	for launches := 1; ; launches++ {
+		l := &launch{request: request, sockets: sockets}
+		exit, err := l.prepareAndRun(ctx, policy, process)
+		if !l.mountFailed || launches == maxLaunches {
 			return exit, err
 		}
+		sockets = l.sockets
 	}
 }
 
-func newOrder(policy Policy, process Process) (order, error) {
-	if len(process.Argv) == 0 {
-		return order{}, fmt.Errorf("%w an empty command", ErrStart)
-	}
-	env := policy.environment(process.Env)
-	path, err := lookProgram(process.Argv[0], env)
-	return order{Path: path, Argv: process.Argv, Env: env, Dir: cmp.Or(policy.WorkDir(), "/"), TTY: process.TTY}, err
+// launch is one attempt to start the supervisor. The level's back end adds what that level needs.
+type launch struct {
+	// argv is the command line that starts the supervisor.
+	argv     []string
+	request  execRequest
+	files    []*os.File
+	cleanups []func()
+	// ownPIDNamespace is set if the process ids that the supervisor sees are not those of the host.
+	ownPIDNamespace bool
+	// sockets are the host's sockets that this launch hides.
+	sockets []string
+	// mountFailed is set if bwrap could not make a mount.
+	mountFailed bool
 }
 
-// maxLaunches allows for things that vanish between being listed and being mounted, as sockets often do.
-const maxLaunches = 5
-
-func (l *launch) once(ctx context.Context, policy Policy, process Process) (Exit, error) {
+func (l *launch) prepareAndRun(ctx context.Context, policy Policy, process Process) (Exit, error) {
 	defer l.cleanUp()
 	if err := l.prepare(policy); err != nil {
 		return Exit{}, startError(process, err)
 	}
-	changed := policy.watchSettings()
+	changedSettings := policy.watchSettings()
 	code, err := l.run(ctx, process)
-	return Exit{Code: code, Tampered: changed()}, err
+	return Exit{Code: code, Tampered: changedSettings()}, err
 }
 
 func startError(process Process, err error) error {
 	return fmt.Errorf("%w %s: %w", ErrStart, process.Argv[0], err)
 }
 
-// launch is how one keeper is started. A back end adds to it what its level needs.
-type launch struct {
-	argv     []string
-	order    order
-	files    []*os.File
-	cleanups []func()
-	// ownNamespace is set where the keeper numbers its processes apart from the host.
-	ownNamespace bool
-	// sockets are the host's sockets that were covered, and lostMount is set if bwrap could not make a mount.
-	sockets   []string
-	lostMount bool
-	// mayGraft lets the keeper make some of the mounts.
-	mayGraft bool
-	// ground identifies the files that the mounts were made of, and stoodBy is set if a [Standby] had them made.
-	ground  string
-	stoodBy bool
-}
-
-// pass has the keeper inherit a file, which the launch then owns.
-func (l *launch) pass(file *os.File) descriptor {
+// passFile makes the supervisor inherit a file, and returns its number there. The launch closes the file.
+func (l *launch) passFile(file *os.File) descriptor {
 	l.files = append(l.files, file)
-	return descriptor(lineFD + len(l.files))
+	return descriptor(controlFD + len(l.files))
 }
 
 func (l *launch) cleanUp() {
@@ -149,14 +137,15 @@ func (l *launch) prepare(policy Policy) error {
 	if policy.Level == CopyOnly {
 		return nil
 	}
-	r := policy.ruling()
-	r.openProgram(l.order.Path, l.order.Argv[1:], l.order.Env)
+	r := policy.resolve()
+	r.allowProgram(l.request.Path, l.request.Argv[1:], l.request.Env)
 	switch policy.Level {
 	case Bubblewrap:
-		if r.at(r.realPath(self)) == hidden {
-			r.open(self, readable)
+		// At this level the supervisor is inside the sandbox too, so its executable must be visible there.
+		if r.accessAt(RealPath(self)) == hidden {
+			r.allow(self, readable)
 		}
-		r.openInstalled(self)
+		r.allowInstalled(self)
 		return l.bubblewrap(r)
 	case Landlock:
 		return l.landlock(r)
@@ -168,58 +157,115 @@ func (l *launch) prepare(policy Policy) error {
 	}
 }
 
-func (l *launch) run(ctx context.Context, process Process) (code int, err error) {
-	k := process.Standby.take(l, process.wiring())
-	if l.stoodBy = k != nil; k == nil {
-		if k, err = l.startKeeper(process.wiring()); err != nil {
-			return 0, startError(process, err)
-		}
+// run runs the prepared launch, and returns the exit code of the process.
+func (l *launch) run(parent context.Context, process Process) (int, error) {
+	ctx, cancel := context.WithCancel(parent)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, l.argv[0], l.argv[1:]...)
+	cmd.Dir = "/"
+	cmd.Env = []string{}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // only conduct itself gets Ctrl-C
+	cmd.WaitDelay = gracePeriod + killTimeout
+	gate := newStartGate()
+	stdout, stderr := process.attachStreams(cmd, gate, cancel)
+
+	code, startErr := l.startAndWait(cmd, gate)
+	if err := cmp.Or(stdout.err, stderr.err, parent.Err()); err != nil {
+		return code, err
 	}
-	defer context.AfterFunc(ctx, k.end)()
-	code, started, err := l.converse(k.line, func() { k.settle(&process) })
-	k.await()
-	complaint := k.stderr.head.String()
-	switch {
-	case k.stdout.err != nil || k.stderr.err != nil:
-		return code, cmp.Or(k.stdout.err, k.stderr.err)
-	case ctx.Err() != nil:
-		return code, ctx.Err()
-	case !started && complaint != "":
-		l.lostMount = strings.HasPrefix(complaint, "bwrap: Can't")
-		return code, startError(process, errors.New(complaint))
-	case !started:
-		return code, startError(process, err)
+	if startErr == nil {
+		return code, nil
 	}
-	return code, nil
+	// If bwrap or the supervisor printed a reason, it says more than the broken connection does.
+	if printed := stderr.head.String(); printed != "" {
+		l.mountFailed = strings.HasPrefix(printed, "bwrap: Can't")
+		startErr = errors.New(printed)
+	}
+	return code, startError(process, startErr)
 }
 
-// converse gives the keeper its order, and stays with it to the end. The error says why the process did not start.
-func (l *launch) converse(line *net.UnixConn, onStart func()) (code int, started bool, err error) {
-	if err := gob.NewEncoder(line).Encode(l.order); err != nil {
-		return 0, false, err
-	}
-	if l.order.Forward != "" {
-		listener, err := receiveListener(line)
+// startAndWait starts the supervisor, and waits until it has ended and its output has been copied. It returns an error
+// only if the process did not start.
+func (l *launch) startAndWait(cmd *exec.Cmd, gate *startGate) (code int, err error) {
+	if l.request.TTY {
+		finish, err := attachTerminal(cmd)
 		if err != nil {
-			return 0, false, errors.Join(err, line.CloseWrite())
+			return 0, fmt.Errorf("opening a terminal: %w", err)
 		}
-		defer forward(listener, l.order.Forward)()
+		defer finish()
 	}
-	var first, last notice
-	notices := gob.NewDecoder(line)
-	if err := notices.Decode(&first); err != nil {
-		return 0, false, fmt.Errorf("its keeper ended: %w", err)
+	control, supervisorEnd, err := newControlSocket()
+	if err != nil {
+		return 0, fmt.Errorf("creating the supervisor's socket: %w", err)
 	}
-	if first.Failure != "" {
-		return 0, false, errors.New(first.Failure)
+	defer control.Close()
+	cmd.ExtraFiles = append([]*os.File{supervisorEnd}, l.files...)
+	cmd.Cancel = control.CloseWrite
+
+	runtime.LockOSThread() // bwrap is killed when the thread that started it ends
+	defer runtime.UnlockOSThread()
+	err = cmd.Start()
+	supervisorEnd.Close()
+	if err != nil {
+		return 0, err
 	}
-	onStart()
-	if notices.Decode(&last) != nil {
-		// The keeper was killed. With a namespace all went with it, and the id means nothing here.
-		if !l.ownNamespace {
-			_ = signalGroup(first.PID, syscall.SIGKILL)
+	code, err = l.exchange(control, gate)
+	gate.release(false) // this has no effect if the process has started
+	_ = cmd.Wait()      // the supervisor has already reported how the process ended
+	return code, err
+}
+
+// exchange sends the request to the supervisor, and reads its replies until the process has ended. It returns an error
+// only if the process did not start.
+func (l *launch) exchange(control *net.UnixConn, gate *startGate) (code int, err error) {
+	if err := gob.NewEncoder(control).Encode(l.request); err != nil {
+		return 0, err
+	}
+	if l.request.Forward != "" {
+		listener, err := receiveListener(control)
+		if err != nil {
+			_ = control.CloseWrite() // this tells the supervisor to stop, if it still runs
+			return 0, err
 		}
-		return 128 + int(syscall.SIGKILL), true, nil
+		stopForwarding := forward(listener, l.request.Forward)
+		defer stopForwarding()
 	}
-	return last.Code, true, nil
+	var started, ended execStatus
+	statuses := gob.NewDecoder(control)
+	if err := statuses.Decode(&started); err != nil {
+		return 0, fmt.Errorf("its supervisor ended: %w", err)
+	}
+	if started.Failure != "" {
+		return 0, errors.New(started.Failure)
+	}
+	gate.release(true)
+	if statuses.Decode(&ended) != nil {
+		// The supervisor was killed. In a PID namespace its descendants died with it, and started.PID is not an id of the host.
+		if !l.ownPIDNamespace {
+			_ = signalGroup(started.PID, syscall.SIGKILL)
+		}
+		return killedExitCode, nil
+	}
+	return ended.Code, nil
+}
+
+// newControlSocket returns the two ends of the connection between conduct and a supervisor.
+func newControlSocket() (ownEnd *net.UnixConn, supervisorEnd *os.File, err error) {
+	syscall.ForkLock.RLock() // a call that starts at the same time must not inherit the socket
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(fds[0])
+		syscall.CloseOnExec(fds[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, nil, err
+	}
+	supervisorEnd = os.NewFile(uintptr(fds[1]), "control")
+	ownEnd, err = unixConn(os.NewFile(uintptr(fds[0]), "control"))
+	if err != nil {
+		supervisorEnd.Close()
+		return nil, nil, err
+	}
+	return ownEnd, supervisorEnd, nil
 }

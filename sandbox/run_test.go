@@ -18,16 +18,16 @@ import (
 )
 
 func TestRunReportsHowAProcessEnded(t *testing.T) {
-	atLevels(t, Levels(), func(t *testing.T, s *scene) {
+	atLevels(t, Levels(), func(t *testing.T, s *scenario) {
 		for line, want := range map[string]int{"exit 0": 0, "exit 7": 7, "kill -KILL $$": 137} {
 			if _, exit := s.run("sh", "-c", line); exit.Code != want {
 				t.Errorf("%s: code %d, want %d", line, exit.Code, want)
 			}
 		}
 		if s.Level == Seatbelt {
-			return // there it is sandbox-exec that starts
+			return // at this level the program that Run starts is sandbox-exec
 		}
-		for _, program := range []string{"no-such-program", s.put(s.home+"/broken", "#!/no/such/interpreter\n")} {
+		for _, program := range []string{"no-such-program", s.write(s.home+"/broken", "#!/no/such/interpreter\n")} {
 			if _, err := Run(t.Context(), s.Policy, Process{Argv: []string{program}}); !errors.Is(err, ErrStart) {
 				t.Errorf("%s: %v", program, err)
 			}
@@ -35,8 +35,8 @@ func TestRunReportsHowAProcessEnded(t *testing.T) {
 	})
 }
 
-func TestRunCarriesTheStreams(t *testing.T) {
-	atLevels(t, Levels(), func(t *testing.T, s *scene) {
+func TestRunConnectsTheStreams(t *testing.T) {
+	atLevels(t, Levels(), func(t *testing.T, s *scenario) {
 		input := strings.Repeat("line\n", 100_000)
 		for line, tty := range map[string]bool{"test -t 1 && cat": true, "test ! -t 1 && cat >/dev/stdout": false} {
 			var out bytes.Buffer
@@ -58,7 +58,7 @@ func TestRunCarriesTheStreams(t *testing.T) {
 }
 
 func TestCancellingSendsTermFirst(t *testing.T) {
-	atLevels(t, Levels(), func(t *testing.T, s *scene) {
+	atLevels(t, Levels(), func(t *testing.T, s *scenario) {
 		ctx, cancel := context.WithCancel(t.Context())
 		line := `trap 'exit 9' TERM; echo; while :; do sleep 1 & wait; done`
 		exit, err := Run(ctx, s.Policy, Process{Argv: []string{"sh", "-c", line}, Stdout: &onFirstWrite{do: cancel}})
@@ -69,15 +69,15 @@ func TestCancellingSendsTermFirst(t *testing.T) {
 }
 
 func TestTheEnvironmentHoldsOnlyWhatWasAsked(t *testing.T) {
-	atLevels(t, kernelLevels, func(t *testing.T, s *scene) {
+	atLevels(t, kernelLevels, func(t *testing.T, s *scenario) {
 		for _, name := range []string{"ACME_API_KEY", "CARGO_REGISTRY_TOKEN", "SSH_AUTH_SOCK", "https_proxy", busVariable, "LC_TIME"} {
 			t.Setenv(name, "canary")
 		}
 		s.env = BaseEnv()
-		s.prints("LC_TIME=canary\nhttps_proxy=canary", "sh", "-c", "env | grep canary | LC_ALL=C sort")
+		s.wantOutput("LC_TIME=canary\nhttps_proxy=canary", "sh", "-c", "env | grep canary | LC_ALL=C sort")
 		s.NoNetwork = true
-		s.prints("LC_TIME=canary", "sh", "-c", "env | grep canary")
-		s.prints(s.Scratch, "printenv", "TMPDIR")
+		s.wantOutput("LC_TIME=canary", "sh", "-c", "env | grep canary")
+		s.wantOutput(s.Scratch, "printenv", "TMPDIR")
 	})
 }
 
@@ -92,8 +92,9 @@ func listen(t testing.TB, network, address string) net.Listener {
 }
 
 func TestOnlyTheForwardCrossesAClosedNetwork(t *testing.T) {
-	atLevels(t, []Level{Bubblewrap, Seatbelt}, func(t *testing.T, s *scene) {
-		server, stranger := listen(t, "tcp", "127.0.0.1:0"), listen(t, "tcp", "127.0.0.1:0").Addr().String()
+	atLevels(t, []Level{Bubblewrap, Seatbelt}, func(t *testing.T, s *scenario) {
+		server := listen(t, "tcp", "127.0.0.1:0")
+		otherServer := listen(t, "tcp", "127.0.0.1:0").Addr().String()
 		go func() {
 			if conn, err := server.Accept(); err == nil {
 				request := make([]byte, 4)
@@ -102,11 +103,12 @@ func TestOnlyTheForwardCrossesAClosedNetwork(t *testing.T) {
 				conn.Close()
 			}
 		}()
-		s.can(TryDial, stranger)
+		s.can(TryDial, otherServer)
 		_, port, _ := net.SplitHostPort(server.Addr().String())
-		s.NoNetwork, s.Forward = true, "localhost:"+port
-		s.prints("got ping", "bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/"+port+"; printf ping >&3; cat <&3")
-		s.cannot(TryDial, stranger)
+		s.NoNetwork = true
+		s.Forward = "localhost:" + port
+		s.wantOutput("got ping", "bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/"+port+"; printf ping >&3; cat <&3")
+		s.cannot(TryDial, otherServer)
 	})
 }
 
@@ -121,7 +123,7 @@ func TestAForwardMustBeLoopback(t *testing.T) {
 	}
 }
 
-func TestSignalGroupRefusesWideTargets(t *testing.T) {
+func TestSignalGroupRefusesSpecialIDsAndItsOwnGroup(t *testing.T) {
 	for _, group := range []int{-1, 0, 1, syscall.Getpgrp()} {
 		if err := signalGroup(group, 0); err == nil || !strings.Contains(err.Error(), "refusing") {
 			t.Errorf("group %d: %v", group, err)
@@ -145,7 +147,7 @@ func TestChoose(t *testing.T) {
 	}
 }
 
-func TestEachCauseOfABlockedBubblewrapHasItsCure(t *testing.T) {
+func TestEachCauseOfABlockedBubblewrapHasItsHint(t *testing.T) {
 	for setting, want := range map[string]string{
 		"kernel/apparmor_restrict_unprivileged_userns=1": "apparmor_parser",
 		"kernel/unprivileged_userns_clone=0":             "sysctl kernel.unprivileged_userns_clone=1",
@@ -172,12 +174,12 @@ func BenchmarkRun(b *testing.B) {
 	for _, level := range Levels() {
 		for _, entries := range []int{10, 40, 100} {
 			b.Run(fmt.Sprintf("%s/home=%d", level, entries), func(b *testing.B) {
-				s := newScene(b, level, usualLayout)
-				s.Settings = []string{s.put(s.home+"/.own/settings.json", "{}"), s.home + "/.own/hooks"}
-				s.Private = []string{s.put(s.home+"/.own.json", "{}")}
+				s := newScenario(b, level, defaultLayout)
+				s.Settings = []string{s.write(s.home+"/.own/settings.json", "{}"), s.home + "/.own/hooks"}
+				s.Private = []string{s.write(s.home+"/.own.json", "{}")}
 				have, _ := os.ReadDir(s.home)
 				for i := len(have); i < entries; i++ {
-					s.put(fmt.Sprintf("%s/entry%d/file", s.home, i), "")
+					s.write(fmt.Sprintf("%s/entry%d/file", s.home, i), "")
 				}
 				for b.Loop() {
 					s.run("true")

@@ -9,19 +9,19 @@ import (
 	"conduct/internal/tree"
 )
 
-// seatbelt puts the process, and not its keeper, under sandbox-exec.
-func (l *launch) seatbelt(r *ruling) {
+// seatbelt runs the process, but not its supervisor, under sandbox-exec.
+func (l *launch) seatbelt(r *resolvedPolicy) {
 	const sandboxExec = "/usr/bin/sandbox-exec"
 	if home := r.home(); home != "" && !r.NoNetwork {
-		r.open(filepath.Join(home, "Library/Keychains"), writable) // where a CLI refreshes its login
+		r.allow(filepath.Join(home, "Library/Keychains"), writable) // where a CLI refreshes its login
 	}
-	l.order.Argv = append([]string{sandboxExec, "-p", r.seatbeltProfile(), l.order.Path}, l.order.Argv[1:]...)
-	l.order.Path = sandboxExec
+	l.request.Argv = append([]string{sandboxExec, "-p", r.seatbeltProfile(), l.request.Path}, l.request.Argv[1:]...)
+	l.request.Path = sandboxExec
 }
 
-// The profile allows by default, since a list of what CLIs need of macOS would go stale. Of two rules for
-// one operation the later wins. Only the data of hidden files is denied: resolving a path reads the
-// metadata of each folder above it.
+// seatbeltPreamble allows everything by default, because a list of what CLIs need from macOS would soon be out of date.
+// Of two rules for one operation, the later one wins. Only the data of hidden files is denied, because resolving a path
+// reads the metadata of each folder above it.
 const seatbeltPreamble = `(version 1)
 (allow default)
 (deny appleevent-send lsopen job-creation)
@@ -33,7 +33,7 @@ const seatbeltPreamble = `(version 1)
   (subpath "/dev/fd") (regex #"^/dev/ttys[0-9]+$") (regex #"^/private/var/folders/[^/]+/[^/]+/C/mds(/|$)"))
 `
 
-func (r *ruling) seatbeltProfile() string {
+func (r *resolvedPolicy) seatbeltProfile() string {
 	var profile strings.Builder
 	profile.WriteString(seatbeltPreamble)
 	rule := func(format, path string) {
@@ -49,10 +49,10 @@ func (r *ruling) seatbeltProfile() string {
 			rule("(allow file-read-data file-write* (subpath %s))", path)
 		}
 	}
-	for _, path := range r.frozen() {
+	for _, path := range r.protectedSettings() {
 		rule("(deny file-write* (subpath %s))", path)
-		for dir := filepath.Dir(path); tree.IsBeneath(dir, r.governing(path)) && dir != "/"; dir = filepath.Dir(dir) {
-			rule("(deny file-write-unlink (literal %s))", dir) // or the folder could be swapped
+		for dir := filepath.Dir(path); tree.IsBeneath(dir, r.ruleFor(path)) && dir != "/"; dir = filepath.Dir(dir) {
+			rule("(deny file-write-unlink (literal %s))", dir) // otherwise the whole folder could be replaced
 		}
 	}
 	if r.NoNetwork {

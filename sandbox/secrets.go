@@ -8,8 +8,8 @@ import (
 	"conduct/internal/tree"
 )
 
-// homeSecrets are hidden from every confined process. The shell's files are among them because keys are
-// exported there, and a login shell would hand them to every vendor.
+// homeSecrets are hidden from every confined process. They include the shell's start-up files, because users export
+// keys there, and a login shell would pass those keys to every vendor.
 const homeSecrets = `.ssh,.gnupg,.aws,.azure,.kube,.docker,.oci,.terraform.d,.vault-token,.password-store,
 	.netrc,.npmrc,.pypirc,.pgpass,.my.cnf,.env,.git-credentials,.gem/credentials,
 	.cargo/credentials,.cargo/credentials.toml,.cache/huggingface/token,.local/share/keyrings,.Xauthority,

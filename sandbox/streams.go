@@ -13,76 +13,79 @@ import (
 	"golang.org/x/term"
 )
 
-// wiring is what must be known of a process's streams before its keeper starts.
-type wiring struct {
-	tty, stdin bool
-	// merged has both outputs share a pipe, which keeps their order.
-	merged bool
-}
-
-func (p Process) wiring() wiring {
-	merged := p.Stdout != nil && reflect.ValueOf(p.Stdout).Comparable() && p.Stdout == p.Stderr
-	return wiring{tty: p.TTY, stdin: p.Stdin != nil, merged: merged}
-}
-
-// streams stand between a keeper and the caller's streams. Those stay untouched until the process has started, so
-// that a launch that fails can be made again.
-type streams struct {
-	once    sync.Once
-	settled chan struct{}
-
-	stdin          io.Reader
-	stdout, stderr *drain
-}
-
-// attach gives cmd its streams. end is called if a write to the caller fails.
-func (w wiring) attach(cmd *exec.Cmd, end context.CancelFunc) *streams {
-	s := &streams{settled: make(chan struct{})}
-	s.stdout = &drain{settled: s.settled, end: end}
-	if s.stderr = s.stdout; !w.merged {
-		s.stderr = &drain{settled: s.settled, end: end}
+// attachStreams connects cmd to the streams of the process through the gate. cancel is called if a write to one of
+// them fails. If both outputs go to one writer they share one pipe, which keeps their order.
+func (p Process) attachStreams(cmd *exec.Cmd, gate *startGate, cancel context.CancelFunc) (stdout, stderr *gatedWriter) {
+	stdout = &gatedWriter{gate: gate, to: p.Stdout, cancel: cancel}
+	stderr = &gatedWriter{gate: gate, to: p.Stderr, cancel: cancel}
+	if p.Stdout != nil && reflect.ValueOf(p.Stdout).Comparable() && p.Stdout == p.Stderr {
+		stderr = stdout
 	}
-	if cmd.Stdout, cmd.Stderr = s.stdout, s.stderr; w.stdin {
-		cmd.Stdin = s
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	if p.Stdin != nil {
+		cmd.Stdin = gatedReader{gate: gate, from: p.Stdin}
 	}
-	return s
+	return stdout, stderr
 }
 
-// settle connects the streams to those of a process that has started, or with nil to nothing. The first call decides.
-func (s *streams) settle(started *Process) {
-	s.once.Do(func() {
-		if started != nil {
-			s.stdin, s.stdout.to, s.stderr.to = started.Stdin, started.Stdout, started.Stderr
-		}
-		close(s.settled)
+// startGate blocks reads and writes until it is known whether the process has started. A launch that fails therefore
+// leaves the caller's streams untouched, and can be repeated.
+type startGate struct {
+	once     sync.Once
+	released chan struct{}
+	started  bool
+}
+
+func newStartGate() *startGate { return &startGate{released: make(chan struct{})} }
+
+// release records whether the process has started. Only the first call has an effect.
+func (g *startGate) release(started bool) {
+	g.once.Do(func() {
+		g.started = started
+		close(g.released)
 	})
 }
 
-func (s *streams) Read(data []byte) (int, error) {
-	if <-s.settled; s.stdin == nil {
+// wait blocks until the gate is released, and reports whether the process has started.
+func (g *startGate) wait() bool {
+	<-g.released
+	return g.started
+}
+
+// gatedReader reads as empty if the process did not start.
+type gatedReader struct {
+	gate *startGate
+	from io.Reader
+}
+
+func (r gatedReader) Read(data []byte) (int, error) {
+	if !r.gate.wait() {
 		return 0, io.EOF
 	}
-	return s.stdin.Read(data)
+	return r.from.Read(data)
 }
 
-// drain passes output to a writer. When that fails it ends the call, and goes on reading so that no process
-// blocks. Being no *os.File, it also makes os/exec give the process a pipe rather than the caller's file.
-type drain struct {
-	settled <-chan struct{}
-	mu      sync.Mutex
-	to      io.Writer
-	end     context.CancelFunc
-	err     error
-	head    headBuffer
+// gatedWriter passes the output of a started process to the caller's writer. If a write fails, it cancels the call and
+// discards the rest, so that no process blocks. Because it is not an *os.File, os/exec gives the process a pipe and
+// never the caller's own file.
+type gatedWriter struct {
+	gate   *startGate
+	to     io.Writer
+	cancel context.CancelFunc
+
+	mu   sync.Mutex
+	err  error
+	head headBuffer
 }
 
-func (d *drain) Write(data []byte) (int, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	_, _ = d.head.Write(data)
-	if <-d.settled; d.to != nil && d.err == nil {
-		if _, d.err = d.to.Write(data); d.err != nil {
-			d.end()
+func (w *gatedWriter) Write(data []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, _ = w.head.Write(data)
+	if w.gate.wait() && w.to != nil && w.err == nil {
+		_, w.err = w.to.Write(data)
+		if w.err != nil {
+			w.cancel()
 		}
 	}
 	return len(data), nil
@@ -99,20 +102,21 @@ func (h *headBuffer) Write(data []byte) (int, error) {
 
 func (h *headBuffer) String() string { return strings.Join(strings.Fields(string(h.data)), " ") }
 
-// throughTerminal puts a pseudo-terminal between cmd and its Stdout. Call finish once cmd has ended.
-func throughTerminal(cmd *exec.Cmd) (finish func(), err error) {
+// attachTerminal puts a pseudo-terminal between cmd and its Stdout. Call finish after cmd has ended.
+func attachTerminal(cmd *exec.Cmd) (finish func(), err error) {
 	master, slave, err := pty.Open()
 	if err != nil {
 		return nil, err
 	}
-	// Raw and wide, so that an answer is neither given carriage returns nor wrapped.
+	// The terminal is raw and very wide, so that an answer gets no carriage returns and is not wrapped.
 	_, _ = term.MakeRaw(int(slave.Fd()))
 	_ = pty.Setsize(master, &pty.Winsize{Rows: 50, Cols: 10000})
-	to, copied := cmd.Stdout, make(chan struct{})
+	to := cmd.Stdout
 	cmd.Stdout = slave
+	copied := make(chan struct{})
 	go func() {
 		defer close(copied)
-		_, _ = io.Copy(to, master) // a terminal ends with EIO
+		_, _ = io.Copy(to, master) // reading a closed terminal fails with EIO, which is its normal end
 	}()
 	return func() {
 		slave.Close()

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,17 +11,19 @@ import (
 	"conduct/internal/tree"
 )
 
-// SweepIfKilled starts a process that removes the folder of a lock file if this process dies while it holds
-// the lock. Call dismiss before letting go of the lock.
-func SweepIfKilled(lockFile string) (dismiss func(), err error) {
+// SweepIfKilled starts a process that removes the folder of a lock file if the current process dies while it holds the
+// lock. Call stop before releasing the lock.
+func SweepIfKilled(lockFile string) (stop func(), err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(self, SweepArg, lockFile)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setsid: true}
+	cmd.Dir = "/"
+	cmd.Env = []string{}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("starting the clean-up process: %w", err)
 	}
 	return func() {
 		_ = cmd.Process.Kill()
@@ -40,18 +43,20 @@ func Sweep(lockFile string) error {
 	}
 	held, _ := lock.Stat()
 	if current, err := os.Stat(lockFile); err != nil || !os.SameFile(held, current) {
-		return err // the folder is gone, or is another process's by now
+		return err // the folder was removed, or already belongs to another process
 	}
-	// The folder is moved aside first, so that whoever waits for the lock can start afresh.
+	// The folder is renamed first, so that a process that waits for the lock can create a new one.
 	dead := filepath.Dir(lockFile) + ".dead"
 	_ = tree.Remove(dead)
 	if err := os.Rename(filepath.Dir(lockFile), dead); err != nil {
 		return err
 	}
 	// The dead process's calls may still be writing there for a moment.
-	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
+	deadline := time.Now().Add(killTimeout)
+	for {
 		if err := tree.Remove(dead); err == nil || time.Now().After(deadline) {
 			return err
 		}
+		time.Sleep(100 * time.Millisecond)
 	}
 }

@@ -16,11 +16,11 @@ import (
 // Action is something that a confined process can try.
 type Action string
 
-// The actions. All but Dial take a path.
+// The actions. All except TryDial take a path.
 const (
 	TryRead     Action = "read"
 	TryList     Action = "list"
-	TryWrite    Action = "write" // after a chmod, so that file modes alone do not pass for a guarantee
+	TryWrite    Action = "write" // after a chmod, so that a file mode alone does not look like confinement
 	TryTruncate Action = "truncate"
 	TryDelete   Action = "delete"
 	TryReplace  Action = "replace"  // by rename, as CLIs save their logins
@@ -37,7 +37,7 @@ type Attempt struct {
 }
 
 // Try makes each attempt, in order, from one process under the policy. It returns why each failed, or ""
-// where it succeeded. The attempts are real, so aim them at decoys.
+// where it succeeded. The attempts are real, so use only decoys as targets.
 func Try(ctx context.Context, policy Policy, attempts ...Attempt) ([]string, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -68,14 +68,14 @@ func MakeAttempts() error {
 	}
 	failures := make([]string, len(attempts))
 	for i, attempt := range attempts {
-		if err := attempt.make(); err != nil {
+		if err := attempt.run(); err != nil {
 			failures[i] = err.Error()
 		}
 	}
 	return json.NewEncoder(os.Stdout).Encode(failures)
 }
 
-func (a Attempt) make() (err error) {
+func (a Attempt) run() (err error) {
 	switch path := a.Target; a.Action {
 	case TryRead:
 		_, err = os.ReadFile(path)
@@ -104,7 +104,7 @@ func (a Attempt) make() (err error) {
 	case TryDial:
 		err = connect("tcp", path)
 	default:
-		panic("unknown action " + a.Action) // an error would pass for a denial
+		panic("unknown action " + a.Action) // an error would look like a denial
 	}
 	return err
 }
@@ -134,7 +134,10 @@ func openLikeSQLite(path string) error {
 	}
 	defer file.Close()
 	lock := syscall.Flock_t{Type: syscall.F_WRLCK, Len: 1}
-	if err := errors.Join(syscall.FcntlFlock(file.Fd(), syscall.F_SETLK, &lock), file.Truncate(page)); err != nil {
+	if err := syscall.FcntlFlock(file.Fd(), syscall.F_SETLK, &lock); err != nil {
+		return err
+	}
+	if err := file.Truncate(page); err != nil {
 		return err
 	}
 	shared, err := syscall.Mmap(int(file.Fd()), 0, page, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED)

@@ -11,21 +11,24 @@ import (
 	"conduct/fixtures/lab"
 )
 
-// scene is a decoy user with one call under way.
-type scene struct {
+// scenario is a temporary home folder and project, filled with decoy files, and the policy of one call there.
+type scenario struct {
 	testing.TB
 	root, home, work string
 	Policy
 	env []string
 }
 
-// layout places a scene's folders: the last two are relative to a new folder in the first.
+// layout says where a scenario's folders are. home and project are relative to a new folder in base.
 type layout struct{ base, home, project string }
 
-var usualLayout = layout{"/var/tmp", "home", "home/src/project"}
+var defaultLayout = layout{"/var/tmp", "home", "home/src/project"}
 
-func newScene(t testing.TB, level Level, l layout) *scene {
+func newScenario(t testing.TB, level Level, l layout) *scenario {
 	t.Helper()
+	if _, isTest := t.(*testing.T); isTest && testing.Short() {
+		t.Skip("slow: starts sandboxes")
+	}
 	if err := level.Check(t.Context()); err != nil {
 		lab.Unavailable(t, "%v", err)
 	}
@@ -35,7 +38,7 @@ func newScene(t testing.TB, level Level, l layout) *scene {
 	}
 	t.Cleanup(func() { os.RemoveAll(root) })
 	root = RealPath(root)
-	s := &scene{TB: t, root: root, home: filepath.Join(root, l.home)}
+	s := &scenario{TB: t, root: root, home: filepath.Join(root, l.home)}
 	s.work = s.home + "/.cache/conduct/work"
 	t.Setenv("HOME", s.home)
 	s.env = []string{"HOME=" + s.home, "PATH=/usr/bin:/bin"}
@@ -47,22 +50,22 @@ func newScene(t testing.TB, level Level, l layout) *scene {
 		s.Dir + "/main", s.Project + "/main", s.Project + "/.env", s.Scratch + "/file", s.work + "/peer/prompt",
 		s.home + "/notes", s.home + "/.ssh/id", s.home + "/.own/login", s.home + "/.other/login", s.home + "/.other.json",
 	} {
-		s.put(path, "decoy\n")
+		s.write(path, "decoy\n")
 	}
 	return s
 }
 
-func atLevels(t *testing.T, levels []Level, test func(*testing.T, *scene)) {
+func atLevels(t *testing.T, levels []Level, test func(*testing.T, *scenario)) {
 	for _, level := range levels {
 		if slices.Contains(Levels(), level) {
-			t.Run(string(level), func(t *testing.T) { test(t, newScene(t, level, usualLayout)) })
+			t.Run(string(level), func(t *testing.T) { test(t, newScenario(t, level, defaultLayout)) })
 		}
 	}
 }
 
 var kernelLevels = []Level{Bubblewrap, Landlock, Seatbelt}
 
-func (s *scene) put(path, content string) string {
+func (s *scenario) write(path, content string) string {
 	s.Helper()
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		s.Fatal(err)
@@ -73,7 +76,7 @@ func (s *scene) put(path, content string) string {
 	return path
 }
 
-func (s *scene) link(path, target string) string {
+func (s *scenario) link(path, target string) string {
 	s.Helper()
 	_ = os.MkdirAll(filepath.Dir(path), 0o755)
 	if err := os.Symlink(target, path); err != nil {
@@ -82,7 +85,7 @@ func (s *scene) link(path, target string) string {
 	return path
 }
 
-func (s *scene) holds(path, want string) {
+func (s *scenario) wantFile(path, want string) {
 	s.Helper()
 	if got, err := os.ReadFile(path); string(got) != want {
 		s.Errorf("%s holds %q (%v), want %q", path, got, err, want)
@@ -90,7 +93,7 @@ func (s *scene) holds(path, want string) {
 }
 
 // run returns stdout and stderr together.
-func (s *scene) run(argv ...string) (string, Exit) {
+func (s *scenario) run(argv ...string) (string, Exit) {
 	s.Helper()
 	var out bytes.Buffer
 	exit, err := Run(s.Context(), s.Policy, Process{Argv: argv, Env: s.env, Stdout: &out, Stderr: &out})
@@ -100,21 +103,24 @@ func (s *scene) run(argv ...string) (string, Exit) {
 	return strings.TrimSpace(out.String()), exit
 }
 
-func (s *scene) prints(want string, argv ...string) {
+func (s *scenario) wantOutput(want string, argv ...string) {
 	s.Helper()
 	if got, _ := s.run(argv...); got != want {
 		s.Errorf("%q printed %q, want %q", argv, got, want)
 	}
 }
 
-func (s *scene) can(action Action, targets ...string) { s.Helper(); s.expect(true, action, targets) }
+func (s *scenario) can(action Action, targets ...string) {
+	s.Helper()
+	s.expect(true, action, targets)
+}
 
-func (s *scene) cannot(action Action, targets ...string) {
+func (s *scenario) cannot(action Action, targets ...string) {
 	s.Helper()
 	s.expect(false, action, targets)
 }
 
-func (s *scene) expect(success bool, action Action, targets []string) {
+func (s *scenario) expect(success bool, action Action, targets []string) {
 	s.Helper()
 	var attempts []Attempt
 	for _, target := range targets {
@@ -131,15 +137,19 @@ func (s *scene) expect(success bool, action Action, targets []string) {
 	}
 }
 
-// pausedAt runs a shell line that stops at its "read go", calls meanwhile, and returns the rest of its output.
-func (s *scene) pausedAt(line string, meanwhile func()) string {
+// runWithPause runs a shell line, and calls meanwhile while the line waits at its "read go". It returns the line's
+// output.
+func (s *scenario) runWithPause(line string, meanwhile func()) string {
 	s.Helper()
 	stdin, resume, err := os.Pipe()
 	if err != nil {
 		s.Fatal(err)
 	}
 	defer stdin.Close()
-	out := &onFirstWrite{do: func() { meanwhile(); resume.Close() }}
+	out := &onFirstWrite{do: func() {
+		meanwhile()
+		resume.Close()
+	}}
 	process := Process{Argv: []string{"sh", "-c", "echo; " + line}, Env: s.env, Stdin: stdin, Stdout: out}
 	if _, err := Run(s.Context(), s.Policy, process); err != nil {
 		s.Fatal(err)
