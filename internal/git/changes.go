@@ -12,8 +12,8 @@ import (
 	"conduct/internal/fault"
 )
 
-// Working lists the work tree as git add --all would stage it, repositories inside it too. A file that may
-// differ from the index has no ID: its content is on disk.
+// Working lists the work tree as git add --all would stage it, including the repositories inside it. A file that may
+// differ from the index has no ID, and its content is on disk.
 func (r Repo) Working(ctx context.Context) ([]Entry, error) {
 	entries, unmerged, err := r.index(ctx)
 	if err != nil {
@@ -27,7 +27,7 @@ func (r Repo) Working(ctx context.Context) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The mode is git's word where it gives one, since core.fileMode may tell it to disregard the disk's.
+	// The mode that git reports wins over the mode on disk, because core.fileMode may tell git to ignore the latter.
 	onDisk := map[string]Mode{}
 	for ; len(dirty) >= 2; dirty = dirty[2:] {
 		onDisk[dirty[1]] = Mode(strings.Fields(dirty[0])[1])
@@ -50,8 +50,8 @@ func (r Repo) Working(ctx context.Context) ([]Entry, error) {
 			if err != nil {
 				return nil, err
 			}
-			entries = append(entries, under(path, inner)...)
-		} else if info, err := Lstat(r.Dir, path); err == nil && ModeOf(info.Mode()) != "" && Inside(path) {
+			entries = append(entries, withPrefix(path, inner)...)
+		} else if info, err := Lstat(r.Dir, path); err == nil && ModeOf(info.Mode()) != "" && IsSafePath(path) {
 			if mode != Regular && mode != Executable || ModeOf(info.Mode()) == Symlink {
 				mode = ModeOf(info.Mode())
 			}
@@ -72,7 +72,8 @@ func (r Repo) Between(ctx context.Context, before, after []Entry, limits Limits)
 		for _, e := range entries {
 			pair := sides[e.Path]
 			pair[side] = e
-			if sides[e.Path] = pair; pair[0].ID == pair[1].ID && pair[0].Mode == pair[1].Mode {
+			sides[e.Path] = pair
+			if pair[0].ID == pair[1].ID && pair[0].Mode == pair[1].Mode {
 				delete(sides, e.Path)
 			}
 		}
@@ -88,12 +89,13 @@ func (r Repo) Between(ctx context.Context, before, after []Entry, limits Limits)
 			}
 		}
 	}
-	if err := Read(ctx, l.blobs, limits.File, func(i int, size int64, data []byte) error { return l.keep(l.into[i], size, bytes.Clone(data)) }); err != nil {
+	keepBlob := func(i int, size int64, data []byte) error { return l.keep(l.into[i], size, bytes.Clone(data)) }
+	if err := Read(ctx, l.blobs, limits.File, keepBlob); err != nil {
 		return nil, err
 	}
 	for i := range edits {
 		if e := sides[paths[i]][1]; e.Mode != "" && e.ID == "" {
-			if err := asStored(ctx, r.Dir, e, &edits[i]); err != nil {
+			if err := undoCheckout(ctx, r.Dir, e, &edits[i]); err != nil {
 				return nil, err
 			}
 		}
@@ -101,7 +103,7 @@ func (r Repo) Between(ctx context.Context, before, after []Entry, limits Limits)
 	return slices.DeleteFunc(edits, func(e Edit) bool { return e.Old.Equal(e.New) && !e.New.TooLarge }), nil
 }
 
-// loader reads files from disk at once, and gathers blobs to be read in one batch.
+// loader reads files on disk immediately, and collects blobs so that they can be read in one batch.
 type loader struct {
 	dir    string
 	limits Limits
@@ -111,12 +113,14 @@ type loader struct {
 }
 
 func (l *loader) load(e Entry, into *Content) error {
-	switch into.Mode = e.Mode; {
+	into.Mode = e.Mode
+	switch {
 	case e.Mode == "":
 	case e.Mode == Submodule:
 		into.Data = []byte(e.ID)
 	case e.ID != "":
-		l.blobs, l.into = append(l.blobs, e), append(l.into, into)
+		l.blobs = append(l.blobs, e)
+		l.into = append(l.into, into)
 	default:
 		info, err := Lstat(l.dir, e.Path)
 		if err != nil {
@@ -134,16 +138,19 @@ func (l *loader) load(e Entry, into *Content) error {
 }
 
 func (l *loader) keep(into *Content, size int64, data []byte) error {
-	into.Data, into.TooLarge = data, size > l.limits.File
-	if l.total += int64(len(data)); l.total > l.limits.Total {
+	into.Data = data
+	into.TooLarge = size > l.limits.File
+	l.total += int64(len(data))
+	if l.total > l.limits.Total {
 		return fault.Usage("the changed files hold more than %d bytes", l.limits.Total).
 			Hint("ignore what is generated, review the change in parts, or raise --max-attachment")
 	}
 	return nil
 }
 
-// asStored undoes what a checkout did to a file on disk, so that Git LFS and core.autocrlf are not taken for edits.
-func asStored(ctx context.Context, dir string, entry Entry, e *Edit) error {
+// undoCheckout reverses what a checkout did to a file on disk, so that Git LFS and core.autocrlf do not look like
+// edits.
+func undoCheckout(ctx context.Context, dir string, entry Entry, e *Edit) error {
 	if bytes.HasPrefix(e.Old.Data, []byte("version https://git-lfs.")) &&
 		bytes.Contains(e.Old.Data, fmt.Appendf(nil, "\noid sha256:%x\n", sha256.Sum256(e.New.Data))) {
 		e.New.Data = e.Old.Data
@@ -152,14 +159,18 @@ func asStored(ctx context.Context, dir string, entry Entry, e *Edit) error {
 	if e.New.Mode == Symlink || !bytes.Contains(e.New.Data, []byte("\r\n")) || bytes.Contains(e.Old.Data, []byte("\r")) {
 		return nil
 	}
-	repo, path := Repo{Dir: entry.Repo}, strings.TrimPrefix(dir+"/"+e.Path, entry.Repo+"/")
+	repo := Repo{Dir: entry.Repo}
+	path := strings.TrimPrefix(dir+"/"+e.Path, entry.Repo+"/")
 	stored, err := repo.Line(ctx, "hash-object", "--", path)
 	if err != nil {
 		return err
 	}
 	raw, err := repo.Line(ctx, "hash-object", "--no-filters", "--", path)
-	if err == nil && stored != raw {
+	if err != nil {
+		return err
+	}
+	if stored != raw {
 		e.New.Data = ToLF(e.New.Data)
 	}
-	return err
+	return nil
 }

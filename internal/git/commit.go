@@ -6,15 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"conduct/internal/lists"
 )
 
-// Paths gives the path of each edit.
+// Paths returns the path of each edit.
 func Paths(edits []Edit) []string {
-	paths := make([]string, len(edits))
-	for i, e := range edits {
-		paths[i] = e.Path
-	}
-	return paths
+	return lists.Map(edits, func(e Edit) string { return e.Path })
 }
 
 // Kind is "added", "deleted" or "changed".
@@ -28,7 +26,7 @@ func (e Edit) Kind() string {
 	return "changed"
 }
 
-// CanCommit says why a change to paths, made now, could not be committed alone.
+// CanCommit returns an error if a change to paths could not now be committed without other changes.
 func (r Repo) CanCommit(ctx context.Context, paths []string) error {
 	if _, ok := Root(ctx, r.Dir); !ok {
 		return fmt.Errorf("%s is not in a git repository", r.Dir)
@@ -38,10 +36,10 @@ func (r Repo) CanCommit(ctx context.Context, paths []string) error {
 	}
 	for _, head := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"} {
 		if _, ok := r.Commit(ctx, head); ok {
-			return errors.New("a merge, cherry-pick or revert is under way")
+			return errors.New("a merge, cherry-pick or revert is in progress")
 		}
 	}
-	// Filters are off here, so a file that one would encrypt or store elsewhere would be committed as it is.
+	// conduct runs no filters, so a file that a filter should encrypt or store elsewhere would be committed as it is.
 	attributes, err := r.Records(ctx, slices.Concat([]string{"check-attr", "-z", "filter", "--"}, paths)...)
 	if err != nil {
 		return err
@@ -51,30 +49,28 @@ func (r Repo) CanCommit(ctx context.Context, paths []string) error {
 			return fmt.Errorf("%q goes through the git filter %q, which conduct does not run", file[0], filter)
 		}
 	}
-	dirty, err := r.Records(ctx, slices.Concat([]string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--"}, literal(paths))...)
+	status := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--"}
+	dirty, err := r.Records(ctx, slices.Concat(status, literalPathspecs(paths))...)
 	if err != nil || len(dirty) == 0 {
 		return err
 	}
-	return fmt.Errorf("%q has uncommitted changes, which the commit would take in", dirty[0][len("XY "):])
+	return fmt.Errorf("%q has uncommitted changes, which the commit would include", dirty[0][len("XY "):])
 }
 
 // CommitOnly commits paths as they are on disk, and returns the commit's short id. Whatever else is staged stays staged.
 func (r Repo) CommitOnly(ctx context.Context, paths []string, message string) (string, error) {
-	if _, err := r.Run(ctx, slices.Concat([]string{"add", "--all", "--force", "--"}, literal(paths))...); err != nil {
+	if _, err := r.Run(ctx, slices.Concat([]string{"add", "--all", "--force", "--"}, literalPathspecs(paths))...); err != nil {
 		return "", err
 	}
-	commit := slices.Concat([]string{"commit", "--quiet", "--only", "--no-gpg-sign", "--cleanup=whitespace", "--file=-", "--"}, literal(paths))
+	commit := []string{"commit", "--quiet", "--only", "--no-gpg-sign", "--cleanup=whitespace", "--file=-", "--"}
+	commit = append(commit, literalPathspecs(paths)...)
 	if _, err := r.Feed(ctx, strings.NewReader(message), commit...); err != nil {
 		return "", err
 	}
 	return r.Line(ctx, "rev-parse", "--short", "HEAD")
 }
 
-// literal keeps a file's name from being read as a pattern.
-func literal(paths []string) []string {
-	specs := make([]string, len(paths))
-	for i, path := range paths {
-		specs[i] = ":(literal)" + path
-	}
-	return specs
+// literalPathspecs stops git from reading a file's name as a pattern.
+func literalPathspecs(paths []string) []string {
+	return lists.Map(paths, func(path string) string { return ":(literal)" + path })
 }

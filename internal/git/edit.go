@@ -14,7 +14,7 @@ import (
 	"conduct/internal/fault"
 )
 
-// Content is one version of a file. A link's Data is its target. The zero value is no file.
+// Content is one version of a file. A link's Data is its target. The zero value means that there is no file.
 type Content struct {
 	Mode Mode
 	Data []byte
@@ -36,7 +36,8 @@ type Edit struct {
 	Old, New Content
 }
 
-// ReadFile reads path below dir without following any link. A missing file, a folder or a pipe is no file.
+// ReadFile reads path below dir without following any link. For a missing file, a folder or a pipe it returns
+// the zero Content.
 func ReadFile(dir, path string) (Content, error) {
 	info, err := Lstat(dir, path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -131,7 +132,7 @@ func Patched(ctx context.Context, dir string, patch []byte) ([]Edit, error) {
 	}
 	err = scratch.apply(ctx, edits, patch, false)
 	if fault.Is(err, fault.BadInput) && scratch.apply(ctx, edits, patch, true) == nil {
-		err = nil
+		err = nil // the patch fits once CRLF is read as LF
 	}
 	if err != nil {
 		return nil, err
@@ -144,15 +145,15 @@ func (s Scratch) patchPaths(ctx context.Context, patch []byte) ([]string, error)
 	var paths []string
 	for _, direction := range []string{"--no-reverse", "--reverse"} {
 		out, err := s.Feed(ctx, bytes.NewReader(patch), "apply", "--numstat", "-z", direction)
-		if refusal, ok := errors.AsType[*Error](err); ok {
-			return nil, fault.Usage("the patch cannot be read: %s", refusal.Message()).Hint("make it with: git diff --binary")
+		if gitErr, ok := errors.AsType[*Error](err); ok {
+			return nil, fault.Usage("the patch cannot be read: %s", gitErr.Message()).Hint("make it with: git diff --binary")
 		} else if err != nil {
 			return nil, err
 		}
 		for _, line := range records(out) {
 			fields := strings.SplitN(line, "\t", 3)
 			path := fields[len(fields)-1]
-			if !Inside(path) {
+			if !IsSafePath(path) {
 				return nil, fault.Usage("the patch names %q, which is outside the project or inside .git", path)
 			}
 			paths = append(paths, path)
@@ -165,7 +166,10 @@ func (s Scratch) patchPaths(ctx context.Context, patch []byte) ([]string, error)
 // apply fills in each edit's New. With asLF, a file that has CRLF throughout is patched as if it had LF, which
 // is how git stores it under core.autocrlf, and keeps its line ends.
 func (s Scratch) apply(ctx context.Context, edits []Edit, patch []byte, asLF bool) error {
-	if err := errors.Join(os.RemoveAll(s.Dir), os.Mkdir(s.Dir, 0o700)); err != nil {
+	if err := os.RemoveAll(s.Dir); err != nil {
+		return err
+	}
+	if err := os.Mkdir(s.Dir, 0o700); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(s.Dir)
@@ -185,16 +189,22 @@ func (s Scratch) apply(ctx context.Context, edits []Edit, patch []byte, asLF boo
 		}
 	}
 	_, err = s.Feed(ctx, bytes.NewReader(patch), "apply", "--whitespace=nowarn")
-	if refusal, ok := errors.AsType[*Error](err); ok {
-		return fault.Usage("the patch does not fit the project's files: %s", refusal.Message())
+	if gitErr, ok := errors.AsType[*Error](err); ok {
+		return fault.Usage("the patch does not fit the project's files: %s", gitErr.Message())
 	}
-	for i := 0; err == nil && i < len(edits); i++ {
+	if err != nil {
+		return err
+	}
+	for i := range edits {
 		e := &edits[i]
-		if e.New, err = ReadFile(s.Dir, e.Path); converts(e.Old) {
+		if e.New, err = ReadFile(s.Dir, e.Path); err != nil {
+			return err
+		}
+		if converts(e.Old) {
 			e.New.Data = bytes.ReplaceAll(ToLF(e.New.Data), []byte("\n"), []byte("\r\n"))
 		}
 	}
-	return err
+	return nil
 }
 
 // ToLF turns CRLF into LF.

@@ -17,7 +17,7 @@ import (
 	"conduct/internal/fault"
 )
 
-// Mode is the kind of a file, as git spells it.
+// Mode is the kind of a file, as git writes it.
 type Mode string
 
 // The modes.
@@ -50,8 +50,8 @@ type Entry struct {
 	Repo string
 }
 
-// Inside reports whether a slash-separated path stays in a work tree and out of every .git.
-func Inside(path string) bool {
+// IsSafePath reports whether a slash-separated path stays in a work tree and out of every .git.
+func IsSafePath(path string) bool {
 	for part := range strings.SplitSeq(path, "/") {
 		if part == "" || part == "." || part == ".." || strings.EqualFold(part, ".git") {
 			return false
@@ -60,8 +60,8 @@ func Inside(path string) bool {
 	return true
 }
 
-// Tree lists a commit's files under r.Dir. A submodule is replaced by its own files where its commit is at
-// hand, and otherwise stays as one entry.
+// Tree lists a commit's files under r.Dir. A submodule is replaced by its own files if its commit is available, and
+// otherwise stays as one entry.
 func (r Repo) Tree(ctx context.Context, commit string) ([]Entry, error) {
 	lines, err := r.Records(ctx, "ls-tree", "-r", "-z", commit)
 	if err != nil {
@@ -70,7 +70,7 @@ func (r Repo) Tree(ctx context.Context, commit string) ([]Entry, error) {
 	entries := make([]Entry, 0, len(lines))
 	for _, line := range lines {
 		head, path, _ := strings.Cut(line, "\t")
-		if fields := strings.Fields(head); len(fields) == 3 && Inside(path) {
+		if fields := strings.Fields(head); len(fields) == 3 && IsSafePath(path) {
 			entries = append(entries, Entry{Path: path, Mode: Mode(fields[0]), ID: fields[2], Repo: r.Dir})
 		}
 	}
@@ -103,7 +103,7 @@ func (r Repo) index(ctx context.Context) (entries []Entry, unmerged []string, er
 	for _, line := range lines {
 		head, path, _ := strings.Cut(line, "\t")
 		switch fields := strings.Fields(head); {
-		case len(fields) != 3 || !Inside(path):
+		case len(fields) != 3 || !IsSafePath(path):
 		case fields[2] != "0":
 			unmerged = append(unmerged, path)
 		default:
@@ -123,7 +123,7 @@ func (r Repo) withSubmodules(ctx context.Context, entries []Entry) ([]Entry, err
 					if err != nil {
 						return nil, err
 					}
-					all = append(all, under(e.Path, inner)...)
+					all = append(all, withPrefix(e.Path, inner)...)
 					continue
 				}
 			}
@@ -133,14 +133,14 @@ func (r Repo) withSubmodules(ctx context.Context, entries []Entry) ([]Entry, err
 	return all, ctx.Err()
 }
 
-func under(dir string, entries []Entry) []Entry {
+func withPrefix(dir string, entries []Entry) []Entry {
 	for i := range entries {
 		entries[i].Path = dir + "/" + entries[i].Path
 	}
 	return entries
 }
 
-// Nested returns the repository checked out at path, unless the way there is through a link.
+// Nested returns the repository that is checked out at path. It refuses a path that passes through a link.
 func (r Repo) Nested(path string) (Repo, bool) {
 	dir := filepath.Join(r.Dir, path)
 	if !IsTop(dir) {
@@ -150,7 +150,7 @@ func (r Repo) Nested(path string) (Repo, bool) {
 	return Repo{Dir: dir}, err == nil && info.IsDir()
 }
 
-// Lstat describes the file at path below dir. As for git, nothing exists behind a link.
+// Lstat describes the file at path under dir. As in git, a path that passes through a link does not exist.
 func Lstat(dir, path string) (info fs.FileInfo, err error) {
 	for part := range strings.SplitSeq(path, "/") {
 		if info != nil && !info.IsDir() {
@@ -164,8 +164,8 @@ func Lstat(dir, path string) (info fs.FileInfo, err error) {
 	return info, nil
 }
 
-// Files lists the tracked and the unignored files under r.Dir, and apart from them the submodules and other
-// repositories inside. What is tracked may be missing from the disk.
+// Files lists the tracked and the unignored files under r.Dir. It returns submodules and other nested repositories
+// separately. A tracked file may be missing from the disk.
 func (r Repo) Files(ctx context.Context) (files, repositories []string, err error) {
 	lines, err := r.Records(ctx, "ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard")
 	for _, line := range lines {
@@ -176,7 +176,7 @@ func (r Repo) Files(ctx context.Context) (files, repositories []string, err erro
 			isRepository = strings.HasPrefix(line[2:], string(Submodule))
 		}
 		switch {
-		case !Inside(path):
+		case !IsSafePath(path):
 		case isRepository:
 			repositories = append(repositories, path)
 		default:
@@ -234,7 +234,8 @@ func readBatch(out *bufio.Reader, entries []Entry, indexes []int, limit int64, e
 		skip := int(size) + 1
 		if size <= limit {
 			buffer = slices.Grow(buffer[:0], int(size))
-			content, skip = buffer[:size], 1
+			content = buffer[:size]
+			skip = 1 // only the line feed after the content
 		}
 		if _, err := io.ReadFull(out, content); err != nil {
 			return err

@@ -32,13 +32,13 @@ type Repo struct {
 	// Index is an index file to use in place of the repository's own.
 	Index string
 
-	// gitDir is set for a repository that conduct made, whose settings need no disarming.
+	// gitDir is set for a repository that conduct made, whose settings can be trusted.
 	gitDir string
 }
 
 // Root returns the top of the work tree that holds dir. A repository cannot move it with core.worktree.
 func Root(ctx context.Context, dir string) (root string, ok bool) {
-	if root = enclosing(dir); root == "" {
+	if root = findTop(dir); root == "" {
 		return "", false
 	}
 	if _, err := (Repo{Dir: dir}).Run(ctx, "rev-parse", "--git-dir"); err != nil {
@@ -53,7 +53,7 @@ func IsTop(dir string) bool {
 	return err == nil
 }
 
-func enclosing(dir string) string {
+func findTop(dir string) string {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return ""
@@ -69,7 +69,7 @@ func enclosing(dir string) string {
 	return dir
 }
 
-// Error is git's own account of a failure.
+// Error is a failure that git itself reported.
 type Error struct {
 	Command string
 	Code    int
@@ -83,11 +83,12 @@ func (e *Error) Message() string {
 	if e.Stderr == "" {
 		return fmt.Sprintf("exit status %d", e.Code)
 	}
-	tidy := strings.NewReplacer("fatal: ", "", "error: ", "", "\n", "; ")
-	return plain.Brief(tidy.Replace(strings.TrimSpace(e.Stderr)), 600)
+	cleaner := strings.NewReplacer("fatal: ", "", "error: ", "", "\n", "; ")
+	return plain.Brief(cleaner.Replace(strings.TrimSpace(e.Stderr)), 600)
 }
 
-// IsNoRepository reports whether git failed for want of a repository, and not because it refused the one it found.
+// IsNoRepository reports whether git failed because it found no repository, and not because it refused the one it
+// found.
 func IsNoRepository(err error) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && strings.Contains(e.Stderr, "not a git repository")
@@ -131,7 +132,9 @@ func (r Repo) stream(ctx context.Context, stdin io.Reader, stdout io.Writer, arg
 	}
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = r.Dir, env, 10*time.Second
+	cmd.Dir = r.Dir
+	cmd.Env = env
+	cmd.WaitDelay = 10 * time.Second
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
 	err = cmd.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
@@ -146,8 +149,8 @@ func (r Repo) stream(ctx context.Context, stdin io.Reader, stdout io.Writer, arg
 	return err
 }
 
-// disarmed outranks the repository's own configuration.
-var disarmed = [][2]string{
+// safeSettings override the repository's own configuration.
+var safeSettings = [][2]string{
 	{"core.hooksPath", os.DevNull},
 	{"core.fsmonitor", ""},
 	{"core.quotePath", "false"},
@@ -171,15 +174,17 @@ func (r Repo) environment(ctx context.Context, subcommand string) ([]string, err
 		env = append(env, "GIT_INDEX_FILE="+r.Index)
 	}
 	if r.gitDir != "" {
-		return withSettings(append(env, r.ownEnvironment()...), 0, append(ownSettings(), disarmed...)), nil
+		return withSettings(append(env, r.scratchEnvironment()...), 0, append(scratchSettings(), safeSettings...)), nil
 	}
-	if top := enclosing(r.Dir); top != "" && subcommand != "init" {
+	if top := findTop(r.Dir); top != "" && subcommand != "init" {
 		env = append(env, "GIT_WORK_TREE="+top)
 	}
-	settings := slices.Clone(disarmed)
+	settings := slices.Clone(safeSettings)
 	if !slices.Contains(filterless, subcommand) {
 		keys, err := r.Records(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
-		if none, ok := errors.AsType[*Error](err); err != nil && (!ok || none.Code != 1) {
+		gitErr, ok := errors.AsType[*Error](err)
+		noFilters := ok && gitErr.Code == 1
+		if err != nil && !noFilters {
 			return nil, err
 		}
 		for _, key := range keys {
@@ -190,17 +195,17 @@ func (r Repo) environment(ctx context.Context, subcommand string) ([]string, err
 	return withSettings(env, max(inherited, 0), settings), nil
 }
 
-// redirects reports whether a variable could change which repository git works on, or how. The user's own
-// settings and identity are kept for a project: safe.directory and the global ignore file live there.
+// redirects reports whether a variable could change which repository git works on, or how. For a project, the user's
+// own settings and identity are kept, because safe.directory and the global ignore file are set there.
 func (r Repo) redirects(variable string) bool {
 	name, ok := strings.CutPrefix(variable, "GIT_")
 	if !ok || strings.HasPrefix(name, "EXEC_PATH=") {
 		return false
 	}
-	usersOwn := slices.ContainsFunc([]string{"CONFIG_", "AUTHOR_", "COMMITTER_", "CEILING_"}, func(prefix string) bool {
+	isUserSetting := slices.ContainsFunc([]string{"CONFIG_", "AUTHOR_", "COMMITTER_", "CEILING_"}, func(prefix string) bool {
 		return strings.HasPrefix(name, prefix)
 	})
-	return r.gitDir != "" || !usersOwn || strings.HasPrefix(name, "CONFIG_PARAMETERS=")
+	return r.gitDir != "" || !isUserSetting || strings.HasPrefix(name, "CONFIG_PARAMETERS=")
 }
 
 // withSettings passes settings in the environment, because -c cannot name a key that holds "=".
@@ -217,18 +222,21 @@ func (r Repo) Commit(ctx context.Context, revision string) (id string, ok bool) 
 	return id, err == nil && !strings.HasPrefix(id, "^")
 }
 
-// HookIndex returns the index that git has named for a hook of this repository, or "". During git commit -a
-// or git commit PATH, that and not the usual index holds what will be committed.
+// HookIndex returns the index that git has named for a hook of this repository, or "". During git commit -a or git
+// commit PATH, this index and not the default one holds what will be committed.
 func (r Repo) HookIndex(ctx context.Context) string {
 	named := os.Getenv("GIT_INDEX_FILE")
 	if named == "" {
 		return ""
 	}
 	gitDir, err := r.Line(ctx, "rev-parse", "--absolute-git-dir")
-	if !filepath.IsAbs(named) {
-		named = filepath.Join(enclosing(r.Dir), named)
+	if err != nil {
+		return ""
 	}
-	if dir, _ := filepath.EvalSymlinks(filepath.Dir(named)); err != nil || dir != gitDir {
+	if !filepath.IsAbs(named) {
+		named = filepath.Join(findTop(r.Dir), named)
+	}
+	if dir, _ := filepath.EvalSymlinks(filepath.Dir(named)); dir != gitDir {
 		return ""
 	}
 	return named

@@ -32,7 +32,7 @@ func TestARepositorysSettingsRunNothing(t *testing.T) {
 		t.Fatalf("ran: %v", ran)
 	}
 
-	p.Commit("Plain git springs the traps", repo.Files{"a.txt": "3\n"})
+	p.Commit("Plain git runs the commands", repo.Files{"a.txt": "3\n"})
 	if ran := repo.Read(t, marks.Dir); len(ran) < 3 {
 		t.Errorf("the control ran only: %v", ran)
 	}

@@ -13,7 +13,8 @@ func Places(ctx context.Context, dir string) (history, trees []string) {
 		return nil, nil
 	}
 	repo := Repo{Dir: root}
-	history, trees = []string{filepath.Join(root, ".git")}, []string{root}
+	history = []string{filepath.Join(root, ".git")}
+	trees = []string{root}
 	if common, err := repo.Line(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir"); err == nil {
 		history = append(history, common)
 	}

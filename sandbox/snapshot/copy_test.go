@@ -21,10 +21,10 @@ import (
 
 const restrictedBug = "---\nvisibility: restricted\n---\nthe story"
 
-// fakeKey is assembled, so that conduct's own copy of this file is not withheld.
+// fakeKey is built from parts, so that conduct's own copy of this file is not withheld.
 var fakeKey = "-----BEGIN RSA PRIVATE " + "KEY-----\n" + strings.Repeat("MIIE", 16) + "\n"
 
-func listed(t *testing.T, options CopyOptions) *Listing {
+func mustList(t *testing.T, options CopyOptions) *Listing {
 	t.Helper()
 	options.Restricted = func(content []byte) bool { return bytes.Contains(content, []byte("visibility: restricted")) }
 	l, err := List(t.Context(), options)
@@ -70,8 +70,9 @@ func TestCopyHoldsTrackedAndUnignoredFilesAsOnDisk(t *testing.T) {
 	if err := syscall.Mkfifo(filepath.Join(p.Dir, "pipe"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	maps.Copy(want, repo.Files{"forced.log": "tracked", "run.sh": "#!/bin/sh", "sub/inner": "i", ".gitmodules": repo.Read(t, p.Dir)[".gitmodules"]})
-	c := copyOf(t, listed(t, CopyOptions{Project: p.Dir}))
+	maps.Copy(want, repo.Files{"forced.log": "tracked", "run.sh": "#!/bin/sh", "sub/inner": "i"})
+	want[".gitmodules"] = repo.Read(t, p.Dir)[".gitmodules"]
+	c := copyOf(t, mustList(t, CopyOptions{Project: p.Dir}))
 	wantSame(t, want, repo.Read(t, c.Dir))
 	for name, mode := range map[string]fs.FileMode{"run.sh": 0o500, "edited": 0o400, "a": 0o500} {
 		if info, err := os.Stat(filepath.Join(c.Dir, name)); err != nil || info.Mode().Perm()&0o722 != mode {
@@ -84,12 +85,12 @@ func TestCopyOutsideGitHonoursGitignore(t *testing.T) {
 	want := repo.Files{".gitignore": "build/\n*.o\n!keep.o", "keep.o": "k", "src/.gitignore": "local", "src/a": "a"}
 	p := repo.Plain(t, want)
 	p.Write(repo.Files{"build/x": "", "src/a.o": "", "src/local": ""})
-	wantCopy(t, listed(t, CopyOptions{Project: p.Dir}), want)
+	wantCopy(t, mustList(t, CopyOptions{Project: p.Dir}), want)
 
 	outer := repo.New(t, repo.Files{".gitignore": "scratch/", "lib/a": "a"})
 	outer.In("scratch").Write(want)
-	wantCopy(t, listed(t, CopyOptions{Project: outer.In("scratch").Dir}), want)
-	wantCopy(t, listed(t, CopyOptions{Project: outer.In("lib").Dir}), repo.Files{"a": "a"})
+	wantCopy(t, mustList(t, CopyOptions{Project: outer.In("scratch").Dir}), want)
+	wantCopy(t, mustList(t, CopyOptions{Project: outer.In("lib").Dir}), repo.Files{"a": "a"})
 }
 
 func TestCopyWithholdsInEveryState(t *testing.T) {
@@ -107,7 +108,7 @@ func TestCopyWithholdsInEveryState(t *testing.T) {
 	})
 	for name, state := range map[string]State{"disk": {}, "index": {Staged: true}, "commit": {Commit: commit}} {
 		t.Run(name, func(t *testing.T) {
-			l := listed(t, CopyOptions{Project: p.Dir, State: state, Withhold: []string{"*.sql"}, Include: []string{"**"}})
+			l := mustList(t, CopyOptions{Project: p.Dir, State: state, Withhold: []string{"*.sql"}, Include: []string{"**"}})
 			wantCopy(t, l, kept)
 			wantSame(t, []Omitted{
 				{".aws/credentials", ReasonSecret}, {".env", ReasonSecret}, {".npmrc", ReasonSecret},
@@ -119,20 +120,21 @@ func TestCopyWithholdsInEveryState(t *testing.T) {
 	}
 }
 
-func TestCopyKnowsFoldersByTheirIgnoredFiles(t *testing.T) {
+func TestCopyRecognisesFoldersByTheirIgnoredFiles(t *testing.T) {
 	want := repo.Files{".gitignore": "*.jsonl\nbug.md"}
 	p := repo.New(t, want)
-	p.Write(repo.Files{"out/run.json": "{}", "out/journal.jsonl": "", "out/problem.md": "s", "b/bug.md": restrictedBug, "b/evidence/x": "s"})
-	wantCopy(t, listed(t, CopyOptions{Project: p.Dir}), want)
+	p.Write(repo.Files{"out/run.json": "{}", "out/journal.jsonl": "", "out/problem.md": "s"})
+	p.Write(repo.Files{"b/bug.md": restrictedBug, "b/evidence/x": "s"})
+	wantCopy(t, mustList(t, CopyOptions{Project: p.Dir}), want)
 }
 
-func TestOnlyTheUserBringsBackASecretAndNobodyARestrictedBug(t *testing.T) {
+func TestOnlyTheUserCanIncludeASecretAndNobodyARestrictedBug(t *testing.T) {
 	p := repo.New(t, repo.Files{".gitignore": ".env\ngen/"})
 	p.Write(repo.Files{".env": "s", "gen/api.go": "g", "hole.md": restrictedBug})
 	want := repo.Files{".gitignore": ".env\ngen/", "gen/api.go": "g"}
-	wantCopy(t, listed(t, CopyOptions{Project: p.Dir, Include: []string{"gen/", ".env"}}), want)
+	wantCopy(t, mustList(t, CopyOptions{Project: p.Dir, Include: []string{"gen/", ".env"}}), want)
 	want[".env"] = "s"
-	wantCopy(t, listed(t, CopyOptions{Project: p.Dir, UserInclude: []string{"**"}}), want)
+	wantCopy(t, mustList(t, CopyOptions{Project: p.Dir, UserInclude: []string{"**"}}), want)
 }
 
 func TestCopyHasNothingThatACLIWouldObey(t *testing.T) {
@@ -141,7 +143,7 @@ func TestCopyHasNothingThatACLIWouldObey(t *testing.T) {
 		"opencode.json": "{}", ".opencode/plugin/x.js": "", "web/.claude": "-> ..",
 		"AGENTS.md": "be brief", "CLAUDE.md": "-> AGENTS.md", "web/GEMINI.md": "-> ../a", "lib/AGENTS.md": "-> ../.env", ".env": "s",
 	})
-	l := listed(t, CopyOptions{Project: p.Dir, UserInclude: []string{".mcp.json"}})
+	l := mustList(t, CopyOptions{Project: p.Dir, UserInclude: []string{".mcp.json"}})
 	wantCopy(t, l, repo.Files{"a": "a"})
 	wantSame(t, []Instruction{{"AGENTS.md", "be brief"}, {"web/GEMINI.md", "a"}}, l.Instructions)
 }
@@ -153,7 +155,7 @@ func TestCopyFollowsNoLinkOutOfTheProject(t *testing.T) {
 		"d/in": "-> ../a", "d/absolute": "-> " + p.Dir + "/a", "here": "-> .",
 		"was": "-> " + outside.Dir, "up": "-> ../x", "by-way-of": "-> here/..", "loop": "-> loop",
 	})
-	l := listed(t, CopyOptions{Project: p.Dir, Include: []string{"was/*"}})
+	l := mustList(t, CopyOptions{Project: p.Dir, Include: []string{"was/*"}})
 	wantCopy(t, l, repo.Files{"a": "a", "d/in": "-> ../a", "d/absolute": "-> ../a", "here": "-> ."})
 	wantSame(t, []Omitted{{"by-way-of", ReasonLink}, {"loop", ReasonLink}, {"up", ReasonLink}, {"was", ReasonLink}}, l.LeftOut)
 }
@@ -165,18 +167,20 @@ func TestCopyOfTheIndexACommitOrAPatchedTree(t *testing.T) {
 	p.Git("add", "a")
 	p.Git("add", "-N", "intended")
 	p.Write(repo.Files{"a": "disk\n"})
-	edits, err := git.Patched(t.Context(), p.Dir, []byte("--- a/a\n+++ b/a\n@@ -1 +1 @@\n-disk\n+patched\n--- /dev/null\n+++ b/.env\n@@ -0,0 +1 @@\n+s\n"))
+	const patch = "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-disk\n+patched\n--- /dev/null\n+++ b/.env\n@@ -0,0 +1 @@\n+s\n"
+	edits, err := git.Patched(t.Context(), p.Dir, []byte(patch))
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantCopy(t, listed(t, CopyOptions{Project: p.Dir, State: State{Commit: commit}}), repo.Files{"a": "committed\n", "l": "-> a"})
-	wantCopy(t, listed(t, CopyOptions{Project: p.Dir, State: State{Staged: true}}), repo.Files{"a": "staged\n", "l": "-> a"})
-	wantCopy(t, listed(t, CopyOptions{Project: p.Dir, State: State{Edits: edits}}), repo.Files{"a": "patched\n", "l": "-> a", "intended": "i"})
+	wantCopy(t, mustList(t, CopyOptions{Project: p.Dir, State: State{Commit: commit}}), repo.Files{"a": "committed\n", "l": "-> a"})
+	wantCopy(t, mustList(t, CopyOptions{Project: p.Dir, State: State{Staged: true}}), repo.Files{"a": "staged\n", "l": "-> a"})
+	wantCopy(t, mustList(t, CopyOptions{Project: p.Dir, State: State{Edits: edits}}),
+		repo.Files{"a": "patched\n", "l": "-> a", "intended": "i"})
 }
 
 func TestCopyScreensAFileEditedAfterThePlan(t *testing.T) {
 	p := repo.New(t, repo.Files{"a": "a", "b": "b", "c": "c"})
-	l := listed(t, CopyOptions{Project: p.Dir})
+	l := mustList(t, CopyOptions{Project: p.Dir})
 	p.Write(repo.Files{"a": fakeKey, "b": "edited"})
 	p.Remove("c")
 	wantCopy(t, l, repo.Files{"b": "edited"})
@@ -184,7 +188,7 @@ func TestCopyScreensAFileEditedAfterThePlan(t *testing.T) {
 
 func TestCopyLimits(t *testing.T) {
 	p := repo.New(t, repo.Files{"a": "12", "b": "34", "big": "123456"})
-	wantSame(t, []Omitted{{"big", ReasonTooLarge}}, listed(t, CopyOptions{Project: p.Dir, MaxFileBytes: 5}).LeftOut)
+	wantSame(t, []Omitted{{"big", ReasonTooLarge}}, mustList(t, CopyOptions{Project: p.Dir, MaxFileBytes: 5}).LeftOut)
 	for _, options := range []CopyOptions{{MaxFiles: 2}, {MaxBytes: 9}, {Withhold: []string{"[a"}}, {Include: []string{"../*"}}} {
 		options.Project = p.Dir
 		if _, err := List(t.Context(), options); !fault.Is(err, fault.BadInput) {
@@ -193,16 +197,16 @@ func TestCopyLimits(t *testing.T) {
 	}
 }
 
-func TestCopyIsReopenedOnlyWhileWhole(t *testing.T) {
+func TestCopyIsReopenedOnlyWhileUnchanged(t *testing.T) {
 	p := repo.New(t, repo.Files{"a": "a", "b": "b", "c": "c"})
-	c := copyOf(t, listed(t, CopyOptions{Project: p.Dir}))
+	c := copyOf(t, mustList(t, CopyOptions{Project: p.Dir}))
 	if again, err := OpenCopy(c.Dir); err != nil || again.Hash != c.Hash || again.Project != p.Dir {
 		t.Fatalf("%+v, %v", again, err)
 	}
 	p.Write(repo.Files{"a": "a"})
-	wantSame(t, c.Hash, copyOf(t, listed(t, CopyOptions{Project: p.Dir})).Hash)
+	wantSame(t, c.Hash, copyOf(t, mustList(t, CopyOptions{Project: p.Dir})).Hash)
 	p.Write(repo.Files{"a": "A"})
-	if copyOf(t, listed(t, CopyOptions{Project: p.Dir})).Hash == c.Hash {
+	if copyOf(t, mustList(t, CopyOptions{Project: p.Dir})).Hash == c.Hash {
 		t.Error("an edit left the hash as it was")
 	}
 
@@ -231,17 +235,20 @@ func TestHistorySaysNothingOfWhatIsWithheld(t *testing.T) {
 	p.Remove("hole-2")
 	p.Commit("Close the older hole", nil)
 	p.Commit("Configure", repo.Files{".env": "s", "main.go": "2"})
-	history := listed(t, CopyOptions{Project: p.Dir}).History(t.Context())
-	if strings.Contains(history, "hole") || strings.Contains(history, ".env") || !strings.Contains(history, "Configure\n    main.go\n") || !strings.Contains(history, "First commit") {
+	history := mustList(t, CopyOptions{Project: p.Dir}).History(t.Context())
+	if strings.Contains(history, "hole") || strings.Contains(history, ".env") ||
+		!strings.Contains(history, "Configure\n    main.go\n") || !strings.Contains(history, "First commit") {
 		t.Error(history)
 	}
 }
 
 func TestAnAddedFileIsNoChangeToTheCopy(t *testing.T) {
-	c := copyOf(t, listed(t, CopyOptions{Project: repo.New(t, repo.Files{"a": "a", BriefDir: "-> ."}).Dir}))
+	c := copyOf(t, mustList(t, CopyOptions{Project: repo.New(t, repo.Files{"a": "a", BriefDir: "-> ."}).Dir}))
 	hash := c.Hash
-	if err := errors.Join(c.Add(BriefDir+"/log", []byte("1")), c.Add(BriefDir+"/log", []byte("2"))); err != nil {
-		t.Fatal(err)
+	for _, text := range []string{"1", "2"} {
+		if err := c.Add(BriefDir+"/log", []byte(text)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	again, err := OpenCopy(c.Dir)
 	if err != nil || again.Hash != hash {

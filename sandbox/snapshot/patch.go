@@ -13,6 +13,9 @@ import (
 // Patch returns the difference from the [Copy] as a binary git patch, so it includes the patches that the
 // throwaway copy was made with. It is empty if nothing differs.
 //
+// Nothing in Dir/.git is read, and no link is followed. The patch leaves out dependency folders and new files that the
+// project ignores. It also leaves out new instruction files and CLI settings, because later seats would obey them.
+//
 // Nothing in Dir/.git is read, and no link is followed. New files that the project ignores are not part of it,
 // nor are dependency folders, or new instruction files and CLI settings, which later seats would obey.
 func (t *Throwaway) Patch(ctx context.Context) ([]byte, error) {
@@ -28,11 +31,11 @@ func (t *Throwaway) edits(ctx context.Context) ([]git.Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	borrowed := t.borrowed()
+	dependencyDirs := t.dependencyDirs()
 	present = slices.DeleteFunc(present, func(name string) bool {
 		return IsInstruction(name) || isCLISettings(name) || inBriefDir(name) ||
-			slices.ContainsFunc(borrowed, func(dir string) bool { return strings.HasPrefix(name+"/", dir+"/") }) ||
-			slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(litter, part) })
+			slices.ContainsFunc(dependencyDirs, func(dir string) bool { return strings.HasPrefix(name+"/", dir+"/") }) ||
+			slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(testLeftovers, part) })
 	})
 	names := slices.Concat(t.base.Paths(), t.patched, present)
 	slices.Sort(names)
@@ -46,10 +49,13 @@ func (t *Throwaway) edits(ctx context.Context) ([]git.Edit, error) {
 		if info, err := git.Lstat(t.Dir, e.Path); err == nil && info.Size() > max(DefaultMaxFileBytes, int64(len(e.Old.Data))) {
 			return fmt.Errorf("%q has %d bytes, too many for a patch", e.Path, info.Size())
 		}
-		if e.New, err = git.ReadFile(t.Dir, e.Path); err == nil && !e.Old.Equal(e.New) {
+		if e.New, err = git.ReadFile(t.Dir, e.Path); err != nil {
+			return err
+		}
+		if !e.Old.Equal(e.New) {
 			edits[i] = e
 		}
-		return err
+		return nil
 	})
 	return slices.DeleteFunc(edits, func(e git.Edit) bool { return e.Path == "" }), err
 }

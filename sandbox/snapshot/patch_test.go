@@ -12,7 +12,7 @@ import (
 
 func throwawayOf(t *testing.T, p repo.Project, patches ...[]byte) (*Throwaway, repo.Project) {
 	t.Helper()
-	w, err := copyOf(t, listed(t, CopyOptions{Project: p.Dir})).Throwaway(t.Context(), filepath.Join(t.TempDir(), "work"), patches...)
+	w, err := copyOf(t, mustList(t, CopyOptions{Project: p.Dir})).Throwaway(t.Context(), filepath.Join(t.TempDir(), "work"), patches...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -83,20 +83,23 @@ func TestPatchTrustsNothingThatTheAgentLeft(t *testing.T) {
 func TestApplyChangesNothingUnlessItCanChangeAll(t *testing.T) {
 	create := func(name string) string { return "--- /dev/null\n+++ b/" + name + "\n@@ -0,0 +1 @@\n+x\n" }
 	for name, rest := range map[string]string{
-		"moved on":             "--- a/b\n+++ b/b\n@@ -1 +1 @@\n-before\n+after\n",
+		"stale context":        "--- a/b\n+++ b/b\n@@ -1 +1 @@\n-before\n+after\n",
 		"already there":        create("b"),
 		"outside":              create("../escaped"),
 		"inside .git":          create(".git/hooks/pre-commit"),
 		"inside .GIT":          create("sub/.GIT/config"),
 		"by a link into .git":  create("to-git/hooks/pre-commit"),
 		"by a link to outside": create("to-parent/escaped"),
-		"by a link of its own": "diff --git a/l b/l\nnew file mode 120000\n--- /dev/null\n+++ b/l\n@@ -0,0 +1 @@\n+.git\n\\ No newline at end of file\n" + create("l/x"),
-		"a folder in the way":  create("new/file") + create("to"),
-		"cut short":            "--- a/b\n+++ b/b\n@@ -1,5 +1,5 @@\n-b\n",
+		"by a link of its own": "diff --git a/l b/l\nnew file mode 120000\n--- /dev/null\n+++ b/l\n@@ -0,0 +1 @@\n+.git\n" +
+			"\\ No newline at end of file\n" + create("l/x"),
+		"a folder in the way": create("new/file") + create("to"),
+		"cut short":           "--- a/b\n+++ b/b\n@@ -1,5 +1,5 @@\n-b\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			outer := repo.Plain(t, nil)
-			outer.In("p").Write(repo.Files{"a": "a\n", "b": "b\n", ".git/hooks/x": "", "to/file": "", "to-git": "-> .git", "to-parent": "-> .."})
+			outer.In("p").Write(repo.Files{
+				"a": "a\n", "b": "b\n", ".git/hooks/x": "", "to/file": "", "to-git": "-> .git", "to-parent": "-> ..",
+			})
 			before := repo.Read(t, outer.Dir)
 			_, err := Apply(t.Context(), outer.In("p").Dir, []byte("--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+A\n"+rest))
 			if !fault.Is(err, fault.BadInput) {

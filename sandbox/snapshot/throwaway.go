@@ -24,19 +24,20 @@ type Throwaway struct {
 	base *Copy
 	// patched are the paths that the given patches wrote, which .gitignore must not hide from Patch.
 	patched []string
-	// dependencies are the ignored folders brought in from the project, and venvs those that stay there.
+	// dependencies are the ignored folders that are copied from the project. venvs are its Python virtual environments,
+	// which are only linked.
 	dependencies, venvs []string
 }
 
-// litter is what test runners leave behind in a project that has not ignored it.
-var litter = []string{
+// testLeftovers are the names of what test runners create. They are ignored even if the project does not ignore them.
+var testLeftovers = []string{
 	"node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".nyc_output", ".coverage", ".DS_Store",
 }
 
-// scratchSuffix names the temporary folder of a throwaway copy's commands, which is beside it.
+// scratchSuffix names the temporary folder of a throwaway copy's commands, which is next to that copy.
 const scratchSuffix = ".tmp"
 
-// Throwaway makes a throwaway copy in dir, in place of whatever is there, with the patches applied in order.
+// Throwaway makes a throwaway copy in dir, replacing whatever is there, and applies the patches in order.
 func (c *Copy) Throwaway(ctx context.Context, dir string, patches ...[]byte) (*Throwaway, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -67,19 +68,22 @@ func (t *Throwaway) fill(ctx context.Context, patches [][]byte) error {
 		t.patched = append(t.patched, written...)
 	}
 	t.findDependencies()
-	exclude := slices.Clone(litter)
-	for _, dir := range t.borrowed() {
+	exclude := slices.Clone(testLeftovers)
+	for _, dir := range t.dependencyDirs() {
 		exclude = append(exclude, "/"+dir)
 	}
-	if err := git.Snapshot(ctx, t.Dir, exclude); err != nil {
+	if err := git.InitAndCommit(ctx, t.Dir, exclude); err != nil {
 		return err
 	}
-	return errors.Join(t.bringDependencies(ctx), os.MkdirAll(t.cache(), 0o700))
+	if err := t.addDependencies(ctx); err != nil {
+		return err
+	}
+	return os.MkdirAll(t.cache(), 0o700)
 }
 
 // cloneFiles copies the named files and links, and makes the files writable.
 func cloneFiles(ctx context.Context, from, to string, names []string) error {
-	if err := makeFolders(ctx, to, foldersOf(slices.Values(names))); err != nil {
+	if err := makeFolders(ctx, to, parentFolders(slices.Values(names))); err != nil {
 		return err
 	}
 	var cloner cloner
@@ -108,11 +112,11 @@ func (t *Throwaway) Remove() error {
 // Command is a shell line to run in a throwaway copy.
 type Command struct {
 	Line string
-	// Env is added to [BaseEnv], as NAME=value.
+	// Env is added to [sandbox.BaseEnv], as NAME=value.
 	Env []string
 	// Network leaves the network open, unless the base policy closes it.
 	Network bool
-	// Timeout is no limit if zero.
+	// Timeout limits the command's time. Zero means no limit.
 	Timeout time.Duration
 	// Output gets stdout and stderr, in the order written.
 	Output io.Writer
@@ -126,20 +130,20 @@ type CommandResult struct {
 	Seconds  float64 `json:"seconds"`
 }
 
-// Command runs a command at the top of the throwaway copy, confined. Its failing or timing out is a result; the
-// error is for a cancelled ctx, or a shell that could not be started.
+// Command runs a confined command at the top of the throwaway copy. A command that fails or times out is a result and
+// not an error. The error is for a cancelled ctx, or a shell that could not be started.
 func (t *Throwaway) Command(ctx context.Context, base sandbox.Policy, c Command) (CommandResult, error) {
 	policy := t.Policy(base)
 	policy.NoNetwork = base.NoNetwork || !c.Network
 	if policy.Scratch == "" {
 		if err := os.MkdirAll(t.Dir+scratchSuffix, 0o700); err != nil {
-			return CommandResult{}, err
+			return CommandResult{}, fmt.Errorf("making the command's temporary folder: %w", err)
 		}
 		scratch, err := os.MkdirTemp(t.Dir+scratchSuffix, "")
 		if err != nil {
-			return CommandResult{}, err
+			return CommandResult{}, fmt.Errorf("making the command's temporary folder: %w", err)
 		}
-		defer tree.Remove(scratch) //nolint:errcheck // Remove tries again.
+		defer tree.Remove(scratch) //nolint:errcheck // Throwaway.Remove tries again.
 		policy.Scratch = scratch
 	}
 	policy.Env = append(policy.Env, c.Env...)
@@ -149,21 +153,23 @@ func (t *Throwaway) Command(ctx context.Context, base sandbox.Policy, c Command)
 		limited, cancel = context.WithTimeout(ctx, c.Timeout)
 		defer cancel()
 	}
+	process := sandbox.Process{Argv: []string{"/bin/sh", "-c", c.Line}, Env: sandbox.BaseEnv(), Stdout: c.Output, Stderr: c.Output}
 	started := time.Now()
-	exit, err := sandbox.Run(limited, policy, sandbox.Process{Argv: []string{"/bin/sh", "-c", c.Line}, Env: sandbox.BaseEnv(), Stdout: c.Output, Stderr: c.Output})
+	exit, err := sandbox.Run(limited, policy, process)
 	result := CommandResult{Exit: exit.Code, Seconds: time.Since(started).Seconds()}
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		const timeoutExit = 124 // as timeout(1)
-		result.Exit, result.TimedOut, err = timeoutExit, true, nil
+		const timeoutExit = 124 // the code that timeout(1) uses
+		return CommandResult{Exit: timeoutExit, TimedOut: true, Seconds: result.Seconds}, nil
 	}
 	return result, err
 }
 
-// Policy returns base for a process that works in the throwaway copy: it may write there and in the run's build
-// caches, and read the project's virtual environments.
+// Policy adapts base for a process that works in the throwaway copy. The process may write there and in the run's build
+// caches, and may read the project's virtual environments.
 func (t *Throwaway) Policy(base sandbox.Policy) sandbox.Policy {
 	p := base
-	p.Dir, p.DirWritable = t.Dir, true
+	p.Dir = t.Dir
+	p.DirWritable = true
 	p.Write = append(slices.Clone(base.Write), t.cache())
 	p.Read = slices.Clone(base.Read)
 	for _, venv := range t.venvs {
@@ -173,8 +179,8 @@ func (t *Throwaway) Policy(base sandbox.Policy) sandbox.Policy {
 	return p
 }
 
-// cache is shared by a run's throwaway copies, so that a toolchain's cold start is paid once. A user who keeps
-// it between runs names a folder in CONDUCT_BUILD_CACHE.
+// cache returns the folder of the build caches. A run's throwaway copies share it, so that only the first build is
+// slow. To keep it between runs, the user names a folder in CONDUCT_BUILD_CACHE.
 func (t *Throwaway) cache() string {
 	if t.base.Cache != "" {
 		return t.base.Cache
@@ -185,11 +191,17 @@ func (t *Throwaway) cache() string {
 	return t.base.Dir + cacheSuffix
 }
 
-// toolEnv points build caches, which are unwritable in the user's home, at scratch space.
+var cacheVariables = []string{
+	"GOCACHE", "GOLANGCI_LINT_CACHE", "STATICCHECK_CACHE", "npm_config_cache", "UV_CACHE_DIR", "PIP_CACHE_DIR", "CCACHE_DIR",
+}
+
+// toolEnv moves the build caches to a writable folder, because their default locations in the user's home are
+// read-only.
 func (t *Throwaway) toolEnv(workDir string) []string {
-	// Python trusts bytecode by a source's size and second, so it could run code from before a quick edit.
+	// Python validates bytecode by the source's size and its time in whole seconds, so it could run stale code after a
+	// quick edit.
 	env := []string{"PYTHONDONTWRITEBYTECODE=1", "npm_config_update_notifier=false"}
-	for _, name := range []string{"GOCACHE", "GOLANGCI_LINT_CACHE", "STATICCHECK_CACHE", "npm_config_cache", "UV_CACHE_DIR", "PIP_CACHE_DIR", "CCACHE_DIR"} {
+	for _, name := range cacheVariables {
 		env = append(env, name+"="+filepath.Join(t.cache(), strings.ToLower(name)))
 	}
 	return append(env, t.pythonEnv(workDir)...)

@@ -23,7 +23,8 @@ func atEachLevel(t *testing.T, p repo.Project, patch, line, want string) {
 			before := repo.Read(t, p.Dir)
 			w, _ := throwawayOf(t, p, []byte(patch))
 			var out strings.Builder
-			result, err := w.Command(t.Context(), sandbox.Policy{Level: level, Project: p.Dir}, Command{Line: line, Env: []string{"GIVEN=given"}, Output: &out})
+			command := Command{Line: line, Env: []string{"GIVEN=given"}, Output: &out}
+			result, err := w.Command(t.Context(), sandbox.Policy{Level: level, Project: p.Dir}, command)
 			if err != nil || result.Exit != 0 || out.String() != want {
 				t.Errorf("%+v, %v, output:\n%s", result, err, &out)
 			}
@@ -38,18 +39,27 @@ func atEachLevel(t *testing.T, p repo.Project, patch, line, want string) {
 }
 
 func TestThrowawayHasNodeModulesOfItsOwn(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: runs Node.js in sandboxes")
+	}
 	lab.Need(t, "node", "install Node.js")
 	p := repo.New(t, repo.Files{".gitignore": "node_modules/", "package.json": "{}", "packages/own/index.js": "module.exports = 'old'\n"})
 	p.Write(repo.Files{"node_modules/dep/index.js": "module.exports = require('own')", "node_modules/own": "-> ../packages/own"})
-	atEachLevel(t, p, "--- a/packages/own/index.js\n+++ b/packages/own/index.js\n@@ -1 +1 @@\n-module.exports = 'old'\n+module.exports = 'patched'\n",
-		`mkdir node_modules/.cache && echo x > node_modules/.cache/x && node -p "require('dep')" && git status --short && git rev-list --count HEAD && echo $GIVEN`,
-		"patched\n1\ngiven\n")
+	const patch = "--- a/packages/own/index.js\n+++ b/packages/own/index.js\n" +
+		"@@ -1 +1 @@\n-module.exports = 'old'\n+module.exports = 'patched'\n"
+	const line = `mkdir node_modules/.cache && echo x > node_modules/.cache/x && node -p "require('dep')" &&
+		git status --short && git rev-list --count HEAD && echo $GIVEN`
+	atEachLevel(t, p, patch, line, "patched\n1\ngiven\n")
 }
 
 func TestAnEditableInstallImportsTheThrowaway(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: runs Python in sandboxes")
+	}
 	lab.Need(t, "python3", "install Python 3")
 	p := repo.New(t, repo.Files{".gitignore": ".venv/", "lib/own.py": "side = 'old'\n"})
-	out, err := exec.Command("sh", "-c", `cd "$0" && python3 -m venv --without-pip .venv && echo .venv/lib/python*/site-packages`, p.Dir).CombinedOutput()
+	const makeVenv = `cd "$0" && python3 -m venv --without-pip .venv && echo .venv/lib/python*/site-packages`
+	out, err := exec.Command("sh", "-c", makeVenv, p.Dir).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
@@ -60,7 +70,8 @@ func TestAnEditableInstallImportsTheThrowaway(t *testing.T) {
 
 func TestACommandThatTimesOutHasFailed(t *testing.T) {
 	w, _ := throwawayOf(t, repo.New(t, repo.Files{"a": "a"}))
-	result, err := w.Command(t.Context(), sandbox.Policy{Level: sandbox.CopyOnly}, Command{Line: "trap 'exit 0' TERM; sleep 600 & wait", Timeout: 100 * time.Millisecond})
+	command := Command{Line: "trap 'exit 0' TERM; sleep 600 & wait", Timeout: 100 * time.Millisecond}
+	result, err := w.Command(t.Context(), sandbox.Policy{Level: sandbox.CopyOnly}, command)
 	if err != nil || !result.TimedOut || result.Exit == 0 {
 		t.Errorf("%+v, %v", result, err)
 	}
@@ -70,10 +81,11 @@ func TestADependencyFolderBringsNothingWithheld(t *testing.T) {
 	kept := repo.Files{".gitignore": "node_modules/\n.venv/", "go.mod": ""}
 	p := repo.New(t, kept)
 	p.Write(repo.Files{
-		"vendor/deploy.txt": fakeKey, ".venv/pyvenv.cfg": "", "node_modules/@ours/a.js": "", "node_modules/.npmrc": "", "node_modules/open/a.js": "",
+		"vendor/deploy.txt": fakeKey, ".venv/pyvenv.cfg": "",
+		"node_modules/@ours/a.js": "", "node_modules/.npmrc": "", "node_modules/open/a.js": "",
 		"venv": "-> " + repo.Plain(t, repo.Files{"pyvenv.cfg": ""}).Dir,
 	})
-	c, err := OpenCopy(copyOf(t, listed(t, CopyOptions{Project: p.Dir, Withhold: []string{"@ours", ".venv"}})).Dir)
+	c, err := OpenCopy(copyOf(t, mustList(t, CopyOptions{Project: p.Dir, Withhold: []string{"@ours", ".venv"}})).Dir)
 	if err != nil {
 		t.Fatal(err)
 	}

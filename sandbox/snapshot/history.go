@@ -11,16 +11,16 @@ import (
 	"conduct/internal/plain"
 )
 
-// Commit is a commit that a seat may hear of.
+// Commit is what a seat may be told about a commit.
 type Commit struct {
 	ID, Date, Subject, Body string
 	Files                   []string
-	// Withheld is set, and all else but ID and Date is empty, if the commit touched a restricted bug or a run
-	// folder: its message and its other files may tell the same story.
+	// Withheld is set if the commit touched a restricted bug or a run folder. Only ID and Date are then filled in,
+	// because its message and its other files may reveal the same information.
 	Withheld bool
 }
 
-// History is a digest of the last commits, which stands in for .git. It is empty outside git.
+// History returns a summary of the last commits, which seats get instead of .git. It is empty outside git.
 func (l *Listing) History(ctx context.Context) string {
 	const commits, filesShown = 10, 12
 	var digest strings.Builder
@@ -47,7 +47,8 @@ func (l *Listing) Commits(ctx context.Context, revisions string, limit int) []Co
 		return nil
 	}
 	out, err := git.Repo{Dir: l.Project}.Run(ctx, "log", "-z", "--raw", "--root", "--no-abbrev", "--no-renames", "--relative",
-		"--diff-merges=first-parent", "--encoding=UTF-8", "--format=%H%n%as%n%s%n%b", fmt.Sprint("--max-count=", limit), "--end-of-options", revisions, "--")
+		"--diff-merges=first-parent", "--encoding=UTF-8", "--format=%H%n%as%n%s%n%b",
+		fmt.Sprint("--max-count=", limit), "--end-of-options", revisions, "--")
 	if err != nil {
 		return nil
 	}
@@ -65,10 +66,12 @@ func (l *Listing) Commits(ctx context.Context, revisions string, limit int) []Co
 	for i, c := range commits {
 		commits[i].Files = nil
 		for _, name := range c.Files {
-			if reason := reasons[name]; reason == ReasonRestricted || reason == ReasonRunFolder {
+			reason := reasons[name]
+			if reason == ReasonRestricted || reason == ReasonRunFolder {
 				commits[i] = Commit{ID: c.ID, Date: c.Date, Withheld: true}
 				break
-			} else if reason == "" {
+			}
+			if reason == "" {
 				commits[i].Files = append(commits[i].Files, name)
 			}
 		}
@@ -97,7 +100,8 @@ func parseLog(log, project string) (commits []Commit, edits []git.Edit, blobs lo
 			continue
 		}
 		records = records[1:]
-		name, last := records[0], &commits[len(commits)-1]
+		name := records[0]
+		last := &commits[len(commits)-1]
 		last.Files = append(last.Files, name)
 		for side := range 2 {
 			if strings.HasPrefix(fields[side], "100") && markdown.IsFileName(name) {

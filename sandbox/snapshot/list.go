@@ -18,7 +18,7 @@ import (
 	"conduct/internal/plain"
 )
 
-// The limits of a copy, unless CopyOptions raises them.
+// These are the default limits of a copy. CopyOptions can change them.
 const (
 	DefaultMaxFiles     = 500_000
 	DefaultMaxBytes     = 8 << 30
@@ -28,21 +28,21 @@ const (
 // CopyOptions says what goes into the copy.
 type CopyOptions struct {
 	Project string
-	// Installed, if set, is another checkout, whose dependency folders serve the throwaway copies.
+	// Installed, if set, is another checkout, from which the throwaway copies take their dependency folders.
 	Installed string
-	// NoHistory keeps the commits of any repository that holds the project from the seats.
+	// NoHistory hides from the seats the commits of any repository that contains the project.
 	NoHistory bool
 	// State is the version of the project to copy.
 	State State
-	// Withhold and Include are the project's globs. Include adds ignored files; only UserInclude also brings
-	// back a withheld one.
+	// Withhold and Include are the project's globs. Include adds files that git ignores. UserInclude does the same, and
+	// is the only one that can also add a withheld file.
 	Withhold, Include, UserInclude []string
 	// Restricted reports whether a Markdown file is a restricted bug. It is called from many goroutines.
 	Restricted func(content []byte) bool
-	// These absolute paths are withheld where they lie inside the project, whatever their names: restricted bugs,
-	// conduct's own folders, and secrets beside the user's well-known ones.
+	// These absolute paths are withheld if they are inside the project, whatever their names. They are restricted bugs,
+	// conduct's own folders, and secrets in addition to the user's well-known ones.
 	RestrictedPaths, RunPaths, SecretPaths []string
-	// Skip holds absolute paths to pass over without a word, such as the run's own folder.
+	// Skip lists absolute paths that are left out without being reported, such as the run's own folder.
 	Skip                   []string
 	MaxFiles               int
 	MaxBytes, MaxFileBytes int64
@@ -52,20 +52,20 @@ type CopyOptions struct {
 type State struct {
 	// Commit is a commit's id.
 	Commit string `json:"commit,omitempty"`
-	// Staged is the index, or IndexFile where git has given a hook another.
+	// Staged selects the index. IndexFile is set if git has given a hook a different index.
 	Staged    bool   `json:"staged,omitempty"`
 	IndexFile string `json:"index_file,omitempty"`
-	// Edits, such as a patch's, are laid on top.
+	// Edits, such as those of a patch, are applied on top.
 	Edits []git.Edit `json:"-"`
 }
 
-// Listing is what a copy will hold, and what it will not. Each list is in order of path.
+// Listing says what a copy will contain, and what it will not. Each list is sorted by path.
 type Listing struct {
 	Project string
 	Files   []File
 	// Withheld must not reach a seat. A folder that is withheld whole is one entry, ending in a slash.
 	Withheld []Omitted
-	// LeftOut is no secret, but cannot or must not be in the copy.
+	// LeftOut lists files that are not secret, but cannot or must not be in the copy.
 	LeftOut []Omitted
 	Bytes   int64
 	// Instructions are not in the copy, so that no CLI loads one by itself.
@@ -73,7 +73,7 @@ type Listing struct {
 
 	options CopyOptions
 	rules   *rules
-	// instructionFiles are the files behind Instructions.
+	// instructionFiles are the files that Instructions were read from.
 	instructionFiles []File
 }
 
@@ -85,7 +85,7 @@ type Omitted struct {
 
 func byPath(a, b Omitted) int { return strings.Compare(a.Path, b.Path) }
 
-// Instruction is a file in which the project briefs coding agents.
+// Instruction is a file with the project's instructions for coding agents, such as AGENTS.md.
 type Instruction struct {
 	Path string `json:"path"`
 	Text string `json:"text"`
@@ -102,11 +102,12 @@ type File struct {
 	stamp stamp
 	// origin is nil for a regular file on disk, which is nearly every file.
 	origin *origin
-	// omit is why reading the file showed that it cannot be copied.
-	omit string
+	// omitReason is set if reading the file showed that it must not be copied.
+	omitReason string
 }
 
-// origin is a file's blob, or else its content: a patched file's, or a link's target.
+// origin is where a file's content comes from: a git blob, or data. data is a patched file's content or a link's
+// target.
 type origin struct {
 	blob git.Entry
 	data []byte
@@ -120,12 +121,13 @@ func List(ctx context.Context, options CopyOptions) (*Listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := l.gather(ctx); err != nil {
+	if err := l.findCandidates(ctx); err != nil {
 		return nil, err
 	}
 	l.withholdByName()
 	if len(l.Files) > l.options.MaxFiles {
-		return nil, fault.Usage("the project has %s, over the limit of %d for the copy", plain.Count(len(l.Files), "file"), l.options.MaxFiles).
+		count := plain.Count(len(l.Files), "file")
+		return nil, fault.Usage("the project has %s, over the limit of %d for the copy", count, l.options.MaxFiles).
 			Hint("name a smaller folder with -C, ignore what is generated, or raise --max-files")
 	}
 	if err := l.read(ctx); err != nil {
@@ -133,7 +135,7 @@ func List(ctx context.Context, options CopyOptions) (*Listing, error) {
 	}
 	l.withholdByContent()
 	l.keepLinksInside()
-	if err := l.takeInstructions(ctx); err != nil {
+	if err := l.extractInstructions(ctx); err != nil {
 		return nil, err
 	}
 	for _, list := range []*[]Omitted{&l.Withheld, &l.LeftOut} {
@@ -158,11 +160,11 @@ func newListing(o CopyOptions) (*Listing, error) {
 	o.MaxBytes = cmp.Or(o.MaxBytes, DefaultMaxBytes)
 	o.MaxFileBytes = cmp.Or(o.MaxFileBytes, DefaultMaxFileBytes)
 	r := &rules{project: project, restricted: o.Restricted, folders: map[string]string{}}
-	r.place(o)
+	r.addPaths(o)
 	if r.withhold, err = glob.Compile("withhold", o.Withhold); err != nil {
 		return nil, err
 	}
-	if r.bring, err = glob.Compile("--include", o.UserInclude); err != nil {
+	if r.userInclude, err = glob.Compile("--include", o.UserInclude); err != nil {
 		return nil, err
 	}
 	return &Listing{Project: project, options: o, rules: r}, nil
@@ -198,9 +200,9 @@ func (l *Listing) paths(yield func(string) bool) {
 
 func (l *Listing) withholdByName() {
 	l.rules.findRunFolders(l.paths)
-	l.rules.inspect(".")
-	for _, dir := range foldersOf(l.paths) {
-		l.rules.inspect(dir)
+	l.rules.inspectFolder(".")
+	for _, dir := range parentFolders(l.paths) {
+		l.rules.inspectFolder(dir)
 	}
 	l.drop(func(f *File) bool {
 		omitted, withheld := l.rules.byName(f.Path)
@@ -211,8 +213,8 @@ func (l *Listing) withholdByName() {
 	})
 }
 
-// foldersOf returns every folder above the named files, parents first.
-func foldersOf(names iter.Seq[string]) []string {
+// parentFolders returns every folder above the named files, parents first.
+func parentFolders(names iter.Seq[string]) []string {
 	seen := map[string]bool{".": true}
 	var dirs []string
 	for name := range names {
@@ -227,19 +229,19 @@ func foldersOf(names iter.Seq[string]) []string {
 
 func (l *Listing) withholdByContent() {
 	for i := range l.Files {
-		if l.Files[i].omit == ReasonRestricted {
+		if l.Files[i].omitReason == ReasonRestricted {
 			l.rules.restrictFolderOf(l.Files[i].Path)
 		}
 	}
 	l.drop(func(f *File) bool {
-		folder, inFolder := l.rules.folderOf(f.Path)
+		folder, inFolder := l.rules.withheldFolder(f.Path)
 		switch {
 		case inFolder:
 			l.Withheld = append(l.Withheld, folder)
-		case f.omit == ReasonRestricted || f.omit == ReasonPrivateKey:
-			l.Withheld = append(l.Withheld, Omitted{f.Path, f.omit})
-		case f.omit != "":
-			l.LeftOut = append(l.LeftOut, Omitted{f.Path, f.omit})
+		case f.omitReason == ReasonRestricted || f.omitReason == ReasonPrivateKey:
+			l.Withheld = append(l.Withheld, Omitted{f.Path, f.omitReason})
+		case f.omitReason != "":
+			l.LeftOut = append(l.LeftOut, Omitted{f.Path, f.omitReason})
 		case f.Mode == "":
 		case inBriefDir(f.Path):
 			l.LeftOut = append(l.LeftOut, Omitted{f.Path, ReasonReserved})
@@ -252,9 +254,9 @@ func (l *Listing) withholdByContent() {
 	})
 }
 
-// takeInstructions moves instruction files out of Files. One that is a link gives its target's text, unless
-// that is another instruction file or is not in the copy.
-func (l *Listing) takeInstructions(ctx context.Context) error {
+// extractInstructions moves the instruction files out of Files. For a link it takes the text of the target, unless the
+// target is another instruction file or is not in the copy.
+func (l *Listing) extractInstructions(ctx context.Context) error {
 	for i := range l.Files {
 		name := l.Files[i].Path
 		if !IsInstruction(name) {
@@ -290,4 +292,42 @@ func (l *Listing) content(ctx context.Context, f *File) (data []byte, err error)
 	}
 	content, err := git.ReadFile(l.Project, f.Path)
 	return content.Data, err
+}
+
+// Before returns the listing as it was before edits, so that the old Instructions and [Listing.FS] can be read. Do not
+// copy the result. The caller must have screened edits.
+func (l *Listing) Before(ctx context.Context, edits []git.Edit) (*Listing, error) {
+	before := &Listing{Project: l.Project, options: l.options, rules: l.rules}
+	for _, e := range edits {
+		old := File{Path: e.Path, Mode: e.Old.Mode, Size: int64(len(e.Old.Data)), origin: &origin{data: e.Old.Data}}
+		before.Files = append(before.Files, old)
+	}
+	before.Files = slices.Concat(before.Files, l.Files, l.instructionFiles)
+	before.sortFiles()
+	before.drop(func(f *File) bool { return f.Mode == "" })
+	return before, before.extractInstructions(ctx)
+}
+
+// sortFiles sorts Files by path. Of two files with the same path, the first is kept.
+func (l *Listing) sortFiles() {
+	slices.SortStableFunc(l.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	l.Files = slices.CompactFunc(l.Files, func(a, b File) bool { return a.Path == b.Path })
+}
+
+// Candidates returns the sorted paths of the project's files on disk, including those that are not in the copy.
+func (l *Listing) Candidates(ctx context.Context) ([]string, error) {
+	names, err := projectFiles(ctx, l.Project)
+	names = slices.AppendSeq(names, l.paths)
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+// Withhold takes one more file out of the listing.
+func (l *Listing) Withhold(name, reason string) {
+	if f, ok := l.find(name); ok {
+		l.Bytes -= f.Size
+		l.drop(func(f *File) bool { return f.Path == name })
+		l.Withheld = append(l.Withheld, Omitted{name, reason})
+		slices.SortFunc(l.Withheld, byPath)
+	}
 }

@@ -10,10 +10,11 @@ import (
 	"strings"
 
 	"conduct/internal/git"
+	"conduct/internal/lists"
 )
 
-// installedBeside maps a package's manifest to the folders in which its dependencies are installed.
-var installedBeside = map[string][]string{
+// dependencyFolders maps a package's manifest to the folders in which its dependencies are installed.
+var dependencyFolders = map[string][]string{
 	"package.json":     {"node_modules"},
 	"go.mod":           {"vendor"},
 	"composer.json":    {"vendor"},
@@ -24,26 +25,27 @@ var installedBeside = map[string][]string{
 	"requirements.txt": {".venv", "venv"},
 }
 
-func (t *Throwaway) borrowed() []string { return slices.Concat(t.dependencies, t.venvs) }
+func (t *Throwaway) dependencyDirs() []string { return slices.Concat(t.dependencies, t.venvs) }
 
-// findDependencies looks at the project's top and beside each manifest for dependency folders that the copy lacks.
+// findDependencies looks for dependency folders that the copy lacks, at the project's top and next to each package
+// manifest.
 func (t *Throwaway) findDependencies() {
 	candidates := []string{"node_modules", ".venv", "venv"}
 	for _, f := range t.base.files {
-		for _, name := range installedBeside[path.Base(f.Path)] {
+		for _, name := range dependencyFolders[path.Base(f.Path)] {
 			candidates = append(candidates, path.Join(path.Dir(f.Path), name))
 		}
 	}
 	slices.Sort(candidates)
 	for _, dir := range slices.Compact(candidates) {
-		// A link is not followed: a project could point it at anything of the user's.
+		// A link is not followed, because a project could point it at any of the user's files.
 		if info, err := git.Lstat(t.base.Project, dir); err != nil || !info.IsDir() {
 			continue
 		}
 		if parent, err := git.Lstat(t.Dir, path.Dir(dir)); err != nil || !parent.IsDir() {
 			continue
 		}
-		if _, err := git.Lstat(t.Dir, dir); err == nil || t.base.kept.covers(dir) {
+		if _, err := git.Lstat(t.Dir, dir); err == nil || t.base.withheld.covers(dir) {
 			continue
 		}
 		if !strings.HasSuffix(dir, "venv") {
@@ -54,10 +56,10 @@ func (t *Throwaway) findDependencies() {
 	}
 }
 
-// bringDependencies copies node_modules and vendor. Links to them would not do: Node and PHP resolve a module
-// from its real path, and a workspace's links would lead back to the unpatched project. A virtual environment
-// is too large and names its own path, so it stays, with links to it; bubblewrap mounts it over the links.
-func (t *Throwaway) bringDependencies(ctx context.Context) error {
+// addDependencies copies node_modules and vendor. Links would not work, because Node and PHP resolve a module from its
+// real path, so a workspace's links would lead back to the unpatched project. A virtual environment is too large to
+// copy and contains its own path, so it is only linked. Bubblewrap mounts it over the links.
+func (t *Throwaway) addDependencies(ctx context.Context) error {
 	for _, dir := range t.dependencies {
 		from := filepath.Join(t.base.Project, dir)
 		var names []string
@@ -67,7 +69,7 @@ func (t *Throwaway) bringDependencies(ctx context.Context) error {
 				return err
 			case entry.IsDir() && (name == ".cache" || entry.Name() == ".git"):
 				return fs.SkipDir
-			case !entry.IsDir() && !isCredentialFile(name) && !IsInstruction(name) && !t.base.kept.covers(dir+"/"+name):
+			case !entry.IsDir() && !isCredentialFile(name) && !IsInstruction(name) && !t.base.withheld.covers(dir+"/"+name):
 				names = append(names, name)
 			}
 			return nil
@@ -80,22 +82,31 @@ func (t *Throwaway) bringDependencies(ctx context.Context) error {
 		}
 	}
 	for _, dir := range t.venvs {
-		from, to := filepath.Join(t.base.Project, dir), filepath.Join(t.Dir, dir)
-		entries, err := os.ReadDir(from)
-		if err == nil {
-			err = os.Mkdir(to, 0o755)
-		}
-		for i := 0; err == nil && i < len(entries); i++ {
-			err = os.Symlink(filepath.Join(from, entries[i].Name()), filepath.Join(to, entries[i].Name()))
-		}
-		if err != nil {
+		if err := linkEntries(filepath.Join(t.base.Project, dir), filepath.Join(t.Dir, dir)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// isCredentialFile is narrower than secretName, since packages ship test keys that their code loads.
+// linkEntries makes the folder to, with a link to each entry of the folder from.
+func linkEntries(from, to string) error {
+	entries, err := os.ReadDir(from)
+	if err != nil {
+		return err
+	}
+	if err := os.Mkdir(to, 0o755); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := os.Symlink(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isCredentialFile is narrower than isSecretName, since packages ship test keys that their code loads.
 func isCredentialFile(name string) bool {
 	return slices.Contains([]string{".env", ".npmrc", ".netrc"}, path.Base(name))
 }
@@ -117,7 +128,8 @@ func (t *Throwaway) pythonEnv(workDir string) []string {
 			roots = append(roots, editableRoots(t.base.Project, prefix)...)
 		}
 	}
-	if len(roots) == 0 && slices.ContainsFunc(t.base.files, func(f copied) bool { return f.Path == "pyproject.toml" || f.Path == "setup.py" }) {
+	isPythonManifest := func(f manifestEntry) bool { return f.Path == "pyproject.toml" || f.Path == "setup.py" }
+	if len(roots) == 0 && slices.ContainsFunc(t.base.files, isPythonManifest) {
 		// The install may be in an interpreter that is not known here; these are the two usual layouts.
 		roots = []string{"src", "."}
 	}
@@ -135,8 +147,8 @@ func (t *Throwaway) pythonEnv(workDir string) []string {
 func editableRoots(project, prefix string) []string {
 	var roots []string
 	add := func(absolute string) {
-		if root, ok := inProject(project, absolute); ok && !slices.Contains(roots, root) {
-			roots = append(roots, root)
+		if root, ok := relativeToProject(project, absolute); ok {
+			roots = lists.AppendNew(roots, root)
 		}
 	}
 	environment := os.DirFS(prefix)

@@ -10,9 +10,9 @@ import (
 )
 
 func TestAListingReadsAsTheCopyWould(t *testing.T) {
-	// In order of path, a folder's files lie between those of names that start like it.
+	// Sorted by path, the files of the folder a come between other names that start with a.
 	files := repo.Files{"a-b": "1", "a.go": "2", "a/b/c": "3", "a/b0": "4", "a/d": "", "a0/e": "5", ".env": "KEY=1"}
-	view := listed(t, CopyOptions{Project: repo.Plain(t, files).Dir}).FS(t.Context())
+	view := mustList(t, CopyOptions{Project: repo.Plain(t, files).Dir}).FS(t.Context())
 	if err := fstest.TestFS(view, "a-b", "a.go", "a/b/c", "a/b0", "a/d", "a0/e"); err != nil {
 		t.Error(err)
 	}

@@ -8,19 +8,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// foldsCase says whether a CLI that opens AGENTS.md may get agents.md.
-const foldsCase = true
+// caseInsensitiveNames is true if a CLI that opens AGENTS.md may get agents.md.
+const caseInsensitiveNames = false
 
-// cloner copies files by clonefile until the file system first refuses one, and from then on byte by byte.
+// cloner copies files with reflinks. After the file system refuses one, it uses an ordinary copy inside the kernel.
 type cloner struct{ refused atomic.Bool }
 
 func (c *cloner) copy(from, to string, size int64, perm uint32) error {
-	if !c.refused.Load() {
-		if unix.Clonefile(from, to, unix.CLONE_NOFOLLOW) == nil {
-			return unix.Fchmodat(unix.AT_FDCWD, to, perm, unix.AT_SYMLINK_NOFOLLOW)
-		}
-		c.refused.Store(true)
-	}
 	source, err := openNoFollow(from, unix.O_RDONLY, 0)
 	if err != nil {
 		return err
@@ -29,6 +23,12 @@ func (c *cloner) copy(from, to string, size int64, perm uint32) error {
 	target, err := openNoFollow(to, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, perm)
 	if err != nil {
 		return err
+	}
+	if !c.refused.Load() {
+		if unix.IoctlFileClone(int(target.Fd()), int(source.Fd())) == nil {
+			return target.Close()
+		}
+		c.refused.Store(true)
 	}
 	_, err = target.ReadFrom(io.LimitReader(source, size))
 	return errors.Join(err, target.Close())

@@ -11,15 +11,16 @@ import (
 	"time"
 
 	"conduct/internal/git"
+	"conduct/internal/lists"
 )
 
-// FS shows the regular files that the copy will hold, before it is made.
+// FS returns the regular files that the copy will contain, so that they can be read before it is made.
 func (l *Listing) FS(ctx context.Context) fs.FS {
-	files := slices.DeleteFunc(slices.Clone(l.Files), func(f File) bool { return f.Mode == git.Symlink })
+	files := lists.Filter(l.Files, func(f File) bool { return f.Mode != git.Symlink })
 	return listedFS{files, func(f *File) ([]byte, error) { return l.content(ctx, f) }}
 }
 
-// listedFS finds a name by binary search, since looking for a project's checks tries hundreds that are not there.
+// listedFS finds a name by binary search, because the search for a project's checks tries hundreds of missing names.
 type listedFS struct {
 	files []File
 	read  func(*File) ([]byte, error)
@@ -49,16 +50,18 @@ func (s listedFS) entries(prefix string) (entries []fs.DirEntry) {
 		name, _, isFolder := strings.Cut(s.files[i].Path[len(prefix):], "/")
 		info := listedInfo{name: name}
 		if isFolder {
-			i, _ = s.search(prefix + name + string('/'+1)) // the first path past all that the folder holds
+			i, _ = s.search(prefix + name + string('/'+1)) // the first path after the folder's contents
 		} else {
-			info.file, i = &s.files[i], i+1
+			info.file = &s.files[i]
+			i++
 		}
 		entries = append(entries, fs.FileInfoToDirEntry(info))
 	}
 	return entries
 }
 
-// listedFile is an open file or folder. A file is not read until asked, since a glob opens all that it passes.
+// listedFile is an open file or folder. The content is loaded on the first Read, because a glob opens every file that
+// it visits.
 type listedFile struct {
 	info    listedInfo
 	read    func(*File) ([]byte, error)
@@ -98,7 +101,7 @@ func (f *listedFile) ReadDir(n int) ([]fs.DirEntry, error) {
 	return entries, nil
 }
 
-// listedInfo describes a file, or with none a folder.
+// listedInfo describes a file, or a folder if file is nil.
 type listedInfo struct {
 	name string
 	file *File

@@ -13,8 +13,8 @@ import (
 	"conduct/internal/glob"
 )
 
-// gather fills Files with every candidate for the copy, in order of path.
-func (l *Listing) gather(ctx context.Context) error {
+// findCandidates fills Files with every candidate for the copy, in order of path.
+func (l *Listing) findCandidates(ctx context.Context) error {
 	state := l.options.State
 	var names []string
 	var entries []git.Entry
@@ -34,7 +34,8 @@ func (l *Listing) gather(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Of two candidates with one path the first stays: a patched file, then a blob, then the disk's.
+	// Of two candidates with the same path the first is kept, so a patched file wins over a blob, and a blob over the
+	// disk.
 	for _, e := range state.Edits {
 		l.Files = append(l.Files, File{Path: e.Path, Mode: e.New.Mode, origin: &origin{data: e.New.Data}})
 	}
@@ -42,10 +43,10 @@ func (l *Listing) gather(ctx context.Context) error {
 	for _, e := range entries {
 		l.Files = append(l.Files, File{Path: e.Path, Mode: e.Mode, origin: &origin{blob: e}})
 	}
-	for _, name := range onDisk(l.Project, append(names, included...)) {
+	for _, name := range dropUnreachable(l.Project, append(names, included...)) {
 		l.Files = append(l.Files, File{Path: name})
 	}
-	l.order()
+	l.sortFiles()
 	skip := l.skipped()
 	l.drop(func(f *File) bool {
 		return slices.ContainsFunc(skip, func(dir string) bool { return f.Path == dir || strings.HasPrefix(f.Path, dir+"/") })
@@ -53,12 +54,12 @@ func (l *Listing) gather(ctx context.Context) error {
 	return nil
 }
 
-// projectFiles lists a project's tracked and unignored files, those of repositories inside it too.
+// projectFiles lists a project's tracked and unignored files, including those of repositories inside it.
 func projectFiles(ctx context.Context, dir string) ([]string, error) {
 	repo := git.Repo{Dir: dir}
 	names, repositories, err := repo.Files(ctx)
-	// Outside git, or in a folder that an enclosing repository ignores, the project stands alone. But a
-	// repository that git refuses to read may ignore files by rules that would then be missed.
+	// Outside git, or in a folder that an enclosing repository ignores, only the project's .gitignore files apply. A
+	// repository that git refuses to read stays an error, because it may have ignore rules that would be missed.
 	if git.IsNoRepository(err) || err == nil && len(names)+len(repositories) == 0 && !git.IsTop(dir) {
 		names, repositories, err = unignoredFiles(ctx, dir)
 	}
@@ -79,7 +80,7 @@ func projectFiles(ctx context.Context, dir string) ([]string, error) {
 	return names, nil
 }
 
-// unignoredFiles lists a folder by its .gitignore files alone, whatever its .git may say.
+// unignoredFiles lists a folder using only its .gitignore files. It does not read the folder's .git.
 func unignoredFiles(ctx context.Context, dir string) (files, repositories []string, err error) {
 	scratch, err := git.NewScratch(ctx, dir)
 	if err != nil {
@@ -89,11 +90,11 @@ func unignoredFiles(ctx context.Context, dir string) (files, repositories []stri
 	return scratch.Files(ctx)
 }
 
-// onDisk drops the names whose folder is gone or has become a link: the index still lists them, and opening
-// one would follow the link.
-func onDisk(project string, names []string) []string {
+// dropUnreachable drops the names whose folder was removed or has become a link. The index still lists them, and
+// opening one would follow the link.
+func dropUnreachable(project string, names []string) []string {
 	isFolder := map[string]bool{".": true}
-	for _, dir := range foldersOf(slices.Values(names)) {
+	for _, dir := range parentFolders(slices.Values(names)) {
 		if isFolder[path.Dir(dir)] {
 			info, err := os.Lstat(filepath.Join(project, dir))
 			isFolder[dir] = err == nil && info.IsDir()
@@ -102,21 +103,21 @@ func onDisk(project string, names []string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !isFolder[path.Dir(name)] })
 }
 
-// included finds the files that an include glob names. It adds the secrets at the project's root, which are
-// mostly ignored, so that they are listed as withheld: a failing test may have needed one.
+// included finds the files that match an include glob. It adds the secrets at the project's root, which git usually
+// ignores, so that they are reported as withheld. That helps the user when a test fails because it needed one.
 func (l *Listing) included() ([]string, error) {
 	globs, err := glob.Compile("include", l.options.Include)
 	if err != nil {
 		return nil, err
 	}
-	globs = append(globs, l.rules.bring...)
+	globs = append(globs, l.rules.userInclude...)
 	root, err := os.ReadDir(l.Project)
 	if err != nil {
 		return nil, err
 	}
 	var names []string
 	for _, entry := range root {
-		if !entry.IsDir() && secretName(entry.Name()) {
+		if !entry.IsDir() && isSecretName(entry.Name()) {
 			names = append(names, entry.Name())
 		}
 	}
@@ -129,9 +130,9 @@ func (l *Listing) included() ([]string, error) {
 		_ = fs.WalkDir(os.DirFS(l.Project), base, func(name string, entry fs.DirEntry, err error) error {
 			switch {
 			case err != nil || name == ".":
-			case entry.IsDir() && !git.Inside(name):
+			case entry.IsDir() && !git.IsSafePath(name):
 				return fs.SkipDir
-			case !entry.IsDir() && git.Inside(name) && globs.Match(name):
+			case !entry.IsDir() && git.IsSafePath(name) && globs.Match(name):
 				names = append(names, name)
 			}
 			return nil
@@ -144,15 +145,15 @@ func (l *Listing) included() ([]string, error) {
 func (l *Listing) skipped() []string {
 	var inside []string
 	for _, skip := range l.options.Skip {
-		if name, ok := inProject(l.Project, skip); ok {
+		if name, ok := relativeToProject(l.Project, skip); ok {
 			inside = append(inside, name)
 		}
 	}
 	return inside
 }
 
-// inProject makes an absolute path relative to the project, which may itself be reached through a link.
-func inProject(project, absolute string) (string, bool) {
+// relativeToProject makes an absolute path relative to the project, which may itself be reached through a link.
+func relativeToProject(project, absolute string) (string, bool) {
 	resolved, _ := filepath.EvalSymlinks(project)
 	for _, root := range []string{project, resolved} {
 		if name, err := filepath.Rel(root, absolute); err == nil && filepath.IsLocal(name) {

@@ -7,10 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -25,7 +22,7 @@ import (
 func (l *Listing) read(ctx context.Context) error {
 	var total atomic.Int64
 	count := func(f *File) error {
-		if f.omit == "" && total.Add(f.Size) > l.options.MaxBytes {
+		if f.omitReason == "" && total.Add(f.Size) > l.options.MaxBytes {
 			return fault.Usage("the project's files are over the limit of %d bytes for the copy", l.options.MaxBytes).
 				Hint("name a smaller folder with -C, ignore what is generated, or raise --max-copy")
 		}
@@ -38,7 +35,7 @@ func (l *Listing) read(ctx context.Context) error {
 				return err
 			}
 		case f.Mode == git.Submodule:
-			f.omit = ReasonSubmodule
+			f.omitReason = ReasonSubmodule
 		case !f.isBlob():
 			l.screen(f, int64(len(f.origin.data)), f.origin.data)
 		}
@@ -48,7 +45,8 @@ func (l *Listing) read(ctx context.Context) error {
 		return err
 	}
 	return l.eachBlob(ctx, func(f *File, size int64, content []byte) error {
-		if l.screen(f, size, content); f.Mode == git.Symlink {
+		l.screen(f, size, content)
+		if f.Mode == git.Symlink {
 			f.origin = &origin{data: slices.Clone(content)}
 		}
 		return count(f)
@@ -59,8 +57,9 @@ func (l *Listing) eachBlob(ctx context.Context, each func(f *File, size int64, c
 	var files []*File
 	var blobs []git.Entry
 	for i := range l.Files {
-		if f := &l.Files[i]; f.isBlob() && f.omit == "" {
-			files, blobs = append(files, f), append(blobs, f.origin.blob)
+		if f := &l.Files[i]; f.isBlob() && f.omitReason == "" {
+			files = append(files, f)
+			blobs = append(blobs, f.origin.blob)
 		}
 	}
 	return git.Read(ctx, blobs, l.options.MaxFileBytes, func(i int, size int64, content []byte) error {
@@ -72,11 +71,12 @@ func (l *Listing) screen(f *File, size int64, content []byte) {
 	f.Size = size
 	switch {
 	case f.origin != nil && l.rules.restrictedOnDisk(f.Path):
-		f.omit = ReasonRestricted
+		f.omitReason = ReasonRestricted
 	case size > l.options.MaxFileBytes:
-		f.omit = ReasonTooLarge
+		f.omitReason = ReasonTooLarge
 	default:
-		f.omit, f.sum = l.rules.byContent(f.Path, content), sha256.Sum256(content)
+		f.omitReason = l.rules.byContent(f.Path, content)
+		f.sum = sha256.Sum256(content)
 	}
 }
 
@@ -84,7 +84,8 @@ func (l *Listing) screen(f *File, size int64, content []byte) {
 func (l *Listing) readFromDisk(f *File, buffer *[]byte) error {
 	name := l.Project + "/" + f.Path
 	now, err := stampOf(name)
-	f.Mode, f.stamp = now.mode(), now
+	f.Mode = now.mode()
+	f.stamp = now
 	switch {
 	case err != nil || f.Mode == "":
 	case f.Mode == git.Symlink:
@@ -92,7 +93,8 @@ func (l *Listing) readFromDisk(f *File, buffer *[]byte) error {
 		target, err = os.Readlink(name)
 		f.origin = &origin{data: []byte(target)}
 	case now.Size > l.options.MaxFileBytes:
-		f.Size, f.omit = now.Size, ReasonTooLarge
+		f.Size = now.Size
+		f.omitReason = ReasonTooLarge
 	default:
 		if *buffer, err = readUpTo(name, now.Size, *buffer); err == nil {
 			l.screen(f, int64(len(*buffer)), *buffer)
@@ -100,7 +102,7 @@ func (l *Listing) readFromDisk(f *File, buffer *[]byte) error {
 	}
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		f.omit = ReasonUnreadable
+		f.omitReason = ReasonUnreadable
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENOTDIR), errors.Is(err, unix.ELOOP):
 		f.Mode = ""
 	default:
@@ -123,8 +125,8 @@ func readUpTo(name string, size int64, buffer []byte) ([]byte, error) {
 	return buffer[:n], err
 }
 
-// openNoFollow opens a file, never a link, and without the calls by which os.OpenFile offers each file to the
-// network poller.
+// openNoFollow opens a file, and fails on a link. It avoids os.OpenFile, which spends system calls on offering each
+// file to the network poller.
 func openNoFollow(name string, flag int, perm uint32) (*os.File, error) {
 	for {
 		fd, err := unix.Open(name, flag|unix.O_NOFOLLOW|unix.O_CLOEXEC, perm)
@@ -137,7 +139,8 @@ func openNoFollow(name string, flag int, perm uint32) (*os.File, error) {
 	}
 }
 
-// stamp is what the file system changes whenever a file is written. A process cannot set Changed.
+// stamp is the metadata that changes whenever a file is written. A process cannot set Changed, which is the ctime. A
+// stamp is stored in the manifest, so its field names must not change.
 type stamp struct {
 	Size, Modified, Changed int64
 	Mode                    uint32
@@ -159,51 +162,4 @@ func (s stamp) mode() git.Mode {
 		return git.ModeOf(fs.FileMode(s.Mode).Perm())
 	}
 	return ""
-}
-
-// keepLinksInside makes an absolute link into the project a relative one, and leaves out links that leave it.
-func (l *Listing) keepLinksInside() {
-	for i := range l.Files {
-		if f := &l.Files[i]; f.Mode == git.Symlink {
-			if name, ok := inProject(l.Project, string(f.origin.data)); ok {
-				target, _ := filepath.Rel(path.Dir(f.Path), name)
-				f.origin.data = []byte(target)
-			}
-			f.Size, f.sum = int64(len(f.origin.data)), sha256.Sum256(f.origin.data)
-		}
-	}
-	for i := range l.Files {
-		if f := &l.Files[i]; f.Mode == git.Symlink {
-			if _, inside := l.resolve(f.Path); !inside || f.Size == 0 {
-				f.omit = ReasonLink
-				l.LeftOut = append(l.LeftOut, Omitted{f.Path, ReasonLink})
-			}
-		}
-	}
-	l.drop(func(f *File) bool { return f.omit != "" })
-}
-
-// resolve follows the copy's links as the kernel would. The text of one link is not enough: "a/.." leaves the
-// project when a is a link to ".".
-func (l *Listing) resolve(name string) (resolved string, inside bool) {
-	const maxLinks = 40
-	resolved = "."
-	for rest, links := strings.Split(name, "/"), 0; len(rest) > 0; {
-		next := path.Join(resolved, rest[0])
-		rest = rest[1:]
-		if next == ".." {
-			return "", false
-		}
-		f, ok := l.find(next)
-		if !ok || f.Mode != git.Symlink {
-			resolved = next
-			continue
-		}
-		target := string(f.origin.data)
-		if links++; links > maxLinks || path.IsAbs(target) {
-			return "", false
-		}
-		rest = append(strings.Split(target, "/"), rest...)
-	}
-	return resolved, true
 }

@@ -18,7 +18,7 @@ import (
 	"conduct/sandbox/snapshot"
 )
 
-// goSource makes a repository of Go's own src, so many times over. With -short it takes only src/internal.
+// goSource makes a repository with that many copies of Go's own src. With -short it takes only src/internal.
 func goSource(b *testing.B, times int) repo.Project {
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
@@ -42,9 +42,10 @@ func goSource(b *testing.B, times int) repo.Project {
 
 func listAndCopy(project, to string) error {
 	listing, err := snapshot.List(context.Background(), snapshot.CopyOptions{Project: project, Restricted: brief.Restricted})
-	if err == nil {
-		_, err = listing.CopyTo(context.Background(), to)
+	if err != nil {
+		return err
 	}
+	_, err = listing.CopyTo(context.Background(), to)
 	return err
 }
 
@@ -61,14 +62,18 @@ func timeCopy(b *testing.B, fill func(to string) error) time.Duration {
 	return time.Since(started)
 }
 
-// BenchmarkCopy gives conduct's time, listing and screening included, as a share of each rival's. cp is spared .git.
+// BenchmarkCopy reports conduct's time, including listing and screening, relative to cp and to git worktree. cp does
+// not have to copy .git.
 func BenchmarkCopy(b *testing.B) {
 	p := goSource(b, 1)
 	var conduct, cp, worktree time.Duration
 	for b.Loop() {
 		conduct += timeCopy(b, func(to string) error { return listAndCopy(p.Dir, to) })
 		cp += timeCopy(b, func(to string) error { return exec.Command("cp", "-a", p.In("src0").Dir, to).Run() })
-		worktree += timeCopy(b, func(to string) error { p.Git("worktree", "add", "-q", "--detach", to); return nil })
+		worktree += timeCopy(b, func(to string) error {
+			p.Git("worktree", "add", "-q", "--detach", to)
+			return nil
+		})
 	}
 	b.ReportMetric(float64(conduct)/float64(b.N), "ns/op")
 	b.ReportMetric(float64(conduct)/float64(cp), "x-cp")

@@ -8,13 +8,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// foldsCase says whether a CLI that opens AGENTS.md may get agents.md.
-const foldsCase = false
+// caseInsensitiveNames is true if a CLI that opens AGENTS.md may get agents.md.
+const caseInsensitiveNames = true
 
-// cloner copies files by reflink until the file system first refuses one, and from then on inside the kernel.
+// cloner copies files with clonefile. After the file system refuses one, it copies the bytes.
 type cloner struct{ refused atomic.Bool }
 
 func (c *cloner) copy(from, to string, size int64, perm uint32) error {
+	if !c.refused.Load() {
+		if unix.Clonefile(from, to, unix.CLONE_NOFOLLOW) == nil {
+			return unix.Fchmodat(unix.AT_FDCWD, to, perm, unix.AT_SYMLINK_NOFOLLOW)
+		}
+		c.refused.Store(true)
+	}
 	source, err := openNoFollow(from, unix.O_RDONLY, 0)
 	if err != nil {
 		return err
@@ -23,12 +29,6 @@ func (c *cloner) copy(from, to string, size int64, perm uint32) error {
 	target, err := openNoFollow(to, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, perm)
 	if err != nil {
 		return err
-	}
-	if !c.refused.Load() {
-		if unix.IoctlFileClone(int(target.Fd()), int(source.Fd())) == nil {
-			return target.Close()
-		}
-		c.refused.Store(true)
 	}
 	_, err = target.ReadFrom(io.LimitReader(source, size))
 	return errors.Join(err, target.Close())

@@ -23,14 +23,16 @@ func (l *Listing) RecentDiff(ctx context.Context, limit int) string {
 		base = parent
 	}
 	edits, err := l.editsSince(ctx, repo, base)
-	if err != nil {
+	if err != nil || len(edits) == 0 {
 		return ""
 	}
 	var shown []git.Edit
 	var named []string
-	const mostShown, mostNamed = 40, 100
+	const maxShown, maxNamed = 40, 100
 	for _, e := range edits {
-		if len(shown) < mostShown && !e.Old.TooLarge && !e.New.TooLarge && (e.Old.Exists() && e.New.Exists() || len(e.Old.Data)+len(e.New.Data) < limit/4) {
+		// The diff of an added or deleted file is the whole file, so it is shown only if the file is small.
+		fits := e.Old.Exists() && e.New.Exists() || len(e.Old.Data)+len(e.New.Data) < limit/4
+		if len(shown) < maxShown && !e.Old.TooLarge && !e.New.TooLarge && fits {
 			shown = append(shown, e)
 		} else {
 			named = append(named, plain.Line(e.Path))
@@ -42,22 +44,21 @@ func (l *Listing) RecentDiff(ctx context.Context, limit int) string {
 	}
 	var text strings.Builder
 	for _, file := range strings.Split("\n"+string(patch), "\ndiff --git ")[1:] {
-		if header, _, _ := strings.Cut(file, "\n"); text.Len()+len(file) > limit {
+		if text.Len()+len(file) > limit {
+			header, _, _ := strings.Cut(file, "\n")
 			named = append(named, header)
 		} else {
 			fmt.Fprintf(&text, "diff --git %s\n", strings.TrimSuffix(file, "\n"))
 		}
 	}
 	if len(named) > 0 {
-		fmt.Fprintf(&text, "\nNot shown, for want of room, %s:\n%s\n", plain.Count(len(named), "more changed file"), strings.Join(named[:min(len(named), mostNamed)], "\n"))
-	}
-	if len(edits) == 0 {
-		return ""
+		list := strings.Join(named[:min(len(named), maxNamed)], "\n")
+		fmt.Fprintf(&text, "\nNot shown, because of the size limit, %s:\n%s\n", plain.Count(len(named), "more changed file"), list)
 	}
 	return plain.Text(fmt.Sprintf("The files as they are now, against commit %.8s:\n\n%s", base, &text))
 }
 
-// editsSince gives the changes from a commit to the work tree that a seat may see.
+// editsSince returns the changes from a commit to the work tree that a seat may see.
 func (l *Listing) editsSince(ctx context.Context, repo git.Repo, commit string) ([]git.Edit, error) {
 	before, err := repo.Tree(ctx, commit)
 	if err != nil {
