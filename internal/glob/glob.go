@@ -1,6 +1,6 @@
 // Package glob matches a project's paths against the patterns that users write in flags and conduct.toml.
 //
-// Patterns read as in .gitignore: one without a slash matches at any depth, one with a slash starts at the
+// Patterns work as in .gitignore: one without a slash matches at any depth, one with a slash starts at the
 // project's root, and a match on a folder covers all that is in it. "**" and "{a,b}" work.
 package glob
 
@@ -15,7 +15,7 @@ import (
 // Set is a list of patterns. The zero value matches nothing.
 type Set []string
 
-// Compile checks patterns. The setting is the name that an error gives them.
+// Compile checks patterns. setting names where they came from, for the error message.
 func Compile(setting string, patterns []string) (Set, error) {
 	var set Set
 	for _, written := range patterns {
@@ -45,7 +45,7 @@ func (s Set) Match(path string) bool {
 	return false
 }
 
-// Bases returns, for each pattern, the folder below which all of its matches lie.
+// Bases returns, for each pattern, the folder that contains all of its matches.
 func (s Set) Bases() []string {
 	bases := make([]string, len(s))
 	for i, pattern := range s {

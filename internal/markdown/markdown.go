@@ -1,6 +1,6 @@
 // Package markdown reads untrusted Markdown: CommonMark with tables. Parse gives goldmark's tree, and a
 // Tree's methods give the text of its nodes with escapes and character entities resolved and control
-// characters then removed, so "&#27;" is no way round the cleaning.
+// characters then removed, so "&#27;" cannot bypass the cleaning.
 package markdown
 
 import (
@@ -32,17 +32,18 @@ type Tree struct {
 // Parse reads s. A text that would take the parser quadratic time becomes one code block.
 func Parse(s string) Tree {
 	source := []byte(plain.Text(s))
-	if !tangled(string(source)) {
+	if !tooComplex(string(source)) {
 		return Tree{dialect().Parser().Parse(text.NewReader(source)), source}
 	}
-	root, block := ast.NewDocument(), ast.NewCodeBlock()
+	root := ast.NewDocument()
+	block := ast.NewCodeBlock()
 	block.Lines().Append(text.NewSegment(0, len(source)))
 	root.AppendChild(root, block)
 	return Tree{root, source}
 }
 
-// tangled reports nesting or inline marks far beyond what anyone writes to be read.
-func tangled(s string) bool {
+// tooComplex reports whether s has far more nesting or inline marks than any text that is meant to be read.
+func tooComplex(s string) bool {
 	const maxNesting, maxMarks = 32, 4000
 	marks := 0
 	for line := range strings.Lines(s) {
@@ -71,13 +72,14 @@ func (t Tree) HTML() string {
 	return out.String()
 }
 
-// Text is what a node without markup of its own says, on one line: text, a code span, raw HTML or an
-// autolink. For any other node it is "".
+// Text returns, on one line, the text of a node that contains no markup: text, a code span, raw HTML or an autolink.
+// For any other node it returns "".
 func (t Tree) Text(n ast.Node) string {
 	var s string
 	switch n := n.(type) {
 	case *ast.Text:
-		if s = string(n.Value(t.source)); !n.IsRaw() {
+		s = string(n.Value(t.source))
+		if !n.IsRaw() {
 			s = Resolve(s)
 		}
 	case *ast.CodeSpan:
@@ -94,7 +96,7 @@ func (t Tree) Text(n ast.Node) string {
 	return strings.ReplaceAll(s, "\n", " ")
 }
 
-// Code is the language and the lines of a code block or an HTML block.
+// Code returns the language and the lines of a code block or an HTML block.
 func (t Tree) Code(n ast.Node) (language, code string) {
 	code = string(n.Lines().Value(t.source))
 	switch n := n.(type) {
@@ -108,7 +110,7 @@ func (t Tree) Code(n ast.Node) (language, code string) {
 	return language, strings.TrimRight(code, "\n")
 }
 
-// Resolve turns backslash escapes and character entities into what they stand for, less control characters.
+// Resolve turns backslash escapes and character entities into their characters, and removes control characters.
 func Resolve(s string) string {
 	if !strings.ContainsAny(s, `\&`) {
 		return s

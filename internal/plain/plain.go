@@ -1,4 +1,4 @@
-// Package plain keeps text from a user, a project or a model from acting on whatever shows or runs it.
+// Package plain makes text from a user, a project or a model safe to show in a terminal or to put in a shell line.
 package plain
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// Text removes terminal escapes, control characters and direction overrides, and mends invalid UTF-8.
+// Text removes terminal escapes, control characters and direction overrides, and replaces invalid UTF-8.
 // Line feeds and tabs stay.
 func Text(s string) string {
 	return strings.Map(func(r rune) rune {
@@ -21,7 +21,7 @@ func Text(s string) string {
 	}, ansi.Strip(strings.ToValidUTF8(s, "\uFFFD")))
 }
 
-// Line is Text with every run of white space made one space.
+// Line is Text with each sequence of white space replaced by one space.
 func Line(s string) string {
 	return strings.Join(strings.Fields(Text(s)), " ")
 }

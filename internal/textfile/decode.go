@@ -1,4 +1,4 @@
-// Package textfile is the one way in for text that users wrote: a problem, an attachment, a rubric, a bug
+// Package textfile reads all the text that users write: a problem, an attachment, a rubric, a bug
 // file, a TOML file. Whatever editor or shell saved it, the rest of conduct sees UTF-8 with line feeds.
 //
 // [Read] takes a path and [Decode] takes bytes. Their errors are usage faults that name the file.
@@ -34,8 +34,8 @@ func Decode(name string, data []byte) (string, error) {
 	if isBinary(data) {
 		return "", binary(name)
 	}
-	// A file that went through two careless tools has two marks.
-	text := strings.TrimLeft(mend(data), "\uFEFF")
+	// A file that two tools have converted may have two byte order marks.
+	text := strings.TrimLeft(toUTF8(data), "\uFEFF")
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil
 }
 
@@ -53,7 +53,7 @@ func wideEncoding(data []byte) encoding.Encoding {
 	case len(data)%2 != 0 || bytes.IndexByte(data, 0) < 0:
 		return nil
 	}
-	// Without a mark, UTF-16 shows in its spaces, digits and Latin letters: zero bytes, all on one side.
+	// Without a mark, UTF-16 is recognised by the zero bytes of ASCII characters, which are all at even or all at odd offsets.
 	var zeros [2]int
 	for i, b := range data {
 		if b == 0 {
@@ -70,7 +70,7 @@ func wideEncoding(data []byte) encoding.Encoding {
 	return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 }
 
-// isBinary lets through the control characters of a terminal log, and a few strays.
+// isBinary accepts as text the control characters of a terminal log, and a small number of others.
 func isBinary(data []byte) bool {
 	if bytes.IndexByte(data, 0) >= 0 || bytes.HasPrefix(data, []byte("%PDF-")) {
 		return true
@@ -84,9 +84,9 @@ func isBinary(data []byte) bool {
 	return strays > 1 && strays*32 > len(data)
 }
 
-// mend reads each byte that is not UTF-8 as Windows-1252. Going byte by byte keeps the accents of a UTF-8
-// file into which one foreign line was pasted.
-func mend(data []byte) string {
+// toUTF8 reads each byte that is not UTF-8 as Windows-1252. Going byte by byte keeps the accents of a UTF-8
+// file into which a line in another encoding was pasted.
+func toUTF8(data []byte) string {
 	if utf8.Valid(data) {
 		return string(data)
 	}

@@ -49,7 +49,9 @@ func TestOneForeignByteLeavesTheRestAlone(t *testing.T) {
 }
 
 func TestBinaryIsRefusedByName(t *testing.T) {
-	for _, data := range []string{"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "%PDF-1.7\n", "\x00\x00\x00\x00", "\x01\x00\x02\x00\x03\x00", "\x1f\x8b\x08\x01\x02"} {
+	for _, data := range []string{
+		"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "%PDF-1.7\n", "\x00\x00\x00\x00", "\x01\x00\x02\x00\x03\x00", "\x1f\x8b\x08\x01\x02",
+	} {
 		_, err := textfile.Decode("shot.png", []byte(data))
 		if !errors.Is(err, textfile.ErrBinary) || !fault.Is(err, fault.BadInput) || !strings.Contains(err.Error(), "shot.png") {
 			t.Errorf("%q: got %v", data, err)

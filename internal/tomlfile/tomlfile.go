@@ -1,5 +1,5 @@
 // Package tomlfile decodes conduct's TOML files strictly. A key that nothing reads is an error, since a
-// mistyped `local_only` must not pass for an absent one. Every error is one line that starts with file:line.
+// mistyped `local_only` must not be treated as absent. Every error is one line that starts with file:line.
 package tomlfile
 
 import (
@@ -40,18 +40,18 @@ func UnknownKey(name, text string, key toml.Key, known []string) error {
 // Place returns "name:line" for the first line that sets key, to start an error about its value.
 // It is just the name if the key is not in text.
 func Place(name, text string, key ...string) string {
-	// The decoder tells positions only in errors. So find the shortest run of lines that has the key.
+	// The decoder reports positions only in errors, so this finds the fewest leading lines that contain the key.
 	lines := strings.SplitAfter(text, "\n")
-	whole := 0
+	parsedLines := 0
 	for end := 1; end <= min(len(lines), maxSearchedLines); end++ {
 		meta, err := toml.Decode(strings.Join(lines[:end], ""), new(map[string]any))
 		if err != nil {
 			continue // inside a value that spans lines
 		}
 		if slices.ContainsFunc(meta.Keys(), func(k toml.Key) bool { return len(k) >= len(key) && slices.Equal(k[:len(key)], key) }) {
-			return fmt.Sprintf("%s:%d", name, whole+1)
+			return fmt.Sprintf("%s:%d", name, parsedLines+1)
 		}
-		whole = end
+		parsedLines = end
 	}
 	return name
 }
@@ -62,13 +62,13 @@ const maxSearchedLines = 2000
 func malformed(name string, err error) error {
 	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
 		return fault.Usage("%s:%d: %s", name, syntax.Position.Line, plain.Line(syntax.Message)).
-			Hint("mend that line; text goes in quotes, and a list in [brackets]")
+			Hint("fix that line; text goes in quotes, and a list in [brackets]")
 	}
 	// A value of the wrong type is reported as text alone.
 	message := plain.Line(strings.TrimPrefix(err.Error(), "toml: "))
 	if m := regexp.MustCompile(`^line (\d+) \(last key (".*?")\): (.*)$`).FindStringSubmatch(message); m != nil {
 		return fault.Usage("%s:%s: key %s: %s", name, m[1], m[2], m[3]).
-			Hint("text goes in quotes and a list in [brackets]; numbers, true and false go bare")
+			Hint("text goes in quotes and a list in [brackets]; numbers, true and false need no quotes")
 	}
 	return fault.Usage("%s: %s", name, message)
 }
@@ -108,7 +108,8 @@ func fields(t reflect.Type) (names []string, types []reflect.Type) {
 		if name == "" {
 			name = strings.ToLower(field.Name)
 		}
-		names, types = append(names, name), append(types, field.Type)
+		names = append(names, name)
+		types = append(types, field.Type)
 	}
 	return names, types
 }

@@ -36,7 +36,8 @@ func TestErrorsNameTheLine(t *testing.T) {
 
 func TestMapsTakeAnyKey(t *testing.T) {
 	var got file
-	if _, err := tomlfile.Decode("f.toml", "[harness.Mine]\nenv = { MY_MODE = 'batch' }\n", &got); err != nil || got.Harness["Mine"].Env["MY_MODE"] != "batch" {
+	_, err := tomlfile.Decode("f.toml", "[harness.Mine]\nenv = { MY_MODE = 'batch' }\n", &got)
+	if err != nil || got.Harness["Mine"].Env["MY_MODE"] != "batch" {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

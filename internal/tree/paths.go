@@ -5,13 +5,13 @@ import (
 	"strings"
 )
 
-// IsBeneath reports whether path is dir or lies inside it. Both must be clean and absolute.
+// IsBeneath reports whether path is dir or is inside it. Both must be clean and absolute.
 func IsBeneath(path, dir string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
 	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
-// Exists reports whether anything is at path, even a link that leads nowhere.
+// Exists reports whether anything is at path, even a broken link.
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 )
 
-// Remove deletes a folder, read-only parts too. It follows no link.
+// Remove deletes a folder, including its read-only parts. It follows no link.
 func Remove(dir string) error {
-	// The user waits for the copy to go at the end of every run, so folders are emptied side by side.
-	folders, files := openFolders(dir)
+	// The user waits for the copy to be removed at the end of every run, so folders are emptied in parallel.
+	folders, files := makeWritable(dir)
 	if len(folders) > 1 {
 		if root, err := os.OpenRoot(dir); err == nil {
 			_ = InParallel(context.Background(), len(folders), func(i int, _ *[]byte) error {
@@ -20,11 +20,11 @@ func Remove(dir string) error {
 			_ = root.Close()
 		}
 	}
-	return os.RemoveAll(dir) // takes the folders, and reports whatever could not be removed
+	return os.RemoveAll(dir) // removes the folders, and reports whatever could not be removed
 }
 
-// openFolders makes each folder under dir writable, and lists them, relative to dir, with the files in each.
-func openFolders(dir string) (folders []string, files map[string][]string) {
+// makeWritable makes each folder under dir writable, and lists them, relative to dir, with the files in each.
+func makeWritable(dir string) (folders []string, files map[string][]string) {
 	files = map[string][]string{}
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		switch name, _ := filepath.Rel(dir, path); {

@@ -17,7 +17,7 @@ func linkedTree(t *testing.T) string {
 	return cmd.Dir
 }
 
-func TestRemoveOpensClosedFoldersAndFollowsNoLink(t *testing.T) {
+func TestRemoveDeletesReadOnlyFoldersAndFollowsNoLink(t *testing.T) {
 	dir := linkedTree(t)
 	for _, name := range []string{"tree", "link", "missing"} {
 		if err := Remove(filepath.Join(dir, name)); err != nil || Exists(filepath.Join(dir, name)) {
