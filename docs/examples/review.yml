@@ -1,4 +1,5 @@
-# Copy to .github/workflows/review.yml, and put conduct's repository and a commit of it in place of OWNER and COMMIT.
+# Copy this file to .github/workflows/review.yml.
+# Replace OWNER with the owner of the conduct repository, and COMMIT with a commit of it.
 name: Review
 
 on: pull_request
