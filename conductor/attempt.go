@@ -3,214 +3,247 @@ package conductor
 import (
 	"context"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"conduct/conductor/evidence"
+	"conduct/conductor/prompt"
+	"conduct/conductor/runfolder"
 	"conduct/harness"
 	"conduct/internal/plain"
-	"conduct/internal/tree"
-	"conduct/probes"
 	"conduct/sandbox"
 	"conduct/sandbox/snapshot"
 )
 
-// attempt starts one process for a call, and journals what came of it.
-func (r *Run) attempt(ctx context.Context, a ask, why string) error {
-	r.mu.Lock()
-	seat := r.seat(a.seat)
-	r.mu.Unlock()
-	def, err := r.definition(ctx, seat)
+// attempt makes one attempt at a call, and journals its result.
+func (c *caller) attempt(ctx context.Context, spec callSpec, why runfolder.Cause) error {
+	record := c.folder.Record()
+	seat := record.Seat(spec.Seat)
+	def, err := c.definition(ctx, record, seat)
 	if err != nil {
 		return err
 	}
-	leave, err := r.slots.enter(ctx, r.Options.Jobs, def)
+	releaseSlot, err := c.slots.acquire(ctx, c.options.Jobs, def)
 	if err != nil {
 		return err
 	}
-	defer leave()
+	defer releaseSlot()
 
-	attempt := Attempt{
-		Step: a.step, Seat: a.seat, Round: a.round, Number: r.started(a) + 1, Why: why,
-		Harness: seat.Harness, Vendor: seat.Vendor, AskedModel: seat.Model, Confinement: seat.Confinement, Started: time.Now(),
+	// The wait for a slot may have been long.
+	record = c.folder.Record()
+	a := &openAttempt{caller: c, spec: spec, def: def, record: record, Attempt: runfolder.Attempt{
+		Step:        spec.Step,
+		Seat:        spec.Seat,
+		Round:       spec.Round,
+		Number:      record.Call(spec.Key()).Started + 1,
+		Why:         why,
+		Harness:     seat.Harness,
+		Vendor:      seat.Vendor,
+		AskedModel:  seat.Model,
+		Confinement: seat.Confinement,
+	}}
+	if outOfQuota(record, spec.Seat) {
+		return a.skip()
 	}
-	if wall := r.quotaWall(a.seat); wall != nil {
-		attempt.Skipped, attempt.Finished = true, attempt.Started
-		attempt.Result = harness.Result{Status: harness.Error, Failure: harness.Quota, ResetsAt: wall.ResetsAt, Message: "not asked, since its quota is used up"}
-		return r.commit(EventAttempt, a.key(), attempt)
-	}
-	shared, err := r.SharedCopy(ctx)
-	if err != nil {
+	if a.shared, err = c.copy.get(ctx); err != nil {
 		return err
 	}
-	policy := r.policy(shared, seat.Confinement, def)
-	if a.writes {
-		return r.attemptWriting(ctx, a, def, policy, shared, attempt)
-	}
-	if len(a.patches) == 0 {
-		err = r.invoke(ctx, a, def, policy, shared, &attempt)
-	} else {
-		err = r.work.withThrowaway(ctx, shared, a.patches, func(patched *snapshot.Throwaway) error {
-			policy.Dir = patched.Dir
-			return r.invoke(ctx, a, def, policy, shared, &attempt)
-		})
-	}
-	if err != nil {
-		return err
-	}
-	r.checkCopy(shared, &attempt)
-	return r.commit(EventAttempt, a.key(), attempt)
+	return a.run(ctx)
 }
 
-// attemptWriting works in a throwaway copy. A reask starts from the edits of the attempt before, which were paid for.
-func (r *Run) attemptWriting(ctx context.Context, a ask, def *harness.Definition, policy sandbox.Policy, shared *snapshot.Copy, attempt Attempt) error {
-	patches := a.patches
-	if standing := r.standing(a); attempt.Why == whyReask && standing[len(standing)-1].Patch != nil {
-		patches = [][]byte{standing[len(standing)-1].Patch}
+// openAttempt is an attempt that has not been journalled as finished yet.
+type openAttempt struct {
+	runfolder.Attempt
+	caller *caller
+	spec   callSpec
+	def    *harness.Definition
+	// record is the state of the run just before the attempt.
+	record *runfolder.Record
+	shared *snapshot.Copy
+}
+
+func (a *openAttempt) commit() error {
+	return a.caller.folder.Commit(runfolder.EventAttempt, a.spec.Key(), a.Attempt)
+}
+
+func (a *openAttempt) fail(message string) {
+	a.Result.Status = harness.Error
+	a.Result.Failure = harness.Other
+	a.Result.Message = message
+}
+
+// skip journals a quota error without starting the harness.
+func (a *openAttempt) skip() error {
+	a.Skipped = true
+	a.Started = time.Now()
+	a.Finished = a.Started
+	a.Result = runfolder.AttemptResult{
+		Status:   harness.Error,
+		Failure:  harness.Quota,
+		ResetsAt: a.record.QuotaResetsAt(a.Seat),
+		Message:  "not asked, since its quota is used up",
 	}
-	return r.work.withThrowaway(ctx, shared, patches, func(throwaway *snapshot.Throwaway) (err error) {
-		if err := r.invoke(ctx, a, def, throwaway.Policy(policy), shared, &attempt); err != nil {
-			return err
+	return a.commit()
+}
+
+// run runs the harness in the shared copy, or in a throwaway copy if the call writes or needs patches.
+func (a *openAttempt) run(ctx context.Context) error {
+	policy := a.caller.copy.privacy.policy(a.shared, a.Confinement, a.def)
+	if !a.spec.writes && len(a.spec.patches) == 0 {
+		return a.runReading(ctx, policy)
+	}
+	return a.caller.copy.work.WithThrowaway(ctx, a.shared, a.patches(), func(throwaway *snapshot.Throwaway) error {
+		if a.spec.writes {
+			return a.runWriting(ctx, throwaway, policy)
 		}
-		// The answer is in hand, so an interrupt must not stop it short of the journal.
-		if attempt.Patch, err = throwaway.Patch(context.WithoutCancel(ctx)); err != nil && attempt.OK() {
-			attempt.fail("its edits could not be read: " + err.Error())
-		}
-		r.checkCopy(shared, &attempt)
-		return r.commit(EventAttempt, a.key(), attempt)
+		policy.Dir = throwaway.Dir
+		return a.runReading(ctx, policy)
 	})
 }
 
-func (a *Attempt) fail(message string) {
-	a.Result.Status, a.Result.Failure, a.Result.Message = harness.Error, harness.Other, message
+// patches returns the patches of the throwaway copy. A reask keeps the edits of the attempt before, which were paid for.
+func (a *openAttempt) patches() [][]byte {
+	if a.Why == runfolder.Reask {
+		earlier := a.record.Call(a.spec.Key()).CurrentAttempts()
+		if edits := earlier[len(earlier)-1].Patch; edits != nil {
+			return [][]byte{edits}
+		}
+	}
+	return a.spec.patches
 }
 
-// invoke runs the harness, and fills in the attempt's result.
-func (r *Run) invoke(ctx context.Context, a ask, def *harness.Definition, policy sandbox.Policy, shared *snapshot.Copy, attempt *Attempt) error {
-	prompt, err := r.prompt(a, def, policy.Dir, attempt.Why)
-	if err != nil {
+func (a *openAttempt) runReading(ctx context.Context, policy sandbox.Policy) error {
+	if err := a.invoke(ctx, policy); err != nil {
 		return err
 	}
-	raw := fmt.Sprintf("round-%d/raw/%s.%d.", a.round, a.file, attempt.Number)
-	if err := r.WriteFile(raw+"prompt.md", []byte(prompt)); err != nil {
-		return err
-	}
-	dir, err := os.MkdirTemp(r.work.scratch(), "call-")
-	if err != nil {
-		return err
-	}
-	defer r.work.later(func() { _ = tree.Remove(dir) })
+	a.checkSharedCopy()
+	return a.commit()
+}
 
-	attempt.PromptBytes, attempt.Started = len(prompt), time.Now()
-	if err := r.record(EventStart, a.key(), attempt); err != nil {
+func (a *openAttempt) runWriting(ctx context.Context, throwaway *snapshot.Throwaway, policy sandbox.Policy) (err error) {
+	if err := a.invoke(ctx, throwaway.Policy(policy)); err != nil {
 		return err
 	}
-	activity, quiet := r.activity(a.key())
-	attempt.Result, err = def.Run(ctx, harness.Call{
-		Model: attempt.AskedModel, Prompt: prompt, Schema: a.schema, Policy: policy, Dir: dir,
-		Vars: []string{
-			"CONDUCT_RUN=" + r.ID, "CONDUCT_PROTOCOL=" + r.Protocol, "CONDUCT_STEP=" + a.step, "CONDUCT_SEAT=" + a.seat,
-			"CONDUCT_ROUND=" + strconv.Itoa(a.round), "CONDUCT_ATTEMPT=" + strconv.Itoa(attempt.Number),
-		},
-		Stdout: r.Path(raw + "stdout"), Stderr: r.Path(raw + "stderr"),
-		Timeout: r.Options.Timeout, MaxOutput: r.Options.Limits.Output, MaxAnswer: r.Options.Limits.Answer,
-		UseKeys: r.Options.UseKeys, LocalOnly: r.LocalOnly, Activity: activity,
-	})
-	quiet()
+	// The answer has been paid for, so an interrupt must not keep it from reaching the journal.
+	a.Patch, err = throwaway.Patch(context.WithoutCancel(ctx))
+	if err != nil && a.OK() {
+		a.fail("its edits could not be read: " + err.Error())
+	}
+	a.checkSharedCopy()
+	return a.commit()
+}
+
+// invoke journals the start of the attempt, runs the harness, and sets the attempt's result.
+func (a *openAttempt) invoke(ctx context.Context, policy sandbox.Policy) error {
+	c := a.caller
+	text, err := a.prompt(policy.Dir)
 	if err != nil {
 		return err
 	}
-	attempt.Finished = time.Now()
-	probes.NoteCall(def, attempt.Result)
-	if attempt.OK() {
-		mark := func(citations []*evidence.Citation) { evidence.Mark(citations, policy.Dir, r.Project) }
-		if attempt.Result.Answer, err = a.accept(attempt.Result.Answer, mark); err != nil {
-			attempt.Result.Status, attempt.Result.Message = harness.InvalidOutput, plain.Brief(err.Error(), 2000)
-		}
+	rawPrefix := fmt.Sprintf("round-%d/raw/%s.%d.", a.Round, a.spec.file, a.Number)
+	if err := c.folder.WriteFile(rawPrefix+"prompt.md", []byte(text)); err != nil {
+		return err
+	}
+	dir, removeDir, err := c.copy.work.TempDir("call-")
+	if err != nil {
+		return err
+	}
+	defer removeDir()
+
+	a.PromptBytes = len(text)
+	a.Started = time.Now()
+	if err := c.folder.Append(runfolder.EventStart, a.spec.Key(), a.Attempt); err != nil {
+		return err
+	}
+	activity := startActivityLog(c.folder, a.spec.Key())
+	result, err := c.invoke(ctx, a.def, harness.Call{
+		Model:     a.AskedModel,
+		Prompt:    text,
+		Schema:    a.spec.schema,
+		Vars:      a.variables(),
+		Policy:    policy,
+		Dir:       dir,
+		Stdout:    a.record.Path(rawPrefix + "stdout"),
+		Stderr:    a.record.Path(rawPrefix + "stderr"),
+		Timeout:   c.options.Timeout,
+		MaxOutput: c.options.MaxOutput,
+		MaxAnswer: c.options.MaxAnswer,
+		UseKeys:   a.record.Options.UseKeys,
+		LocalOnly: a.record.LocalOnly,
+		Activity:  activity.report,
+	})
+	activity.stop()
+	if err != nil {
+		return err
+	}
+	a.Finished = time.Now()
+	a.Result = runfolder.AttemptResult(result)
+	if a.OK() {
+		a.checkAnswer(policy.Dir)
 	}
 	return nil
 }
 
-// checkCopy fails a call during which the copy changed, where only file modes guard it. No call can be
-// told from its peers, so all that read the changed copy fail, and later ones get a new copy.
-func (r *Run) checkCopy(shared *snapshot.Copy, attempt *Attempt) {
-	if attempt.Confinement != sandbox.CopyOnly {
+func (a *openAttempt) variables() []string {
+	return []string{
+		"CONDUCT_RUN=" + a.record.ID,
+		"CONDUCT_PROTOCOL=" + a.record.Protocol,
+		"CONDUCT_STEP=" + a.Step,
+		"CONDUCT_SEAT=" + a.Seat,
+		"CONDUCT_ROUND=" + strconv.Itoa(a.Round),
+		"CONDUCT_ATTEMPT=" + strconv.Itoa(a.Number),
+	}
+}
+
+// prompt builds the attempt's prompt. dir is the copy that the seat works in.
+func (a *openAttempt) prompt(dir string) (string, error) {
+	shared, err := a.caller.sharedPrompt()
+	if err != nil {
+		return "", err
+	}
+	parts := []string{shared, a.spec.task}
+	if a.def.NoTools {
+		texts := []string{a.spec.task, a.record.Brief.Text}
+		if bug := a.record.Brief.Bug; bug != nil {
+			texts = append(texts, bug.AffectedCode...)
+		}
+		parts = append(parts, prompt.PastedFiles(dir, texts...))
+	}
+	var rejected string
+	for _, earlier := range a.record.Call(a.spec.Key()).CurrentAttempts() {
+		if earlier.Result.Status == harness.InvalidOutput {
+			rejected = earlier.Result.Message
+		}
+	}
+	parts = append(parts, prompt.AnswerForm(a.spec.schema.JSON(), a.record.Options.Lang, rejected))
+	return strings.Join(parts, "\n"), nil
+}
+
+// checkAnswer marks the answer's citations against the files in dir, and runs the question's own check.
+func (a *openAttempt) checkAnswer(dir string) {
+	mark := func(citations []*evidence.Citation) { evidence.Mark(citations, dir, a.record.Project) }
+	var err error
+	a.Result.Answer, err = a.spec.accept(a.Result.Answer, mark)
+	if err != nil {
+		a.Result.Status = harness.InvalidOutput
+		a.Result.Message = plain.Brief(err.Error(), 2000)
+	}
+}
+
+// checkSharedCopy fails the attempt if the shared copy has changed. That can only happen at level copy, where nothing but
+// file modes protects it. It is not known which call made the change, so every call that used that copy fails, and later
+// calls get a new one.
+func (a *openAttempt) checkSharedCopy() {
+	if a.Confinement != sandbox.CopyOnly {
 		return
 	}
-	changed, err := shared.Changed()
+	changed, err := a.shared.Changed()
 	if err != nil {
 		changed = append(changed, err.Error())
 	}
 	if len(changed) > 0 {
-		r.work.spoil(shared)
-		attempt.fail("the copy was changed during the call: " + plain.Brief(strings.Join(changed, ", "), 200))
+		a.caller.copy.discard(a.shared)
+		a.fail("the copy was changed during the call: " + plain.Brief(strings.Join(changed, ", "), 200))
 	}
-}
-
-func (r *Run) started(a ask) int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if c := r.calls[a.key()]; c != nil {
-		return c.started
-	}
-	return 0
-}
-
-// quotaWall gives the quota error that still stands in a seat's way, if its vendor said until when.
-// A retry by the user lifts it.
-func (r *Run) quotaWall(name string) *harness.Result {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	seat := r.seat(name)
-	var wall *Attempt
-	for _, c := range r.Calls {
-		for _, a := range c.standing() {
-			if a.Seat == name && a.Harness == seat.Harness && a.AskedModel == seat.Model && a.Result.Failure == harness.Quota && a.Finished.After(r.retried) {
-				wall = &a
-			}
-		}
-	}
-	if wall == nil || !wall.Result.ResetsAt.After(time.Now()) {
-		return nil
-	}
-	return &wall.Result
-}
-
-// activity returns a function that journals what a call is doing, at most twice a second and the latest
-// news last, and one that silences it.
-func (r *Run) activity(key string) (report func(string), quiet func()) {
-	news, done := make(chan string, 1), make(chan struct{})
-	var reporter sync.WaitGroup
-	reporter.Go(func() {
-		for {
-			select {
-			case text := <-news:
-				// Activity is only for watching: losing it to a full disk loses nothing.
-				if !r.journal.Full() {
-					_ = r.record(EventActivity, key, plain.Brief(text, 120))
-				}
-			case <-done:
-				return
-			}
-			select {
-			case <-time.After(500 * time.Millisecond):
-			case <-done:
-				return
-			}
-		}
-	})
-	var mu sync.Mutex
-	report = func(text string) {
-		mu.Lock()
-		defer mu.Unlock()
-		select {
-		case <-news:
-		default:
-		}
-		news <- text
-	}
-	return report, func() { close(done); reporter.Wait() }
 }

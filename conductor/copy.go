@@ -2,87 +2,105 @@ package conductor
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"sync"
 
-	"conduct/conductor/settings"
-	"conduct/harness"
-	"conduct/sandbox"
+	"conduct/conductor/brief"
+	"conduct/conductor/prompt"
+	"conduct/conductor/runfolder"
+	"conduct/conductor/workspace"
 	"conduct/sandbox/snapshot"
 )
 
-// SharedCopy gives the read-only copy that the seats read. If it is gone, was changed or holds what has since been
-// withheld, it is made again, and a project that no longer matches is noted.
-func (r *Run) SharedCopy(ctx context.Context) (*snapshot.Copy, error) {
-	w := r.work
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.copy != nil {
-		return w.copy, nil
-	}
-	if err := w.open(); err != nil {
-		return nil, err
-	}
-	options, err := r.currentCopyOptions()
-	if err != nil {
-		return nil, err
-	}
-	if kept, err := snapshot.OpenCopy(w.firstCopy()); err == nil && w.copies == 0 && !kept.HoldsWithheld(options) {
-		w.adopt(kept)
-		w.copies = 1
-		return kept, r.addAttachments(kept)
-	}
-	listing, err := r.relist(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	shared, err := w.makeCopy(ctx, listing)
-	if err == nil && shared.Hash != r.Copy.Hash {
-		err = r.Note("The project changed while the run was under way, and its copy had to be made again: later calls read other code than earlier ones.")
-	}
-	if err != nil {
-		return nil, err
-	}
-	return shared, r.addAttachments(shared)
+const projectChangedNote = "The project changed while the run was in progress, and its copy had to be made again: " +
+	"later calls read other code than earlier ones."
+
+// sharedCopy provides the read-only copy of the project that all seats read. It is safe for concurrent use.
+type sharedCopy struct {
+	folder  *runfolder.Writer
+	work    *workspace.Workspace
+	privacy privacy
+	relist  func(context.Context, *runfolder.Record, snapshot.CopyOptions) (*snapshot.Listing, error)
+
+	mu sync.Mutex
+	// current is nil if the copy must be reopened or made again before it is used.
+	current *snapshot.Copy
 }
 
-// currentCopyOptions withhold what the project withheld at the start, and what it has come to withhold since.
-func (r *Run) currentCopyOptions() (snapshot.CopyOptions, error) {
-	now, err := r.currentSettings()
-	options := r.copyOptions(r.Dir, r.catalog)
-	options.Withhold = slices.Concat(options.Withhold, now.Withhold)
-	return options, err
-}
-
-func (r *Run) currentSettings() (settings.Project, error) {
-	now, err := settings.LoadProject(r.Project)
-	if err != nil {
-		return now, err
+// get returns the copy. It makes a new one if the old one is gone, was changed, or holds a file that is withheld by now.
+func (s *sharedCopy) get(ctx context.Context) (*snapshot.Copy, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current != nil {
+		return s.current, nil
 	}
-	return now.Enclosed(r.Project)
+	record := s.folder.Record()
+	settings, err := currentSettings(record.Project)
+	if err != nil {
+		return nil, err
+	}
+	// A file stays withheld if either the settings at the start or the current ones say so.
+	options := s.privacy.copyOptions()
+	options.Withhold = slices.Concat(options.Withhold, settings.Withhold)
+	shared := s.work.ReopenCopy(options)
+	if shared == nil {
+		if shared, err = s.remake(ctx, record, options); err != nil {
+			return nil, err
+		}
+	}
+	attachments, err := record.Attachments()
+	if err != nil {
+		return nil, err
+	}
+	if err := addAttachments(shared, attachments); err != nil {
+		return nil, err
+	}
+	s.current = shared
+	return shared, nil
 }
 
-func (r *Run) relist(ctx context.Context, options snapshot.CopyOptions) (*snapshot.Listing, error) {
-	if r.protocol.Relist != nil {
-		return r.protocol.Relist(ctx, r, options)
+// remake copies the project again, and adds a note to the run if the result differs from the first copy.
+func (s *sharedCopy) remake(ctx context.Context, record *runfolder.Record, options snapshot.CopyOptions) (*snapshot.Copy, error) {
+	listing, err := s.list(ctx, record, options)
+	if err != nil {
+		return nil, err
+	}
+	shared, err := s.work.MakeCopy(ctx, listing)
+	if err != nil {
+		return nil, err
+	}
+	if shared.Hash != record.Copy.Hash && !slices.Contains(record.AllNotes, projectChangedNote) {
+		return shared, s.folder.Append(runfolder.EventNote, "", projectChangedNote)
+	}
+	return shared, nil
+}
+
+func (s *sharedCopy) list(ctx context.Context, record *runfolder.Record, options snapshot.CopyOptions) (*snapshot.Listing, error) {
+	if s.relist != nil {
+		return s.relist(ctx, record, options)
 	}
 	return snapshot.List(ctx, options)
 }
 
-// InThrowaway gives use a writable copy with patches applied, and the policy to run the project's commands
-// under. The copy is removed afterwards.
-func (r *Run) InThrowaway(ctx context.Context, patches [][]byte, use func(*snapshot.Throwaway, sandbox.Policy) error) error {
-	shared, err := r.SharedCopy(ctx)
-	if err != nil {
-		return err
+// discard keeps later calls from using a copy that was changed.
+func (s *sharedCopy) discard(changed *snapshot.Copy) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current == changed {
+		s.current = nil
 	}
-	return r.work.withThrowaway(ctx, shared, patches, func(throwaway *snapshot.Throwaway) error {
-		return use(throwaway, r.policy(shared, r.Level, nil))
-	})
 }
 
-// policy hides from a seat, or from a command if def is nil, all that is not its own: the project, this run,
-// the copies and calls of every run, restricted runs, and other vendors' logins.
-func (r *Run) policy(shared *snapshot.Copy, level sandbox.Level, def *harness.Definition) sandbox.Policy {
-	hide := slices.Concat([]string{r.Dir}, ownPlaces(), r.Options.Hide, r.catalog.StateOfOthers(def), r.restrictedPlaces())
-	return sandbox.Policy{Level: level, Dir: shared.Dir, Project: r.Project, Hide: hide, NoNetwork: r.LocalOnly}
+// addAttachments puts into the copy the attachments that seats get as files.
+func addAttachments(shared *snapshot.Copy, attachments []brief.Attachment) error {
+	for i, asFile := range runfolder.PassedAsFile(attachments) {
+		if !asFile {
+			continue
+		}
+		if err := shared.Add(prompt.AttachmentPath(attachments[i]), attachments[i].Data); err != nil {
+			return fmt.Errorf("adding an attachment to the copy: %w", err)
+		}
+	}
+	return nil
 }

@@ -7,64 +7,69 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"conduct/conductor/brief"
 	"conduct/conductor/journal"
 	"conduct/conductor/report"
+	"conduct/conductor/runfolder"
 	"conduct/conductor/settings"
+	"conduct/conductor/workspace"
 	"conduct/harness"
 	"conduct/internal/fault"
-	"conduct/internal/xdg"
+	"conduct/internal/lists"
 	"conduct/sandbox"
 	"conduct/sandbox/snapshot"
 )
 
-// Request is what the user asked for, whatever the protocol.
+// Request is what the user asked for, in the terms that all protocols share.
 type Request struct {
 	Protocol Protocol
 	// Project is the absolute path of the project's root.
 	Project   string
 	Brief     *brief.Brief
-	Options   Options
+	Options   runfolder.Options
 	LocalOnly bool
 	// Out is the run folder, if the user named one. Otherwise BesideBug puts it in a Reversa bug's own folder.
 	Out       string
 	BesideBug bool
-	// DryRun promises that the plan will not be started, so nothing is copied ahead of time.
+	// DryRun promises that the plan will not be started, so no copy is made.
 	DryRun bool
-	// Only, if not empty, names the harnesses that may take a seat, and leaves the user's own settings out.
+	// Only, if not empty, names the harnesses that may be seated by default. The user's config.toml is then ignored.
 	Only []string
-	// Settings replaces the project's conduct.toml, and List the listing of its work tree.
+	// Settings, if set, replaces the project's conduct.toml. List, if set, replaces the listing of the work tree.
 	Settings *settings.Project
 	List     func(context.Context, snapshot.CopyOptions) (*snapshot.Listing, error)
 }
 
-// Plan is a run before consent. Nothing has been spent, and nothing written in the project.
-// It must end in [Plan.Start] or [Plan.Discard].
+// Plan is a run before consent. Nothing has been spent, and nothing has been written in the project.
+// Every plan must end in [Plan.Start] or [Plan.Discard].
 type Plan struct {
-	Manifest
-	Dir      string
+	runfolder.Manifest
+	runfolder.Place
 	Settings settings.Project
-	// Facts are the protocol's own lines of the plan, and Defaults the choices that the user left to conduct.
+	// Facts are the protocol's own lines of the plan. Defaults names the facts and seat flags that the user did not give.
 	Facts    []report.Field
 	Defaults []string
-	// Listing is what the copy will hold. It is set by [Plan.Freeze].
+	// Listing is what the copy will hold. [Plan.AwaitListing] and [Plan.Freeze] set it.
 	Listing *snapshot.Listing
 
-	kept    map[string][]byte
-	request Request
-	user    settings.User
-	catalog *harness.Catalog
-	work    *workspace
-	list    func() (*snapshot.Listing, error)
-	copy    func() (*snapshot.Copy, error)
-	history func() string
-	cancel  context.CancelFunc
+	request   Request
+	user      settings.User
+	catalog   *harness.Catalog
+	keptFiles map[string][]byte
+	// work is nil once a Runner owns it.
+	work *workspace.Workspace
+	// These return the results of work that NewPlan started in the background, and cancel stops that work.
+	awaitList    func() (*snapshot.Listing, error)
+	awaitCopy    func() (*snapshot.Copy, error)
+	awaitHistory func() string
+	cancel       context.CancelFunc
 }
 
-// LoadCatalog reads the harness definitions, and last those of config unless it is "".
+// LoadCatalog reads the harness definitions, including those in the file config unless it is "".
 func LoadCatalog(config string) (*harness.Catalog, error) {
 	if config == "" {
 		return harness.Load()
@@ -72,54 +77,34 @@ func LoadCatalog(config string) (*harness.Catalog, error) {
 	return harness.Load(config)
 }
 
-// NewPlan checks a request, and starts listing and copying the project while confinement is tried and the
-// seats are probed.
+// NewPlan checks a request and chooses the confinement level. It also starts copying the project in the background.
 func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 	if err := RefuseNesting(); err != nil {
 		return nil, err
 	}
 	now := time.Now()
-	p := &Plan{request: req, Manifest: Manifest{
-		Format: journal.Format, ID: newID(now), Protocol: req.Protocol.Name, Created: now, Project: req.Project,
-		Brief: req.Brief, Options: req.Options, Notes: slices.Clone(req.Brief.Warnings),
+	p := &Plan{request: req, keptFiles: map[string][]byte{}, Manifest: runfolder.Manifest{
+		Format:   journal.Format,
+		ID:       runfolder.NewID(now),
+		Protocol: req.Protocol.Name,
+		Created:  now,
+		Project:  req.Project,
+		Brief:    req.Brief,
+		Options:  req.Options,
+		Notes:    slices.Clone(req.Brief.Warnings),
 	}}
-	var err error
-	if err = p.loadSettings(); err != nil {
+	if err := p.loadSettings(); err != nil {
 		return nil, err
 	}
-	if p.Dir, p.Reversa, err = placeFolder(req, p.ID); err != nil {
+	if err := p.choosePlace(); err != nil {
 		return nil, err
 	}
 	if req.Brief.Internal {
 		p.Note("The bug is marked internal. It runs as usual, so the vendors of its seats will see it.")
 	}
-
-	ctx, p.cancel = context.WithCancel(ctx)
-	p.work = newWorkspace(p.ID, p.Brief.Restricted)
-	p.Options.Hide = slices.Concat(p.Options.Hide, repositoryBeyond(ctx, p.Project))
-	list, options := snapshot.List, p.copyOptions(p.Dir, p.catalog)
-	if req.List != nil {
-		list = req.List
-	}
-	p.list = sync.OnceValues(func() (*snapshot.Listing, error) { return list(ctx, options) })
-	p.copy = sync.OnceValues(func() (*snapshot.Copy, error) {
-		listing, err := p.list()
-		if err != nil || req.DryRun {
-			return nil, err
-		}
-		return p.work.makeCopy(ctx, listing)
-	})
-	p.history = sync.OnceValue(func() string {
-		listing, err := p.list()
-		if err != nil || req.DryRun {
-			return ""
-		}
-		return listing.History(ctx)
-	})
-	// Start asks again, and gets the same results.
-	go p.copy() //nolint:errcheck // as above
-	go p.history()
-	if err = p.confine(ctx); err != nil {
+	p.Options.Hide = slices.Concat(p.Options.Hide, repositoryPathsOutside(ctx, p.Project))
+	p.startCopying(ctx)
+	if err := p.chooseLevel(ctx); err != nil {
 		p.Discard()
 		return nil, err
 	}
@@ -143,14 +128,61 @@ func (p *Plan) loadSettings() (err error) {
 			return err
 		}
 	}
-	p.Options.Caps = Caps{cmp.Or(p.Options.Caps.Calls, p.user.MaxCalls), cmp.Or(p.Options.Caps.Cost, p.user.MaxCost)}
+	p.Options.Caps = p.Options.Caps.Or(runfolder.Caps{Calls: p.user.MaxCalls, Cost: p.user.MaxCost})
 	p.Options.Lang = cmp.Or(p.Options.Lang, p.Brief.Lang)
-	p.Copy.Withhold, p.Copy.Include = p.Settings.Withhold, p.Settings.Include
+	p.Copy.Withhold = p.Settings.Withhold
+	p.Copy.Include = p.Settings.Include
 	p.LocalOnly = p.request.LocalOnly || p.Settings.LocalOnly || p.Brief.Restricted
 	return nil
 }
 
-func (p *Plan) confine(ctx context.Context) (err error) {
+// choosePlace decides where the run folder will be. It creates nothing.
+func (p *Plan) choosePlace() (err error) {
+	switch bug := p.Brief.Bug; {
+	case p.request.Out != "":
+		p.Place, err = runfolder.PlaceOut(p.request.Out)
+	case p.request.BesideBug && bug != nil && bug.Reversa:
+		p.Reversa = true
+		p.Place, err = runfolder.PlaceBesideBug(bug, p.Protocol, p.ID)
+	default:
+		p.Dir = runfolder.DefaultDir(p.Project, p.ID)
+	}
+	return err
+}
+
+func (p *Plan) privacy() privacy {
+	return privacy{manifest: &p.Manifest, runDir: p.Dir, catalog: p.catalog}
+}
+
+// startCopying lists and copies the project, and reads its history, while the seats are probed and the user reads the plan.
+func (p *Plan) startCopying(ctx context.Context) {
+	ctx, p.cancel = context.WithCancel(ctx)
+	p.work = workspace.New(p.ID, p.Brief.Restricted)
+	list := snapshot.List
+	if p.request.List != nil {
+		list = p.request.List
+	}
+	options := p.privacy().copyOptions()
+	p.awaitList = sync.OnceValues(func() (*snapshot.Listing, error) { return list(ctx, options) })
+	p.awaitCopy = sync.OnceValues(func() (*snapshot.Copy, error) {
+		listing, err := p.awaitList()
+		if err != nil || p.DryRun() {
+			return nil, err
+		}
+		return p.work.MakeCopy(ctx, listing)
+	})
+	p.awaitHistory = sync.OnceValue(func() string {
+		listing, err := p.awaitList()
+		if err != nil || p.DryRun() {
+			return ""
+		}
+		return listing.History(ctx)
+	})
+	go p.awaitCopy() //nolint:errcheck // Start calls it again, and gets the same error.
+	go p.awaitHistory()
+}
+
+func (p *Plan) chooseLevel(ctx context.Context) (err error) {
 	if p.Level, err = sandbox.Choose(ctx, p.Options.Confine); err != nil {
 		return err
 	}
@@ -164,21 +196,13 @@ func (p *Plan) confine(ctx context.Context) (err error) {
 	return refusal.Hint("leave out --confine, or use --confine %s", sandbox.Bubblewrap)
 }
 
-func (m *Manifest) copyOptions(runDir string, catalog *harness.Catalog) snapshot.CopyOptions {
-	return snapshot.CopyOptions{
-		Project: m.Project, Withhold: m.Copy.Withhold, Include: m.Copy.Include, UserInclude: m.Options.Include,
-		Restricted: brief.Restricted, Skip: append([]string{runDir}, m.Options.Hide...),
-		RestrictedPaths: m.restrictedPlaces(), RunPaths: []string{xdg.Cache(), xdg.State()},
-		SecretPaths: append(catalog.StateOfOthers(nil), harness.UserFile()),
-		MaxFiles:    m.Options.Limits.Files, MaxBytes: m.Options.Limits.Copy, MaxFileBytes: m.Options.Limits.File,
-	}
-}
+// AllowModelCode returns an error if the run would have to run a model's code without confinement, and the user did
+// not ask for that. what names the flag or step that needs it.
+func (p *Plan) AllowModelCode(what string) error { return allowModelCode(&p.Manifest, what) }
 
-// Note adds a warning to the plan, which the report repeats.
+// Note adds a warning to the plan. The report repeats it.
 func (p *Plan) Note(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(p.Notes, note) {
-		p.Notes = append(p.Notes, note)
-	}
+	p.Notes = lists.AppendNew(p.Notes, fmt.Sprintf(format, args...))
 }
 
 // Fact adds a line to the plan. It is marked as a default unless the user gave it.
@@ -191,75 +215,68 @@ func (p *Plan) Fact(name string, value any, given bool) {
 
 // AwaitListing sets p.Listing, for a protocol that needs it before [Plan.Freeze].
 func (p *Plan) AwaitListing() (err error) {
-	p.Listing, err = p.list()
+	p.Listing, err = p.awaitList()
 	return err
 }
 
-// Keep freezes input that is too large for run.json, as a file of the run folder.
-func (p *Plan) Keep(name string, data []byte) {
-	if p.kept == nil {
-		p.kept = map[string][]byte{}
-	}
-	p.kept[name] = data
-}
+// Keep stores input that is too large for run.json as a file of the run folder.
+func (p *Plan) Keep(name string, data []byte) { p.keptFiles[name] = data }
 
-// Freeze completes the plan with the protocol's input, which its [Flow] gets back, and its bill without reasks.
-func (p *Plan) Freeze(input any, bill Bill) (err error) {
+// Freeze completes the plan with the protocol's input, which its [Flow] gets back, and with its bill, not counting reasks.
+func (p *Plan) Freeze(input any, bill runfolder.Bill) (err error) {
 	if p.Input, err = json.Marshal(input); err != nil {
-		return err
+		return fmt.Errorf("encoding the run's input: %w", err)
 	}
-	if p.Bill = bill; p.Options.Reask {
+	p.Bill = bill
+	if p.Options.Reask {
 		p.Bill.Max *= 2
 	}
-	if err = p.AwaitListing(); err != nil {
+	if err := p.AwaitListing(); err != nil {
 		return err
 	}
-	p.Copy.Files, p.Copy.Withheld = len(p.Listing.Files), []string{}
-	for _, file := range p.Listing.Withheld {
-		p.Copy.Withheld = append(p.Copy.Withheld, file.Path)
-	}
+	p.Copy.Files = len(p.Listing.Files)
+	p.Copy.Withheld = lists.Map(p.Listing.Withheld, func(file snapshot.Omitted) string { return file.Path })
 	for _, file := range p.Listing.Instructions {
-		same := Instruction{Folder: path.Dir(file.Path), Text: file.Text}
-		if !slices.Contains(p.Copy.Instructions, same) {
-			p.Copy.Instructions = append(p.Copy.Instructions, same)
-		}
+		p.Copy.Instructions = lists.AppendNew(p.Copy.Instructions, runfolder.Instruction{Folder: path.Dir(file.Path), Text: file.Text})
 	}
 	return nil
 }
 
-// Warnings are the notes, and those that hold only until a seat changes or the run has been paid for.
+// Warnings returns the notes, and the warnings that are not stored because a later change of seats or caps can end them.
 func (p *Plan) Warnings() []string {
 	warnings := slices.Clone(p.Notes)
-	if note := oneVendor(p.Seats); note != "" {
-		warnings = append(warnings, note)
+	if warning := runfolder.OneVendorWarning(p.Seats); warning != "" {
+		warnings = append(warnings, warning)
 	}
-	if p.Options.Caps.Calls > 0 && p.Options.Caps.Calls < p.Bill.Min {
-		warnings = append(warnings, fmt.Sprintf("The cap of %d calls is below the bill, so the run will pause on the way.", p.Options.Caps.Calls))
+	caps := p.Options.Caps
+	if caps.Calls > 0 && caps.Calls < p.Bill.Min {
+		warnings = append(warnings, fmt.Sprintf("The cap of %d calls is below the bill, so the run will pause on the way.", caps.Calls))
 	}
-	if silent := seatNames(p.Seats, func(s Seat) bool { return !s.ReportsCost }); p.Options.Caps.Cost > 0 && silent != "" {
-		warnings = append(warnings, "--max-cost cannot count the seats that report no cost: "+silent+".")
+	unpriced := runfolder.SeatNames(lists.Filter(p.Seats, func(s runfolder.Seat) bool { return !s.ReportsCost }))
+	if caps.Cost > 0 && len(unpriced) > 0 {
+		warnings = append(warnings, "--max-cost cannot count the seats that report no cost: "+strings.Join(unpriced, ", ")+".")
 	}
 	return warnings
 }
 
-// UseStandingConsent reports whether the user's config.toml consents to this plan. If so, its number of
-// calls becomes the run's cap.
+// UseStandingConsent reports whether the user's config.toml consents to this plan. If it does, the number of calls
+// that it allows becomes the run's cap.
 func (p *Plan) UseStandingConsent() bool {
 	consent := p.user.Consent
-	stranger := slices.ContainsFunc(p.Seats, func(s Seat) bool { return !slices.Contains(consent.Vendors, s.Vendor) })
-	if stranger || consent.MaxCalls == 0 || p.Bill.Min > consent.MaxCalls {
+	otherVendor := slices.ContainsFunc(p.Seats, func(s runfolder.Seat) bool { return !slices.Contains(consent.Vendors, s.Vendor) })
+	if otherVendor || consent.MaxCalls == 0 || p.Bill.Min > consent.MaxCalls {
 		return false
 	}
 	p.Options.Caps.Calls = min(consent.MaxCalls, cmp.Or(p.Options.Caps.Calls, consent.MaxCalls))
 	return true
 }
 
-// Discard removes the copy of a plan that was not started. After Start it does nothing.
+// Discard stops the background work, and removes the copy of a plan that was not started. It is safe to call after Start.
 func (p *Plan) Discard() {
 	p.cancel()
-	_, _ = p.copy()
-	p.history()
+	_, _ = p.awaitCopy()
+	p.awaitHistory()
 	if p.work != nil {
-		_ = p.work.close(true)
+		_ = p.work.Remove() // "conduct clean" removes whatever is left
 	}
 }

@@ -7,237 +7,257 @@ import (
 	"slices"
 	"strings"
 
+	"conduct/conductor/runfolder"
+	"conduct/conductor/settings"
 	"conduct/internal/fault"
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 	"conduct/probes"
 	"conduct/sandbox"
 )
 
-// Role asks for the seats of one role.
-type Role struct {
-	// Name is such as "solver". Flag is the flag that names its harnesses, without dashes, and Named what it was given.
-	Name, Flag string
-	Named      []string
-	// Count is the number of seats, round which the harnesses are dealt. With 0 there is a seat for each
-	// harness named, or else Usual seats.
-	Count, Usual int
-	// Min and Max bound the number of seats.
-	Min, Max int
-	// Lone is for a role of one seat, whose name has no number.
-	Lone bool
-	// Prefer is the place, from 1, of the default harness that the role takes if it is ready.
-	// Without it, each seat takes the default harness that has the fewest so far.
-	Prefer int
-}
-
-// casting is a role, and who is put forward for it.
-type casting struct {
+// SeatRequest asks for the seats of one role.
+type SeatRequest struct {
 	Role
-	candidates []candidate
-	// source is the file of settings that put them forward, or "" if the user named them.
-	source string
+	// Named are the values that the user gave the role's flag, each harness or harness:model.
+	Named []string
+	// Count is the number of seats, to which the harnesses are assigned in turn. With 0, there is one seat for each
+	// harness, or the role's default number if none is named.
+	Count int
 }
 
-// Seat fills the roles, in order, and probes every harness that it needs at once. A harness that the user
-// named must be ready. One that is only a default is passed over, with a note.
-func (p *Plan) Seat(ctx context.Context, roles ...Role) error {
-	castings, err := p.castings(roles)
+// Seats returns a request for the role's seats, with the harnesses that the user named.
+func (r Role) Seats(named []string) SeatRequest { return SeatRequest{Role: r, Named: named} }
+
+// roleCandidates is a request, with the candidates that the user or a settings file named for it.
+type roleCandidates struct {
+	SeatRequest
+	candidates []candidate
+	// settingsFile is the file that named the candidates, or "" if the user named them with a flag.
+	settingsFile string
+}
+
+func (r roleCandidates) seatCount() int { return cmp.Or(r.Count, len(r.candidates), r.Default) }
+
+// Seat fills the requested seats, in order. A harness that the user named must be ready. One that is only a default
+// is skipped, with a note.
+func (p *Plan) Seat(ctx context.Context, requests ...SeatRequest) error {
+	roles, err := p.readRequests(requests)
 	if err != nil {
 		return err
 	}
-	var usual, everyone []candidate
-	for _, c := range castings {
-		everyone = append(everyone, c.candidates...)
-		if c.source != "" || len(c.candidates) == 0 && c.seats() > 0 {
-			usual = p.usualCandidates()
+	s := seating{plan: p}
+	var all []candidate
+	for _, role := range roles {
+		all = append(all, role.candidates...)
+		if role.settingsFile != "" || len(role.candidates) == 0 && role.seatCount() > 0 {
+			s.defaults = p.defaultCandidates()
 		}
 	}
-	b := newBench(ctx, &p.Manifest, append(everyone, usual...))
+	s.probed = probeCandidates(ctx, &p.Manifest, append(all, s.defaults...))
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	var named []candidate
-	for i := range castings {
-		if err := p.vet(b, &castings[i]); err != nil {
+	for i := range roles {
+		if err := s.dropUnready(&roles[i]); err != nil {
 			return err
 		}
-		named = append(named, castings[i].candidates...)
+		s.named = append(s.named, roles[i].candidates...)
 	}
-	for _, c := range castings {
-		if err := p.fillRole(ctx, b, c, usual, named); err != nil {
+	for _, role := range roles {
+		if err := s.fillRole(ctx, role); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c casting) seats() int { return cmp.Or(c.Count, len(c.candidates), c.Usual) }
-
-// castings reads who is named for each role, and refuses what is wrong before any harness is started.
-func (p *Plan) castings(roles []Role) ([]casting, error) {
-	var castings []casting
-	for _, role := range roles {
-		if role.Lone {
-			role.Count, role.Min, role.Max = 1, 1, 1
-		}
-		c, specs := casting{Role: role}, role.Named
-		if len(specs) == 0 && len(p.Settings.Seats[role.Flag]) > 0 {
-			specs, c.source = p.Settings.Seats[role.Flag], "conduct.toml"
-		} else if len(specs) == 0 && len(p.user.Seats[role.Flag]) > 0 {
-			specs, c.source = p.user.Seats[role.Flag], "config.toml"
-		}
-		var err error
-		if c.candidates, err = parseSeats(p.catalog, role.Flag, specs); err != nil && c.source != "" {
-			err = fmt.Errorf("the %s in %s: %w", role.Flag, c.source, err)
-		}
-		if err = cmp.Or(err, c.check()); err != nil {
+// readRequests finds the candidates of each role, and refuses wrong input before any harness is started.
+func (p *Plan) readRequests(requests []SeatRequest) ([]roleCandidates, error) {
+	var roles []roleCandidates
+	for _, request := range requests {
+		role, err := p.readRequest(request)
+		if err != nil {
 			return nil, err
 		}
-		castings = append(castings, c)
+		roles = append(roles, role)
 	}
-	for _, c := range castings {
-		for _, named := range c.candidates {
-			if err := p.allows(named.def); err != nil && c.source == "" {
+	for _, role := range roles {
+		for _, c := range role.candidates {
+			if err := checkAllowed(&p.Manifest, c.def); err != nil && role.settingsFile == "" {
 				return nil, err
 			}
 		}
 	}
-	return castings, nil
+	return roles, nil
 }
 
-func (c casting) check() error {
-	switch n := c.seats(); {
-	case n < c.Min || c.Max > 0 && n > c.Max:
-		return fault.Usage("a run takes %d to %d %ss, not %d", c.Min, c.Max, c.Name, n).Hint("name them with --%s a,b; one harness may be named twice", c.Flag)
-	case len(c.Named) > n:
-		return fault.Usage("--%s names %d harnesses for %s", c.Flag, len(c.Named), plain.Count(n, "seat")).Hint("name at most %d", n)
+func (p *Plan) readRequest(request SeatRequest) (roleCandidates, error) {
+	role := roleCandidates{SeatRequest: request}
+	if !slices.ContainsFunc(p.request.Protocol.Roles, func(r Role) bool { return r.Name == role.Name && r.Flag == role.Flag }) {
+		return role, fmt.Errorf("the protocol %s does not declare the role %s", p.Protocol, role.Name)
 	}
-	return nil
+	if role.Single {
+		role.Count, role.Min, role.Max = 1, 1, 1
+	}
+	specs := role.Named
+	if len(specs) == 0 {
+		specs, role.settingsFile = p.seatsFromSettings(role.Flag)
+	}
+	var err error
+	role.candidates, err = parseCandidates(p.catalog, role.Flag, specs)
+	switch n := role.seatCount(); {
+	case err != nil && role.settingsFile != "":
+		return role, fmt.Errorf("the %s in %s: %w", role.Flag, role.settingsFile, err)
+	case err != nil:
+		return role, err
+	case n < role.Min || role.Max > 0 && n > role.Max:
+		return role, fault.Usage("a run takes %d to %d %ss, not %d", role.Min, role.Max, role.Name, n).
+			Hint("name them with --%s a,b; one harness may be named twice", role.Flag)
+	case len(role.Named) > n:
+		return role, fault.Usage("--%s names %d harnesses for %s", role.Flag, len(role.Named), plain.Count(n, "seat")).Hint("name at most %d", n)
+	}
+	return role, nil
 }
 
-// usualCandidates are the harnesses that take the seats for which nobody is named.
-func (p *Plan) usualCandidates() []candidate {
-	var usual []candidate
+// seatsFromSettings returns the harnesses that the project's settings name for a flag, or else the user's, and that file's name.
+func (p *Plan) seatsFromSettings(flag string) (specs []string, file string) {
+	if specs := p.Settings.Seats[flag]; len(specs) > 0 {
+		return specs, settings.ProjectFile
+	}
+	if specs := p.user.Seats[flag]; len(specs) > 0 {
+		return specs, "config.toml"
+	}
+	return nil, ""
+}
+
+// defaultCandidates returns the harnesses that fill the seats for which nobody named one.
+func (p *Plan) defaultCandidates() []candidate {
+	var defaults []candidate
 	for _, def := range p.catalog.All() {
 		switch {
 		case len(p.request.Only) > 0 && !slices.Contains(p.request.Only, def.Name):
 		case p.LocalOnly && def.Local(), !p.LocalOnly && def.Auto:
-			usual = append(usual, candidate{def: def})
+			defaults = append(defaults, candidate{def: def})
 		}
 	}
-	return usual
+	return defaults
 }
 
-// vet refuses a named harness that is not ready, and drops one that only settings put forward.
-func (p *Plan) vet(b bench, c *casting) error {
-	seats := c.seats()
+// seating is the state of one call of [Plan.Seat], after the harnesses have been probed.
+type seating struct {
+	plan   *Plan
+	probed probeResults
+	// defaults are the default harnesses, and named are the ready ones that were named for any role.
+	defaults, named []candidate
+}
+
+// dropUnready removes the candidates from a settings file that are not ready. For one from a flag, it returns an error.
+func (s seating) dropUnready(role *roleCandidates) error {
 	var ready []candidate
-	for _, one := range c.candidates {
-		if c.source == "" {
-			if err := b.ready(one, c.Flag); err != nil {
+	for _, c := range role.candidates {
+		if role.settingsFile == "" {
+			if err := s.probed.checkReady(c, role.Flag); err != nil {
 				return err
 			}
-		} else if why := b.passOver(one); why != "" {
-			p.Note("%s, one of the %s in %s, was passed over: %s.", one.def.Name, c.Flag, c.source, why)
+		} else if why := s.probed.skipReason(c); why != "" {
+			s.plan.Note("%s, one of the %s in %s, was skipped: %s.", c.def.Name, role.Flag, role.settingsFile, why)
 			continue
 		}
-		ready = append(ready, one)
+		ready = append(ready, c)
 	}
-	// An optional role is not handed to a harness that nobody chose for it.
-	if len(ready) > 0 || c.Usual > 0 {
-		c.Count = seats
+	// The role keeps its number of seats. But an optional role with no candidate left is not given to a default harness.
+	if len(ready) > 0 || role.Default > 0 {
+		role.Count = role.seatCount()
 	}
-	c.candidates = ready
+	role.candidates = ready
 	return nil
 }
 
-// passOver says why a default harness takes no seat, or "".
-func (b bench) passOver(c candidate) string {
-	switch report := b.reports[c.def.Name]; {
-	case b.allows(c.def) != nil:
-		return "this run is local-only"
-	case report.State != probes.Ready:
-		return "it is " + stateWords(report)
-	case report.AuthFailed:
-		return fmt.Sprintf(`its last call failed on its login; log in again, or clear that with "conduct probe --live %s"`, c.def.Name)
+func (s seating) fillRole(ctx context.Context, role roleCandidates) error {
+	if len(role.Named) == 0 && role.seatCount() > 0 {
+		s.plan.Defaults = append(s.plan.Defaults, role.Flag)
 	}
-	return ""
-}
-
-func (p *Plan) fillRole(ctx context.Context, b bench, c casting, usual, named []candidate) error {
-	if len(c.Named) == 0 && c.seats() > 0 {
-		p.Defaults = append(p.Defaults, c.Flag)
-	}
-	for i := range c.seats() {
-		seat := Seat{Name: fmt.Sprintf("%s-%d", c.Name, i+1), Role: c.Name, Flag: c.Flag}
-		if c.Lone {
-			seat.Name = c.Name
+	for i := range role.seatCount() {
+		name := role.Name
+		if !role.Single {
+			name = fmt.Sprintf("%s-%d", role.Name, i+1)
 		}
-		var chosen candidate
-		var err error
-		if len(c.candidates) > 0 {
-			chosen = c.candidates[i%len(c.candidates)]
-		} else if chosen, err = p.defaultFor(b, c, usual, named); err != nil {
+		chosen, err := s.choose(role, i)
+		if err != nil {
 			return err
 		}
-		if seat, err = b.fill(ctx, seat, chosen); err != nil {
+		seat, err := s.probed.fill(ctx, runfolder.Seat{Name: name, Role: role.Name, Flag: role.Flag}, chosen)
+		if err != nil {
 			return err
 		}
-		p.Seats = append(p.Seats, seat)
-		p.noteSeat(seat, chosen)
+		s.plan.addSeat(seat, chosen)
 	}
 	return nil
 }
 
-// defaultFor picks among the usual harnesses that are ready, or failing those, the ones named for other roles.
-func (p *Plan) defaultFor(b bench, c casting, usual, named []candidate) (candidate, error) {
-	var ready []candidate
-	for _, one := range usual {
-		if why := b.passOver(one); why == "" {
-			ready = append(ready, one)
-		} else if !p.LocalOnly && b.reports[one.def.Name].State != probes.Missing {
-			p.Note("%s was passed over: %s.", one.def.Name, why)
-		}
+// choose returns the candidate for a role's seat number i, counted from 0.
+func (s seating) choose(role roleCandidates, i int) (candidate, error) {
+	if len(role.candidates) > 0 {
+		return role.candidates[i%len(role.candidates)], nil
+	}
+	ready := s.readyDefaults()
+	if len(ready) == 0 {
+		ready = s.named
 	}
 	if len(ready) == 0 {
-		ready = named
+		return candidate{}, s.noneReadyError()
 	}
-	if len(ready) == 0 {
-		return candidate{}, p.nobodyReady(b, usual)
+	seatsHeld := func(c candidate) int {
+		return len(lists.Filter(s.plan.Seats, func(seat runfolder.Seat) bool { return seat.Harness == c.def.Name }))
 	}
-	seats := func(one candidate) int {
-		return len(slices.DeleteFunc(slices.Clone(p.Seats), func(s Seat) bool { return s.Harness != one.def.Name }))
+	leastUsed := slices.MinFunc(ready, func(a, b candidate) int { return seatsHeld(a) - seatsHeld(b) })
+	if role.Prefer == 0 || role.Prefer > len(s.defaults) {
+		return leastUsed, nil
 	}
-	chosen := slices.MinFunc(ready, func(a, b candidate) int { return seats(a) - seats(b) })
-	if c.Prefer == 0 || c.Prefer > len(usual) {
-		return chosen, nil
-	}
-	preferred := usual[c.Prefer-1]
+	preferred := s.defaults[role.Prefer-1]
 	if slices.Contains(ready, preferred) {
 		return preferred, nil
 	}
-	if !p.LocalOnly {
-		p.Note("%s takes the place of %s as %s: %s.", chosen.def.Name, preferred.def.Name, c.Name, b.passOver(preferred))
+	if !s.plan.LocalOnly {
+		s.plan.Note("%s takes the place of %s as %s: %s.", leastUsed.def.Name, preferred.def.Name, role.Name, s.probed.skipReason(preferred))
 	}
-	return chosen, nil
+	return leastUsed, nil
 }
 
-func (p *Plan) nobodyReady(b bench, usual []candidate) error {
-	if p.LocalOnly && len(usual) > 0 {
-		first := usual[0].def.Name
-		return fault.Refused("this run is local-only, and no local harness is ready").Hint("for %s: %s", first, b.reports[first].Hint)
+// readyDefaults returns the default harnesses that are ready. It adds a note for each other one that is installed.
+func (s seating) readyDefaults() []candidate {
+	var ready []candidate
+	for _, c := range s.defaults {
+		if why := s.probed.skipReason(c); why == "" {
+			ready = append(ready, c)
+		} else if !s.plan.LocalOnly && s.probed.reports[c.def.Name].State != probes.Missing {
+			s.plan.Note("%s was skipped: %s.", c.def.Name, why)
+		}
 	}
-	hints := []string{`mend one of these, or see a scripted run with "conduct demo"`}
-	for _, one := range usual {
-		hints = append(hints, strings.TrimSuffix(fmt.Sprintf("  %s: %s: %s", one.def.Name, b.passOver(one), b.reports[one.def.Name].Hint), ": "))
+	return ready
+}
+
+func (s seating) noneReadyError() error {
+	if s.plan.LocalOnly && len(s.defaults) > 0 {
+		first := s.defaults[0].def.Name
+		return fault.Refused("this run is local-only, and no local harness is ready").Hint("for %s: %s", first, s.probed.reports[first].Hint)
+	}
+	hints := []string{`fix one of these, or see a scripted run with "conduct demo"`}
+	for _, c := range s.defaults {
+		hint := fmt.Sprintf("  %s: %s: %s", c.def.Name, s.probed.skipReason(c), s.probed.reports[c.def.Name].Hint)
+		hints = append(hints, strings.TrimSuffix(hint, ": "))
 	}
 	return fault.Refused("no agent CLI is ready").Hint("%s", strings.Join(hints, "\n"))
 }
 
-func (p *Plan) noteSeat(seat Seat, c candidate) {
+// addSeat adds a filled seat to the plan, with the warnings that its harness needs.
+func (p *Plan) addSeat(seat runfolder.Seat, c candidate) {
+	p.Seats = append(p.Seats, seat)
 	p.Scripted = p.Scripted || c.def.Scripted
 	if seat.Confinement == sandbox.CopyOnly {
-		p.Note("Confinement level copy: the kernel does not stop a seat from reading or changing your files. \"conduct probe\" says how to get more.")
+		p.Note("Confinement level copy: the kernel does not stop a seat from reading or changing your files. " +
+			`"conduct probe" says how to get more.`)
 	}
 	if c.def.Untested {
 		p.Note("The definition of %s comes from its documentation, and is untested.", seat.Harness)
@@ -245,7 +265,7 @@ func (p *Plan) noteSeat(seat Seat, c candidate) {
 	if c.def.SessionBus && !p.LocalOnly {
 		p.Note("%s needs the session bus for its keyring, so that stays open to its seats.", seat.Harness)
 	}
-	if c.def.NoTools && slices.Contains(filed(p.Brief.Attachments), true) {
+	if c.def.NoTools && slices.Contains(runfolder.PassedAsFile(p.Brief.Attachments), true) {
 		p.Note("%s has no file tools, so it cannot read the attachments that are given as files.", seat.Harness)
 	}
 }

@@ -9,28 +9,31 @@ import (
 	"conduct/harness"
 )
 
-// slots holds calls back to the run's --jobs, and to each harness's own limit.
+// slots limits how many calls run at once: in the whole run (--jobs), and for each harness.
 type slots struct {
 	mu     sync.Mutex
 	byName map[string]*semaphore.Weighted
 }
 
-// enter waits for the harness's slot and then the run's, so that a call held up by its own harness
-// keeps no other from starting.
-func (s *slots) enter(ctx context.Context, jobs int, def *harness.Definition) (leave func(), err error) {
-	own, err := s.take(ctx, "harness "+def.Name, def.MaxParallel)
+// acquire waits first for the harness's slot and then for the run's, so that a call which waits for its own harness
+// does not block calls of other harnesses.
+func (s *slots) acquire(ctx context.Context, jobs int, def *harness.Definition) (release func(), err error) {
+	releaseHarness, err := s.acquireNamed(ctx, "harness "+def.Name, def.MaxParallel)
 	if err != nil {
 		return nil, err
 	}
-	shared, err := s.take(ctx, "run", jobs)
+	releaseRun, err := s.acquireNamed(ctx, "run", jobs)
 	if err != nil {
-		own()
+		releaseHarness()
 		return nil, err
 	}
-	return func() { shared(); own() }, nil
+	return func() {
+		releaseRun()
+		releaseHarness()
+	}, nil
 }
 
-func (s *slots) take(ctx context.Context, name string, limit int) (release func(), err error) {
+func (s *slots) acquireNamed(ctx context.Context, name string, limit int) (release func(), err error) {
 	if limit <= 0 {
 		return func() {}, ctx.Err()
 	}

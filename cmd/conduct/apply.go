@@ -9,7 +9,7 @@ import (
 	"os"
 	"strings"
 
-	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/internal/plain"
@@ -34,14 +34,14 @@ func (c *applyCommand) Run(ctx context.Context, a *app) error {
 	return nil
 }
 
-func (c *applyCommand) applyPatch(ctx context.Context, a *app, record *conductor.Record, patch []byte, discreet bool) error {
+func (c *applyCommand) applyPatch(ctx context.Context, a *app, record *runfolder.Record, patch []byte, discreet bool) error {
 	project, err := c.target(ctx, record)
 	if err != nil {
 		return err
 	}
 	edits, err := git.Patched(ctx, project, patch)
 	if err != nil {
-		return fault.Usage("%w", err).Hint("nothing was changed. The patch may be in already, or the project has moved on since run %s; it is in %s", record.ID, record.Path(conductor.PatchFile))
+		return fault.Usage("%w", err).Hint("nothing was changed. The patch may be in already, or the project has moved on since run %s; it is in %s", record.ID, record.Path(runfolder.PatchFile))
 	}
 	repo := git.Repo{Dir: project}
 	if c.Commit {
@@ -72,22 +72,22 @@ func (c *applyCommand) applyPatch(ctx context.Context, a *app, record *conductor
 	return nil
 }
 
-func (c *applyCommand) read(ctx context.Context) (*conductor.Record, []byte, error) {
+func (c *applyCommand) read(ctx context.Context) (*runfolder.Record, []byte, error) {
 	dir, err := c.folder(ctx, projectFlag{c.Dir})
 	if err != nil {
 		return nil, nil, err
 	}
-	record, err := conductor.Load(dir)
+	record, err := runfolder.Load(dir)
 	if err != nil {
 		return nil, nil, err
 	}
 	result := record.Result()
-	if result.Status != conductor.Done {
+	if result.Status != runfolder.Done {
 		return nil, nil, fault.Usage("run %s has not finished, so it has no patch to apply", record.ID).Hint("see: conduct show %s", record.ID)
 	}
-	patch, err := os.ReadFile(record.Path(conductor.PatchFile))
+	patch, err := os.ReadFile(record.Path(runfolder.PatchFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fault.Usage("run %s, a %s that ended as %s, has no %s", record.ID, record.Protocol, result.Outcome, conductor.PatchFile).
+		err = fault.Usage("run %s, a %s that ended as %s, has no %s", record.ID, record.Protocol, result.Outcome, runfolder.PatchFile).
 			Hint("debug --fix writes one once the fix is proved, and review --fix once it has made one")
 	}
 	return record, patch, err
@@ -95,12 +95,12 @@ func (c *applyCommand) read(ctx context.Context) (*conductor.Record, []byte, err
 
 // target is the run's own project. A run folder can come from anywhere, so what it says is followed only if the
 // user is in that project or this machine made the run.
-func (c *applyCommand) target(ctx context.Context, record *conductor.Record) (string, error) {
+func (c *applyCommand) target(ctx context.Context, record *runfolder.Record) (string, error) {
 	here, err := projectFlag{c.Dir}.project(ctx)
 	if err != nil || c.Dir != "" || here == record.Project {
 		return here, err
 	}
-	entries, err := conductor.Index(record.Project)
+	entries, err := runfolder.Index(record.Project)
 	for _, entry := range entries {
 		if entry.Dir == record.Dir {
 			return projectFlag{record.Project}.project(ctx)
@@ -110,7 +110,7 @@ func (c *applyCommand) target(ctx context.Context, record *conductor.Record) (st
 }
 
 // commitMessage keeps a restricted bug's cause out of a history that may be pushed.
-func commitMessage(record *conductor.Record) string {
+func commitMessage(record *runfolder.Record) string {
 	var verdict struct {
 		RootCause string `json:"root_cause"`
 	}

@@ -18,7 +18,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 	"conduct/sandbox"
@@ -121,7 +121,7 @@ func seatBadAgents(t *testing.T, flags []string, agents []badAgent) {
 	}
 	_ = cmd.Wait()
 
-	var result conductor.Result
+	var result runfolder.Result
 	if data, err := os.ReadFile(filepath.Join(out, "result.json")); err != nil || json.Unmarshal(data, &result) != nil {
 		t.Fatalf("no result: %v\n%s", err, shown)
 	}

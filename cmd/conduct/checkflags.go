@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 )
 
@@ -15,7 +15,7 @@ type checkFlags struct {
 	CheckTimeout *time.Duration `placeholder:"30m" help:"The hard limit of one run of a project's command."`
 }
 
-func (f checkFlags) applyChecks(options *conductor.Options) error {
+func (f checkFlags) applyChecks(options *runfolder.Options) error {
 	if f.CheckTimeout != nil && *f.CheckTimeout <= 0 {
 		return fault.Usage("--check-timeout takes a time above 0, not %v", *f.CheckTimeout).Hint("such as 90s or 45m")
 	}

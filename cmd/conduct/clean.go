@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	"conduct/conductor"
+	"conduct/conductor/workspace"
 	"conduct/internal/plain"
 )
 
@@ -13,7 +13,7 @@ type cleanCommand struct {
 }
 
 func (c *cleanCommand) Run(a *app) error {
-	cleaned, err := conductor.Clean(c.All)
+	cleaned, err := workspace.Clean(c.All)
 	if err != nil {
 		return err
 	}

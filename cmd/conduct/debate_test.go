@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
@@ -18,7 +18,7 @@ import (
 )
 
 // scriptedDebate runs a debate in project with the given rules, and returns its result.
-func scriptedDebate(t *testing.T, l *lab.Lab, project, rules string, args ...string) conductor.Result {
+func scriptedDebate(t *testing.T, l *lab.Lab, project, rules string, args ...string) runfolder.Result {
 	t.Helper()
 	script := filepath.Join(l.Root, "agent.yaml")
 	if err := lab.WriteFile(script, "rules:\n"+rules); err != nil {
@@ -31,7 +31,7 @@ func scriptedDebate(t *testing.T, l *lab.Lab, project, rules string, args ...str
 	cmd := l.Command(project, "conduct", append([]string{"debate", "--yes", "--json"}, args...)...)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
-	var result conductor.Result
+	var result runfolder.Result
 	if err != nil || json.Unmarshal(out, &result) != nil {
 		t.Fatalf("%v\n%s", err, &stderr)
 	}

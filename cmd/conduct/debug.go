@@ -10,6 +10,7 @@ import (
 	"conduct/conductor/brief"
 	"conduct/conductor/protocols/debug"
 	"conduct/conductor/protocols/review"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 )
 
@@ -73,11 +74,11 @@ func (c *debugCommand) Run(ctx context.Context, a *app) error {
 
 // takeReview gives a review's findings. What kept that run's material private holds for this one too.
 func takeReview(req *conductor.Request, name string) (string, error) {
-	dir, err := conductor.Find(req.Project, name)
+	dir, err := runfolder.Find(req.Project, name)
 	if err != nil {
 		return "", err
 	}
-	record, err := conductor.Load(dir)
+	record, err := runfolder.Load(dir)
 	if err != nil {
 		return "", err
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 )
 
@@ -18,9 +19,10 @@ import (
 const detachLog = "detached.log"
 
 // detach hands a run to a "conduct resume" in a session of its own, and returns once that has taken it up.
-func (f driveFlags) detach(ctx context.Context, a *app, run *conductor.Run) error {
+func (f driveFlags) detach(ctx context.Context, a *app, runner *conductor.Runner) error {
+	run := runner.Record()
 	self, err := os.Executable()
-	if err = errors.Join(err, run.Release()); err != nil {
+	if err = errors.Join(err, runner.Release()); err != nil {
 		return err
 	}
 	log, err := os.OpenFile(run.Path(detachLog), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
@@ -28,7 +30,7 @@ func (f driveFlags) detach(ctx context.Context, a *app, run *conductor.Run) erro
 		return err
 	}
 	defer log.Close()
-	child := exec.Command(self, resumeArgs(run)...)
+	child := exec.Command(self, resumeArgs(run.Dir, runner.Options)...)
 	child.Stdout, child.Stderr, child.SysProcAttr = log, log, &syscall.SysProcAttr{Setsid: true}
 	if err := child.Start(); err != nil {
 		return err
@@ -36,8 +38,8 @@ func (f driveFlags) detach(ctx context.Context, a *app, run *conductor.Run) erro
 	if err := awaitTakeUp(ctx, run, child); err != nil {
 		return err
 	}
-	result := run.Result().Bare()
-	result.Status = conductor.Running
+	result := run.Result().Redacted()
+	result.Status = runfolder.Running
 	if f.JSON {
 		return a.printJSON(result)
 	}
@@ -47,13 +49,12 @@ func (f driveFlags) detach(ctx context.Context, a *app, run *conductor.Run) erro
 }
 
 // resumeArgs passes on the options that the journal does not hold.
-func resumeArgs(run *conductor.Run) []string {
-	o := run.Options
-	args := []string{"resume", run.Dir, "--config=" + o.Config}
+func resumeArgs(dir string, o runfolder.ProcessOptions) []string {
+	args := []string{"resume", dir, "--config=" + o.Config}
 	if o.Timeout > 0 {
 		args = append(args, "--timeout="+o.Timeout.String())
 	}
-	for flag, n := range map[string]int64{"--jobs=": int64(o.Jobs), "--max-output=": o.Limits.Output, "--max-answer=": o.Limits.Answer} {
+	for flag, n := range map[string]int64{"--jobs=": int64(o.Jobs), "--max-output=": o.MaxOutput, "--max-answer=": o.MaxAnswer} {
 		if n > 0 {
 			args = append(args, flag+strconv.FormatInt(n, 10))
 		}
@@ -62,11 +63,11 @@ func resumeArgs(run *conductor.Run) []string {
 }
 
 // awaitTakeUp waits until the child has written to the journal, so that nobody who looks next finds the run dead.
-func awaitTakeUp(ctx context.Context, run *conductor.Run, child *exec.Cmd) error {
+func awaitTakeUp(ctx context.Context, run *runfolder.Record, child *exec.Cmd) error {
 	exited := make(chan struct{})
 	go func() { _ = child.Wait(); close(exited) }()
 	for gone := false; ; {
-		if now, err := conductor.Load(run.Dir); err != nil || now.Seq > run.Seq {
+		if now, err := runfolder.Load(run.Dir); err != nil || now.Seq > run.Seq {
 			return err
 		}
 		if gone {

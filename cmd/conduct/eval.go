@@ -14,6 +14,7 @@ import (
 	"conduct/conductor/eval/cases"
 	"conduct/conductor/journal"
 	"conduct/conductor/report"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
 )
@@ -107,11 +108,9 @@ func (c *evalResumeCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	if c.Config != "" {
-		evaluation.Options.Config = c.configFile()
-	}
-	if err = c.apply(&evaluation.Options); err == nil && (c.MaxCalls != nil || c.MaxCost != nil) {
-		err = evaluation.SetCaps(evaluation.Options.Caps)
+	evaluation.Options.SetProcess(c.processOptions(evaluation.Options.Process()))
+	if err = c.check(); err == nil && (c.MaxCalls != nil || c.MaxCost != nil) {
+		err = evaluation.SetCaps(c.caps().Or(evaluation.Options.Caps))
 	}
 	if err != nil {
 		_ = evaluation.Close()
@@ -122,7 +121,7 @@ func (c *evalResumeCommand) Run(ctx context.Context, a *app) error {
 
 // refuseTrial keeps a trial from being resumed alone, outside its evaluation's caps.
 func refuseTrial(dir string) error {
-	if record, err := conductor.Blank(dir); err == nil && eval.Owner(record.Project) != "" {
+	if record, err := runfolder.LoadManifest(dir); err == nil && eval.Owner(record.Project) != "" {
 		return fault.Usage("run %s is a trial of an evaluation", record.ID).Hint("go on with: conduct eval resume %s", plain.Shell(eval.Owner(record.Project)))
 	}
 	return nil
@@ -132,7 +131,7 @@ func refuseTrial(dir string) error {
 func (a *app) evaluate(ctx context.Context, evaluation *eval.Evaluation, giveUp, asJSON bool) error {
 	defer evaluation.Close() // What cannot be removed now, "conduct clean" removes.
 	result, unwritten := evaluation.Execute(ctx, giveUp, eval.Watcher{
-		Follow: func(dir string) (func(journal.Event), func()) { return a.follow(conductor.Load, dir, false) },
+		Follow: func(dir string) (func(journal.Event), func()) { return a.follow(runfolder.Load, dir, false) },
 		Scored: func(t eval.Trial, done, of int) {
 			detail := t.Why
 			if t.Blamed != nil {
@@ -149,10 +148,10 @@ func (a *app) evaluate(ctx context.Context, evaluation *eval.Evaluation, giveUp,
 	switch {
 	case unwritten != nil:
 		fmt.Fprintf(a.stderr, "\nThe results could not be written: %s\n  conduct eval resume %s\n", plain.Line(unwritten.Error()), plain.Line(plain.Shell(result.Dir)))
-	case result.Status == conductor.Paused:
+	case result.Status == runfolder.Paused:
 		fmt.Fprintf(a.stderr, "\nPaused: %s\nEvery finished answer is kept.\n  %s\n", result.Reason, plain.Text(strings.Join(result.Resume, "\n  ")))
 	default:
-		fmt.Fprintf(a.stderr, "\nThe plot is in %s\n", plain.Line(filepath.Join(result.Dir, conductor.ReportFile)))
+		fmt.Fprintf(a.stderr, "\nThe plot is in %s\n", plain.Line(filepath.Join(result.Dir, runfolder.ReportFile)))
 		return nil
 	}
 	return exitPaused

@@ -13,6 +13,7 @@ import (
 	"conduct/conductor/eval"
 	"conduct/conductor/eval/cases"
 	"conduct/conductor/eval/mine"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/internal/plain"
@@ -29,7 +30,7 @@ type testerFlags struct {
 
 // withTester gives use a tester, whose scratch folder is removed afterwards.
 func (f testerFlags) withTester(ctx context.Context, use func(cases.Tester) error) error {
-	options := conductor.Options{Config: f.configFile()}
+	options := runfolder.Options{Config: f.configFile()}
 	if err := cmp.Or(conductor.RefuseNesting(), f.applyChecks(&options)); err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
 )
@@ -26,9 +26,9 @@ const (
 func (e exit) Error() string { return fmt.Sprint("exit ", int(e)) }
 
 // exitOf gives the exit of a run that ended so. A cancelled run has earned no pass.
-func exitOf(end *conductor.End) error {
+func exitOf(end *runfolder.End) error {
 	switch {
-	case end.Status == conductor.Paused:
+	case end.Status == runfolder.Paused:
 		return exitPaused
 	case !end.Favourable:
 		return exitUnfavourable

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"os"
@@ -9,6 +10,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/brief"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/git"
 )
@@ -64,8 +66,8 @@ type driveFlags struct {
 	MaxAnswer byteSize       `group:"Limits" placeholder:"1MiB" help:"One answer."`
 }
 
-// apply checks the flags, and sets in options those that were given.
-func (f driveFlags) apply(options *conductor.Options) error {
+// check refuses values that are out of range.
+func (f driveFlags) check() error {
 	switch {
 	case f.MaxCalls != nil && *f.MaxCalls < 1:
 		return fault.Usage("--max-calls takes 1 or more, not %d", *f.MaxCalls).Hint("to spend nothing, use --dry-run")
@@ -76,12 +78,26 @@ func (f driveFlags) apply(options *conductor.Options) error {
 	case f.Jobs != nil && *f.Jobs < 1:
 		return fault.Usage("--jobs takes 1 or more, not %d", *f.Jobs).Hint("leave it out for no limit")
 	}
-	setIfGiven(&options.Caps.Calls, f.MaxCalls)
-	setIfGiven(&options.Caps.Cost, f.MaxCost)
+	return nil
+}
+
+// caps returns the caps that were given. One that was not is zero.
+func (f driveFlags) caps() runfolder.Caps {
+	var caps runfolder.Caps
+	setIfGiven(&caps.Calls, f.MaxCalls)
+	setIfGiven(&caps.Cost, f.MaxCost)
+	return caps
+}
+
+// processOptions returns defaults, with each option replaced that was given.
+func (f driveFlags) processOptions(defaults runfolder.ProcessOptions) runfolder.ProcessOptions {
+	options := defaults
+	options.Config = cmp.Or(f.configFile(), options.Config)
 	setIfGiven(&options.Timeout, f.Timeout)
 	setIfGiven(&options.Jobs, f.Jobs)
-	options.Limits.Output, options.Limits.Answer = f.MaxOutput.or(options.Limits.Output), f.MaxAnswer.or(options.Limits.Answer)
-	return nil
+	options.MaxOutput = f.MaxOutput.or(options.MaxOutput)
+	options.MaxAnswer = f.MaxAnswer.or(options.MaxAnswer)
+	return options
 }
 
 func setIfGiven[T any](to, flag *T) {
@@ -114,13 +130,14 @@ type runFlags struct {
 func (f runFlags) request(ctx context.Context, a *app, protocol conductor.Protocol, source brief.Source) (conductor.Request, error) {
 	req := conductor.Request{
 		Protocol: protocol, Out: f.Out, LocalOnly: f.LocalOnly, DryRun: f.DryRun, Only: a.only,
-		Options: conductor.Options{
-			Config: f.configFile(), Reask: protocol.Reask, Confine: f.Confine, Include: f.Include, UseKeys: f.UseKeys, Lang: f.Lang,
-			Limits: conductor.Limits{Files: int(f.MaxFiles), Copy: int64(f.MaxCopy), File: int64(f.MaxFile)},
+		Options: runfolder.Options{
+			Caps: f.caps(), Reask: protocol.Reask, Confine: f.Confine, Include: f.Include, UseKeys: f.UseKeys, Lang: f.Lang,
+			Limits: runfolder.Limits{Files: int(f.MaxFiles), Copy: int64(f.MaxCopy), File: int64(f.MaxFile)},
 		},
 	}
 	setIfGiven(&req.Options.Reask, f.Reask)
-	err := f.apply(&req.Options)
+	req.Options.SetProcess(f.processOptions(runfolder.ProcessOptions{}))
+	err := f.check()
 	if err != nil {
 		return req, err
 	}

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 )
@@ -31,11 +31,11 @@ func BenchmarkHistory(b *testing.B) {
 	l.Setenv("CONDUCT_CONFIG", config)
 	out, err := l.Command(project, "conduct", "debate", "--yes", "--json", "Which queue?").Output()
 	check(err)
-	var first conductor.Result
+	var first runfolder.Result
 	check(json.Unmarshal(out, &first))
 
 	files := []string{filepath.Join(l.Home, ".local/state/conduct/runs", first.Run+".json")}
-	for _, name := range []string{"run.json", conductor.JournalFile, ".digest.json"} {
+	for _, name := range []string{"run.json", runfolder.JournalFile, ".digest.json"} {
 		files = append(files, filepath.Join(first.Dir, name))
 	}
 	for _, path := range files {

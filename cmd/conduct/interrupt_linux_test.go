@@ -10,7 +10,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/fixtures/repo"
 	"conduct/sandbox"
 )
@@ -119,7 +119,7 @@ func TestAtATerminal(t *testing.T) {
 		_, _ = terminal.WriteString("\x03")
 		r.awaitBoard("asked")
 		_, _ = terminal.WriteString("\x03")
-		if p.exits(130); repo.Exists(dir + "/" + conductor.ResultFile) {
+		if p.exits(130); repo.Exists(dir + "/" + runfolder.ResultFile) {
 			t.Error("conduct went on to pause the run")
 		}
 		r.resumesWithoutPayingTwice(dir)

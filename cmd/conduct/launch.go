@@ -10,6 +10,7 @@ import (
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
 	"conduct/conductor/brief"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 )
 
@@ -61,7 +62,7 @@ func (a *app) askConsent(ctx context.Context, plan *conductor.Plan) error {
 	if !a.canAsk() {
 		return fault.Refused("the plan needs your consent, and there is no terminal to ask on").Hint("add --yes to go ahead; nothing was spent")
 	}
-	question := fmt.Sprintf("Make %s to %s?", plan.Bill, strings.Join(conductor.Vendors(plan.Seats), ", "))
+	question := fmt.Sprintf("Make %s to %s?", plan.Bill, strings.Join(runfolder.Vendors(plan.Seats), ", "))
 	agreed, err := view.Confirm(ctx, question)
 	if err != nil && !errors.Is(err, view.ErrAborted) {
 		return err

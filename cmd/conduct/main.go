@@ -80,6 +80,7 @@ func (a *app) canAsk() bool { return view.IsTerminal(a.stdin) && view.IsTerminal
 func main() {
 	reexec.Dispatch()
 
+	conductor.RegisterRoles(protocols()...)
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	ctx := a.watchSignals()
 	os.Exit(a.exitCode(ctx, a.run(ctx, os.Args[1:])))

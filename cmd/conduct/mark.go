@@ -21,19 +21,19 @@ func (c *markCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	run, err := conductor.Open(dir, "", protocols()...)
+	run, err := conductor.Open(dir, protocols()...)
 	if err != nil {
 		return err
 	}
 	if err = run.SetMark(c.Mark); err == nil {
-		history.Remember(run.Record)
+		history.Remember(run.Record())
 	}
 	if err := errors.Join(err, run.Close()); err != nil {
 		return err
 	}
 	if c.JSON {
-		return a.printJSON(map[string]string{"run": run.ID, "mark": c.Mark})
+		return a.printJSON(map[string]string{"run": run.Record().ID, "mark": c.Mark})
 	}
-	fmt.Fprintf(a.stdout, "Marked %s as %s.\n", run.ID, c.Mark)
+	fmt.Fprintf(a.stdout, "Marked %s as %s.\n", run.Record().ID, c.Mark)
 	return nil
 }

@@ -6,13 +6,14 @@ import (
 
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/internal/plain"
 )
 
 // settleByMenu offers the ways on from a pause, and reports whether the user took one. A choice that does
 // not work, such as a harness that is logged out, is explained and the menu comes again.
-func (a *app) settleByMenu(ctx context.Context, run *conductor.Run) bool {
-	ways := slices.DeleteFunc(run.Ways(), func(way conductor.Way) bool { return way.Decision == nil && way.Reseat == nil })
+func (a *app) settleByMenu(ctx context.Context, run *conductor.Runner) bool {
+	ways := slices.DeleteFunc(run.Record().ResumeOptions(), func(way runfolder.ResumeOption) bool { return way.Decision == nil && way.Reseat == nil })
 	if len(ways) < 2 {
 		return false
 	}
@@ -21,7 +22,7 @@ func (a *app) settleByMenu(ctx context.Context, run *conductor.Run) bool {
 		labels = append(labels, way.Label)
 	}
 	for {
-		chosen, err := view.Choose(ctx, "Paused: "+plain.Line(run.End.Reason), append(labels, "leave it paused"))
+		chosen, err := view.Choose(ctx, "Paused: "+plain.Line(run.Record().End.Reason), append(labels, "leave it paused"))
 		if err != nil || chosen == len(ways) {
 			return false
 		}

@@ -12,6 +12,7 @@ import (
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
 	"conduct/conductor/history"
+	"conduct/conductor/runfolder"
 	"conduct/internal/plain"
 	"conduct/sandbox"
 	"conduct/sandbox/snapshot"
@@ -20,9 +21,9 @@ import (
 // dryRun is the output of --dry-run --json.
 type dryRun struct {
 	Protocol    string            `json:"protocol"`
-	Seats       []conductor.Seat  `json:"seats"`
+	Seats       []runfolder.Seat  `json:"seats"`
 	Vendors     []string          `json:"vendors"`
-	Bill        conductor.Bill    `json:"bill"`
+	Bill        runfolder.Bill    `json:"bill"`
 	Estimate    *history.Estimate `json:"estimate,omitempty"`
 	Files       int               `json:"files"`
 	Withheld    []string          `json:"withheld"`
@@ -36,7 +37,7 @@ type dryRun struct {
 
 func planJSON(p *conductor.Plan, discreet bool) dryRun {
 	out := dryRun{
-		Protocol: p.Protocol, Seats: p.Seats, Vendors: conductor.Vendors(p.Seats), Bill: p.Bill, Files: p.Copy.Files, LocalOnly: p.LocalOnly,
+		Protocol: p.Protocol, Seats: p.Seats, Vendors: runfolder.Vendors(p.Seats), Bill: p.Bill, Files: p.Copy.Files, LocalOnly: p.LocalOnly,
 		Confinement: planLevel(p), Withheld: []string{}, LeftOut: []string{}, Facts: map[string]any{}, Defaults: append([]string{}, p.Defaults...), Notes: []string{},
 	}
 	if out.Estimate = history.EstimateFor(&p.Manifest); discreet {
@@ -110,7 +111,7 @@ func printPlan(w io.Writer, p *conductor.Plan, discreet, whole bool) {
 	fmt.Fprintln(w)
 }
 
-func seatText(seat conductor.Seat) string {
+func seatText(seat runfolder.Seat) string {
 	text := strings.TrimSpace(seat.Spec() + " " + seat.Version)
 	if seat.Basis != "" {
 		text += ", " + seat.Basis
@@ -122,7 +123,7 @@ func recipients(p *conductor.Plan) string {
 	if p.LocalOnly {
 		return "nobody: local-only, with the network closed"
 	}
-	return plain.Line(strings.Join(conductor.Vendors(p.Seats), ", "))
+	return plain.Line(strings.Join(runfolder.Vendors(p.Seats), ", "))
 }
 
 func omittedRows(row func(name, text string, taken bool), name string, files []snapshot.Omitted, whole bool) {
@@ -137,10 +138,10 @@ func omittedRows(row func(name, text string, taken bool), name string, files []s
 	}
 }
 
-func estimateText(e *history.Estimate, bill conductor.Bill) string {
+func estimateText(e *history.Estimate, bill runfolder.Bill) string {
 	text := "about " + plain.Duration(time.Duration(e.Seconds*float64(time.Second)))
 	if e.CostUSD != nil {
-		text += " and " + conductor.Spend{CostUSD: e.CostUSD}.Cost()
+		text += " and " + runfolder.Spend{CostUSD: e.CostUSD}.Cost()
 	}
 	if bill.Min != bill.Max {
 		text += " for " + plain.Count(e.Calls, "call")
@@ -152,13 +153,13 @@ func estimateText(e *history.Estimate, bill conductor.Bill) string {
 	return text
 }
 
-func capsText(caps conductor.Caps) string {
+func capsText(caps runfolder.Caps) string {
 	var text string
 	if caps.Calls > 0 {
 		text += "; capped at " + plain.Count(caps.Calls, "call")
 	}
 	if caps.Cost > 0 {
-		text += "; capped at " + conductor.Spend{CostUSD: &caps.Cost}.Cost()
+		text += "; capped at " + runfolder.Spend{CostUSD: &caps.Cost}.Cost()
 	}
 	return text
 }

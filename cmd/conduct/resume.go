@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 )
 
@@ -19,7 +20,7 @@ func (r runArgument) folder(ctx context.Context, f projectFlag) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	return conductor.Find(project, r.Name)
+	return runfolder.Find(project, r.Name)
 }
 
 type resumeCommand struct {
@@ -59,11 +60,10 @@ func (f seatFlags) named() map[string][]string {
 }
 
 func (c *resumeCommand) Run(ctx context.Context, a *app) error {
-	var given conductor.Options
-	if err := c.apply(&given); err != nil {
+	if err := c.check(); err != nil {
 		return err
 	}
-	decision := conductor.Decision{Retry: c.RetryFailed, Continue: c.Continue, Pick: c.Pick, Cancel: c.Cancel, Seats: c.named(), Caps: given.Caps}
+	decision := runfolder.Decision{Retry: c.RetryFailed, Continue: c.Continue, Pick: c.Pick, Cancel: c.Cancel, Seats: c.named(), Caps: c.caps()}
 	if setIfGiven(&decision.MoreRounds, c.MoreRounds); c.MoreRounds != nil && (*c.MoreRounds < 1 || *c.MoreRounds > 10) {
 		return fault.Usage("--more-rounds takes 1 to 10, not %d", *c.MoreRounds)
 	}
@@ -72,19 +72,17 @@ func (c *resumeCommand) Run(ctx context.Context, a *app) error {
 		err = refuseTrial(dir)
 	}
 	if err == nil && c.Cancel {
-		err = conductor.Stop(ctx, dir)
+		err = runfolder.Stop(ctx, dir)
 	}
 	if err != nil {
 		return err
 	}
-	run, err := conductor.Open(dir, c.configFile(), protocols()...)
+	run, err := conductor.Open(dir, protocols()...)
 	if err != nil {
 		return err
 	}
-	if err = c.apply(&run.Options); err == nil {
-		err = run.Decide(ctx, decision)
-	}
-	if err != nil {
+	run.Options = c.processOptions(run.Options)
+	if err := run.Decide(ctx, decision); err != nil {
 		_ = run.Close()
 		return err
 	}

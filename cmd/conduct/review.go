@@ -12,6 +12,7 @@ import (
 	"conduct/conductor/brief"
 	"conduct/conductor/journal"
 	"conduct/conductor/protocols/review"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/internal/plain"
@@ -186,8 +187,8 @@ func (c *reviewCommand) nothingToReview(a *app, compared string, scan *review.Sc
 		fmt.Fprintf(a.stdout, "Nothing to review: %s.\n", plain.Line(reason))
 		return nil
 	}
-	return a.printJSON(conductor.Result{
-		Format: journal.Format, Protocol: review.Protocol.Name, Status: conductor.Done, Outcome: review.Empty, Reason: reason,
-		Calls: []conductor.CallResult{}, Notes: []string{}, Verdict: json.RawMessage(review.EmptyVerdict),
+	return a.printJSON(runfolder.Result{
+		Format: journal.Format, Protocol: review.Protocol.Name, Status: runfolder.Done, Outcome: review.Empty, Reason: reason,
+		Calls: []runfolder.CallResult{}, Notes: []string{}, Verdict: json.RawMessage(review.EmptyVerdict),
 	})
 }

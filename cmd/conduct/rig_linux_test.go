@@ -15,8 +15,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"conduct/conductor"
 	"conduct/conductor/journal"
+	"conduct/conductor/runfolder"
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
@@ -118,7 +118,7 @@ func (p *launched) says(want string) *launched {
 	return p
 }
 
-func (p *launched) result() (result conductor.Result) {
+func (p *launched) result() (result runfolder.Result) {
 	p.t.Helper()
 	if err := json.Unmarshal(p.stdout.Bytes(), &result); err != nil {
 		p.t.Fatalf("%v\n%s", err, &p.stdout)
@@ -159,13 +159,13 @@ func (r *rig) agentsAreGone() bool {
 // answered returns the keys of the calls that a run's journal has a result for.
 func (r *rig) answered(dir string) []string {
 	r.t.Helper()
-	events, err := journal.Read(filepath.Join(dir, conductor.JournalFile))
+	events, err := journal.Read(filepath.Join(dir, runfolder.JournalFile))
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		r.t.Fatal(err)
 	}
 	var keys []string
 	for _, event := range events {
-		if event.Kind == conductor.EventAttempt {
+		if event.Kind == runfolder.EventAttempt {
 			keys = append(keys, event.Key)
 		}
 	}

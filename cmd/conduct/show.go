@@ -12,7 +12,7 @@ import (
 	"syscall"
 
 	"conduct/cmd/conduct/view"
-	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
 )
@@ -30,8 +30,8 @@ func (c *showCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	// The lock is looked at first, so that a run which ends meanwhile is not taken for an interrupted one.
-	running := conductor.IsRunning(dir)
-	record, err := conductor.Load(dir)
+	running := runfolder.IsRunning(dir)
+	record, err := runfolder.Load(dir)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (c *showCommand) Run(ctx context.Context, a *app) error {
 }
 
 // readReport reads one of the files that a finished run has.
-func readReport(record *conductor.Record, name string) ([]byte, error) {
+func readReport(record *runfolder.Record, name string) ([]byte, error) {
 	data, err := os.ReadFile(record.Path(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fault.Usage("%s is gone", record.Path(name)).Hint("the journal still has the verdict: conduct show %s --json", record.ID)
@@ -54,12 +54,12 @@ func readReport(record *conductor.Record, name string) ([]byte, error) {
 	return data, err
 }
 
-func (a *app) printRunning(record *conductor.Record, asJSON, discreet bool) error {
+func (a *app) printRunning(record *runfolder.Record, asJSON, discreet bool) error {
 	result := record.Result()
-	result.Status, result.Reason, result.Resume = conductor.Running, "", nil
+	result.Status, result.Reason, result.Resume = runfolder.Running, "", nil
 	switch {
 	case discreet:
-		return a.printBare(result.Bare(), asJSON)
+		return a.printBare(result.Redacted(), asJSON)
 	case asJSON:
 		return a.printJSON(result)
 	}
@@ -67,12 +67,12 @@ func (a *app) printRunning(record *conductor.Record, asJSON, discreet bool) erro
 	return nil
 }
 
-func (a *app) showPage(record *conductor.Record) error {
-	if status := record.Result().Status; status != conductor.Done {
+func (a *app) showPage(record *runfolder.Record) error {
+	if status := record.Result().Status; status != runfolder.Done {
 		return fault.Usage("run %s is %s, so it has no report", record.ID, status).Hint("see where it stands: conduct show %s", record.ID)
 	}
-	path := record.Path(conductor.ReportFile)
-	page, err := readReport(record, conductor.ReportFile)
+	path := record.Path(runfolder.ReportFile)
+	page, err := readReport(record, runfolder.ReportFile)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/sandbox"
 )
 
@@ -37,12 +37,12 @@ func (r *rig) takeCalls() []string {
 }
 
 // gist is what of a result must not depend on how the run got there. The order of proposals is shuffled by the run's id.
-func gist(result conductor.Result) string {
+func gist(result runfolder.Result) string {
 	verdict, _ := json.MarshalIndent(result.Verdict, "", " ")
 	return fmt.Sprint(result.Status, result.Outcome, len(result.Calls), regexp.MustCompile(`"order": \[[^]]*]`).ReplaceAllString(string(verdict), ""))
 }
 
-func (r *rig) endsLike(want conductor.Result, p *launched) {
+func (r *rig) endsLike(want runfolder.Result, p *launched) {
 	r.t.Helper()
 	got := p.result()
 	if diff := cmp.Diff(gist(want), gist(got)); diff != "" {
@@ -100,7 +100,7 @@ func TestKilledAt200Moments(t *testing.T) {
 	}
 }
 
-func (r *rig) killUntilDone(random *rand.Rand, debate []string, want conductor.Result) (kills int) {
+func (r *rig) killUntilDone(random *rand.Rand, debate []string, want runfolder.Result) (kills int) {
 	events := func() int { return strings.Count(r.text(r.runFolder()+"/journal.jsonl"), "\n") }
 	for ; ; kills++ {
 		args, journalled := debate, []string(nil)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
 )
@@ -15,7 +15,7 @@ type vendorsFlag struct {
 	Vendors []string `placeholder:"VENDOR" help:"Refuse a run that would seat any other vendor."`
 }
 
-func (f vendorsFlag) allow(seats []conductor.Seat) error {
+func (f vendorsFlag) allow(seats []runfolder.Seat) error {
 	for _, seat := range seats {
 		if len(f.Vendors) > 0 && !seat.Local && !slices.Contains(f.Vendors, seat.Vendor) {
 			return fault.Refused("%s would be %s, of the vendor %s, and --vendors allows only %s", seat.Name, seat.Harness, seat.Vendor, strings.Join(f.Vendors, ", ")).

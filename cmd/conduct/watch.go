@@ -5,8 +5,8 @@ import (
 	"os"
 	"time"
 
-	"conduct/conductor"
 	"conduct/conductor/journal"
+	"conduct/conductor/runfolder"
 )
 
 type watchCommand struct {
@@ -22,12 +22,12 @@ func (c *watchCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	record, err := conductor.Blank(dir)
+	record, err := runfolder.LoadManifest(dir)
 	if err != nil {
 		return err
 	}
 	discreet := discreet(record.Brief, record.Options.Config)
-	observe, stop := a.follow(conductor.Blank, dir, discreet)
+	observe, stop := a.follow(runfolder.LoadManifest, dir, discreet)
 	err = tail(ctx, record, observe)
 	stop()
 	if err == nil {
@@ -44,10 +44,10 @@ func (c *watchCommand) Run(ctx context.Context, a *app) error {
 
 // tail applies and passes on a journal's new events until no process holds the run. It polls, because no file
 // changes when that process is killed.
-func tail(ctx context.Context, record *conductor.Record, observe func(journal.Event)) error {
-	path, seen := record.Path(conductor.JournalFile), int64(-1)
+func tail(ctx context.Context, record *runfolder.Record, observe func(journal.Event)) error {
+	path, seen := record.Path(runfolder.JournalFile), int64(-1)
 	for {
-		running := conductor.IsRunning(record.Dir)
+		running := runfolder.IsRunning(record.Dir)
 		info, err := os.Stat(path)
 		if err != nil {
 			return err

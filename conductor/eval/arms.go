@@ -10,16 +10,18 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/evidence"
+	"conduct/conductor/prompt"
 	"conduct/conductor/protocols/debate"
 	"conduct/conductor/protocols/debug"
 	"conduct/conductor/report"
+	"conduct/conductor/runfolder"
 	"conduct/harness"
 )
 
 //go:embed prompts/*.md
 var promptFiles embed.FS
 
-var prompts = conductor.NewPrompts(promptFiles)
+var prompts = prompt.NewTemplates(promptFiles)
 
 // The roles of an evaluation. Every arm draws on the same seats, so that arms differ in protocol alone.
 const (
@@ -27,6 +29,13 @@ const (
 	judge    = "judge"
 	advocate = "advocate"
 	fixer    = "fixer"
+)
+
+var (
+	solverRole   = conductor.Role{Name: solver, Flag: "solvers", Default: 3, Min: 2, Max: 12}
+	judgeRole    = conductor.Role{Name: judge, Flag: judge, Single: true}
+	advocateRole = conductor.Role{Name: advocate, Flag: advocate, Single: true}
+	fixerRole    = conductor.Role{Name: fixer, Flag: fixer, Single: true}
 )
 
 const (
@@ -135,12 +144,12 @@ func planAlone(n int) func(context.Context, *conductor.Plan, *Manifest) error {
 		}
 		in, err := debate.Options{Mode: debateMode}.Input(true)
 		if err == nil {
-			err = plan.Seat(ctx, conductor.Role{Name: solver, Flag: "solvers", Named: solvers})
+			err = plan.Seat(ctx, conductor.Role{Name: solver, Flag: solverRole.Flag}.Seats(solvers))
 		}
 		if err != nil {
 			return err
 		}
-		return plan.Freeze(voteInput{in, m.Within}, conductor.Bill{Min: len(solvers), Max: len(solvers)})
+		return plan.Freeze(voteInput{in, m.Within}, runfolder.Bill{Min: len(solvers), Max: len(solvers)})
 	}
 }
 
@@ -166,7 +175,8 @@ func voteFlow(ctx context.Context, run *conductor.Run, in voteInput) (conductor.
 
 // protocol is the arm's flow, with a diagnosis as its verdict and, if asked, a fix.patch in its folder.
 func (a arm) protocol(fix bool) conductor.Protocol {
-	return conductor.Protocol{Name: protocolName, Flow: func(ctx context.Context, run *conductor.Run) (conductor.Outcome, error) {
+	roles := slices.Concat(debate.Protocol.Roles, debug.Protocol.Roles)
+	return conductor.Protocol{Name: protocolName, Roles: roles, Flow: func(ctx context.Context, run *conductor.Run) (conductor.Outcome, error) {
 		outcome, err := a.flow(ctx, run)
 		if err != nil {
 			return outcome, err
@@ -205,14 +215,14 @@ func askForFix(ctx context.Context, run *conductor.Run, found diagnosis) error {
 		Summary string `json:"summary" jsonschema:"what you changed"`
 	}
 	reply, err := conductor.Ask(ctx, run, conductor.Question[summary]{Step: "fix", Seat: fixer, Task: prompts.Render("fix", found), Writes: true})
-	if _, paused := errors.AsType[*conductor.Pause](err); err != nil && (!paused || !modelsFault(reply.Result)) {
+	if _, paused := errors.AsType[*runfolder.Pause](err); err != nil && (!paused || !modelsFault(reply.Result)) {
 		return err
 	}
-	return run.WriteFile(conductor.PatchFile, reply.Patch)
+	return run.WriteFile(runfolder.PatchFile, reply.Patch)
 }
 
 // modelsFault tells a failure that counts against an arm from one of the CLI, the login or the vendor, which
 // says nothing about it.
-func modelsFault(r harness.Result) bool {
+func modelsFault(r runfolder.AttemptResult) bool {
 	return r.Status == harness.Timeout || r.Status == harness.InvalidOutput
 }

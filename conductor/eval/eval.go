@@ -16,12 +16,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/gofrs/flock"
 
 	"conduct/conductor"
 	"conduct/conductor/eval/cases"
 	"conduct/conductor/journal"
+	"conduct/conductor/runfolder"
+	"conduct/conductor/workspace"
 	"conduct/internal/fault"
 	"conduct/sandbox"
 )
@@ -48,10 +51,10 @@ type Manifest struct {
 	ID     string `json:"eval"`
 	Design
 	Cases []FrozenCase     `json:"cases"`
-	Seats []conductor.Seat `json:"seats"`
+	Seats []runfolder.Seat `json:"seats"`
 	// Bills holds what one trial of each arm takes.
-	Bills     map[string]conductor.Bill `json:"bills"`
-	Options   conductor.Options         `json:"options"`
+	Bills     map[string]runfolder.Bill `json:"bills"`
+	Options   runfolder.Options         `json:"options"`
 	LocalOnly bool                      `json:"local_only"`
 	Level     sandbox.Level             `json:"confinement"`
 	Scripted  bool                      `json:"scripted"`
@@ -89,7 +92,7 @@ type Evaluation struct {
 	journal *journal.Journal
 	// hidden runs the hidden tests, and scratch is its folder.
 	hidden  cases.Tester
-	scratch *conductor.Scratch
+	scratch *workspace.Workspace
 }
 
 // Open takes up the evaluation in dir.
@@ -135,7 +138,7 @@ func (f FrozenCase) thaw() (*cases.Case, error) {
 }
 
 func (e *Evaluation) takeUp() (err error) {
-	path := filepath.Join(e.Dir, conductor.JournalFile)
+	path := filepath.Join(e.Dir, runfolder.JournalFile)
 	e.lock, e.trials = flock.New(path, flock.SetPermissions(0o666)), map[string]Trial{}
 	if locked, err := e.lock.TryLock(); !locked {
 		return cmp.Or[error](err, fault.Refused("evaluation %s is in use by another conduct process", e.ID))
@@ -170,7 +173,7 @@ func (e *Evaluation) commit(kind, key string, data any) error {
 }
 
 // SetCaps replaces the caps of the whole evaluation.
-func (e *Evaluation) SetCaps(caps conductor.Caps) error { return e.commit(eventCaps, "", caps) }
+func (e *Evaluation) SetCaps(caps runfolder.Caps) error { return e.commit(eventCaps, "", caps) }
 
 // Close lets go of the evaluation.
 func (e *Evaluation) Close() error {
@@ -198,7 +201,7 @@ type Watcher struct {
 func (e *Evaluation) Execute(ctx context.Context, giveUp bool, watch Watcher) (Result, error) {
 	err := e.takeTrials(ctx, giveUp, watch)
 	if err != nil && ctx.Err() != nil {
-		err = &conductor.Pause{Reason: "interrupted"}
+		err = &runfolder.Pause{Reason: "interrupted"}
 	}
 	result := e.result(err)
 	return result, e.writeResults(result)
@@ -236,15 +239,15 @@ func (e *Evaluation) tester() (_ cases.Tester, err error) {
 
 // NewTester returns a tester of cases, and its scratch folder, which the caller removes. Its tests can read no
 // run and no vendor's login.
-func NewTester(level sandbox.Level, options conductor.Options) (cases.Tester, *conductor.Scratch, error) {
+func NewTester(level sandbox.Level, options runfolder.Options) (cases.Tester, *workspace.Workspace, error) {
 	catalog, err := conductor.LoadCatalog(options.Config)
 	if err != nil {
 		return cases.Tester{}, nil, err
 	}
-	scratch, err := conductor.NewScratch()
-	if err != nil {
+	scratch := workspace.New(runfolder.NewID(time.Now()), false)
+	if err := scratch.Open(); err != nil {
 		return cases.Tester{}, nil, err
 	}
-	hide := slices.Concat(catalog.StateOfOthers(nil), scratch.Hide(), options.Hide)
-	return cases.Tester{Level: level, Dir: scratch.Dir(), Checks: options.Checks, Hide: hide}, scratch, nil
+	hide := slices.Concat(catalog.StateOfOthers(nil), workspace.PrivatePaths(), runfolder.RestrictedPaths(), options.Hide)
+	return cases.Tester{Level: level, Dir: scratch.Scratch(), Checks: options.Checks, Hide: hide}, scratch, nil
 }

@@ -19,6 +19,7 @@ import (
 	"conduct/conductor/eval/cases"
 	"conduct/conductor/journal"
 	"conduct/conductor/protocols/debate"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
 	"conduct/sandbox"
@@ -66,13 +67,13 @@ func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 	if err := cmp.Or(req.check(), badDebate); err != nil {
 		return nil, err
 	}
-	e := &Evaluation{cases: req.Cases.Chosen, Manifest: Manifest{Format: journal.Format, Design: req.Design, Bills: map[string]conductor.Bill{}}}
+	e := &Evaluation{cases: req.Cases.Chosen, Manifest: Manifest{Format: journal.Format, Design: req.Design, Bills: map[string]runfolder.Bill{}}}
 	listing, localOnly, err := listAll(ctx, e.cases, req.Run.Options)
 	if err != nil {
 		return nil, err
 	}
 	run := req.Run
-	run.Protocol, run.Brief, run.DryRun, run.LocalOnly = conductor.Protocol{Name: protocolName}, &brief.Brief{}, true, run.LocalOnly || localOnly
+	run.Protocol, run.Brief, run.DryRun, run.LocalOnly = conductor.Protocol{Name: protocolName, Roles: []conductor.Role{solverRole, judgeRole, advocateRole, fixerRole}}, &brief.Brief{}, true, run.LocalOnly || localOnly
 	run.List = func(context.Context, snapshot.CopyOptions) (*snapshot.Listing, error) { return listing, nil }
 	whole, err := conductor.NewPlan(ctx, run)
 	if err != nil {
@@ -96,20 +97,20 @@ func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 }
 
 // roles are those that some arm needs.
-func (req Request) roles() []conductor.Role {
-	var roles []conductor.Role
-	for _, role := range []conductor.Role{
-		{Name: solver, Flag: "solvers", Named: req.Solvers, Count: *cmp.Or(req.N, new(0)), Usual: 3, Min: 2, Max: 12},
-		{Name: judge, Flag: judge, Named: req.Judge, Usual: 1, Lone: true},
-		{Name: advocate, Flag: advocate, Named: req.Advocate, Usual: 1, Lone: true},
-		{Name: fixer, Flag: fixer, Named: req.Fixer, Usual: 1, Lone: true},
+func (req Request) roles() []conductor.SeatRequest {
+	var roles []conductor.SeatRequest
+	for _, role := range []conductor.SeatRequest{
+		{Role: solverRole, Named: req.Solvers, Count: *cmp.Or(req.N, new(0))},
+		judgeRole.Seats(req.Judge),
+		advocateRole.Seats(req.Advocate),
+		fixerRole.Seats(req.Fixer),
 	} {
 		if role.Name == solver && slices.Equal(req.Arms, []string{baseline}) {
 			role.Count, role.Min, role.Named = 1, 1, role.Named[:min(1, len(role.Named))]
 		}
 		// A harness named once is meant for every seat, as with -n.
 		if role.Name == solver && len(role.Named) == 1 {
-			role.Count = cmp.Or(role.Count, role.Usual)
+			role.Count = cmp.Or(role.Count, role.Default)
 		}
 		if role.Name == fixer && req.Fix || slices.ContainsFunc(req.Arms, func(name string) bool { return slices.Contains(armNamed(name).roles, role.Name) }) {
 			roles = append(roles, role)
@@ -119,7 +120,7 @@ func (req Request) roles() []conductor.Role {
 }
 
 // listAll lists every case as one copy, for the plan to show, and reports whether any of them is local-only.
-func listAll(ctx context.Context, all []*cases.Case, options conductor.Options) (sum *snapshot.Listing, localOnly bool, err error) {
+func listAll(ctx context.Context, all []*cases.Case, options runfolder.Options) (sum *snapshot.Listing, localOnly bool, err error) {
 	sum = &snapshot.Listing{}
 	for _, c := range all {
 		project, err := c.Settings()
@@ -166,7 +167,7 @@ func Owner(project string) string {
 // lines were right.
 func secrets(ctx context.Context, set cases.Set, project, dir string) []string {
 	paths := slices.Concat(set.Secrets(ctx), cases.Project(ctx, project), []string{dir})
-	runs, _ := conductor.Index("")
+	runs, _ := runfolder.Index("")
 	for _, run := range runs {
 		if folder := Owner(run.Project); folder != "" {
 			paths = append(paths, folder)
@@ -180,7 +181,7 @@ func secrets(ctx context.Context, set cases.Set, project, dir string) []string {
 func (p *Plan) describe(ctx context.Context, set cases.Set) error {
 	e := p.evaluation
 	p.Fact("cases", set.String(), !set.Shipped)
-	var total conductor.Bill
+	var total runfolder.Bill
 	for _, name := range e.Arms {
 		bill, err := e.billOf(ctx, armNamed(name))
 		if err != nil {
@@ -195,7 +196,7 @@ func (p *Plan) describe(ctx context.Context, set cases.Set) error {
 		scored += "; and the hidden test, which runs the cases' own commands"
 	}
 	p.Fact("scored on", scored, true)
-	if slices.ContainsFunc(e.Seats, func(s conductor.Seat) bool { return s.Confinement == sandbox.CopyOnly }) {
+	if slices.ContainsFunc(e.Seats, func(s runfolder.Seat) bool { return s.Confinement == sandbox.CopyOnly }) {
 		p.Note("At confinement level copy nothing hides the truth: a seat that looks for it can read it.")
 	}
 	if set.Shipped {
@@ -208,13 +209,13 @@ func (p *Plan) describe(ctx context.Context, set cases.Set) error {
 
 // billOf plans a trial dry. An arm that proves its own fix needs each project's suite, so it is planned for
 // every case, and one that lacks a suite is refused before anything is spent.
-func (e *Evaluation) billOf(ctx context.Context, a arm) (bill conductor.Bill, err error) {
+func (e *Evaluation) billOf(ctx context.Context, a arm) (bill runfolder.Bill, err error) {
 	samples := e.cases[:1]
 	if e.Fix && a.fixes {
 		samples = e.cases
 	}
 	for _, c := range samples {
-		plan, err := trial{e, c, a}.plan(ctx, conductor.Caps{}, true)
+		plan, err := trial{e, c, a}.plan(ctx, runfolder.Caps{}, true)
 		if fault.Is(err, fault.BadInput) && e.Fix && a.fixes {
 			return bill, fault.Usage("case %s, arm %s: %v", c.Name, a.name, err).Hint("set unit under [checks] in its project/conduct.toml, or leave the arm out")
 		} else if err != nil {
@@ -250,7 +251,7 @@ func (p *Plan) Start(ctx context.Context, checked func(*cases.Case)) (_ *Evaluat
 	if err != nil {
 		return nil, err
 	}
-	if err := p.MakeFolder(); err != nil {
+	if err := p.Make(&p.Manifest); err != nil {
 		return nil, err
 	}
 	err = errors.Join(

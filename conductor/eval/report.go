@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"conduct/conductor"
 	"conduct/conductor/report"
+	"conduct/conductor/runfolder"
 	"conduct/internal/plain"
 )
 
@@ -22,7 +22,7 @@ func (e *Evaluation) writeResults(r Result) error {
 		return renameio.WriteFile(filepath.Join(e.Dir, name), data, 0o666, renameio.WithTempDir(e.Dir))
 	}
 	doc := r.Document()
-	return errors.Join(err, write(conductor.ResultFile, append(data, '\n')), write(TableFile, report.Markdown(doc)), write(conductor.ReportFile, report.HTML(doc)))
+	return errors.Join(err, write(runfolder.ResultFile, append(data, '\n')), write(TableFile, report.Markdown(doc)), write(runfolder.ReportFile, report.HTML(doc)))
 }
 
 // measure is one thing that arms are scored on.
@@ -45,7 +45,7 @@ func (r Result) Document() report.Document {
 	if r.Scripted {
 		doc.Add(report.Notice{Tone: report.Warning, Text: "Scripted: these answers were played from a script. No model was run."})
 	}
-	if r.Status != conductor.Done {
+	if r.Status != runfolder.Done {
 		doc.Add(report.Notice{Tone: report.Warning, Text: "Not finished. Only the cases that every arm has answered are compared."})
 	}
 	if short := r.shortOfAnswers(); short != "" {

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"conduct/conductor"
 	"conduct/conductor/journal"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
 	"conduct/sandbox"
@@ -17,14 +17,14 @@ type Result struct {
 	Format int              `json:"format"`
 	ID     string           `json:"eval"`
 	Dir    string           `json:"dir"`
-	Status conductor.Status `json:"status"`
+	Status runfolder.Status `json:"status"`
 	Reason string           `json:"reason"`
 	// Resume holds the commands that go on with a paused evaluation.
 	Resume      []string         `json:"resume,omitempty"`
 	Scripted    bool             `json:"scripted"`
 	LocalOnly   bool             `json:"local_only"`
 	Confinement sandbox.Level    `json:"confinement"`
-	Seats       []conductor.Seat `json:"seats"`
+	Seats       []runfolder.Seat `json:"seats"`
 	Within      int              `json:"within"`
 	Fix         bool             `json:"fix"`
 	// Cases is how many were planned. Arms counts only those that every arm has finished.
@@ -59,14 +59,14 @@ type Spent struct {
 	// Unpriced and Uncounted count the answers whose CLI reported no cost, and no tokens.
 	Unpriced  int `json:"calls_without_cost"`
 	Uncounted int `json:"calls_without_tokens"`
-	conductor.Spend
+	runfolder.Spend
 }
 
 func (s Spent) plus(t Spent) Spent {
 	return Spent{s.Calls + t.Calls, s.Failed + t.Failed, s.Unpriced + t.Unpriced, s.Uncounted + t.Uncounted, s.Plus(t.Spend)}
 }
 
-func spentBy(record *conductor.Record) Spent {
+func spentBy(record *runfolder.Record) Spent {
 	spent := Spent{Calls: record.CallsMade(), Spend: record.Spend()}
 	for _, call := range record.Calls {
 		switch n := len(call.Attempts); {
@@ -112,7 +112,7 @@ func (e *Evaluation) scored() []Trial {
 // result sums up the evaluation, which stopped for the given reason or, if that is nil, is done.
 func (e *Evaluation) result(stopped error) Result {
 	r := Result{
-		Format: journal.Format, ID: e.ID, Dir: e.Dir, Status: conductor.Done, Scripted: e.Scripted, LocalOnly: e.LocalOnly, Confinement: e.Level,
+		Format: journal.Format, ID: e.ID, Dir: e.Dir, Status: runfolder.Done, Scripted: e.Scripted, LocalOnly: e.LocalOnly, Confinement: e.Level,
 		Seats: e.Seats, Within: e.Within, Fix: e.Fix, Cases: len(e.cases), Trials: e.scored(), Spent: e.scoredSpend(), Notes: append([]string{}, e.Notes...),
 	}
 	for _, seat := range e.Seats {
@@ -123,10 +123,11 @@ func (e *Evaluation) result(stopped error) Result {
 		return r
 	}
 	resume := "conduct eval resume " + plain.Shell(e.Dir)
-	r.Status, r.Reason, r.Resume = conductor.Paused, plain.Line(stopped.Error()), []string{resume}
-	if pause, ok := errors.AsType[*conductor.Pause](stopped); ok {
+	r.Status, r.Reason, r.Resume = runfolder.Paused, plain.Line(stopped.Error()), []string{resume}
+	if pause, ok := errors.AsType[*runfolder.Pause](stopped); ok {
 		r.Reason = strings.Replace(r.Reason, "paused: ", "", 1)
-		if r.Resume[0] += pause.Raise; len(pause.Failed) > 0 {
+		r.Resume[0] = strings.TrimSpace(r.Resume[0] + " " + pause.Raise.Flags())
+		if len(pause.Failed) > 0 {
 			r.Resume = append(r.Resume, resume+" --continue")
 		}
 	} else if hint := fault.HintOf(stopped); hint != "" {
@@ -134,7 +135,7 @@ func (e *Evaluation) result(stopped error) Result {
 	}
 	if n := len(r.Trials); n < len(e.cases)*len(e.Arms) {
 		next := trial{e, e.cases[n/len(e.Arms)], armNamed(e.Arms[n%len(e.Arms)])}
-		if record, err := conductor.Load(filepath.Join(e.Dir, next.folder())); err == nil {
+		if record, err := runfolder.Load(filepath.Join(e.Dir, next.folder())); err == nil {
 			r.Spent = r.Spent.plus(spentBy(record))
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"conduct/conductor/brief"
 	"conduct/conductor/checks"
 	"conduct/conductor/eval/cases"
+	"conduct/conductor/runfolder"
 	"conduct/harness"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
@@ -56,51 +57,54 @@ func (t trial) take(ctx context.Context, giveUp bool, watch Watcher) (Trial, err
 		return Trial{}, err
 	}
 	defer run.Close() // What cannot be removed now, "conduct clean" removes.
-	for !run.Finished() {
-		observe, stop := watch.Follow(run.Dir)
+	for !run.Record().Finished() {
+		observe, stop := watch.Follow(run.Record().Dir)
 		err := run.Execute(ctx, observe)
 		stop()
-		if err == nil && !run.Finished() {
+		if err == nil && !run.Record().Finished() {
 			err = t.settle(ctx, run, giveUp)
 		}
 		if err != nil {
 			return Trial{}, err
 		}
 	}
-	return t.score(ctx, run.Record)
+	return t.score(ctx, run.Record())
 }
 
 // settle does with a paused run what a patient user would: it goes on with fewer answers where it can, and
 // otherwise ends it. But it stops for a failure that is not the model's, which must not count as a wrong answer.
-func (t trial) settle(ctx context.Context, run *conductor.Run, giveUp bool) error {
-	pause := cmp.Or(run.End.Pause, &conductor.Pause{Reason: run.End.Reason})
-	if pause.Raise != "" {
-		return &conductor.Pause{Reason: "its next step would pass the evaluation's cap", Raise: t.raise()}
+func (t trial) settle(ctx context.Context, run *conductor.Runner, giveUp bool) error {
+	record := run.Record()
+	pause := cmp.Or(record.End.Pause, &runfolder.Pause{Reason: record.End.Reason})
+	if !pause.Raise.IsZero() {
+		return &runfolder.Pause{Reason: "its next step would pass the evaluation's cap", Raise: t.raise()}
 	}
-	blameless := slices.ContainsFunc(run.Calls, func(c *conductor.Call) bool {
+	blameless := slices.ContainsFunc(record.Calls, func(c *runfolder.Call) bool {
 		return slices.Contains(pause.Failed, c.Key) && !modelsFault(c.Attempts[len(c.Attempts)-1].Result)
 	})
 	if len(pause.Failed) == 0 || blameless && !giveUp {
 		return pause
 	}
-	return run.Decide(ctx, conductor.Decision{Continue: pause.Fewer > 0, Cancel: pause.Fewer == 0})
+	return run.Decide(ctx, runfolder.Decision{Continue: pause.Fewer > 0, Cancel: pause.Fewer == 0})
 }
 
 // open starts the trial's run, or takes it up, with what is left of the evaluation's caps.
-func (t trial) open(ctx context.Context, giveUp bool) (*conductor.Run, error) {
+func (t trial) open(ctx context.Context, giveUp bool) (*conductor.Runner, error) {
 	dir := filepath.Join(t.Dir, t.folder())
 	if _, err := os.Stat(filepath.Join(dir, "run.json")); errors.Is(err, fs.ErrNotExist) {
 		return t.start(ctx, dir)
 	}
-	run, err := conductor.Open(dir, t.Options.Config, t.protocol())
-	if err != nil || run.Finished() {
+	run, err := conductor.Open(dir, t.protocol())
+	if err != nil || run.Record().Finished() {
 		return run, err
 	}
-	run.Options.Timeout, run.Options.Jobs, run.Options.Limits = t.Options.Timeout, t.Options.Jobs, t.Options.Limits
+	options := t.Options.Process()
+	options.Config = cmp.Or(options.Config, run.Options.Config)
+	run.Options = options
 	caps, err := t.capsLeft(1)
 	if err == nil {
-		failed := run.End != nil && run.End.Pause != nil && len(run.End.Pause.Failed) > 0
-		err = run.Decide(ctx, conductor.Decision{Caps: caps, Retry: failed && !giveUp})
+		failed := len(run.Record().CurrentPause().Failed) > 0
+		err = run.Decide(ctx, runfolder.Decision{Caps: caps, Retry: failed && !giveUp})
 	}
 	if err != nil {
 		return nil, errors.Join(err, run.Close())
@@ -108,7 +112,7 @@ func (t trial) open(ctx context.Context, giveUp bool) (*conductor.Run, error) {
 	return run, nil
 }
 
-func (t trial) start(ctx context.Context, dir string) (*conductor.Run, error) {
+func (t trial) start(ctx context.Context, dir string) (*conductor.Runner, error) {
 	caps, err := t.capsLeft(t.Bills[t.arm.name].Min)
 	if err != nil {
 		return nil, err
@@ -123,7 +127,7 @@ func (t trial) start(ctx context.Context, dir string) (*conductor.Run, error) {
 	}
 	defer plan.Discard()
 	for _, seat := range plan.Seats {
-		if !slices.Contains(conductor.Vendors(t.Seats), seat.Vendor) {
+		if !slices.Contains(runfolder.Vendors(t.Seats), seat.Vendor) {
 			return nil, fault.Refused("%s is now of the vendor %s, to which you did not consent", seat.Harness, seat.Vendor)
 		}
 	}
@@ -136,14 +140,14 @@ func (t trial) start(ctx context.Context, dir string) (*conductor.Run, error) {
 // protocol lists the copy from the case's folder, since the run's own project is only a name.
 func (t trial) protocol() conductor.Protocol {
 	protocol := t.arm.protocol(t.Fix)
-	protocol.Relist = func(ctx context.Context, _ *conductor.Run, options snapshot.CopyOptions) (*snapshot.Listing, error) {
+	protocol.Relist = func(ctx context.Context, _ *runfolder.Record, options snapshot.CopyOptions) (*snapshot.Listing, error) {
 		return t.bug.List(ctx, options)
 	}
 	return protocol
 }
 
 // plan returns a plan that must end in Start or Discard.
-func (t trial) plan(ctx context.Context, caps conductor.Caps, dryRun bool) (*conductor.Plan, error) {
+func (t trial) plan(ctx context.Context, caps runfolder.Caps, dryRun bool) (*conductor.Plan, error) {
 	project, err := t.bug.Settings()
 	if err != nil {
 		return nil, err
@@ -160,7 +164,7 @@ func (t trial) plan(ctx context.Context, caps conductor.Caps, dryRun bool) (*con
 	}
 	plan.Options.Caps = caps
 	if err = t.arm.plan(ctx, plan, &t.Manifest); err == nil && t.Fix && !t.arm.fixes {
-		err = plan.Seat(ctx, conductor.Role{Name: fixer, Flag: fixer, Named: t.specs(fixer), Lone: true})
+		err = plan.Seat(ctx, fixerRole.Seats(t.specs(fixer)))
 		plan.Bill.Min, plan.Bill.Max = plan.Bill.Min+1, plan.Bill.Max+1
 		if options.Reask {
 			plan.Bill.Max++
@@ -175,11 +179,11 @@ func (t trial) plan(ctx context.Context, caps conductor.Caps, dryRun bool) (*con
 
 // capsLeft returns the caps less what the scored trials spent, or a pause if they leave no room for that many
 // calls. A CLI tells a price only afterwards, so a call is taken to cost the mean so far.
-func (t trial) capsLeft(calls int) (conductor.Caps, error) {
+func (t trial) capsLeft(calls int) (runfolder.Caps, error) {
 	caps, spent := t.Options.Caps, t.scoredSpend()
 	if caps.Calls > 0 {
 		if caps.Calls -= spent.Calls; caps.Calls < calls {
-			return caps, &conductor.Pause{
+			return caps, &runfolder.Pause{
 				Reason: fmt.Sprintf("%s are made, and it would pass the cap of %d", plain.Count(spent.Calls, "call"), t.Options.Caps.Calls), Raise: t.raise(),
 			}
 		}
@@ -187,33 +191,34 @@ func (t trial) capsLeft(calls int) (conductor.Caps, error) {
 	if caps.Cost > 0 && spent.CostUSD != nil {
 		const slack = 1e-9 // sums of prices carry rounding errors
 		if caps.Cost -= *spent.CostUSD; caps.Cost < slack || caps.Cost+slack < float64(calls)**spent.CostUSD/float64(max(spent.Calls, 1)) {
-			limit := conductor.Spend{CostUSD: &t.Options.Caps.Cost}
-			return caps, &conductor.Pause{Reason: fmt.Sprintf("%s is spent, and it would pass the cap of %s", spent.Cost(), limit.Cost()), Raise: t.raise()}
+			limit := runfolder.Spend{CostUSD: &t.Options.Caps.Cost}
+			return caps, &runfolder.Pause{Reason: fmt.Sprintf("%s is spent, and it would pass the cap of %s", spent.Cost(), limit.Cost()), Raise: t.raise()}
 		}
 	}
 	return caps, nil
 }
 
-// raise gives the flags that lift the caps: to the whole bill, and to twice the cost.
-func (e *Evaluation) raise() string {
-	flags, caps := "", e.Options.Caps
+// raise suggests higher caps: the whole bill, and twice the cost.
+func (e *Evaluation) raise() runfolder.SuggestedCaps {
+	var higher runfolder.SuggestedCaps
+	caps := e.Options.Caps
 	calls := 0
 	for _, bill := range e.Bills {
 		calls += bill.Max * len(e.cases)
 	}
 	if caps.Calls > 0 {
-		flags += fmt.Sprintf(" --max-calls %d", max(calls, caps.Calls+caps.Calls/2+1))
+		higher.Calls = max(calls, caps.Calls+caps.Calls/2+1)
 	}
 	if caps.Cost > 0 {
-		flags += fmt.Sprintf(" --max-cost %.2f", max(2*caps.Cost, 0.01))
+		higher.Cost = max(2*caps.Cost, 0.01)
 	}
-	return flags
+	return higher
 }
 
-func (t trial) score(ctx context.Context, record *conductor.Record) (Trial, error) {
+func (t trial) score(ctx context.Context, record *runfolder.Record) (Trial, error) {
 	scored := Trial{Case: t.bug.Name, Arm: t.arm.name, Run: t.folder(), Spent: spentBy(record)}
 	data := []byte(record.End.Verdict)
-	if record.End.Status != conductor.Done {
+	if record.End.Status != runfolder.Done {
 		data, _ = os.ReadFile(record.Path(diagnosisFile))
 	}
 	var found diagnosis
@@ -226,7 +231,7 @@ func (t trial) score(ctx context.Context, record *conductor.Record) (Trial, erro
 	if !t.Fix {
 		return scored, nil
 	}
-	patch, err := os.ReadFile(record.Path(conductor.PatchFile))
+	patch, err := os.ReadFile(record.Path(runfolder.PatchFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return scored, err
 	}
@@ -253,7 +258,7 @@ func (t trial) score(ctx context.Context, record *conductor.Record) (Trial, erro
 	return scored, err
 }
 
-func lastTrouble(record *conductor.Record) string {
+func lastTrouble(record *runfolder.Record) string {
 	for _, call := range slices.Backward(record.Result().Calls) {
 		if call.Status != harness.OK {
 			return fmt.Sprintf(" (%s: %s)", call.Seat, call.Status)

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 
-	"conduct/conductor"
 	"conduct/conductor/protocols/debate"
 	"conduct/conductor/report"
+	"conduct/conductor/runfolder"
 	"conduct/internal/plain"
 )
 
@@ -28,13 +28,13 @@ type debated struct {
 	Chance float64 `json:"chance"`
 }
 
-func readDebate(verdict json.RawMessage, record *conductor.Record) *debated {
+func readDebate(verdict json.RawMessage, record *runfolder.Record) *debated {
 	var v debate.Verdict
 	if json.Unmarshal(verdict, &v) != nil {
 		return nil
 	}
 	// A seat may have changed hands, so credit goes to whoever last answered in it.
-	holder := map[string]conductor.Attempt{}
+	holder := map[string]runfolder.Attempt{}
 	for _, call := range record.Calls {
 		for _, a := range call.Attempts {
 			if a.OK() {
@@ -115,7 +115,7 @@ func (s *DebateStats) add(run Run) {
 		tokens, unmetered = tokens+int(t.Tokens), unmetered+t.Unmetered
 	}
 	if run.Mark != "" && unmetered == 0 {
-		s.TokensPerIdea.add(tokens, one(run.Mark == conductor.Accepted)*(1+len(d.Grafts)))
+		s.TokensPerIdea.add(tokens, one(run.Mark == runfolder.Accepted)*(1+len(d.Grafts)))
 	}
 	s.OwnVendor.add(d.Own, d.Votes)
 	s.OwnByChance += d.Chance

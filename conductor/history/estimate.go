@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"conduct/conductor"
+	"conduct/conductor/runfolder"
 )
 
 // recent is how many earlier runs an estimate rests on at most, since prices and models change.
@@ -23,11 +23,11 @@ type Estimate struct {
 
 // EstimateFor gives nil for a scripted plan, and until a run of the protocol, with one of the plan's
 // harnesses at least, is done. Runs of every project count.
-func EstimateFor(plan *conductor.Manifest) *Estimate {
+func EstimateFor(plan *runfolder.Manifest) *Estimate {
 	if plan.Scripted {
 		return nil
 	}
-	entries, _ := conductor.Index("") // A plan does not fail for want of an estimate.
+	entries, _ := runfolder.Index("") // A plan does not fail for want of an estimate.
 	var earlier []Run
 	for _, entry := range slices.Backward(entries) {
 		if run := read(entry); resembles(run, plan) {
@@ -39,14 +39,14 @@ func EstimateFor(plan *conductor.Manifest) *Estimate {
 	return estimate(plan, earlier)
 }
 
-func resembles(run Run, plan *conductor.Manifest) bool {
+func resembles(run Run, plan *runfolder.Manifest) bool {
 	seated := func(t tally) bool {
-		return slices.ContainsFunc(plan.Seats, func(s conductor.Seat) bool { return s.Harness == t.Harness })
+		return slices.ContainsFunc(plan.Seats, func(s runfolder.Seat) bool { return s.Harness == t.Harness })
 	}
-	return run.counts() && run.Status == conductor.Done && run.Protocol == plan.Protocol && run.Calls > 0 && slices.ContainsFunc(run.Tallies, seated)
+	return run.counts() && run.Status == runfolder.Done && run.Protocol == plan.Protocol && run.Calls > 0 && slices.ContainsFunc(run.Tallies, seated)
 }
 
-func estimate(plan *conductor.Manifest, earlier []Run) *Estimate {
+func estimate(plan *runfolder.Manifest, earlier []Run) *Estimate {
 	if len(earlier) == 0 {
 		return nil
 	}
@@ -77,7 +77,7 @@ func estimate(plan *conductor.Manifest, earlier []Run) *Estimate {
 
 // seatHistory gives the attempts that a seat of this role makes in a run, and what one costs with this
 // harness and model.
-func seatHistory(seat conductor.Seat, earlier []Run) (attempts, price float64, priced bool) {
+func seatHistory(seat runfolder.Seat, earlier []Run) (attempts, price float64, priced bool) {
 	var role Ratio
 	cost, n := 0.0, 0
 	for _, run := range earlier {

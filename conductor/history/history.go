@@ -15,10 +15,10 @@ import (
 	"runtime"
 	"slices"
 
+	"conduct/conductor/runfolder"
+
 	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
-
-	"conduct/conductor"
 )
 
 // digestFile holds a digest. digestVersion goes up whenever a Run would come out differently.
@@ -37,7 +37,7 @@ type digest struct {
 // List gives the runs of a project, or of every project if it is "", newest first.
 // Runs whose folder is gone are left out.
 func List(project string) ([]Run, error) {
-	entries, err := conductor.Index(project)
+	entries, err := runfolder.Index(project)
 	if err != nil {
 		return nil, err
 	}
@@ -56,8 +56,8 @@ func List(project string) ([]Run, error) {
 }
 
 // Remember digests a run that has just ended, so that nobody waits for it later.
-func Remember(record *conductor.Record) {
-	if info, err := os.Stat(record.Path(conductor.JournalFile)); err == nil && !record.Brief.Restricted {
+func Remember(record *runfolder.Record) {
+	if info, err := os.Stat(record.Path(runfolder.JournalFile)); err == nil && !record.Brief.Restricted {
 		keep(record.Dir, digest{digestVersion, info.Size(), summarise(record)})
 	}
 }
@@ -70,8 +70,8 @@ func keep(dir string, d digest) {
 }
 
 // read gives the zero Run if the folder is gone, or now holds another run.
-func read(entry conductor.Entry) Run {
-	info, err := os.Stat(filepath.Join(entry.Dir, conductor.JournalFile))
+func read(entry runfolder.Entry) Run {
+	info, err := os.Stat(filepath.Join(entry.Dir, runfolder.JournalFile))
 	if err != nil {
 		return Run{}
 	}
@@ -81,7 +81,7 @@ func read(entry conductor.Entry) Run {
 	var d digest
 	data, _ := os.ReadFile(filepath.Join(entry.Dir, digestFile))
 	if json.Unmarshal(data, &d) != nil || d.Version != digestVersion || d.Journal != info.Size() {
-		record, err := conductor.Load(entry.Dir)
+		record, err := runfolder.Load(entry.Dir)
 		switch {
 		case err != nil:
 			d.Run = Run{Line: Line{ID: entry.ID, Created: entry.Created, Status: Unreadable}}
@@ -97,8 +97,8 @@ func read(entry conductor.Entry) Run {
 	if d.Run.ID != entry.ID {
 		return Run{}
 	}
-	if d.Run.Status == conductor.Paused && conductor.IsRunning(entry.Dir) {
-		d.Run.Status = conductor.Running
+	if d.Run.Status == runfolder.Paused && runfolder.IsRunning(entry.Dir) {
+		d.Run.Status = runfolder.Running
 	}
 	d.Run.Project, d.Run.Dir = entry.Project, entry.Dir
 	return d.Run

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
+	"conduct/conductor/runfolder"
 
-	"conduct/conductor"
+	"github.com/google/go-cmp/cmp"
 )
 
 func TestHintsNeedAHabit(t *testing.T) {
@@ -43,7 +43,7 @@ func TestHintsNeedAHabit(t *testing.T) {
 }
 
 func TestUnreportedTokensAreNotTakenForNone(t *testing.T) {
-	run := Run{Line: Line{Mark: conductor.Accepted}, Debate: &debated{}, Tallies: []tally{{Tokens: 500}, {Unmetered: 1}}}
+	run := Run{Line: Line{Mark: runfolder.Accepted}, Debate: &debated{}, Tallies: []tally{{Tokens: 500}, {Unmetered: 1}}}
 	if got := Measure([]Run{run}).Debate.TokensPerIdea; got != (Ratio{}) {
 		t.Error(got)
 	}
@@ -60,10 +60,10 @@ func TestARateNeverRoundsToAllOrNone(t *testing.T) {
 }
 
 func TestTimeLeavesOutOverlapsAndPauses(t *testing.T) {
-	attempt := func(from, to int64) conductor.Attempt {
-		return conductor.Attempt{Started: time.Unix(from, 0), Finished: time.Unix(to, 0)}
+	attempt := func(from, to int64) runfolder.Attempt {
+		return runfolder.Attempt{Started: time.Unix(from, 0), Finished: time.Unix(to, 0)}
 	}
-	record := conductor.Record{Calls: []*conductor.Call{{Attempts: []conductor.Attempt{attempt(20, 40), attempt(0, 30), attempt(5, 10), attempt(9000, 9010)}}}}
+	record := runfolder.Record{Calls: []*runfolder.Call{{Attempts: []runfolder.Attempt{attempt(20, 40), attempt(0, 30), attempt(5, 10), attempt(9000, 9010)}}}}
 	if got := record.Busy(); got != 50*time.Second {
 		t.Error(got)
 	}
@@ -78,16 +78,16 @@ func TestEstimate(t *testing.T) {
 	}
 	// One run that went on and on must not carry the estimate.
 	runs := []Run{earlier(8, 40), earlier(8, 40), earlier(400, 90000)}
-	seats := []conductor.Seat{{Name: "solver-1", Role: "solver", Harness: "a"}, {Name: "judge-1", Role: "judge", Harness: "b"}}
-	unknown := []conductor.Seat{{Name: "solver-1", Role: "solver", Harness: "a", Model: "new"}}
+	seats := []runfolder.Seat{{Name: "solver-1", Role: "solver", Harness: "a"}, {Name: "judge-1", Role: "judge", Harness: "b"}}
+	unknown := []runfolder.Seat{{Name: "solver-1", Role: "solver", Harness: "a", Model: "new"}}
 	for name, c := range map[string]struct {
-		plan conductor.Manifest
+		plan runfolder.Manifest
 		want Estimate
 	}{
-		"as before":       {conductor.Manifest{Seats: seats, Bill: conductor.Bill{Min: 4, Max: 100}}, Estimate{3, 8, 40, new(16.0), []string{}}},
-		"within the bill": {conductor.Manifest{Seats: seats, Bill: conductor.Bill{Min: 4, Max: 4}}, Estimate{3, 4, 20, new(8.0), []string{}}},
-		"one at a time":   {conductor.Manifest{Seats: seats, Bill: conductor.Bill{Min: 4, Max: 4}, Options: conductor.Options{Jobs: 1}}, Estimate{3, 4, 40, new(8.0), []string{}}},
-		"no known price":  {conductor.Manifest{Seats: unknown, Bill: conductor.Bill{Min: 1, Max: 1}}, Estimate{3, 1, 10, nil, []string{"solver-1"}}},
+		"as before":       {runfolder.Manifest{Seats: seats, Bill: runfolder.Bill{Min: 4, Max: 100}}, Estimate{3, 8, 40, new(16.0), []string{}}},
+		"within the bill": {runfolder.Manifest{Seats: seats, Bill: runfolder.Bill{Min: 4, Max: 4}}, Estimate{3, 4, 20, new(8.0), []string{}}},
+		"one at a time":   {runfolder.Manifest{Seats: seats, Bill: runfolder.Bill{Min: 4, Max: 4}, Options: runfolder.Options{Jobs: 1}}, Estimate{3, 4, 40, new(8.0), []string{}}},
+		"no known price":  {runfolder.Manifest{Seats: unknown, Bill: runfolder.Bill{Min: 1, Max: 1}}, Estimate{3, 1, 10, nil, []string{"solver-1"}}},
 	} {
 		if diff := cmp.Diff(&c.want, estimate(&c.plan, runs)); diff != "" {
 			t.Error(name, diff)

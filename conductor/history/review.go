@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"conduct/conductor"
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/report"
+	"conduct/conductor/runfolder"
 	"conduct/internal/plain"
 )
 
@@ -48,7 +48,7 @@ func (s *ReviewStats) add(run Run) {
 	s.FixRounds.add(run.Review.FixRounds, one(run.Review.FixRounds > 0))
 	s.Agreement.add(run.Review.Shared, run.Review.Issues)
 	if run.Favourable || run.Outcome == review.Fixed {
-		s.Escapes.note(run.Mark == conductor.Escaped)
+		s.Escapes.note(run.Mark == runfolder.Escaped)
 	}
 }
 

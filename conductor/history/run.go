@@ -5,12 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"conduct/conductor"
 	"conduct/conductor/evidence"
+	"conduct/conductor/runfolder"
 )
 
 // Unreadable is the status of a run whose folder is damaged, or was written by a newer conduct.
-const Unreadable conductor.Status = "unreadable"
+const Unreadable runfolder.Status = "unreadable"
 
 // Line is what a list shows of a run. A restricted run has only ID and Restricted.
 type Line struct {
@@ -21,7 +21,7 @@ type Line struct {
 	Dir        string           `json:"dir"`
 	Protocol   string           `json:"protocol"`
 	Title      string           `json:"title"`
-	Status     conductor.Status `json:"status"`
+	Status     runfolder.Status `json:"status"`
 	Outcome    string           `json:"outcome"`
 	Favourable bool             `json:"favourable"`
 	Mark       string           `json:"mark"`
@@ -65,19 +65,19 @@ type tally struct {
 	Held      int     `json:"held,omitempty"`
 }
 
-func summarise(record *conductor.Record) Run {
+func summarise(record *runfolder.Record) Run {
 	run := Run{
 		Line: Line{
-			ID: record.ID, Created: record.Created, Protocol: record.Protocol, Title: record.Brief.Title(), Status: conductor.Paused,
+			ID: record.ID, Created: record.Created, Protocol: record.Protocol, Title: record.Brief.Title(), Status: runfolder.Paused,
 			Mark: record.Mark, Scripted: record.Scripted, Calls: record.CallsMade(), CostUSD: record.Spend().CostUSD,
 		},
 		BillMin: record.Bill.Min, Width: width(&record.Manifest),
 	}
-	var attempts []conductor.Attempt
+	var attempts []runfolder.Attempt
 	for _, call := range record.Calls {
 		attempts = append(attempts, call.Attempts...)
 	}
-	attempts = slices.DeleteFunc(attempts, func(a conductor.Attempt) bool { return a.Skipped })
+	attempts = slices.DeleteFunc(attempts, func(a runfolder.Attempt) bool { return a.Skipped })
 	run.Seconds = record.Busy().Seconds()
 	roles := map[string]string{}
 	for _, seat := range record.Seats {
@@ -89,13 +89,13 @@ func summarise(record *conductor.Record) Run {
 	if end := record.End; end != nil {
 		run.Status, run.Outcome, run.Favourable = end.Status, end.Outcome, end.Favourable
 	}
-	if run.Status == conductor.Done {
+	if run.Status == runfolder.Done {
 		run.readVerdict(record)
 	}
 	return run
 }
 
-func (r *Run) readVerdict(record *conductor.Record) {
+func (r *Run) readVerdict(record *runfolder.Record) {
 	switch verdict := record.End.Verdict; r.Protocol {
 	case "debate":
 		r.Debate = readDebate(verdict, record)
@@ -106,14 +106,14 @@ func (r *Run) readVerdict(record *conductor.Record) {
 	}
 }
 
-func width(m *conductor.Manifest) int {
+func width(m *runfolder.Manifest) int {
 	if m.Options.Jobs > 0 {
 		return min(m.Options.Jobs, max(len(m.Seats), 1))
 	}
 	return max(len(m.Seats), 1)
 }
 
-func (r *Run) tallyOf(a conductor.Attempt, role string) *tally {
+func (r *Run) tallyOf(a runfolder.Attempt, role string) *tally {
 	i := slices.IndexFunc(r.Tallies, func(t tally) bool { return t.Seat == a.Seat && t.Harness == a.Harness && t.Model == a.AskedModel })
 	if i < 0 {
 		i, r.Tallies = len(r.Tallies), append(r.Tallies, tally{Seat: a.Seat, Role: role, Harness: a.Harness, Model: a.AskedModel})
@@ -121,7 +121,7 @@ func (r *Run) tallyOf(a conductor.Attempt, role string) *tally {
 	return &r.Tallies[i]
 }
 
-func (t *tally) add(a conductor.Attempt) {
+func (t *tally) add(a runfolder.Attempt) {
 	t.Attempts++
 	if cost := a.Result.CostUSD; cost != nil {
 		t.Priced, t.CostUSD = t.Priced+1, t.CostUSD+*cost

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"conduct/conductor"
 	"conduct/conductor/report"
+	"conduct/conductor/runfolder"
 	"conduct/internal/plain"
 )
 
@@ -78,7 +78,7 @@ func (s *Stats) add(run Run) {
 
 // Result is the run's outcome, or its status where it has none.
 func (l Line) Result() string {
-	if l.Status == conductor.Done && l.Outcome != "" {
+	if l.Status == runfolder.Done && l.Outcome != "" {
 		return l.Outcome
 	}
 	return string(l.Status)
@@ -129,7 +129,7 @@ func (s Stats) Document(title string) report.Document {
 	for _, name := range sortedKeys(s.Harnesses) {
 		h, cost := s.Harnesses[name], noFigure
 		if h.CostUSD != nil {
-			cost = conductor.Spend{CostUSD: h.CostUSD}.Cost() + " for " + plain.Count(h.Priced, "attempt")
+			cost = runfolder.Spend{CostUSD: h.CostUSD}.Cost() + " for " + plain.Count(h.Priced, "attempt")
 		}
 		harnesses.Rows = append(harnesses.Rows, []string{name, h.Failures.rate(), cost})
 	}

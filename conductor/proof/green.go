@@ -9,6 +9,7 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/change"
 	"conduct/conductor/checks"
+	"conduct/conductor/runfolder"
 	"conduct/internal/git"
 )
 
@@ -222,7 +223,7 @@ func (f *fix) fixIsTheReason(ctx context.Context) error {
 	return err
 }
 
-func (f *fix) showsTheBug(runs conductor.Runs) bool {
+func (f *fix) showsTheBug(runs runfolder.Runs) bool {
 	if len(f.test.names) == 0 {
 		return runs.Failures() > 0
 	}

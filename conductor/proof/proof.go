@@ -12,6 +12,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/checks"
+	"conduct/conductor/runfolder"
 	"conduct/internal/git"
 )
 
@@ -33,7 +34,7 @@ type Proof struct {
 	cause []string
 
 	suiteBefore []checks.Result
-	reproBefore conductor.Runs
+	reproBefore runfolder.Runs
 	test        *test
 	// stages holds the baseline and every try, in order.
 	stages []*stage
@@ -76,7 +77,7 @@ func reject(format string, args ...any) *Rejection {
 	return &Rejection{Reason: fmt.Sprintf(format, args...)}
 }
 
-func (r *Rejection) shownBy(runs conductor.Runs) *Rejection {
+func (r *Rejection) shownBy(runs runfolder.Runs) *Rejection {
 	r.Transcript = runs.Transcript()
 	return r
 }
@@ -91,7 +92,7 @@ type stage struct {
 
 type command struct {
 	purpose string
-	runs    conductor.Runs
+	runs    runfolder.Runs
 }
 
 // Begin takes the baseline. cause names the files in which the root cause was found. The proof is not nil even
@@ -142,7 +143,7 @@ func (p *Proof) close(err error) error {
 
 // check runs a command of the current stage with edits applied. All run as model-written code does, so that
 // the two sides of a comparison differ in nothing but the patch.
-func (p *Proof) check(ctx context.Context, key, purpose string, c conductor.Command, edits ...git.Edit) (conductor.Runs, error) {
+func (p *Proof) check(ctx context.Context, key, purpose string, c conductor.Command, edits ...git.Edit) (runfolder.Runs, error) {
 	if c.ByModel = true; len(edits) > 0 {
 		patch, err := git.Diff(ctx, edits, "--binary")
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/checks"
+	"conduct/conductor/runfolder"
 	"conduct/internal/git"
 )
 
@@ -15,7 +16,7 @@ import (
 type test struct {
 	command string
 	edits   []git.Edit
-	runs    conductor.Runs
+	runs    runfolder.Runs
 	// names are the tests that the fix must turn green. There are none where only the exit code is known.
 	names []string
 }
@@ -110,7 +111,7 @@ func (p *Proof) isOldTest(r checks.Result) bool {
 		slices.ContainsFunc(p.suiteBefore, func(suite checks.Result) bool { return suite.Fails() && (!suite.ByTest() || suite.Line == r.Line) })
 }
 
-func failedIn(runs conductor.Runs) []string {
+func failedIn(runs runfolder.Runs) []string {
 	var names []string
 	for _, r := range runs {
 		names = append(names, r.Named(checks.Failed)...)

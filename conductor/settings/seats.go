@@ -13,11 +13,15 @@ import (
 // Seats holds default seats by the name of the flag that would give them, such as "solvers".
 type Seats map[string][]string
 
-var (
-	manySeats = []string{"solvers", "critics", "judge", "investigators", "reviewers"}
-	oneSeat   = []string{"advocate", "synthesizer", "fixer", "executor", "challenger", "arbiter"}
-	roles     = slices.Concat(manySeats, oneSeat)
-)
+// knownRoles holds the keys that [seats] may have. The value is true if the role has only one seat.
+var knownRoles = map[string]bool{}
+
+// AllowRole makes a role's flag a valid key of [seats]. It must be called before any settings are read.
+// If protocols share a flag, it takes several harnesses unless the role is single in all of them.
+func AllowRole(flag string, single bool) {
+	singleSoFar, known := knownRoles[flag]
+	knownRoles[flag] = single && (singleSoFar || !known)
+}
 
 // UnmarshalTOML takes each role as a list, or as the comma-separated text that its flag takes.
 func (s *Seats) UnmarshalTOML(data any) error {
@@ -34,7 +38,7 @@ func (s *Seats) UnmarshalTOML(data any) error {
 		(*s)[role] = []string{}
 		for _, value := range values {
 			text, ok := value.(string)
-			if !ok && slices.Contains(roles, role) {
+			if _, known := knownRoles[role]; known && !ok {
 				return fmt.Errorf("seats.%s must name harnesses in quotes, not %v", role, value)
 			}
 			for seat := range strings.SplitSeq(text, ",") {
@@ -48,12 +52,12 @@ func (s *Seats) UnmarshalTOML(data any) error {
 func (s Seats) check(f file) error {
 	for _, role := range slices.Sorted(maps.Keys(s)) {
 		key := []string{"seats", role}
-		switch {
-		case !slices.Contains(roles, role):
-			return tomlfile.UnknownKey(f.name, f.text, key, roles)
+		switch single, known := knownRoles[role]; {
+		case !known:
+			return tomlfile.UnknownKey(f.name, f.text, key, slices.Sorted(maps.Keys(knownRoles)))
 		case slices.Contains(s[role], ""):
 			return f.bad(key, "seats.%s has an empty seat", role).Hint("a seat is harness or harness:model")
-		case slices.Contains(oneSeat, role) && len(s[role]) > 1:
+		case single && len(s[role]) > 1:
 			return f.bad(key, "seats.%s is one seat, and %d are named", role, len(s[role])).Hint("keep one of them")
 		}
 	}

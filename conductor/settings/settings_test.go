@@ -12,6 +12,15 @@ import (
 	"conduct/internal/fault"
 )
 
+func TestMain(m *testing.M) {
+	settings.AllowRole("solvers", false)
+	settings.AllowRole("arbiter", true)
+	// A flag that is a single seat in only one of two protocols takes several harnesses.
+	settings.AllowRole("judge", false)
+	settings.AllowRole("judge", true)
+	os.Exit(m.Run())
+}
+
 func TestProject(t *testing.T) {
 	got, err := settings.ParseProject("conduct.toml", []byte("\ufeff"+strings.ReplaceAll(`
 local_only = true
@@ -19,7 +28,7 @@ withhold = ["secrets/**"]
 e2e_from = "high"
 [seats]
 solvers = "claude, ollama:qwen3:8b"
-judge = ["gemini"]
+judge = ["gemini", "codex"]
 [[criteria]]
 name = "migrations"
 description = "can be undone"
@@ -28,7 +37,7 @@ unit = "go test ./..."
 `, "\n", "\r\n")))
 	want := settings.Project{
 		LocalOnly: true, Withhold: []string{"secrets/**"}, E2EFrom: "high",
-		Seats:    settings.Seats{"solvers": {"claude", "ollama:qwen3:8b"}, "judge": {"gemini"}},
+		Seats:    settings.Seats{"solvers": {"claude", "ollama:qwen3:8b"}, "judge": {"gemini", "codex"}},
 		Criteria: []settings.Criterion{{Name: "migrations", Description: "can be undone"}},
 		Checks:   map[string]string{"unit": "go test ./..."},
 	}

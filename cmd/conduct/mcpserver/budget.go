@@ -13,8 +13,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
-	"conduct/conductor"
 	"conduct/conductor/journal"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/xdg"
 )
@@ -101,8 +101,8 @@ func (a *account) left(limit Cap) Cap {
 }
 
 func (c *charge) running() bool {
-	dir, err := conductor.Find("", c.Run)
-	return err == nil && conductor.IsRunning(dir)
+	dir, err := runfolder.Find("", c.Run)
+	return err == nil && runfolder.IsRunning(dir)
 }
 
 // settle lowers the charge of a run that has ended or paused. What the user resumes later is the user's own
@@ -111,21 +111,21 @@ func (c *charge) settle() {
 	if c.Settled || c.Run == "" {
 		return
 	}
-	dir, err := conductor.Find("", c.Run)
+	dir, err := runfolder.Find("", c.Run)
 	if err != nil {
 		return
 	}
-	events, err := journal.Read(filepath.Join(dir, conductor.JournalFile))
+	events, err := journal.Read(filepath.Join(dir, runfolder.JournalFile))
 	if err != nil {
 		return
 	}
-	record, err := conductor.Blank(dir)
+	record, err := runfolder.LoadManifest(dir)
 	unfinished := 0
 	for i := 0; err == nil && i < len(events) && record.End == nil; i++ {
 		switch err = record.Apply(events[i]); events[i].Kind {
-		case conductor.EventStart:
+		case runfolder.EventStart:
 			unfinished++
-		case conductor.EventAttempt:
+		case runfolder.EventAttempt:
 			unfinished--
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
 )
@@ -33,7 +33,7 @@ type progressArgs struct {
 // standing is where a run is. Of a restricted run it holds the first three fields and no more.
 type standing struct {
 	Run        string           `json:"run"`
-	Status     conductor.Status `json:"status"`
+	Status     runfolder.Status `json:"status"`
 	Restricted bool             `json:"restricted,omitempty"`
 
 	Protocol   string          `json:"protocol,omitempty"`
@@ -43,7 +43,7 @@ type standing struct {
 	Favourable *bool           `json:"favourable,omitempty"`
 	Reason     string          `json:"reason,omitempty"`
 	Calls      int             `json:"calls_made,omitempty"`
-	Bill       *conductor.Bill `json:"bill,omitempty"`
+	Bill       *runfolder.Bill `json:"bill,omitempty"`
 	CostUSD    *float64        `json:"cost_usd,omitempty"`
 	Working    []string        `json:"working,omitempty"`
 	// Resume holds commands for the user: the server never resumes a run.
@@ -53,12 +53,12 @@ type standing struct {
 }
 
 // load reads a run of this project, by id. A folder or another project's run is not the caller's to read.
-func (s *Server) load(name string) (*conductor.Record, standing, error) {
+func (s *Server) load(name string) (*runfolder.Record, standing, error) {
 	unknown := fault.Usage("this project has no run %q", name).Hint("the runs tool lists them")
 	if strings.ContainsAny(name, `/\.`) {
 		return nil, standing{}, unknown
 	}
-	dir, err := conductor.Find(s.Project, name)
+	dir, err := runfolder.Find(s.Project, name)
 	if err != nil {
 		return nil, standing{}, err
 	}
@@ -69,10 +69,10 @@ func (s *Server) load(name string) (*conductor.Record, standing, error) {
 	return record, st, err
 }
 
-func read(dir string) (*conductor.Record, standing, error) {
+func read(dir string) (*runfolder.Record, standing, error) {
 	// Asked first: a run that ends between the two looks is then seen to have ended, not to have died.
-	running := conductor.IsRunning(dir)
-	record, err := conductor.Load(dir)
+	running := runfolder.IsRunning(dir)
+	record, err := runfolder.Load(dir)
 	if err != nil {
 		return nil, standing{}, fault.Usage("the run's folder cannot be read").Hint(`the user can see why with "conduct show"`)
 	}
@@ -81,25 +81,25 @@ func read(dir string) (*conductor.Record, standing, error) {
 	private := record.Brief.Restricted || record.LocalOnly && !startedByAgent(record.ID)
 	st := standing{Run: record.ID, Status: result.Status, Restricted: private}
 	if running && !record.Finished() {
-		st.Status = conductor.Running
+		st.Status = runfolder.Running
 	}
 	if st.Restricted {
 		return record, st, nil
 	}
 	st.Protocol, st.Title, st.Scripted, st.Dir = record.Protocol, record.Brief.Title(), record.Scripted, dir
 	st.Calls, st.Bill, st.CostUSD = record.CallsMade(), &record.Bill, record.Spend().CostUSD
-	if st.Status == conductor.Running {
+	if st.Status == runfolder.Running {
 		st.Working = working(record)
 		return record, st, nil
 	}
 	st.Outcome, st.Reason, st.Resume = result.Outcome, result.Reason, result.Resume
-	if st.Status == conductor.Done {
+	if st.Status == runfolder.Done {
 		st.Favourable = &record.End.Favourable
 	}
 	return record, st, nil
 }
 
-func working(record *conductor.Record) []string {
+func working(record *runfolder.Record) []string {
 	var lines []string
 	for _, call := range record.Calls {
 		if a := call.Open; a != nil {
@@ -112,12 +112,12 @@ func working(record *conductor.Record) []string {
 
 func (s *Server) progress(ctx context.Context, args progressArgs) (standing, error) {
 	record, st, err := s.load(args.Run)
-	if err != nil || st.Status != conductor.Running {
+	if err != nil || st.Status != runfolder.Running {
 		return st, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(args.WaitSeconds, int(longestWait.Seconds())))*time.Second)
 	defer cancel()
-	for ctx.Err() == nil && conductor.IsRunning(record.Dir) {
+	for ctx.Err() == nil && runfolder.IsRunning(record.Dir) {
 		time.Sleep(100 * time.Millisecond)
 	}
 	_, st, err = read(record.Dir)
@@ -126,10 +126,10 @@ func (s *Server) progress(ctx context.Context, args progressArgs) (standing, err
 
 func (s *Server) result(_ context.Context, args runArgs) (standing, error) {
 	record, st, err := s.load(args.Run)
-	if err != nil || st.Restricted || st.Status != conductor.Done {
+	if err != nil || st.Restricted || st.Status != runfolder.Done {
 		return st, err
 	}
-	path := record.Path(conductor.VerdictFile)
+	path := record.Path(runfolder.VerdictFile)
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return st, fault.Usage("run %s is done, but its report is gone", st.Run)
 	}
@@ -148,7 +148,7 @@ type listing struct {
 }
 
 func (s *Server) runs(ctx context.Context, _ struct{}) (listing, error) {
-	entries, err := conductor.Index(s.Project)
+	entries, err := runfolder.Index(s.Project)
 	if err != nil {
 		return listing{}, err
 	}
@@ -175,7 +175,7 @@ func (s *Server) cancel(ctx context.Context, args runArgs) (standing, error) {
 	if !startedByAgent(record.ID) {
 		return standing{}, fault.Refused("run %s is the user's own", record.ID).Hint("they can stop it with: conduct resume %s --cancel", record.ID)
 	}
-	err = hushed(s.conduct(ctx, "", new(conductor.Result), "resume", record.Dir, "--cancel"), st.Restricted)
+	err = hushed(s.conduct(ctx, "", new(runfolder.Result), "resume", record.Dir, "--cancel"), st.Restricted)
 	if err != nil {
 		return standing{}, err
 	}

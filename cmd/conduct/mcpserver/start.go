@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"conduct/conductor"
 	"conduct/conductor/brief"
+	"conduct/conductor/runfolder"
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
@@ -27,15 +27,15 @@ type started struct {
 	Status     string          `json:"status"`
 	Restricted bool            `json:"restricted,omitempty"`
 	Seats      []string        `json:"seats,omitempty"`
-	Bill       *conductor.Bill `json:"bill,omitempty"`
+	Bill       *runfolder.Bill `json:"bill,omitempty"`
 	MaxCalls   int             `json:"max_calls,omitempty"`
 	CallsLeft  int             `json:"calls_left"`
 }
 
 // plan is what the server reads of --dry-run --json.
 type plan struct {
-	Seats []conductor.Seat `json:"seats"`
-	Bill  conductor.Bill   `json:"bill"`
+	Seats []runfolder.Seat `json:"seats"`
+	Bill  runfolder.Bill   `json:"bill"`
 }
 
 func starter[A arguments](s *Server) func(context.Context, A) (started, error) {
@@ -68,7 +68,7 @@ func (s *Server) start(ctx context.Context, r request) (started, error) {
 		c, cost, err := s.reserve(a, r, p.Bill)
 		if err == nil {
 			err = hushed(s.launch(ctx, a, c, cost, r), restricted)
-			answer.Run, answer.Status, answer.MaxCalls = c.Run, string(conductor.Running), c.Calls
+			answer.Run, answer.Status, answer.MaxCalls = c.Run, string(runfolder.Running), c.Calls
 		}
 		return err
 	})
@@ -114,7 +114,7 @@ func (s *Server) inProject(path string) string {
 // reserve charges the most that the run will be allowed to take, and returns the cost at which it is to pause.
 // It holds all the dollars that are left, however few it asks for: a run's first step is taken before any price
 // is known, so runs side by side would each pass their share.
-func (s *Server) reserve(a *account, r request, bill conductor.Bill) (c *charge, cost float64, err error) {
+func (s *Server) reserve(a *account, r request, bill runfolder.Bill) (c *charge, cost float64, err error) {
 	user, err := settings.LoadUser()
 	if err != nil {
 		return nil, 0, err
@@ -152,7 +152,7 @@ func (s *Server) launch(ctx context.Context, a *account, c *charge, cost float64
 	if cost > 0 {
 		flags = append(flags, fmt.Sprint("--max-cost=", cost))
 	}
-	var result conductor.Result
+	var result runfolder.Result
 	// A client that gives up waiting must not leave a run that the account does not know by its id.
 	err := s.protocol(context.WithoutCancel(ctx), r, &result, flags...)
 	if failed, ok := errors.AsType[*commandError](err); ok && failed.spentNothing() {

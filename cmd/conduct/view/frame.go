@@ -9,7 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/internal/plain"
 )
 
@@ -19,7 +19,7 @@ const silenceShownAfter = 20 * time.Second
 // frame is one moment of the live view.
 type frame struct {
 	Painter
-	record        *conductor.Record
+	record        *runfolder.Record
 	now           time.Time
 	columns, rows int
 }
@@ -35,7 +35,7 @@ type seatRow struct {
 func (f frame) lines() []string {
 	seats, round := f.seatRows()
 	head := f.Paint(Bold, plain.Line(f.record.Protocol)) + fmt.Sprintf(", round %d", round)
-	if end := f.record.End; end != nil && end.Status == conductor.Paused {
+	if end := f.record.End; end != nil && end.Status == runfolder.Paused {
 		head += ", " + f.Paint(Yellow, "paused")
 	}
 	if f.record.Scripted {
@@ -68,7 +68,7 @@ func rank(busy bool) int {
 }
 
 func (f frame) seatRows() (rows []seatRow, round int) {
-	latest := map[string]*conductor.Call{}
+	latest := map[string]*runfolder.Call{}
 	for _, call := range f.record.Calls {
 		a := newest(call)
 		if a == nil {
@@ -79,13 +79,13 @@ func (f frame) seatRows() (rows []seatRow, round int) {
 			latest[a.Seat] = call
 		}
 	}
-	for _, seat := range f.record.Seated {
+	for _, seat := range f.record.CurrentSeats {
 		rows = append(rows, f.seatRow(seat, latest[seat.Name]))
 	}
 	return rows, round
 }
 
-func newest(call *conductor.Call) *conductor.Attempt {
+func newest(call *runfolder.Call) *runfolder.Attempt {
 	if call == nil {
 		return nil
 	}
@@ -95,7 +95,7 @@ func newest(call *conductor.Call) *conductor.Attempt {
 	return &call.Attempts[len(call.Attempts)-1]
 }
 
-func (f frame) seatRow(seat conductor.Seat, call *conductor.Call) seatRow {
+func (f frame) seatRow(seat runfolder.Seat, call *runfolder.Call) seatRow {
 	row := seatRow{sign: "·", seat: plain.Line(seat.Name), harness: plain.Brief(seat.Spec(), 20), style: Faint, doingStyle: Faint}
 	a := newest(call)
 	if a == nil {
@@ -107,7 +107,7 @@ func (f frame) seatRow(seat conductor.Seat, call *conductor.Call) seatRow {
 		row.sign, row.style, row.busy = f.spinner(), Cyan, true
 		row.time, row.doing, row.doingStyle = clock(f.now.Sub(a.Started)), cmp.Or(plain.Line(call.Activity), "working"), Style{}
 		if a.Why != "" {
-			row.doing = plain.Line(a.Why) + ": " + row.doing
+			row.doing = plain.Line(string(a.Why)) + ": " + row.doing
 		}
 		if quiet := f.now.Sub(call.ActiveAt); quiet >= silenceShownAfter {
 			row.doing, row.doingStyle = "silent for "+clock(quiet), Yellow
@@ -118,7 +118,7 @@ func (f frame) seatRow(seat conductor.Seat, call *conductor.Call) seatRow {
 	case a.OK():
 		row.sign, row.style, row.doing = "✓", Green, "answered"
 	default:
-		row.sign, row.style, row.doing, row.doingStyle = "✗", Red, plain.Line(a.Trouble()), Red
+		row.sign, row.style, row.doing, row.doingStyle = "✗", Red, plain.Line(a.FailureText()), Red
 	}
 	return row
 }
@@ -192,7 +192,7 @@ func (f frame) footer() string {
 		return text
 	}
 	filled := length * made / max(bill.Min, made+1)
-	if end := f.record.End; end != nil && end.Status == conductor.Done {
+	if end := f.record.End; end != nil && end.Status == runfolder.Done {
 		filled = length
 	}
 	return f.Paint(Cyan, strings.Repeat("━", filled)) + f.Paint(Faint, strings.Repeat("─", length-filled)) + "  " + text

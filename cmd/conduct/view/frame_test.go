@@ -9,7 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
 
-	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/harness"
 	"conduct/internal/plain"
 )
@@ -17,22 +17,22 @@ import (
 func busyFrame(columns, rows int) frame {
 	now := time.Unix(1000, 0)
 	ago := func(seconds int) time.Time { return now.Add(-time.Duration(seconds) * time.Second) }
-	attempt := func(seat int) *conductor.Attempt {
-		return &conductor.Attempt{Seat: fmt.Sprint("investigator-", seat), Step: "investigate", Round: 2, Started: ago(75)}
+	attempt := func(seat int) *runfolder.Attempt {
+		return &runfolder.Attempt{Seat: fmt.Sprint("investigator-", seat), Step: "investigate", Round: 2, Started: ago(75)}
 	}
-	record := &conductor.Record{Opened: ago(200)}
-	record.ID, record.Protocol, record.Bill = "20260102-100000-abcd", "debug", conductor.Bill{Min: 17, Max: 74}
+	record := &runfolder.Record{Opened: ago(200)}
+	record.ID, record.Protocol, record.Bill = "20260102-100000-abcd", "debug", runfolder.Bill{Min: 17, Max: 74}
 	for seat := range 4 {
-		record.Seated = append(record.Seated, conductor.Seat{Name: attempt(seat + 1).Seat, Harness: "claude", Model: "opus"})
+		record.CurrentSeats = append(record.CurrentSeats, runfolder.Seat{Name: attempt(seat + 1).Seat, Harness: "claude", Model: "opus"})
 	}
 	done := attempt(1)
-	done.Finished, done.Result = ago(34), harness.Result{Status: harness.OK, CostUSD: new(0.11), TokensIn: new(int64(18211))}
-	record.Calls = []*conductor.Call{
-		{Attempts: []conductor.Attempt{*done}},
+	done.Finished, done.Result = ago(34), runfolder.AttemptResult{Status: harness.OK, CostUSD: new(0.11), TokensIn: new(int64(18211))}
+	record.Calls = []*runfolder.Call{
+		{Attempts: []runfolder.Attempt{*done}},
 		{Open: attempt(2), Activity: "reading \x1b[2Jexport/csv.go\nand 日本語の長い名前のファイルをもう一つ読んでいます", ActiveAt: ago(19)},
 		{Open: attempt(3), Activity: "thinking", ActiveAt: ago(45)},
 	}
-	record.Commands = []*conductor.CommandRun{{Line: "go test ./...", Started: ago(3)}}
+	record.Commands = []*runfolder.CommandRun{{Line: "go test ./...", Started: ago(3)}}
 	return frame{record: record, now: now, columns: columns, rows: rows}
 }
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"conduct/conductor"
 	"conduct/conductor/journal"
+	"conduct/conductor/runfolder"
 )
 
 // Follow shows a run's progress on w as its events are passed to observe, until stop. It applies them to
@@ -18,7 +18,7 @@ import (
 //
 // A terminal gets a row for each seat, redrawn in place, under the failures and notes. Anything else gets a line
 // for each finished call and command. gone is called when w no longer takes those.
-func Follow(w io.Writer, record *conductor.Record, gone func()) (observe func(journal.Event), stop func()) {
+func Follow(w io.Writer, record *runfolder.Record, gone func()) (observe func(journal.Event), stop func()) {
 	if !understandsEscapes(w) {
 		return func(event journal.Event) {
 			if line, _ := progress(record, event); line != "" {

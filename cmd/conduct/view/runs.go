@@ -8,8 +8,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"conduct/conductor"
 	"conduct/conductor/history"
+	"conduct/conductor/runfolder"
 	"conduct/internal/plain"
 )
 
@@ -67,7 +67,7 @@ func (p Painter) runRow(run history.Line) []string {
 	if run.Restricted {
 		return []string{plain.Line(run.ID), "", p.Paint(Faint, "restricted"), "", "", "", "", ""}
 	}
-	style := map[conductor.Status]Style{conductor.Done: Red, conductor.Running: Cyan, conductor.Paused: Yellow, conductor.Cancelled: Faint, history.Unreadable: Red}[run.Status]
+	style := map[runfolder.Status]Style{runfolder.Done: Red, runfolder.Running: Cyan, runfolder.Paused: Yellow, runfolder.Cancelled: Faint, history.Unreadable: Red}[run.Status]
 	if run.Favourable {
 		style = Green
 	}
@@ -80,6 +80,6 @@ func (p Painter) runRow(run history.Line) []string {
 	}
 	return []string{
 		plain.Line(run.ID), plain.Line(run.Protocol), p.Paint(style, plain.Line(run.Result())), plain.Brief(filepath.Base(run.Project), 20),
-		fmt.Sprint(run.Calls), conductor.Spend{Seconds: run.Seconds}.Time(), conductor.Spend{CostUSD: run.CostUSD}.Cost(), about,
+		fmt.Sprint(run.Calls), runfolder.Spend{Seconds: run.Seconds}.Time(), runfolder.Spend{CostUSD: run.CostUSD}.Cost(), about,
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/checks"
+	"conduct/conductor/runfolder"
 	"conduct/internal/git"
 	"conduct/sandbox"
 	"conduct/sandbox/snapshot"
@@ -21,7 +22,7 @@ type Tester struct {
 	Level sandbox.Level
 	// Dir is its scratch folder, which the caller removes. It holds the truth, so no seat may read it.
 	Dir    string
-	Checks conductor.CheckOptions
+	Checks runfolder.CheckOptions
 	// Hide names paths that the tests may not read.
 	Hide []string
 }

@@ -11,10 +11,16 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/report"
+	"conduct/conductor/runfolder"
 )
 
 // Protocol is the debate. An invalid answer is not asked for again, since the quorum can spare it.
-var Protocol = conductor.Protocol{Name: "debate", Flow: conductor.Flow(flow), Extend: func(*conductor.Run) error { return nil }}
+var Protocol = conductor.Protocol{
+	Name:   "debate",
+	Roles:  []conductor.Role{solverRole, criticRole, judgeRole},
+	Flow:   conductor.Flow(flow),
+	Extend: func(*runfolder.Record) error { return nil },
+}
 
 // debate is one under way.
 type debate struct {
@@ -35,7 +41,7 @@ type entry struct {
 func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
 	d := &debate{Input: in, run: run, solvers: run.SeatsOf(solver)}
 	d.Rounds += run.MoreRounds()
-	if err := run.WriteDocument(conductor.ProblemFile, problemDocument(run, in, len(d.solvers))); err != nil {
+	if err := run.WriteDocument(runfolder.ProblemFile, problemDocument(run, in, len(d.solvers))); err != nil {
 		return conductor.Outcome{}, err
 	}
 	err := d.propose(ctx)
@@ -108,7 +114,7 @@ func (d *debate) assess(ctx context.Context, round int, proposals []labelled) ([
 	for _, reply := range conductor.Answered(replies) {
 		notes = append(notes, reply.Answer.text())
 	}
-	return d.run.Anonymous(ctx, notes)
+	return d.run.Anonymize(ctx, notes)
 }
 
 func (d *debate) closeRound(entries []entry) error {

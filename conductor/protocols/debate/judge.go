@@ -11,6 +11,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/evidence"
+	"conduct/conductor/runfolder"
 )
 
 // Verdict is result.json's verdict.
@@ -66,7 +67,7 @@ type Position struct {
 // judge has the panel decide on the last round. Where it cannot, the run pauses, and the user may pick.
 func (d *debate) judge(ctx context.Context) (Verdict, error) {
 	ballots, err := d.ballots(ctx)
-	pause, paused := errors.AsType[*conductor.Pause](err)
+	pause, paused := errors.AsType[*runfolder.Pause](err)
 	if err != nil && (!paused || len(pause.Failed) == 0) {
 		return Verdict{}, err
 	}
@@ -79,7 +80,7 @@ func (d *debate) judge(ctx context.Context) (Verdict, error) {
 		if len(leaders) == 1 {
 			return d.verdict(leaders[0], false, ballots), nil
 		}
-		pause = &conductor.Pause{Reason: "the judges are tied, in votes and in scores, between " + strings.Join(leaders, " and ")}
+		pause = &runfolder.Pause{Reason: "the judges are tied, in votes and in scores, between " + strings.Join(leaders, " and ")}
 	}
 	pause.PickKey = pickKey
 	for _, e := range d.last() {

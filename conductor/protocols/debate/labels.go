@@ -30,7 +30,7 @@ func (d *debate) blind(ctx context.Context, entries []entry) ([]labelled, error)
 	for i, e := range entries {
 		texts[i] = e.text()
 	}
-	texts, err := d.run.Anonymous(ctx, texts)
+	texts, err := d.run.Anonymize(ctx, texts)
 	proposals := make([]labelled, len(texts))
 	for i, text := range texts {
 		proposals[i] = labelled{label(i), text, entries[i].seat}

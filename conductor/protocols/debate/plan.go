@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 )
 
@@ -17,6 +18,12 @@ const (
 
 	usualSolvers, leastSolvers, mostSolvers = 3, 2, 12
 	usualRounds, mostRounds                 = 2, 10
+)
+
+var (
+	solverRole = conductor.Role{Name: solver, Flag: "solvers", Default: usualSolvers, Min: leastSolvers, Max: mostSolvers}
+	judgeRole  = conductor.Role{Name: judge, Flag: "judge", Default: 1, Min: 1, Max: mostSolvers}
+	criticRole = conductor.Role{Name: critic, Flag: "critics", Max: mostSolvers}
 )
 
 // Options are what the user said. A zero or nil field takes its default.
@@ -84,11 +91,8 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 		return err
 	}
 	// The judge is seated before the critics, so that its default is the harness with the fewest solver seats.
-	err = plan.Seat(ctx,
-		conductor.Role{Name: solver, Flag: "solvers", Named: o.Solvers, Count: *cmp.Or(o.N, new(0)), Usual: usualSolvers, Min: leastSolvers, Max: mostSolvers},
-		conductor.Role{Name: judge, Flag: "judge", Named: o.Judges, Usual: 1, Min: 1, Max: mostSolvers},
-		conductor.Role{Name: critic, Flag: "critics", Named: o.Critics, Max: mostSolvers},
-	)
+	solvers := conductor.SeatRequest{Role: solverRole, Named: o.Solvers, Count: *cmp.Or(o.N, new(0))}
+	err = plan.Seat(ctx, solvers, judgeRole.Seats(o.Judges), criticRole.Seats(o.Critics))
 	if err != nil {
 		return err
 	}
@@ -96,5 +100,5 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 	plan.Fact("rounds", in.Rounds, o.Rounds != nil)
 	plan.Fact("rubric", strings.Join(in.Rubric, "; "), len(o.Rubric) > 0)
 	calls := len(plan.SeatsOf(solver))*(in.Rounds+1) + len(plan.SeatsOf(critic))*in.Rounds + len(plan.SeatsOf(judge))
-	return plan.Freeze(in, conductor.Bill{Min: calls, Max: calls})
+	return plan.Freeze(in, runfolder.Bill{Min: calls, Max: calls})
 }

@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"conduct/conductor"
+	"conduct/conductor/prompt"
 	"conduct/harness/answer"
 )
 
 //go:embed prompts/*.md
 var promptFiles embed.FS
 
-var prompts = conductor.NewPrompts(promptFiles)
+var prompts = prompt.NewTemplates(promptFiles)
 
 // task is what a prompt template is filled with.
 type task struct {

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"conduct/conductor"
 	"conduct/conductor/checks"
 	"conduct/conductor/evidence"
+	"conduct/conductor/runfolder"
 )
 
 // The statuses of a hypothesis. The synthesizer gives the first three, and Go the last.
@@ -64,7 +64,7 @@ type contender struct {
 type turn struct {
 	// report is nil if the investigator failed.
 	report      *Investigation
-	experiments []conductor.Runs
+	experiments []runfolder.Runs
 	challenges  []Challenge
 	responses   []Response
 	standing    Standing
@@ -89,7 +89,7 @@ func (c *contender) grounded() bool {
 	return slices.ContainsFunc(c.turns, func(t *turn) bool {
 		return t.report != nil && slices.ContainsFunc(t.report.Evidence, evidence.Citation.Holds) ||
 			slices.ContainsFunc(t.responses, func(r Response) bool { return !r.Conceded && slices.ContainsFunc(r.Evidence, evidence.Citation.Holds) }) ||
-			slices.ContainsFunc(t.experiments, func(runs conductor.Runs) bool {
+			slices.ContainsFunc(t.experiments, func(runs runfolder.Runs) bool {
 				return runs[0].RunsCode && (runs[0].Status == checks.Passed || runs[0].Status == checks.Failed)
 			})
 	})

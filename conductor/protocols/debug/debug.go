@@ -12,10 +12,17 @@ import (
 	"strings"
 
 	"conduct/conductor"
+	"conduct/conductor/protocols/review"
+	"conduct/conductor/runfolder"
 )
 
 // Protocol is debug.
-var Protocol = conductor.Protocol{Name: "debug", Flow: conductor.Flow(flow), Reask: true}
+var Protocol = conductor.Protocol{
+	Name:  "debug",
+	Roles: []conductor.Role{investigatorRole, advocateRole, synthesizerRole, fixerRole, review.ReviewerRole},
+	Flow:  conductor.Flow(flow),
+	Reask: true,
+}
 
 // hunt is a run under way.
 type hunt struct {
@@ -27,7 +34,7 @@ type hunt struct {
 	synthesis Synthesis
 	// tiebreak is the test that this round is given, if the last one was close, and trials are its real output.
 	tiebreak string
-	trials   []conductor.Runs
+	trials   []runfolder.Runs
 }
 
 // Diagnose runs the rounds and stops short of any fix.
@@ -38,7 +45,7 @@ func Diagnose(ctx context.Context, run *conductor.Run, in Input) (conductor.Outc
 
 func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
 	h := &hunt{Input: in, run: run}
-	if err := run.WriteDocument(conductor.ProblemFile, run.Problem()); err != nil {
+	if err := run.WriteDocument(runfolder.ProblemFile, run.Problem()); err != nil {
 		return conductor.Outcome{}, err
 	}
 	stop, err := "", h.hypothesize(ctx)
@@ -122,8 +129,8 @@ func (h *hunt) experiment(ctx context.Context, live board) (err error) {
 	return nil
 }
 
-func (h *hunt) runExperiments(ctx context.Context, seat string, lines []string) ([]conductor.Runs, error) {
-	var done []conductor.Runs
+func (h *hunt) runExperiments(ctx context.Context, seat string, lines []string) ([]runfolder.Runs, error) {
+	var done []runfolder.Runs
 	for i, line := range lines[:min(len(lines), mostExperiments)] {
 		if !h.Experiments || strings.TrimSpace(line) == "" {
 			continue

@@ -12,6 +12,7 @@ import (
 	"conduct/conductor/proof"
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/report"
+	"conduct/conductor/runfolder"
 	"conduct/internal/plain"
 )
 
@@ -64,7 +65,7 @@ type order struct {
 }
 
 func (h *hunt) fix(ctx context.Context, v Verdict) (*Fix, error) {
-	cause, err := h.run.Anonymous(ctx, []string{v.describeCause(h.winner().finding().Finding)})
+	cause, err := h.run.Anonymize(ctx, []string{v.describeCause(h.winner().finding().Finding)})
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +76,7 @@ func (h *hunt) fix(ctx context.Context, v Verdict) (*Fix, error) {
 	if err == nil {
 		err = m.tries(ctx, m.writeFix)
 	}
-	file := conductor.PatchFile
+	file := runfolder.PatchFile
 	if rejection, unproven := errors.AsType[*proof.Rejection](err); unproven {
 		file, m.reason = unprovenFile, rejection.Reason
 	} else if err != nil {
@@ -146,10 +147,10 @@ func (m *mend) review(ctx context.Context, o order) error {
 		return err
 	}
 	m.Review = v.Outcome
-	if err := m.run.WriteDocument(reviewFile, v.Document(m.run.Copy.Withheld)); err != nil || v.Outcome == review.Nice {
+	if err := m.run.WriteDocument(reviewFile, v.Document(m.run.Withheld)); err != nil || v.Outcome == review.Nice {
 		return err
 	}
-	faults, err := m.run.Anonymous(ctx, []string{v.Faults()})
+	faults, err := m.run.Anonymize(ctx, []string{v.Faults()})
 	if err != nil {
 		return err
 	}

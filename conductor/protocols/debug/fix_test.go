@@ -13,8 +13,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"conduct/conductor"
 	"conduct/conductor/journal"
+	"conduct/conductor/runfolder"
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
@@ -229,9 +229,9 @@ func TestDebugResumesFromEveryStep(t *testing.T) {
 	run := s.Conduct("resume", "last", "--json")
 	run.WantExit(0)
 	starts := map[string]int{}
-	for line := range strings.Lines(repo.Text(t, run.Dir, conductor.JournalFile)) {
+	for line := range strings.Lines(repo.Text(t, run.Dir, runfolder.JournalFile)) {
 		var event journal.Event
-		if s.Must(json.Unmarshal([]byte(line), &event)); event.Kind == conductor.EventStart || event.Kind == conductor.EventCommand {
+		if s.Must(json.Unmarshal([]byte(line), &event)); event.Kind == runfolder.EventStart || event.Kind == runfolder.EventCommand {
 			starts[event.Key]++
 		}
 	}

@@ -83,7 +83,7 @@ func gather(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int) e
 		}
 	}
 	var recent, environment string
-	err := conductor.Together(
+	err := conductor.Parallel(
 		func() error { recent = plan.Listing.RecentDiff(ctx, recentDiffLimit); return nil },
 		func() (err error) { environment, err = plan.Environment(ctx); return err },
 	)

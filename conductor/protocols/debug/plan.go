@@ -10,6 +10,7 @@ import (
 	"conduct/conductor/checks"
 	"conduct/conductor/proof"
 	"conduct/conductor/protocols/review"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/sandbox"
 )
@@ -87,21 +88,28 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 	}
 	least, most := leastHypotheses+len(in.Hypotheses), mostHypotheses+len(in.Hypotheses)
 	plan.Fact("hypotheses", fmt.Sprintf("%d to %d, one investigator each", least, most), true)
-	return plan.Freeze(in, in.bill(least, most, len(plan.SeatsOf(review.Reviewers(nil).Name))))
+	return plan.Freeze(in, in.bill(least, most, len(plan.SeatsOf(review.ReviewerRole.Name))))
 }
 
+var (
+	investigatorRole = conductor.Role{Name: investigator, Flag: "investigators"}
+	advocateRole     = conductor.Role{Name: advocate, Flag: advocate, Single: true}
+	synthesizerRole  = conductor.Role{Name: synthesizer, Flag: synthesizer, Single: true}
+	fixerRole        = conductor.Role{Name: fixer, Flag: fixer, Single: true}
+)
+
 // roles seats a named advocate or synthesizer first, so that the other defaults to a different harness.
-func (o Options) roles() []conductor.Role {
-	roles := []conductor.Role{
-		{Name: synthesizer, Flag: "synthesizer", Named: o.Synthesizer, Lone: true},
-		{Name: advocate, Flag: "advocate", Named: o.Advocate, Lone: true},
-		{Name: investigator, Flag: "investigators", Named: o.Investigators, Count: mostHypotheses + len(o.Hypotheses)},
+func (o Options) roles() []conductor.SeatRequest {
+	roles := []conductor.SeatRequest{
+		synthesizerRole.Seats(o.Synthesizer),
+		advocateRole.Seats(o.Advocate),
+		{Role: investigatorRole, Named: o.Investigators, Count: mostHypotheses + len(o.Hypotheses)},
 	}
 	if len(o.Synthesizer) == 0 && len(o.Advocate) > 0 {
 		roles[0], roles[1] = roles[1], roles[0]
 	}
 	if o.Fix {
-		roles = append(roles, conductor.Role{Name: fixer, Flag: "fixer", Named: o.Fixer, Lone: true})
+		roles = append(roles, fixerRole.Seats(o.Fixer))
 	}
 	if o.Review {
 		roles = append(roles, review.Reviewers(o.Reviewers))
@@ -167,9 +175,9 @@ func (in Input) planCommands(plan *conductor.Plan) error {
 }
 
 // bill runs from one round that eliminates the fewest hypotheses, to three with the most and every try at a fix.
-func (in Input) bill(least, most, reviewers int) conductor.Bill {
+func (in Input) bill(least, most, reviewers int) runfolder.Bill {
 	round := func(hypotheses int) int { return 2*hypotheses + 2 }
-	bill := conductor.Bill{Min: 1 + round(least), Max: 1 + mostRounds*round(most)}
+	bill := runfolder.Bill{Min: 1 + round(least), Max: 1 + mostRounds*round(most)}
 	if in.Fix {
 		bill.Max += 2 * mostTries
 	}

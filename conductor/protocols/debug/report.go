@@ -124,10 +124,10 @@ func (h *hunt) addFix(doc *report.Document, o *conductor.Outcome, v Verdict) {
 }
 
 func (h *hunt) withheld() report.Notice {
-	if len(h.run.Copy.Withheld) == 0 {
+	if len(h.run.Withheld) == 0 {
 		return report.Notice{}
 	}
-	return report.Notice{Tone: report.Warning, Text: withheldNote(h.run.Copy.Withheld)}
+	return report.Notice{Tone: report.Warning, Text: withheldNote(h.run.Withheld)}
 }
 
 func withheldNote(files []string) string {

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"conduct/cmd/conduct/reexec"
-	"conduct/conductor"
 	"conduct/conductor/protocols/debug"
+	"conduct/conductor/runfolder"
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
@@ -126,7 +126,7 @@ func (s fixScene) wantUnproven(cause string, tests, fixes []try, args ...string)
 		s.wantIn(fix.Rejections[i], cheat.because)
 	}
 	s.Conduct("apply", "last").WantExit(2)
-	if status := s.Project.Git("status", "--porcelain"); status != "" || repo.Exists(filepath.Join(run.Dir, conductor.PatchFile)) {
+	if status := s.Project.Git("status", "--porcelain"); status != "" || repo.Exists(filepath.Join(run.Dir, runfolder.PatchFile)) {
 		s.t.Errorf("there is a fix.patch, or the project changed: %s", status)
 	}
 }

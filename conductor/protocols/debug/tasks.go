@@ -6,15 +6,16 @@ import (
 	"fmt"
 	"strings"
 
-	"conduct/conductor"
 	"conduct/conductor/evidence"
+	"conduct/conductor/prompt"
+	"conduct/conductor/runfolder"
 	"conduct/harness/answer"
 )
 
 //go:embed prompts/*.md
 var promptFiles embed.FS
 
-var prompts = conductor.NewPrompts(promptFiles)
+var prompts = prompt.NewTemplates(promptFiles)
 
 // scene is what the prompts of a round are made from.
 type scene struct {
@@ -41,7 +42,7 @@ func (h *hunt) task(ctx context.Context, step string, own *contender, shown boar
 	for _, r := range s.Records {
 		texts = append(texts, r.Text)
 	}
-	texts, err := h.run.Anonymous(ctx, texts)
+	texts, err := h.run.Anonymize(ctx, texts)
 	if err != nil {
 		return "", err
 	}
@@ -135,7 +136,7 @@ func writeIfAny(text *strings.Builder, label, body string) {
 	}
 }
 
-func transcripts(commands []conductor.Runs) string {
+func transcripts(commands []runfolder.Runs) string {
 	var texts []string
 	for _, runs := range commands {
 		texts = append(texts, runs.Transcript())

@@ -7,9 +7,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"conduct/conductor"
 	"conduct/conductor/checks"
 	"conduct/conductor/evidence"
+	"conduct/conductor/runfolder"
 )
 
 // secondRound is a hunt in which H1 has been through every step twice, H2 has no report and H3 is the user's.
@@ -18,7 +18,7 @@ func secondRound() *hunt {
 	whole := func() *turn {
 		return &turn{
 			report:      &Investigation{Finding: "The last line comes with EOF.", Stance: "supported", Confidence: 8, Evidence: cited},
-			experiments: []conductor.Runs{{{Line: "tail -c 1 south.jsonl | od -c", Status: checks.Passed, Output: "0000000   }\n"}}},
+			experiments: []runfolder.Runs{{{Line: "tail -c 1 south.jsonl | od -c", Status: checks.Passed, Output: "0000000   }\n"}}},
 			challenges:  []Challenge{{Challenge: "Why does the north ledger work?"}},
 			responses:   []Response{{Challenge: "the north ledger", Response: "It ends with a newline."}},
 			standing:    Standing{Status: Active, Reason: "Every link is cited."},

@@ -21,7 +21,7 @@ func (in Input) fix(ctx context.Context, run *conductor.Run, original []git.Edit
 	round := len(earlier) + 1
 	reply, err := conductor.Ask(ctx, run, conductor.Question[Mending]{
 		Step: "fix", Seat: fixerRole, Round: round, Writes: true, Patches: last.patches(),
-		Task: fixTask(in.show(last.diff, run.Seated), last, earlier),
+		Task: fixTask(in.show(last.diff, run.Seats()), last, earlier),
 	})
 	if err != nil {
 		return Fix{}, version{}, err

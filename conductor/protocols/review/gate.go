@@ -165,7 +165,7 @@ func (in Input) assess(ctx context.Context, run *conductor.Run, e *examined, ris
 	seat := e.opinions[slices.IndexFunc(e.opinions, func(o Opinion) bool { return o.Trouble == "" })].Seat
 	reply, err := conductor.Ask(ctx, run, conductor.Question[Assessment]{
 		Step: "assess-tests", Seat: seat, Round: e.round, Variant: e.variant, Patches: e.patches(),
-		Task: in.assessTask(in.show(e.diff, run.Seated), e.checks, risk),
+		Task: in.assessTask(in.show(e.diff, run.Seats()), e.checks, risk),
 	})
 	// Where the change cannot pass whatever the answer, its absence is no reason to pause.
 	if err != nil && (!unanswered(err) || t.Gate == GatePass && !e.rejected()) {

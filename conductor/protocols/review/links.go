@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 )
 
@@ -23,11 +24,11 @@ type Patch struct {
 }
 
 // Bill is the calls that reviewing one version takes, with so many reviewers.
-func (t Terms) Bill(reviewers int) conductor.Bill {
+func (t Terms) Bill(reviewers int) runfolder.Bill {
 	if t.NoGate {
-		return conductor.Bill{Min: reviewers, Max: reviewers}
+		return runfolder.Bill{Min: reviewers, Max: reviewers}
 	}
-	return conductor.Bill{Min: reviewers, Max: reviewers + 1}
+	return runfolder.Bill{Min: reviewers, Max: reviewers + 1}
 }
 
 // OfPatch reviews a patch inside the caller's run, which must have seated [Reviewers]. The patch passed if the
@@ -52,12 +53,12 @@ func OfPatch(ctx context.Context, run *conductor.Run, terms Terms, patch Patch) 
 func (v Verdict) Faults() string { return describeFaults(v.Issues, v.Checks) }
 
 // VerdictOf reads the verdict of a finished review.
-func VerdictOf(record *conductor.Record) (Verdict, error) {
+func VerdictOf(record *runfolder.Record) (Verdict, error) {
 	result := record.Result()
 	switch {
 	case result.Protocol != Protocol.Name:
 		return Verdict{}, fault.Usage("run %s is a %s, not a review", result.Run, result.Protocol).Hint(`"conduct runs" lists the runs`)
-	case result.Status != conductor.Done:
+	case result.Status != runfolder.Done:
 		return Verdict{}, fault.Usage("review %s is %s, and has no verdict", result.Run, result.Status).Hint("see: conduct show %s", result.Run)
 	}
 	v := Verdict{Outcome: result.Outcome}
@@ -66,7 +67,7 @@ func VerdictOf(record *conductor.Record) (Verdict, error) {
 
 // Findings gives what a finished review found wrong with the change as it came, as the problem of another run.
 // A review that found no fault is a usage fault.
-func Findings(record *conductor.Record) (string, error) {
+func Findings(record *runfolder.Record) (string, error) {
 	v, err := VerdictOf(record)
 	if err != nil {
 		return "", err

@@ -14,8 +14,8 @@ import (
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 	"github.com/xeipuuv/gojsonschema"
 
-	"conduct/conductor"
 	"conduct/conductor/protocols/review"
+	"conduct/conductor/runfolder"
 	"conduct/fixtures/repo"
 	"conduct/internal/fault"
 )
@@ -112,7 +112,7 @@ func TestOnlyAFailedReviewHasFindings(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	findings := func() (string, error) {
-		record, err := conductor.Load(s.review().Dir)
+		record, err := runfolder.Load(s.review().Dir)
 		s.Must(err)
 		return review.Findings(record)
 	}

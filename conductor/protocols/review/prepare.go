@@ -9,6 +9,7 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/change"
 	"conduct/conductor/checks"
+	"conduct/conductor/runfolder"
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/git"
@@ -107,9 +108,9 @@ func (p *Pending) list(ctx context.Context, options snapshot.CopyOptions) (*snap
 
 // Plan fills and freezes a plan that was made from [Pending.Request].
 func (p *Pending) Plan(ctx context.Context, plan *conductor.Plan) error {
-	roles := []conductor.Role{Reviewers(p.options.Reviewers)}
+	roles := []conductor.SeatRequest{Reviewers(p.options.Reviewers)}
 	if p.options.Fix {
-		roles = append(roles, conductor.Role{Name: fixerRole, Flag: "fixer", Named: p.options.Fixer, Lone: true})
+		roles = append(roles, fixer.Seats(p.options.Fixer))
 	}
 	if err := plan.Seat(ctx, roles...); err != nil {
 		return err
@@ -202,9 +203,9 @@ func (in Input) unreviewedPaths() []string {
 	return paths
 }
 
-func (p *Pending) bill(in Input, seats int) conductor.Bill {
+func (p *Pending) bill(in Input, seats int) runfolder.Bill {
 	if len(p.shown) == 0 {
-		return conductor.Bill{}
+		return runfolder.Bill{}
 	}
 	reviewers := seats
 	if in.Fix {

@@ -11,6 +11,7 @@ import (
 	"conduct/conductor/checks"
 	"conduct/conductor/evidence"
 	"conduct/conductor/report"
+	"conduct/conductor/runfolder"
 	"conduct/internal/git"
 	"conduct/internal/plain"
 )
@@ -35,11 +36,11 @@ func (in Input) problem(run *conductor.Run, edits []git.Edit) report.Document {
 }
 
 func outcome(run *conductor.Run, v Verdict, patch []byte) conductor.Outcome {
-	o := conductor.Outcome{Name: v.Outcome, Reason: v.Why(), Favourable: v.Outcome == Nice, Verdict: v, Report: v.Document(run.Copy.Withheld)}
+	o := conductor.Outcome{Name: v.Outcome, Reason: v.Why(), Favourable: v.Outcome == Nice, Verdict: v, Report: v.Document(run.Withheld)}
 	if v.Patched {
 		o.Next = append(o.Next, "conduct apply "+run.ID)
 		if len(patch) <= longestShownPatch {
-			o.Report.Add(report.Folded{Summary: "What " + conductor.PatchFile + " does to it", Blocks: []report.Block{report.Code{Language: "diff", Text: string(patch)}}})
+			o.Report.Add(report.Folded{Summary: "What " + runfolder.PatchFile + " does to it", Blocks: []report.Block{report.Code{Language: "diff", Text: string(patch)}}})
 		}
 	}
 	if v.Outcome == Naughty || v.Outcome == Escalated {
@@ -67,7 +68,7 @@ func (v Verdict) Why() string {
 	}
 	switch {
 	case v.Outcome == Fixed:
-		return "the change passes only with " + conductor.PatchFile + " applied"
+		return "the change passes only with " + runfolder.PatchFile + " applied"
 	case v.Outcome == Escalated:
 		return fmt.Sprintf("after %d fixes, %s", v.FixRounds, strings.Join(causes, ", and "))
 	case len(causes) > 0:
@@ -116,7 +117,7 @@ func (w writer) document() report.Document {
 		report.Facts{{Name: "Outcome", Value: w.Outcome}, {Name: "Risk", Value: string(w.Risk)}, {Name: "Change", Value: sizeOf(w.Files)}},
 	}
 	if w.Patched {
-		summary = append(summary, report.Prose("The project is untouched. This verdict is on the change with `"+conductor.PatchFile+"` applied."))
+		summary = append(summary, report.Prose("The project is untouched. This verdict is on the change with `"+runfolder.PatchFile+"` applied."))
 	}
 	if w.Gate == GateOff {
 		summary = append(summary, report.Notice{Tone: report.Warning, Text: "The test gate was off (--no-gate): no test was run."})

@@ -16,27 +16,35 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/change"
+	"conduct/conductor/prompt"
+	"conduct/conductor/runfolder"
 	"conduct/internal/git"
 )
 
 //go:embed prompts/*.md
 var promptFiles embed.FS
 
-var prompts = conductor.NewPrompts(promptFiles)
+var prompts = prompt.NewTemplates(promptFiles)
 
 // Protocol is the review protocol.
-var Protocol = conductor.Protocol{Name: "review", Flow: conductor.Flow(Run), Reask: true, Relist: relist}
+var Protocol = conductor.Protocol{
+	Name:   "review",
+	Roles:  []conductor.Role{ReviewerRole, fixer},
+	Flow:   conductor.Flow(Run),
+	Reask:  true,
+	Relist: relist,
+}
 
 // MaxFixes is how often --fix tries before it hands the change back.
 const MaxFixes = 3
 
 // Run reviews the change, and with in.Fix has it mended and reviewed afresh until it passes.
 func Run(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
-	edits, err := loadEdits(run)
+	edits, err := loadEdits(run.Path(editsFile))
 	if err != nil {
 		return conductor.Outcome{}, err
 	}
-	if err := run.WriteDocument(conductor.ProblemFile, in.problem(run, edits)); err != nil {
+	if err := run.WriteDocument(runfolder.ProblemFile, in.problem(run, edits)); err != nil {
 		return conductor.Outcome{}, err
 	}
 	first, err := in.examine(ctx, run, version{edits: edits})
@@ -60,7 +68,7 @@ func Run(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, 
 		return conductor.Outcome{}, err
 	}
 	if verdict.Patched {
-		err = run.WriteFile(conductor.PatchFile, last.patch)
+		err = run.WriteFile(runfolder.PatchFile, last.patch)
 	}
 	if err == nil && in.SARIF != nil {
 		err = in.SARIF.Write(verdict)
@@ -97,7 +105,7 @@ func (in Input) examine(ctx context.Context, run *conductor.Run, v version) (*ex
 	if err := placeDiff(ctx, run, diff); err != nil {
 		return nil, err
 	}
-	err = conductor.Together(
+	err = conductor.Parallel(
 		func() (err error) { e.opinions, err = in.askReviewers(ctx, run, e); return err },
 		func() (err error) { e.checks, err = in.runChecks(ctx, run, v); return err },
 	)

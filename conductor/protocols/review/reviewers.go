@@ -10,6 +10,7 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/change"
 	"conduct/conductor/evidence"
+	"conduct/conductor/runfolder"
 	"conduct/harness/answer"
 	"conduct/sandbox/snapshot"
 )
@@ -23,9 +24,15 @@ const (
 	pasteLimit = 200 << 10
 )
 
-// Reviewers is the role of the reviewers, with the harnesses that the user named for it.
-func Reviewers(named []string) conductor.Role {
-	role := conductor.Role{Name: reviewerRole, Flag: "reviewers", Named: named, Usual: 2, Min: 2, Max: 3}
+var (
+	// ReviewerRole is exported for the protocols that have their patches reviewed.
+	ReviewerRole = conductor.Role{Name: reviewerRole, Flag: "reviewers", Default: 2, Min: 2, Max: 3}
+	fixer        = conductor.Role{Name: fixerRole, Flag: "fixer", Single: true}
+)
+
+// Reviewers requests the reviewers' seats. A harness that is named alone fills two.
+func Reviewers(named []string) conductor.SeatRequest {
+	role := ReviewerRole.Seats(named)
 	if len(named) == 1 {
 		role.Count = 2
 	}
@@ -49,10 +56,10 @@ type shown struct {
 	Lines      int
 }
 
-func (in Input) show(diff *change.Diff, seats []conductor.Seat) shown {
+func (in Input) show(diff *change.Diff, seats []runfolder.Seat) shown {
 	s := shown{Aim: in.Aim, Path: diffFile, Lines: strings.Count(diff.Text, "\n")}
 	// A seat without tools cannot open the file. If the diff is past its context, the call fails as too large.
-	if len(diff.Text) <= pasteLimit || slices.ContainsFunc(seats, func(s conductor.Seat) bool { return s.NoTools }) {
+	if len(diff.Text) <= pasteLimit || slices.ContainsFunc(seats, func(s runfolder.Seat) bool { return s.NoTools }) {
 		s.Diff = diff.Text
 	}
 	var files, unread strings.Builder
@@ -92,7 +99,7 @@ func (in Input) askReviewers(ctx context.Context, run *conductor.Run, e *examine
 	}
 	question := conductor.Question[Review]{
 		Step: "review", Round: e.round, Variant: e.variant, Patches: e.patches(),
-		Task:   in.reviewTask(in.show(e.diff, run.Seated)),
+		Task:   in.reviewTask(in.show(e.diff, run.Seats())),
 		Schema: answer.SchemaFor[Review]().Enum("checks.criterion", in.criteria()...),
 		Check:  func(r *Review) error { return r.settle(in.criteria(), e.diff) },
 	}
@@ -108,7 +115,7 @@ func (in Input) askReviewers(ctx context.Context, run *conductor.Run, e *examine
 	for i, reply := range replies {
 		opinion := Opinion{Seat: questions[i].Seat, Review: reply.Answer}
 		if !reply.OK() {
-			opinion.Trouble = reply.Trouble()
+			opinion.Trouble = reply.FailureText()
 		}
 		opinions = append(opinions, opinion)
 	}
@@ -120,8 +127,8 @@ func (in Input) askReviewers(ctx context.Context, run *conductor.Run, e *examine
 
 // unanswered reports whether err is a pause for calls that were made and failed, and not for a cap.
 func unanswered(err error) bool {
-	pause, ok := errors.AsType[*conductor.Pause](err)
-	return ok && len(pause.Failed) > 0 && pause.Raise == ""
+	pause, ok := errors.AsType[*runfolder.Pause](err)
+	return ok && len(pause.Failed) > 0 && pause.Raise.IsZero()
 }
 
 func (v version) patches() [][]byte {

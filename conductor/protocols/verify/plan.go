@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
 )
@@ -15,6 +16,12 @@ const MostRounds = 50
 
 // auditFrom is the least --min-rounds with which a consensus is audited.
 const auditFrom = 3
+
+var (
+	executorRole   = conductor.Role{Name: executor, Flag: executor, Single: true, Prefer: 1}
+	challengerRole = conductor.Role{Name: challenger, Flag: challenger, Single: true, Prefer: 2}
+	arbiterRole    = conductor.Role{Name: arbiter, Flag: arbiter, Single: true, Prefer: 3}
+)
 
 // Options are verify's own flags. A nil number or an empty seat is left to the default.
 type Options struct {
@@ -48,11 +55,7 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 	if err != nil {
 		return err
 	}
-	err = plan.Seat(ctx,
-		conductor.Role{Name: executor, Flag: executor, Named: o.Executor, Lone: true, Prefer: 1},
-		conductor.Role{Name: challenger, Flag: challenger, Named: o.Challenger, Lone: true, Prefer: 2},
-		conductor.Role{Name: arbiter, Flag: arbiter, Named: o.Arbiter, Lone: true, Prefer: 3},
-	)
+	err = plan.Seat(ctx, executorRole.Seats(o.Executor), challengerRole.Seats(o.Challenger), arbiterRole.Seats(o.Arbiter))
 	if err != nil {
 		return err
 	}
@@ -65,9 +68,9 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 }
 
 // bill runs from the quickest consensus to an argument that uses every round. The last round has no response.
-func (in Input) bill() conductor.Bill {
+func (in Input) bill() runfolder.Bill {
 	const opening = 4
-	bill := conductor.Bill{Min: opening + 2*in.MinRounds, Max: opening + 3*in.Rounds - 1}
+	bill := runfolder.Bill{Min: opening + 2*in.MinRounds, Max: opening + 3*in.Rounds - 1}
 	if in.audited() {
 		bill.Min++
 		bill.Max += in.Rounds - in.MinRounds + 1
@@ -85,7 +88,7 @@ func (in Input) arm() string {
 }
 
 // extend refuses more rounds to an argument that did not end for want of them.
-func extend(run *conductor.Run) error {
+func extend(run *runfolder.Record) error {
 	var verdict Verdict
 	if err := json.Unmarshal(run.End.Verdict, &verdict); err != nil {
 		return err
@@ -94,22 +97,24 @@ func extend(run *conductor.Run) error {
 		return nil
 	}
 	return fault.Usage("run %s ended as %s in round %d, and only one that ended as %s below %d rounds can go on", run.ID, run.End.Outcome, verdict.Rounds, MaxRounds, MostRounds).
-		Hint("verify its proposal afresh: %s", afresh(run))
+		Hint("verify its proposal afresh: %s", afresh(run.Path(proposalFile), run.LocalOnly))
 }
 
 // afresh is the command that starts a new run on this one's proposal.
-func afresh(run *conductor.Run) string { return "conduct verify --file " + proposalArguments(run) }
+func afresh(proposal string, localOnly bool) string {
+	return "conduct verify --file " + proposalArguments(proposal, localOnly)
+}
 
-func proposalArguments(run *conductor.Run) string {
-	if run.LocalOnly {
-		return plain.Shell(run.Path(proposalFile)) + " --local-only"
+func proposalArguments(proposal string, localOnly bool) string {
+	if localOnly {
+		return plain.Shell(proposal) + " --local-only"
 	}
-	return plain.Shell(run.Path(proposalFile))
+	return plain.Shell(proposal)
 }
 
 // next gives the commands that follow from an outcome.
 func (a *argument) next(outcome string) []string {
-	proposal, again := proposalArguments(a.run), afresh(a.run)
+	proposal, again := proposalArguments(a.run.Path(proposalFile), a.run.LocalOnly), afresh(a.run.Path(proposalFile), a.run.LocalOnly)
 	switch {
 	case outcome == Consensus:
 		return []string{"conduct review --spec " + proposal + "  # once it is built"}

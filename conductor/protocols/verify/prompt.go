@@ -3,13 +3,13 @@ package verify
 import (
 	"embed"
 
-	"conduct/conductor"
+	"conduct/conductor/prompt"
 )
 
 //go:embed prompts/*.md
 var promptFiles embed.FS
 
-var prompts = conductor.NewPrompts(promptFiles)
+var prompts = prompt.NewTemplates(promptFiles)
 
 // material is all that a prompt may hold. Each step's template takes what that step is meant to see.
 type material struct {

@@ -15,11 +15,18 @@ import (
 	"strings"
 
 	"conduct/conductor"
+	"conduct/conductor/runfolder"
 	"conduct/internal/plain"
 )
 
 // Protocol is verify, for the engine.
-var Protocol = conductor.Protocol{Name: "verify", Flow: conductor.Flow(flow), Reask: true, Extend: extend}
+var Protocol = conductor.Protocol{
+	Name:   "verify",
+	Roles:  []conductor.Role{executorRole, challengerRole, arbiterRole},
+	Flow:   conductor.Flow(flow),
+	Reask:  true,
+	Extend: extend,
+}
 
 // The seats.
 const (
@@ -49,7 +56,7 @@ type argument struct {
 func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
 	a := &argument{Input: in, run: run}
 	a.Rounds = min(in.Rounds+run.MoreRounds(), MostRounds)
-	if err := run.WriteDocument(conductor.ProblemFile, run.Problem()); err != nil {
+	if err := run.WriteDocument(runfolder.ProblemFile, run.Problem()); err != nil {
 		return conductor.Outcome{}, err
 	}
 	outcome, err := "", a.open(ctx)
@@ -73,7 +80,7 @@ func (a *argument) open(ctx context.Context) error {
 	var proposal Proposal
 	var checklist Checklist
 	briefed := a.material(0)
-	err = conductor.Together(
+	err = conductor.Parallel(
 		func() (err error) {
 			proposal, err = ask(ctx, a, "propose", executor, briefed, func(p *Proposal) error { return whole(p.Proposal) })
 			return err
@@ -154,7 +161,7 @@ func (a *argument) adopt(proposal string) error {
 	a.proposal = proposal
 	text := strings.TrimSpace(plain.Text(proposal)) + "\n"
 	if a.run.Scripted {
-		text = "> " + conductor.ScriptedLabel + "\n\n" + text
+		text = "> " + runfolder.ScriptedLabel + "\n\n" + text
 	}
 	return a.run.WriteFile(proposalFile, []byte(text))
 }

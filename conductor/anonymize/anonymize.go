@@ -1,0 +1,78 @@
+// Package anonymize removes from a text whatever would tell a reader which model or seat wrote it.
+package anonymize
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"conduct/internal/lists"
+)
+
+const replacement = "[name removed]"
+
+// Names are the words that could identify a writer.
+type Names struct {
+	// All are the names of harnesses, vendors and models. A writer's introduction of itself by one of them is removed.
+	All []string
+	// Unused are those of All that neither the problem nor the project uses. Every mention of them is removed.
+	// The others stay, because they may be what the run is about.
+	Unused []string
+	// Roles are the roles whose seats are numbered. Seat names such as "solver-2" are removed.
+	Roles []string
+}
+
+// Mentioned returns the names that appear in any of the texts. Names of one or two letters are ignored.
+func Mentioned(names, texts []string) []string {
+	all := strings.ToLower(strings.Join(texts, "\n"))
+	return lists.Filter(names, func(name string) bool { return len(name) >= 3 && strings.Contains(all, strings.ToLower(name)) })
+}
+
+// Remove returns text without the names.
+func (n Names) Remove(text string) string {
+	if len(n.All) > 0 {
+		text = removeIntroductions(text, anyName(n.All))
+	}
+	// The owner in a package's path is matched first and kept. Otherwise the judge would pass a broken path on to the user.
+	patterns := []string{`\b(?:github\.com|gitlab\.com)/[\w-]+/`}
+	for _, role := range n.Roles {
+		patterns = append(patterns, `\b`+regexp.QuoteMeta(role)+`-\d+\b`)
+	}
+	if len(n.Unused) > 0 {
+		patterns = append(patterns, anyName(n.Unused))
+	}
+	return regexp.MustCompile(`(?i)`+strings.Join(patterns, "|")).ReplaceAllStringFunc(text, func(found string) string {
+		if strings.HasSuffix(found, "/") {
+			return found
+		}
+		return replacement
+	})
+}
+
+// removeIntroductions removes phrases such as "As Claude," and "I'm GPT-5, trained by OpenAI." name matches any of the names.
+func removeIntroductions(text, name string) string {
+	who := `\**` + name + `(?:['’]s)?(?: (?:` + name + `|code|cli|model|AI|assistant|[\d.]*\d))*\**`
+	by := `(?:made |built |trained |created |developed )?(?:by|from) ` + who
+	model := `(?:an? |the )?(?:(?:AI|large|language|model|assistant) )*`
+	makers := `(?:,? \(?(?:an? [\w ]{0,30} )?` + by + `\)?| \(` + who + `\)|, ` + model + `(?:` + who + `|assistant|model|AI)\b)?`
+	self := `(?:` + model + who + makers + `|` + model + by + `)`
+	for _, introduction := range []struct{ pattern, keep string }{
+		{`(?:speaking )?\bas ` + self + `,? (I|my|we)\b`, "$1"},
+		{`(?m)(^|[.!?] )(?:as|being|como|als|en tant que) ` + self + `, `, "$1"},
+		{`(?m)(^|[.!?] )this is ` + self + `[.!]`, "$1"},
+		{`\b(?:I am|I'm|I’m|my name is|(?:eu )?sou(?: o)?|soy|ich bin|je suis) ` + self + `[.,;:!]?`, ""},
+		{`\bI,? \(?` + self + `[,)]`, "I"},
+		{`(?m)(^|[.!?] )(?:this is )?` + self + ` (?:here|speaking)[.,;:!]`, "$1"},
+		{`(?m)(?:^|\s)(?:--|—|–|signed,?|written by) ?` + self + `\.?$`, ""},
+	} {
+		text = regexp.MustCompile(`(?i)`+introduction.pattern).ReplaceAllString(text, introduction.keep)
+	}
+	return text
+}
+
+// anyName returns a pattern that matches one of names as a word, together with a version that is joined to it.
+func anyName(names []string) string {
+	quoted := lists.Map(names, regexp.QuoteMeta)
+	slices.SortFunc(quoted, func(a, b string) int { return len(b) - len(a) })
+	return `\b(?:` + strings.Join(quoted, "|") + `)(?:-?\d[\w-]*(?:\.\d[\w-]*)*)?\b`
+}

@@ -1,0 +1,140 @@
+package conductor
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"conduct/conductor/prompt"
+	"conduct/conductor/runfolder"
+	"conduct/harness"
+	"conduct/internal/fault"
+	"conduct/internal/plain"
+	"conduct/probes"
+)
+
+// InvokeFunc makes one attempt with a harness, as [harness.Definition.Run] does. It is the only way in which the engine
+// reaches an agent, so a test that replaces it can run a whole protocol in process.
+type InvokeFunc func(context.Context, *harness.Definition, harness.Call) (harness.Result, error)
+
+func invokeHarness(ctx context.Context, def *harness.Definition, call harness.Call) (harness.Result, error) {
+	result, err := def.Run(ctx, call)
+	if err == nil {
+		probes.NoteCall(def, result)
+	}
+	return result, err
+}
+
+// caller makes the calls of one [Runner.Execute]. It is safe for concurrent use.
+type caller struct {
+	folder  *runfolder.Writer
+	copy    *sharedCopy
+	catalog *harness.Catalog
+	options runfolder.ProcessOptions
+	invoke  InvokeFunc
+	budget  *budget
+	slots   slots
+	// sharedPrompt returns the start of every prompt.
+	sharedPrompt func() (string, error)
+	// resumed is true if another process made the plan. checkedLevels then holds the confinement levels that still work.
+	resumed       bool
+	checkedLevels sync.Map
+}
+
+func newCaller(r *Runner, shared *sharedCopy) *caller {
+	return &caller{
+		folder:       r.folder,
+		copy:         shared,
+		catalog:      r.catalog,
+		options:      r.Options,
+		invoke:       r.Invoke,
+		budget:       newBudget(r.folder),
+		sharedPrompt: sync.OnceValues(func() (string, error) { return prompt.Shared(r.folder.Record()) }),
+		resumed:      r.resumed,
+	}
+}
+
+// nextAttempt reports whether a call needs another attempt, and why. It uses only the journal, so a run that was killed
+// between two attempts makes the second at resume.
+func nextAttempt(record *runfolder.Record, id runfolder.CallID) (why runfolder.Cause, needed bool) {
+	attempts := record.Call(id.Key()).CurrentAttempts()
+	if len(attempts) == 0 {
+		return "", true
+	}
+	switch last := attempts[len(attempts)-1].Result; {
+	case last.Failure == harness.Start || last.Failure == harness.Transport:
+		why = runfolder.Retry
+	case last.Status == harness.InvalidOutput && record.Options.Reask:
+		why = runfolder.Reask
+	default:
+		return "", false
+	}
+	// Each cause allows one attempt.
+	return why, !slices.ContainsFunc(attempts, func(earlier runfolder.Attempt) bool { return earlier.Why == why })
+}
+
+// outOfQuota reports whether the vendor has said that a seat's quota is used up until a time that is still to come.
+func outOfQuota(record *runfolder.Record, seat string) bool {
+	return record.QuotaResetsAt(seat).After(time.Now())
+}
+
+// reserve counts the next attempts of one step's calls against the caps. If they do not all fit, it returns a pause.
+// An attempt that is not billed needs no room.
+func (c *caller) reserve(specs ...callSpec) error {
+	record := c.folder.Record()
+	var billed []runfolder.CallID
+	for _, spec := range specs {
+		why, needed := nextAttempt(record, spec.CallID)
+		if needed && why != runfolder.Retry && !outOfQuota(record, spec.Seat) {
+			billed = append(billed, spec.CallID)
+		}
+	}
+	return c.budget.reserve(specs[0].stepTitle(), billed)
+}
+
+// complete makes attempts until the call needs no more, and returns the last one.
+func (c *caller) complete(ctx context.Context, spec callSpec) (runfolder.Attempt, error) {
+	defer c.budget.release(spec.CallID)
+	for {
+		record := c.folder.Record()
+		why, needed := nextAttempt(record, spec.CallID)
+		if !needed {
+			attempts := record.Call(spec.Key()).CurrentAttempts()
+			return attempts[len(attempts)-1], nil
+		}
+		if err := c.reserve(spec); err != nil {
+			return runfolder.Attempt{}, err
+		}
+		if err := c.attempt(ctx, spec, why); err != nil {
+			return runfolder.Attempt{}, err
+		}
+	}
+}
+
+// definition returns a seat's harness as it is defined now. The definitions, the machine and a local server's models may
+// all have changed since the plan, so it checks again what the user consented to.
+func (c *caller) definition(ctx context.Context, record *runfolder.Record, seat runfolder.Seat) (*harness.Definition, error) {
+	def, err := c.catalog.Get(seat.Harness)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkAllowed(&record.Manifest, def); err != nil {
+		return nil, err
+	}
+	if def.Vendor != seat.Vendor {
+		return nil, fault.Refused("%s was of the vendor %s when it was seated, and is now of %s", def.Name, seat.Vendor, def.Vendor).
+			Hint("to agree to that, seat it again: conduct resume %s --%s %s", record.ID, seat.Flag, plain.Shell(seat.Spec()))
+	}
+	if !c.resumed {
+		return def, nil
+	}
+	if _, checked := c.checkedLevels.Load(seat.Confinement); !checked {
+		if err := seat.Confinement.Check(ctx); err != nil {
+			return nil, err
+		}
+		c.checkedLevels.Store(seat.Confinement, true)
+	}
+	_, err = probes.CheckModel(ctx, def, seat.Model)
+	return def, err
+}

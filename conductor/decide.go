@@ -1,0 +1,184 @@
+package conductor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"conduct/conductor/runfolder"
+	"conduct/conductor/settings"
+	"conduct/internal/fault"
+	"conduct/internal/lists"
+	"conduct/internal/plain"
+)
+
+// Decide journals the user's decision, for the next [Runner.Execute] to act on. If the decision does not fit the state
+// of the run, Decide returns an error and changes nothing.
+func (r *Runner) Decide(ctx context.Context, d runfolder.Decision) error {
+	record := r.Record()
+	if err := checkDecision(record, r.protocol, d); err != nil {
+		return err
+	}
+	if d.Cancel {
+		return r.cancel()
+	}
+	if !record.Finished() || d.MoreRounds > 0 {
+		if err := checkStillAllowed(record); err != nil {
+			return err
+		}
+	}
+	newSeats, err := r.reseat(ctx, d.Seats)
+	if err != nil {
+		return err
+	}
+	if d.MoreRounds > 0 {
+		if err := r.folder.ArchiveReport(); err != nil {
+			return err
+		}
+	}
+	for _, e := range decisionEvents(record, d, newSeats) {
+		if err := r.folder.Append(e.kind, e.key, e.data); err != nil {
+			return err
+		}
+	}
+	return r.folder.Sync()
+}
+
+type event struct {
+	kind, key string
+	data      any
+}
+
+// decisionEvents returns the events that record a decision.
+func decisionEvents(record *runfolder.Record, d runfolder.Decision, newSeats []runfolder.Seat) []event {
+	var events []event
+	add := func(kind, key string, data any) { events = append(events, event{kind, key, data}) }
+	if d.MoreRounds > 0 {
+		add(runfolder.EventExtend, "", d.MoreRounds)
+	}
+	if d.Caps != (runfolder.Caps{}) {
+		add(runfolder.EventCaps, "", d.Caps.Or(record.Caps))
+	}
+	for _, seat := range newSeats {
+		if old := record.Seat(seat.Name); old.Spec() != seat.Spec() {
+			add(runfolder.EventNote, "", fmt.Sprintf("%s was reseated: %s took over from %s.", seat.Name, seat.Spec(), old.Spec()))
+		}
+		add(runfolder.EventSeat, "", seat)
+	}
+	pause := record.CurrentPause()
+	failed := pause.Failed
+	if len(failed) == 0 {
+		// A signal, a crash or a cap stopped the run, so the pause does not list the failed calls.
+		failed = record.Retryable()
+	}
+	again := lists.Filter(failed, func(key string) bool {
+		return d.Retry || slices.Contains(runfolder.SeatNames(newSeats), record.Call(key).ID.Seat)
+	})
+	if len(again) > 0 {
+		add(runfolder.EventRetry, "", again)
+	}
+	if d.Continue {
+		add(runfolder.EventFewer, pause.Role, pause.Fewer)
+		add(runfolder.EventNote, "", fmt.Sprintf("The user chose to go on below quorum, with %s.", plain.Count(pause.Fewer, pause.Role)))
+	}
+	if d.Pick != "" {
+		add(runfolder.EventStep, pause.PickKey, d.Pick)
+	}
+	return events
+}
+
+func checkDecision(record *runfolder.Record, protocol Protocol, d runfolder.Decision) error {
+	id := record.ID
+	pause := record.CurrentPause()
+	commands := strings.Join(lists.Map(record.ResumeOptions(), func(o runfolder.ResumeOption) string { return o.Command }), ", or ")
+	changesRun := d.Continue || d.Pick != "" || d.Cancel || len(d.Seats) > 0
+	switch {
+	case record.Finished() && record.End.Status == runfolder.Cancelled && !d.Cancel:
+		return fault.Usage("run %s was cancelled", id).Hint("start a new one")
+	case d.MoreRounds > 0 && protocol.Extend == nil:
+		return fault.Usage("a %s run cannot be given more rounds", record.Protocol).Hint("start a new one")
+	case d.MoreRounds > 0 && !record.Finished():
+		return fault.Usage("run %s is not finished, so it cannot be given more rounds yet", id).Hint("use %s", commands)
+	case record.Finished() && record.End.Status == runfolder.Done && d.MoreRounds == 0 && changesRun:
+		return fault.Usage("run %s is done", id).Hint("read it with: conduct show %s", id)
+	case d.Continue && pause.Fewer == 0:
+		return fault.Usage("run %s is not waiting for permission to go on with fewer answers", id).Hint("use %s", commands)
+	case d.Pick != "" && !slices.Contains(pause.Picks, d.Pick):
+		return fault.Usage("%q cannot be picked in run %s", d.Pick, id).Hint("use %s", commands)
+	case d.MoreRounds > 0:
+		return protocol.Extend(record)
+	}
+	return nil
+}
+
+// checkStillAllowed refuses to continue a run whose project has become local-only since the run started.
+func checkStillAllowed(record *runfolder.Record) error {
+	if record.LocalOnly {
+		return nil
+	}
+	current, err := currentSettings(record.Project)
+	if err != nil {
+		return err
+	}
+	if current.LocalOnly {
+		return fault.Refused("the project's %s now says local_only, and run %s was started without it", settings.ProjectFile, record.ID).
+			Hint("start a new run; the answers of this one are kept in %s", record.Dir)
+	}
+	return nil
+}
+
+// reseat probes the harnesses that the user named for each flag, and assigns them in turn to that flag's seats.
+// It returns the new seats, and journals nothing.
+func (r *Runner) reseat(ctx context.Context, specsByFlag map[string][]string) ([]runfolder.Seat, error) {
+	record := r.Record()
+	var newSeats []runfolder.Seat
+	for _, flag := range slices.Sorted(maps.Keys(specsByFlag)) {
+		specs := specsByFlag[flag]
+		seats := lists.Filter(record.CurrentSeats, func(s runfolder.Seat) bool { return s.Flag == flag })
+		if len(specs) > len(seats) {
+			return nil, fault.Usage("run %s has %s for --%s, not %d", record.ID, plain.Count(len(seats), "seat"), flag, len(specs)).
+				Hint("a resumed run keeps its seats: %s", strings.Join(runfolder.SeatNames(record.CurrentSeats), ", "))
+		}
+		if err := r.loadCatalog(); err != nil {
+			return nil, err
+		}
+		candidates, err := parseCandidates(r.catalog, flag, specs)
+		if err != nil {
+			return nil, err
+		}
+		probed := probeCandidates(ctx, &record.Manifest, candidates)
+		for i, seat := range seats {
+			c := candidates[i%len(candidates)]
+			if err := probed.checkReady(c, flag); err != nil {
+				return nil, err
+			}
+			filled, err := probed.fill(ctx, seat, c)
+			if err != nil {
+				return nil, err
+			}
+			newSeats = append(newSeats, filled)
+		}
+	}
+	return newSeats, nil
+}
+
+// cancel ends the run for good, unless the process that held it has just done so.
+func (r *Runner) cancel() error {
+	if r.Record().Finished() {
+		return nil
+	}
+	return r.folder.Finish(runfolder.End{Status: runfolder.Cancelled, Reason: "cancelled by the user"})
+}
+
+// SetMark records what became of the run's verdict.
+func (r *Runner) SetMark(mark string) error {
+	switch record := r.Record(); {
+	case !record.Finished():
+		return fault.Usage("run %s has no verdict to mark yet", record.ID).Hint("finish it first: conduct resume %s", record.ID)
+	case record.End.Status != runfolder.Done:
+		return fault.Usage("run %s was cancelled, so it has no verdict to mark", record.ID).Hint(`"conduct runs" lists the others`)
+	}
+	return r.folder.Commit(runfolder.EventMark, "", mark)
+}

@@ -1,0 +1,146 @@
+package runfolder
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"conduct/conductor/brief"
+	"conduct/conductor/journal"
+	"conduct/internal/fault"
+	"conduct/sandbox"
+)
+
+// Manifest is run.json: everything that was fixed before the first call. It is written once and never changes.
+// A later change, such as another seat or cap, is an event in the journal.
+type Manifest struct {
+	Format   int       `json:"format"`
+	ID       string    `json:"run"`
+	Protocol string    `json:"protocol"`
+	Created  time.Time `json:"created"`
+	Project  string    `json:"project"`
+
+	Brief *brief.Brief `json:"brief"`
+	// Input is the protocol's own input.
+	Input   json.RawMessage `json:"input"`
+	Options Options         `json:"options"`
+	// Seats are the seats as planned. [Record.CurrentSeats] includes the user's later changes.
+	Seats []Seat `json:"seats"`
+	Bill  Bill   `json:"bill"`
+	// Notes are the plan's warnings. The report repeats them.
+	Notes []string `json:"notes"`
+
+	LocalOnly bool          `json:"local_only"`
+	Level     sandbox.Level `json:"confinement"`
+	// Scripted is true if any seat plays a script. All output must then say that no model was run.
+	Scripted bool `json:"scripted"`
+	// Reversa is true if the folder is inside a Reversa registry, and so uses Reversa's file names.
+	Reversa bool `json:"reversa"`
+
+	Copy CopyRecord `json:"copy"`
+}
+
+// Options are the flags, common to all protocols, that the run was started with.
+type Options struct {
+	// Config, Timeout and Jobs are only defaults for each process. See [Options.Process].
+	Config  string        `json:"config"`
+	Timeout time.Duration `json:"timeout_ns"`
+	Jobs    int           `json:"jobs"`
+	// Caps are the first caps. [Record.Caps] includes the user's later changes.
+	Caps  Caps `json:"caps"`
+	Reask bool `json:"reask"`
+	// Confine is the level as the user gave it: "auto" or a level's name.
+	Confine string       `json:"confine"`
+	Include []string     `json:"include"`
+	UseKeys bool         `json:"use_keys"`
+	Lang    string       `json:"lang"`
+	Limits  Limits       `json:"limits"`
+	Checks  CheckOptions `json:"checks"`
+	// Hide lists more paths that no seat and no command may read.
+	Hide []string `json:"hide,omitempty"`
+}
+
+// Limits are the maximum sizes of the copy (Files, Copy and File) and of one call (Output and Answer), in files and bytes.
+type Limits struct {
+	Files  int   `json:"files"`
+	Copy   int64 `json:"copy"`
+	File   int64 `json:"file"`
+	Output int64 `json:"output"`
+	Answer int64 `json:"answer"`
+}
+
+// CheckOptions say how the project's commands are run.
+type CheckOptions struct {
+	// Env names variables of conduct's own environment. Their values are never stored.
+	Env     []string      `json:"env"`
+	Timeout time.Duration `json:"timeout_ns"`
+}
+
+// ProcessOptions apply to one conduct process. Each resume may set others, and they are not stored.
+// A zero field means the built-in default.
+type ProcessOptions struct {
+	// Config is a file with more harness definitions.
+	Config string
+	// Timeout is the time limit of one call, and Jobs is the maximum number of calls at once.
+	Timeout time.Duration
+	Jobs    int
+	// MaxOutput limits what one call may print, and MaxAnswer limits its answer.
+	MaxOutput, MaxAnswer int64
+}
+
+// Process returns the options of the process that started the run. Later processes use them as their defaults.
+func (o Options) Process() ProcessOptions {
+	return ProcessOptions{Config: o.Config, Timeout: o.Timeout, Jobs: o.Jobs, MaxOutput: o.Limits.Output, MaxAnswer: o.Limits.Answer}
+}
+
+// SetProcess stores the options of the process that starts the run.
+func (o *Options) SetProcess(p ProcessOptions) {
+	o.Config = p.Config
+	o.Timeout = p.Timeout
+	o.Jobs = p.Jobs
+	o.Limits.Output = p.MaxOutput
+	o.Limits.Answer = p.MaxAnswer
+}
+
+// CopyRecord describes the copy of the project, and holds what is needed to make it again.
+type CopyRecord struct {
+	Hash     string   `json:"hash"`
+	Files    int      `json:"files"`
+	Withheld []string `json:"withheld"`
+	// Withhold and Include are the globs from the project's conduct.toml.
+	Withhold []string `json:"withhold"`
+	Include  []string `json:"include"`
+	// History and Instructions go into every prompt, because the copy has no .git and no instruction files.
+	History      string        `json:"history"`
+	Instructions []Instruction `json:"instructions"`
+}
+
+// Instruction is one of the project's instruction files. Its name is not kept, because that would name a vendor.
+type Instruction struct {
+	Folder string `json:"folder"`
+	Text   string `json:"text"`
+}
+
+func readManifest(dir string) (Manifest, error) {
+	path := filepath.Join(dir, ManifestFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Manifest{}, fault.Usage("%s is not a run folder: it has no %s", dir, ManifestFile).Hint(`"conduct runs" lists the runs`)
+	}
+	if err != nil {
+		return Manifest{}, fmt.Errorf("reading the run: %w", err)
+	}
+	var m Manifest
+	err = json.Unmarshal(data, &m)
+	if m.Format > journal.Format {
+		return Manifest{}, journal.Newer(path, m.Format)
+	}
+	if err != nil || m.Format < 1 || m.Brief == nil || !validID(m.ID) {
+		return Manifest{}, fault.Usage("%s is damaged", path).Hint("nothing was changed; restore the file")
+	}
+	return m, nil
+}

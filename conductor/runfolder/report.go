@@ -1,0 +1,113 @@
+package runfolder
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"conduct/conductor/report"
+	"conduct/internal/lists"
+	"conduct/internal/plain"
+)
+
+// Report adds to a protocol's report the parts that every run has: the problem, the seats, the spend and the caveats.
+func (r *Record) Report(doc report.Document) report.Document {
+	doc.Byline = fmt.Sprintf("%s · %s · %s", r.Protocol, filepath.Base(r.Project), r.Created.Format("2 January 2006"))
+	doc.Blocks = append([]report.Block{r.fullProblem()}, doc.Blocks...)
+	doc.Section("Who was who, and what was spent", r.seatTable(), report.Prose(r.spendLine()), r.timeline())
+	notes := []report.Block{report.Prose(r.confinementLine())}
+	for _, note := range r.Caveats() {
+		notes = append(notes, report.Notice{Tone: report.Warning, Text: note})
+	}
+	doc.Section("About this run", notes...)
+	return doc
+}
+
+// fullProblem shows the problem to a reader who has only the report. It is empty if the title is the whole problem.
+func (r *Record) fullProblem() report.Folded {
+	const maxRunes = 20_000
+	if plain.Line(r.Brief.Text) == r.Brief.Title() {
+		return report.Folded{}
+	}
+	summary := "The problem in full"
+	text := []rune(r.Brief.Text)
+	if len(text) > maxRunes {
+		summary = "The start of the problem"
+		text = text[:maxRunes]
+	}
+	return report.Folded{Summary: summary, Blocks: []report.Block{report.Prose(text)}}
+}
+
+func (r *Record) attemptsBySeat() []Attempt {
+	attempts := r.Attempts()
+	slices.SortStableFunc(attempts, func(a, b Attempt) int { return r.seatIndex(a.Seat) - r.seatIndex(b.Seat) })
+	return attempts
+}
+
+// seatTable has a row for each seat and each harness and model that filled it.
+func (r *Record) seatTable() report.Table {
+	type rowKey struct{ seat, harness, askedModel string }
+	var keys []rowKey
+	attempts := map[rowKey][]Attempt{}
+	for _, a := range r.attemptsBySeat() {
+		key := rowKey{a.Seat, a.Harness, a.AskedModel}
+		keys = lists.AppendNew(keys, key)
+		attempts[key] = append(attempts[key], a)
+	}
+	table := report.Table{Header: []string{"Seat", "Harness", "Model", "Calls", "Time", "Tokens", "Cost"}}
+	for _, key := range keys {
+		var spend Spend
+		var models []string
+		for _, a := range attempts[key] {
+			spend = spend.Plus(a.Spend())
+			if a.Result.Model != "" {
+				models = lists.AppendNew(models, a.Result.Model)
+			}
+		}
+		model := cmp.Or(strings.Join(models, ", "), unreported)
+		calls := strconv.Itoa(len(lists.Filter(attempts[key], Attempt.billed)))
+		table.Rows = append(table.Rows, []string{key.seat, key.harness, model, calls, spend.Time(), spend.Tokens(), spend.Cost()})
+	}
+	return table
+}
+
+func (r *Record) spendLine() string {
+	calls := plain.Count(r.CallsMade(), "call")
+	total := r.Spend()
+	switch {
+	case total.CostUSD == nil:
+		return calls + ". No CLI reported a cost."
+	case slices.ContainsFunc(r.Attempts(), func(a Attempt) bool { return a.OK() && a.Result.CostUSD == nil }):
+		return fmt.Sprintf("%s, and %s for those whose CLI reported a cost.", calls, total.Cost())
+	}
+	return fmt.Sprintf("%s, and %s as the CLIs report it.", calls, total.Cost())
+}
+
+func (r *Record) confinementLine() string {
+	level := r.weakestLevel()
+	line := fmt.Sprintf("Run `%s`, at confinement level `%s`, on a copy of %s (%d withheld).",
+		r.ID, level, plain.Count(r.Copy.Files, "file"), len(r.Copy.Withheld))
+	if r.LocalOnly {
+		line += fmt.Sprintf(" It was **local-only**: %s closed each call's network but for its model server on loopback.", level)
+	}
+	return line
+}
+
+func (r *Record) timeline() report.Timeline {
+	var spans report.Timeline
+	for _, a := range r.attemptsBySeat() {
+		span := report.Span{Lane: a.Seat, Kind: a.Step, Text: fmt.Sprint("round ", a.Round), Start: a.Started, End: a.Finished}
+		if !a.OK() {
+			span.Tone = report.Bad
+			span.Text = string(a.Result.Status)
+		}
+		spans = append(spans, span)
+	}
+	for _, c := range r.Commands {
+		spans = append(spans, report.Span{Lane: "conduct", Kind: "command", Text: plain.Brief(c.Line, 200), Start: c.Started, End: c.Finished})
+	}
+	return spans
+}
