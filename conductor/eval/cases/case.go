@@ -4,7 +4,7 @@
 //	symptom.md       all that the seats are told
 //	project/         the project with the bug in it
 //	truth/fix.patch  the real fix; the lines that it changes are the cause
-//	truth/tests/     files laid over the project before the hidden test runs
+//	truth/tests/     files copied into the project before the hidden test runs
 //
 // Seats get the symptom and a copy of the project. [Set.Secrets] names what must be hidden from them.
 package cases
@@ -57,15 +57,15 @@ type Facts struct {
 	Test string `toml:"test"`
 	// Cause explains the bug to a person. It is not scored.
 	Cause string `toml:"cause,omitempty"`
-	// Repository is a work tree whose history holds the fix. It is hidden from seats, and its dependency
-	// folders serve the hidden test.
+	// Repository is a work tree whose history holds the fix. It is hidden from seats. The hidden test uses its
+	// dependency folders.
 	Repository string `toml:"repository,omitempty"`
 	Commit     string `toml:"commit,omitempty"`
 	// LocalOnly makes every evaluation that includes the case local-only.
 	LocalOnly bool `toml:"local_only,omitempty"`
 }
 
-// Case is one bug with its truth.
+// Case is one bug together with its truth: the real fix and the hidden test.
 type Case struct {
 	Facts
 	Name    string
@@ -82,28 +82,28 @@ func (c *Case) Project() string { return filepath.Join(c.Dir, projectDir) }
 // Tests is the folder of the hidden test's files.
 func (c *Case) Tests() string { return filepath.Join(c.Dir, testsDir) }
 
-// List lists what a copy of the project holds. Its throwaway copies get the dependency folders of Repository.
-// It has no history: a repository that the case is kept in also holds its truth.
+// List lists the files for a copy of the project. Its throwaway copies get the dependency folders of Repository.
+// The copy has no history, because a repository that stores the case also stores its truth.
 func (c *Case) List(ctx context.Context, options snapshot.CopyOptions) (*snapshot.Listing, error) {
 	options.Project, options.NoHistory = c.Project(), true
 	if filepath.IsAbs(c.Repository) && git.IsTop(c.Repository) {
 		options.Installed = c.Repository
-		options.RestrictedPaths = slices.Concat(options.RestrictedPaths, c.restrictedSince())
+		options.RestrictedPaths = slices.Concat(options.RestrictedPaths, c.currentlyRestricted())
 	}
 	return snapshot.List(ctx, options)
 }
 
-// restrictedSince lists the places in the project that are of a restricted bug in Repository today. The project
-// is an old snapshot, in which they may have no marking.
-func (c *Case) restrictedSince() (places []string) {
-	var today []string
+// currentlyRestricted lists the paths in the project that belong to a bug which is restricted in Repository's work tree.
+// The project is an old snapshot, so its own files may have no marking.
+func (c *Case) currentlyRestricted() (places []string) {
+	var currentFiles []string
 	_ = fs.WalkDir(os.DirFS(c.Project()), ".", func(name string, _ fs.DirEntry, _ error) error {
 		if markdown.IsFileName(name) {
-			today = append(today, filepath.Join(c.Repository, name))
+			currentFiles = append(currentFiles, filepath.Join(c.Repository, name))
 		}
 		return nil
 	})
-	for _, place := range brief.RestrictedAmong(c.Repository, today) {
+	for _, place := range brief.RestrictedAmong(c.Repository, currentFiles) {
 		if name, err := filepath.Rel(c.Repository, place); err == nil && filepath.IsLocal(name) {
 			places = append(places, filepath.Join(c.Project(), name))
 		}
@@ -111,23 +111,31 @@ func (c *Case) restrictedSince() (places []string) {
 	return places
 }
 
-// Settings returns what the project's conduct.toml keeps private, as it was in the case and as it is now in
-// Repository, and its checks. A case has no say in who is seated.
+// Settings returns the checks of the project's conduct.toml, and its privacy settings combined with the current ones of
+// Repository. It leaves out the rest, so a case cannot choose the seats.
 func (c *Case) Settings() (settings.Project, error) {
-	then, err := settings.LoadProject(c.Project())
-	var now settings.Project
-	if err == nil && filepath.IsAbs(c.Repository) {
-		now, err = settings.LoadProject(c.Repository)
+	old, err := settings.LoadProject(c.Project())
+	if err != nil {
+		return settings.Project{}, err
+	}
+	var current settings.Project
+	if filepath.IsAbs(c.Repository) {
+		if current, err = settings.LoadProject(c.Repository); err != nil {
+			return settings.Project{}, err
+		}
 	}
 	return settings.Project{
-		LocalOnly: c.LocalOnly || then.LocalOnly || now.LocalOnly,
-		Withhold:  slices.Concat(then.Withhold, now.Withhold), Include: then.Include, Checks: then.Checks,
-	}, err
+		LocalOnly: c.LocalOnly || old.LocalOnly || current.LocalOnly,
+		Withhold:  slices.Concat(old.Withhold, current.Withhold),
+		Include:   old.Include,
+		Checks:    old.Checks,
+	}, nil
 }
 
-// Digest is equal for cases with equal files.
+// Digest returns a hash of the names and contents of the case's files.
 func (c *Case) Digest() (string, error) {
-	hash, files := sha256.New(), os.DirFS(c.Dir)
+	hash := sha256.New()
+	files := os.DirFS(c.Dir)
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
@@ -136,15 +144,18 @@ func (c *Case) Digest() (string, error) {
 		fmt.Fprintf(hash, "%q %x\n", name, sha256.Sum256(data))
 		return err
 	})
-	return fmt.Sprintf("%x", hash.Sum(nil)), err
+	if err != nil {
+		return "", fmt.Errorf("reading case %s: %w", c.Name, err)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)), nil
 }
 
-// isCase takes either file as the sign of a case, so that one with a part missing is an error and is not
-// passed over.
+// isCase reports whether dir has case.toml or symptom.md. One is enough, so that an incomplete case causes an error and
+// is not silently skipped.
 func isCase(dir string) bool {
-	_, noFacts := os.Stat(filepath.Join(dir, factsFile))
-	_, noSymptom := os.Stat(filepath.Join(dir, symptomFile))
-	return noFacts == nil || noSymptom == nil
+	_, factsErr := os.Stat(filepath.Join(dir, factsFile))
+	_, symptomErr := os.Stat(filepath.Join(dir, symptomFile))
+	return factsErr == nil || symptomErr == nil
 }
 
 // Read reads one case and checks that it can be scored.
@@ -172,10 +183,12 @@ func (c *Case) check() error {
 	if strings.TrimSpace(c.Symptom) == "" {
 		return fault.Usage("case %s: %s is empty", c.Name, symptomFile).Hint("describe what goes wrong, as a bug report would")
 	}
-	if b, err := brief.Read(brief.Source{Project: c.Dir, File: filepath.Join(c.Dir, symptomFile)}); err != nil {
+	symptom, err := brief.Read(brief.Source{Project: c.Dir, File: filepath.Join(c.Dir, symptomFile)})
+	if err != nil {
 		return err
-	} else if b.Restricted {
-		return fault.Usage("case %s: %s is of a restricted bug, and an evaluation cannot keep its text private", c.Name, symptomFile).
+	}
+	if symptom.Restricted {
+		return fault.Usage("case %s: %s describes a restricted bug, and an evaluation cannot keep its text private", c.Name, symptomFile).
 			Hint("leave the case out; nothing was sent")
 	}
 	if strings.TrimSpace(c.Test) == "" {
@@ -193,23 +206,27 @@ func (c *Case) check() error {
 	return nil
 }
 
-// Save writes all of a case but the files of its project and its tests.
+// Save writes the case's fix, symptom and facts. The caller writes the files of its project and its tests.
 func (c *Case) Save() error {
 	var facts bytes.Buffer
 	if err := toml.NewEncoder(&facts).Encode(c.Facts); err != nil {
 		return err
 	}
-	return errors.Join(
-		os.MkdirAll(c.Tests(), 0o777),
-		os.WriteFile(filepath.Join(c.Dir, fixFile), c.Fix, 0o666),
-		os.WriteFile(filepath.Join(c.Dir, symptomFile), []byte(c.Symptom), 0o666),
-		os.WriteFile(filepath.Join(c.Dir, factsFile), facts.Bytes(), 0o666),
-	)
+	if err := os.MkdirAll(c.Tests(), 0o777); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(c.Dir, fixFile), c.Fix, 0o666); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(c.Dir, symptomFile), []byte(c.Symptom), 0o666); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(c.Dir, factsFile), facts.Bytes(), 0o666)
 }
 
-// LayTests writes the hidden test's files over the project in dir. A model may have written there, so no
-// link is followed out of it.
-func (c *Case) LayTests(dir string) error {
+// copyTests copies the hidden test's files into the project in dir, and replaces any that exist. A model may have
+// written there, so it follows no link out of dir.
+func (c *Case) copyTests(dir string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
@@ -226,8 +243,14 @@ func (c *Case) LayTests(dir string) error {
 			return root.MkdirAll(name, 0o777)
 		}
 		data, err := fs.ReadFile(tests, name)
-		info, unknown := entry.Info()
-		if err := errors.Join(err, unknown, root.RemoveAll(name)); err != nil {
+		if err != nil {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		if err := root.RemoveAll(name); err != nil {
 			return err
 		}
 		return root.WriteFile(name, data, info.Mode().Perm()|0o600)

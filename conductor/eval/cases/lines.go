@@ -9,7 +9,7 @@ import (
 	"sync"
 )
 
-// Span is a run of lines in one file of the buggy project, both ends included.
+// Span is a range of lines in one file of the buggy project, both ends included.
 type Span struct {
 	File  string `json:"file"`
 	First int    `json:"first"`
@@ -21,9 +21,9 @@ func (s Span) Near(file string, line, distance int) bool {
 	return file == s.File && line >= s.First-distance && line <= s.Last+distance
 }
 
-// Change is one run of removed and added lines in a patch.
+// Change is one group of adjacent removed and added lines in a patch.
 type Change struct {
-	// Span is the removed lines or, where lines are only added, the two that they go between.
+	// Span is the removed lines. If lines are only added, it is the two lines around them.
 	// Its File is empty for a new file.
 	Span
 	Removed, Added []string
@@ -39,7 +39,7 @@ var incidental = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*($|//|# |#$|/\*|\*( |/|$)|import\b|from \S+ import\b|"[\w./-]+"$)`)
 })
 
-// ChangedLines returns the lines that a unified diff changes, numbered as before it. Changes to comments,
+// ChangedLines returns the lines that a unified diff changes, with their old numbers. Changes to comments,
 // imports, tests and prose count only if the patch has no other.
 func ChangedLines(patch []byte) []Span {
 	var code, rest []Span
@@ -58,7 +58,7 @@ func ChangedLines(patch []byte) []Span {
 	return code
 }
 
-// IsCode leaves out tests and prose, such as the change log that often comes with a fix.
+// IsCode reports whether a file is neither a test nor prose, such as the change log that often comes with a fix.
 func IsCode(file string) bool {
 	prose := slices.Contains([]string{".md", ".rst", ".adoc", ".markdown"}, path.Ext(file)) ||
 		slices.ContainsFunc([]string{"CHANGE", "README", "AUTHORS", "CONTRIBUTORS", "NEWS", "HISTORY"}, func(name string) bool {
@@ -76,7 +76,8 @@ func hasCode(lines []string) bool {
 	return false
 }
 
-// Changes reads a unified diff.
+// Changes reads a unified diff, and ignores any text that is not part of a hunk. It does not use gitdiff, because that
+// library drops the old file name if a patch has no "diff --git" line, and a user's own case may have such a patch.
 func Changes(patch []byte) []Change {
 	var changes []Change
 	file := ""
@@ -93,7 +94,8 @@ func Changes(patch []byte) []Change {
 	return changes
 }
 
-// readHunk goes by the header's counts, since a removed line may itself look like a file's header.
+// readHunk appends one hunk's changes, and returns the lines after it. It finds the end of the hunk from the header's
+// counts, because a removed line may look like a file's header.
 func readHunk(changes []Change, file string, header, lines []string) ([]Change, []string) {
 	at, before, after := number(header[1]), number(header[2]), number(header[3])
 	if before == 0 {
@@ -104,18 +106,25 @@ func readHunk(changes []Change, file string, header, lines []string) ([]Change, 
 		line := lines[0]
 		removed, added := strings.HasPrefix(line, "-"), strings.HasPrefix(line, "+")
 		if (removed || added) && !open {
-			changes, open = append(changes, Change{Span: Span{file, max(at-1, 1), at}}), true
+			changes = append(changes, Change{Span: Span{file, max(at-1, 1), at}})
+			open = true
 		}
 		switch {
 		case removed:
 			c := &changes[len(changes)-1]
-			c.First, c.Last, c.Removed = at-len(c.Removed), at, append(c.Removed, line[1:])
-			at, before = at+1, before-1
+			c.First, c.Last = at-len(c.Removed), at
+			c.Removed = append(c.Removed, line[1:])
+			at++
+			before--
 		case added:
 			c := &changes[len(changes)-1]
-			c.Added, after = append(c.Added, line[1:]), after-1
+			c.Added = append(c.Added, line[1:])
+			after--
 		case !strings.HasPrefix(line, `\`):
-			at, before, after, open = at+1, before-1, after-1, false
+			at++
+			before--
+			after--
+			open = false
 		}
 	}
 	return changes, lines

@@ -16,42 +16,47 @@ import (
 // repositories that they are kept in or were mined from. Cases that were not chosen count too, since the
 // project of a later one holds the fix of an earlier one.
 func (s Set) Secrets(ctx context.Context) []string {
-	paths, folders := []string{s.Dir}, []string{s.Dir}
-	for _, c := range slices.Concat(s.all, s.neighbours()) {
+	paths := []string{s.Dir}
+	folders := []string{s.Dir} // The repository around each of these is secret too.
+	for _, c := range slices.Concat(s.all, s.siblings()) {
 		if filepath.IsAbs(c.Repository) {
-			paths, folders = append(paths, c.Repository), append(folders, c.Repository)
+			paths = append(paths, c.Repository)
+			folders = append(folders, c.Repository)
 		}
-		for _, path := range linked(c.Dir) {
+		for _, path := range linkTargets(c.Dir) {
 			if !strings.HasPrefix(path, s.Dir+"/") {
-				paths, folders = append(paths, path), append(folders, filepath.Dir(path))
+				paths = append(paths, path)
+				folders = append(folders, filepath.Dir(path))
 			}
 		}
 	}
 	if source := shippedSource(); s.Shipped && source != "" {
-		paths, folders = append(paths, source), append(folders, source)
+		paths = append(paths, source)
+		folders = append(folders, source)
 	}
-	if kept := keptCache(); kept != "" {
-		paths = append(paths, kept)
+	if cache := persistentCache(); cache != "" {
+		paths = append(paths, cache)
 	}
 	slices.Sort(folders)
 	for _, folder := range slices.Compact(folders) {
 		paths = append(paths, repository(ctx, folder)...)
 	}
-	if holdsHome(s.Dir) {
+	if containsHome(s.Dir) {
 		for _, c := range s.all {
 			paths = append(paths, c.Dir)
 		}
 	}
-	return slices.DeleteFunc(paths, holdsHome)
+	return slices.DeleteFunc(paths, containsHome)
 }
 
-// Project returns the folder in which an evaluation is run, and its repository. Cases may have been exported there.
+// Project returns the folder in which an evaluation is run, and its repository. They must be hidden from seats too,
+// because cases may have been exported there.
 func Project(ctx context.Context, dir string) []string {
-	return slices.DeleteFunc(append(repository(ctx, dir), dir), holdsHome)
+	return slices.DeleteFunc(append(repository(ctx, dir), dir), containsHome)
 }
 
-// neighbours are the cases beside one that was named by its own folder.
-func (s Set) neighbours() []*Case {
+// siblings returns the cases in the parent folder, if the set is a single case that was named by its own folder.
+func (s Set) siblings() []*Case {
 	if !isCase(s.Dir) {
 		return nil
 	}
@@ -75,8 +80,8 @@ func shippedSource() string {
 	return source
 }
 
-// linked returns the real path of a case's folder, and of every link in it but those of its project.
-func linked(dir string) []string {
+// linkTargets returns the real path of a case's folder, and the target of every link in it outside project/.
+func linkTargets(dir string) []string {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return nil
@@ -95,14 +100,14 @@ func linked(dir string) []string {
 }
 
 // repository returns the history and every work tree of the git repository that holds dir, if one does.
-// A work tree that holds the home folder is left out, since the CLIs live there.
+// A work tree that contains the home folder is left out, because the CLIs are installed there.
 func repository(ctx context.Context, dir string) []string {
 	history, trees := git.Places(ctx, dir)
-	return slices.DeleteFunc(append(history, trees...), holdsHome)
+	return slices.DeleteFunc(append(history, trees...), containsHome)
 }
 
-// holdsHome reports whether dir is the user's home folder or lies above it.
-func holdsHome(dir string) bool {
+// containsHome reports whether dir is the user's home folder or contains it.
+func containsHome(dir string) bool {
 	home, _ := os.UserHomeDir()
 	resolved, _ := filepath.EvalSymlinks(home)
 	dir = strings.TrimSuffix(dir, "/") + "/"

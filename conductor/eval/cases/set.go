@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,26 +28,28 @@ func (s Set) String() string {
 	return plain.Count(len(s.Chosen), "case") + " in " + s.Dir
 }
 
-// Load reads the case in dir, or the cases directly inside it, or for "" the shipped ones. With names it
-// chooses only those.
+// Load reads the case in dir, or the cases directly inside it. If dir is "", it reads the shipped cases. If names are
+// given, it chooses only those.
 func Load(dir string, names ...string) (s Set, err error) {
-	if s.Shipped = dir == ""; s.Shipped {
+	s.Shipped = dir == ""
+	if s.Shipped {
 		if dir, err = unpackShipped(); err != nil {
-			return s, err
+			return s, fmt.Errorf("unpacking the shipped cases: %w", err)
 		}
 	}
-	if s.Dir, err = filepath.Abs(dir); err == nil {
-		s.Dir, err = filepath.EvalSymlinks(s.Dir)
+	if dir, err = filepath.Abs(dir); err != nil {
+		return s, unreadableFolder(err)
 	}
-	if err != nil {
-		return s, fault.Usage("cannot read the cases: %w", err).Hint("name a folder of cases, or none for the shipped ones")
+	if s.Dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return s, unreadableFolder(err)
 	}
 	if s.all, err = readAll(s.Dir); err != nil {
 		return s, err
 	}
 	var known []string
 	for _, c := range s.all {
-		if known = append(known, c.Name); len(names) == 0 || slices.Contains(names, c.Name) {
+		known = append(known, c.Name)
+		if len(names) == 0 || slices.Contains(names, c.Name) {
 			s.Chosen = append(s.Chosen, c)
 		}
 	}
@@ -58,6 +61,10 @@ func Load(dir string, names ...string) (s Set, err error) {
 	return s, nil
 }
 
+func unreadableFolder(err error) error {
+	return fault.Usage("cannot read the cases: %w", err).Hint("name a folder of cases, or none for the shipped ones")
+}
+
 func readAll(dir string) ([]*Case, error) {
 	if isCase(dir) {
 		c, err := Read(dir)
@@ -65,7 +72,7 @@ func readAll(dir string) ([]*Case, error) {
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return nil, fault.Usage("cannot read the cases: %w", err).Hint("name a folder of cases, or none for the shipped ones")
+		return nil, unreadableFolder(err)
 	}
 	var found []*Case
 	for _, entry := range entries {

@@ -15,7 +15,7 @@ import (
 	"conduct/internal/xdg"
 )
 
-// Each shipped case is one archive, so that Go's tools do not take its project for a part of this module.
+// Each shipped case is one archive, so that Go's tools do not treat its project as a part of this module.
 //
 //go:embed shipped/*.txtar
 var shipped embed.FS
@@ -39,7 +39,7 @@ func WriteShipped(dir string) error {
 }
 
 // unpackShipped returns a folder of the shipped cases, in conduct's state, which no seat of any run can read.
-// It is named by its content, so that an evaluation can be resumed after an upgrade.
+// The folder's name is a hash of its content, so that an evaluation can be resumed after an upgrade.
 func unpackShipped() (string, error) {
 	hash := sha256.New()
 	names, _ := fs.Glob(shipped, "shipped/*")
@@ -59,11 +59,12 @@ func unpackShipped() (string, error) {
 		return "", err
 	}
 	defer os.RemoveAll(draft)
-	if err = WriteShipped(draft); err == nil {
-		err = os.Rename(draft, dir)
+	if err := WriteShipped(draft); err != nil {
+		return "", err
 	}
-	if errors.Is(err, fs.ErrExist) {
-		err = nil // another process was quicker
+	// If dir exists, another process has just written the same cases.
+	if err := os.Rename(draft, dir); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
 	}
-	return dir, err
+	return dir, nil
 }

@@ -13,6 +13,7 @@ import (
 	"conduct/conductor/checks"
 	"conduct/conductor/runfolder"
 	"conduct/internal/git"
+	"conduct/internal/lists"
 	"conduct/sandbox"
 	"conduct/sandbox/snapshot"
 )
@@ -29,7 +30,7 @@ type Tester struct {
 
 // ErrObstructed means that the hidden test's files could not be put in place, as when a patch makes their
 // folder a link.
-var ErrObstructed = errors.New("the hidden test cannot be laid over the project")
+var ErrObstructed = errors.New("the hidden test cannot be copied into the project")
 
 // Unsound is the error for a case whose test does not fail before its fix and pass after it.
 type Unsound struct {
@@ -45,26 +46,29 @@ func (u *Unsound) Error() string {
 	return fmt.Sprintf("without the fix, the test %s", u.Result.Summary())
 }
 
-// Check sees the hidden test fail on the buggy project and pass with the real fix. A test that does not
-// compile or start has not failed.
+// Check confirms that the hidden test fails on the buggy project and passes with the real fix. A test that does not
+// compile or start does not count as failing.
 func (t Tester) Check(ctx context.Context, c *Case) (red, green checks.Result, err error) {
-	if red, err = t.Run(ctx, c, nil); err == nil && red.Status != checks.Failed {
-		err = &Unsound{Result: red}
-	}
-	if err != nil {
+	if red, err = t.Run(ctx, c, nil); err != nil {
 		return red, green, err
 	}
-	if green, err = t.Run(ctx, c, c.Fix); err == nil && green.Status != checks.Passed {
-		err = &Unsound{Fixed: true, Result: green}
+	if red.Status != checks.Failed {
+		return red, green, &Unsound{Result: red}
 	}
-	return red, green, err
+	if green, err = t.Run(ctx, c, c.Fix); err != nil {
+		return red, green, err
+	}
+	if green.Status != checks.Passed {
+		return red, green, &Unsound{Fixed: true, Result: green}
+	}
+	return red, green, nil
 }
 
-// keptCache is where the tests' builds are kept for a user who keeps those of runs, or "". It is a folder of
-// its own, since it holds the real fixes, compiled, and a fixer can read the other.
-func keptCache() string {
-	if kept := os.Getenv("CONDUCT_BUILD_CACHE"); filepath.IsAbs(kept) {
-		return filepath.Clean(kept) + "-eval"
+// persistentCache returns the build cache for hidden tests, or "" if the user keeps no build cache between runs. It is separate
+// from the cache of runs, because it holds the compiled real fixes and a fixer can read that other cache.
+func persistentCache() string {
+	if cache := os.Getenv("CONDUCT_BUILD_CACHE"); filepath.IsAbs(cache) {
+		return filepath.Clean(cache) + "-eval"
 	}
 	return ""
 }
@@ -80,7 +84,7 @@ func (t Tester) Run(ctx context.Context, c *Case, patch []byte) (checks.Result, 
 	if err != nil {
 		return checks.Result{}, err
 	}
-	base.Cache = cmp.Or(keptCache(), filepath.Join(t.Dir, "cache"))
+	base.Cache = cmp.Or(persistentCache(), filepath.Join(t.Dir, "cache"))
 	if patch, err = c.codeOnly(ctx, base.Dir, patch); err != nil {
 		return checks.Result{}, err
 	}
@@ -93,7 +97,7 @@ func (t Tester) Run(ctx context.Context, c *Case, patch []byte) (checks.Result, 
 }
 
 func (t Tester) runIn(ctx context.Context, work *snapshot.Throwaway, policy sandbox.Policy, c *Case) (checks.Result, error) {
-	if err := c.LayTests(work.Dir); err != nil {
+	if err := c.copyTests(work.Dir); err != nil {
 		return checks.Result{}, fmt.Errorf("%w: %w", ErrObstructed, err)
 	}
 	runs, err := conductor.Command{Line: c.Test, ByModel: true}.RunIn(ctx, work, policy, t.Checks)
@@ -103,7 +107,7 @@ func (t Tester) runIn(ctx context.Context, work *snapshot.Throwaway, policy sand
 	return runs[0], nil
 }
 
-// codeOnly keeps a file that the real fix changes, whatever it is called.
+// codeOnly returns patch without its edits to test files. It keeps any file that the real fix changes, whatever its name.
 func (c *Case) codeOnly(ctx context.Context, dir string, patch []byte) ([]byte, error) {
 	if len(patch) == 0 {
 		return nil, nil
@@ -113,9 +117,10 @@ func (c *Case) codeOnly(ctx context.Context, dir string, patch []byte) ([]byte, 
 		return nil, err
 	}
 	truth := Changes(c.Fix)
-	return git.Diff(ctx, slices.DeleteFunc(edits, func(e git.Edit) bool {
-		return IsTestFile(e.Path) && !slices.ContainsFunc(truth, func(change Change) bool { return change.File == e.Path })
-	}), "--binary")
+	code := lists.Filter(edits, func(e git.Edit) bool {
+		return !IsTestFile(e.Path) || slices.ContainsFunc(truth, func(change Change) bool { return change.File == e.Path })
+	})
+	return git.Diff(ctx, code, "--binary")
 }
 
 // IsTestFile reports whether a file of a project belongs to its tests and not to its code.

@@ -2,9 +2,10 @@ package cases
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	"conduct/fixtures/repo"
 )
 
 func TestAPatchKeepsOnlyItsChangesToCode(t *testing.T) {
@@ -12,7 +13,8 @@ func TestAPatchKeepsOnlyItsChangesToCode(t *testing.T) {
 	var patch strings.Builder
 	files := map[string]bool{"app.py": true, "spec/parser.py": true, "conftest.py": false, "app_test.go": false, "tests/helper.py": false}
 	for name := range files {
-		patch.WriteString("diff --git a/" + name + " b/" + name + "\nnew file mode 100644\n--- /dev/null\n+++ b/" + name + "\n@@ -0,0 +1 @@\n+x\n")
+		patch.WriteString("diff --git a/" + name + " b/" + name + "\nnew file mode 100644\n")
+		patch.WriteString("--- /dev/null\n+++ b/" + name + "\n@@ -0,0 +1 @@\n+x\n")
 	}
 	kept, err := c.codeOnly(t.Context(), t.TempDir(), []byte(patch.String()))
 	if err != nil {
@@ -26,17 +28,10 @@ func TestAPatchKeepsOnlyItsChangesToCode(t *testing.T) {
 }
 
 func TestHiddenTestsAreNotWrittenThroughALink(t *testing.T) {
-	c, work, outside := &Case{Dir: t.TempDir()}, t.TempDir(), t.TempDir()
-	for _, err := range []error{
-		os.MkdirAll(filepath.Join(c.Tests(), "pkg"), 0o777),
-		os.WriteFile(filepath.Join(c.Tests(), "pkg/a_test.go"), nil, 0o666),
-		os.Symlink(outside, filepath.Join(work, "pkg")),
-	} {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	err := c.LayTests(work)
+	c := &Case{Dir: repo.Plain(t, repo.Files{testsDir + "/pkg/a_test.go": ""}).Dir}
+	outside := t.TempDir()
+	work := repo.Plain(t, repo.Files{"pkg": "-> " + outside})
+	err := c.copyTests(work.Dir)
 	if written, _ := os.ReadDir(outside); err == nil || len(written) > 0 {
 		t.Errorf("got %v, and wrote %v", err, written)
 	}

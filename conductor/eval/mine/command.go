@@ -16,7 +16,7 @@ import (
 	"conduct/internal/plain"
 )
 
-// goTest leaves out today's vet, which rejects much that was fine when it was written.
+// goTest turns vet off, because the current vet rejects much code that was accepted when it was written.
 const goTest = "go test -vet=off "
 
 // testCommand returns a shell line that runs the changed tests and as few others as it can, or "".
@@ -31,7 +31,8 @@ func (m *miner) testCommand(project string, changed []git.Edit) string {
 		owner, _, isData := strings.Cut("./"+e.Path, "/testdata/")
 		switch extension := path.Ext(e.Path); {
 		case isData && hasGoTests(filepath.Join(project, owner)):
-			packages, wholePackages = append(packages, plain.Shell(owner)), true
+			packages = append(packages, plain.Shell(owner))
+			wholePackages = true
 		case isData || checks.IsRunnerSetting(e.Path):
 		case strings.HasSuffix(e.Path, "_test.go"):
 			packages = append(packages, plain.Shell("./"+path.Dir(e.Path)))
@@ -66,7 +67,7 @@ func hasGoTests(dir string) bool {
 	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), "_test.go") })
 }
 
-// goTestNames returns every test of a file, since a new row in a shared table may reach any of them.
+// goTestNames returns every test of a file, since a new row in a shared table may affect any of them.
 func goTestNames(source []byte) []string {
 	file, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
 	if err != nil {
@@ -82,17 +83,21 @@ func goTestNames(source []byte) []string {
 	return names
 }
 
-// lendGoModule gives a commit from before Go had modules the go.mod of today, without which no test runs.
-func (m *miner) lendGoModule(project string) error {
+// addGoModule copies the repository's current go.mod and go.sum into a project that has no go.mod. A commit from before
+// Go had modules cannot run any test without them.
+func (m *miner) addGoModule(project string) error {
 	if _, err := os.Lstat(filepath.Join(project, "go.mod")); err == nil {
 		return nil
 	}
 	for _, name := range []string{"go.mod", "go.sum"} {
 		content, err := git.ReadFile(m.Repository, name)
-		if err == nil && content.Mode == git.Regular {
-			err = os.WriteFile(filepath.Join(project, name), content.Data, 0o666)
-		}
 		if err != nil {
+			return err
+		}
+		if content.Mode != git.Regular {
+			continue
+		}
+		if err := os.WriteFile(filepath.Join(project, name), content.Data, 0o666); err != nil {
 			return err
 		}
 	}

@@ -22,12 +22,14 @@ type changedFile struct {
 
 func (c commit) name() string { return c.id[:10] }
 
-// unfit says why the commit's tests are not worth running, or "".
-func (c commit) unfit(maxFiles, maxLines int) string {
-	addsTest, files, lines := false, 0, 0
+// whyUnsuitable returns why the commit cannot become a case, judging only by the files that it changes, or "".
+func (c commit) whyUnsuitable(maxFiles, maxLines int) string {
+	addsTest := false
+	files, lines := 0, 0
 	for _, f := range c.files {
 		if cases.IsCode(f.path) {
-			files, lines = files+1, lines+f.added+f.removed
+			files++
+			lines += f.added + f.removed
 		}
 		addsTest = addsTest || checks.IsTest(f.path) && f.added > 0
 	}
@@ -44,8 +46,8 @@ func (c commit) unfit(maxFiles, maxLines int) string {
 	return ""
 }
 
-// history lists commits with what they change, newest first. A merge is left out: its fix is in the commits
-// that it brings.
+// history lists commits with what they change, newest first. It skips merges, because their fixes are in the
+// merged commits.
 func (m *miner) history(ctx context.Context) ([]commit, error) {
 	tip, ok := m.repo.Commit(ctx, m.Revision)
 	if !ok {

@@ -1,7 +1,7 @@
 // Package mine makes cases from a git history. A commit becomes a case if it changes a little code along with
 // its tests, and conduct sees those tests fail before the change and pass after it.
 //
-// The symptom is the failing test's own complaint. The commit's message is never used, since its author knew
+// The symptom is the test's failure message. The commit's message is never used for it, because its author knew
 // the cause.
 package mine
 
@@ -26,40 +26,40 @@ import (
 
 // Options says where to look and what to keep.
 type Options struct {
-	// Repository is the top of a work tree, and Out the folder that gets the cases, or "" for one inside it.
+	// Repository is the top of a work tree. Out is the folder that gets the cases, or "" for .conduct/cases in Repository.
 	Repository, Out string
 	// Revision is where the search starts. It reads at most Commits commits, and stops at Keep cases.
 	Revision      string
 	Commits, Keep int
-	// MaxFiles and MaxLines bound a fix. A large one has no single place to find.
+	// MaxFiles and MaxLines limit the size of a fix. A large fix does not point to a single cause.
 	MaxFiles, MaxLines int
 	// Test is the shell line that runs a commit's tests, or "" to work it out from their names.
 	Test   string
 	Tester cases.Tester
-	// Tried is told of each commit whose tests were run: why it was passed over, or "" if it was kept. output
-	// is set where this machine may be at fault, as when a test fails even with the fix.
+	// Tried is called for each commit whose tests were run. reason says why it was skipped, and is "" if it was kept.
+	// output is set if this machine may be the cause, as when a test fails even with the fix.
 	Tried func(commit, subject, reason, output string)
 }
 
 // Yield is what a search found.
 type Yield struct {
 	Dir string `json:"dir"`
-	// Commits were read, and Candidates of them change both a test and a little code.
+	// Commits counts the commits that were read, and Candidates those that change both a test and a little code.
 	Commits    int `json:"commits"`
 	Candidates int `json:"candidates"`
-	// Kept names the cases, those of an earlier search too.
+	// Kept names the cases, including those of an earlier search.
 	Kept []string `json:"kept"`
 	// PassedOver counts the other commits by reason.
 	PassedOver map[string]int `json:"passed_over"`
 	Seconds    float64        `json:"seconds"`
 }
 
-// passedOver is why a commit makes no case.
-type passedOver string
+// skipReason is why a commit does not become a case. Its values are keys in the JSON of a [Yield].
+type skipReason string
 
-const doesNotRun passedOver = "the test does not run here"
+const doesNotRun skipReason = "the test does not run here"
 
-func (p passedOver) Error() string { return string(p) }
+func (r skipReason) Error() string { return string(r) }
 
 type miner struct {
 	Options
@@ -77,15 +77,17 @@ func Run(ctx context.Context, options Options) (Yield, error) {
 		return yield, err
 	}
 	commits, err := m.history(ctx)
-	if err == nil {
-		err = m.makeOut()
-	}
-	var today *snapshot.Listing
-	if err == nil && len(commits) > 0 {
-		today, err = m.list(ctx, commits[0].id)
-	}
 	if err != nil {
 		return yield, err
+	}
+	if err := m.createOutputFolder(); err != nil {
+		return yield, fmt.Errorf("creating the folder for the cases: %w", err)
+	}
+	var newest *snapshot.Listing
+	if len(commits) > 0 {
+		if newest, err = m.list(ctx, commits[0].id); err != nil {
+			return yield, err
+		}
 	}
 	yield.Dir = m.Out
 	for _, c := range commits {
@@ -93,17 +95,13 @@ func Run(ctx context.Context, options Options) (Yield, error) {
 			break
 		}
 		yield.Commits++
-		unfit := c.unfit(m.MaxFiles, m.MaxLines)
-		if unfit == "" && isPrivate(ctx, today, c) {
-			unfit = "touches a restricted bug or a run folder"
-		}
-		if unfit != "" {
-			yield.PassedOver[unfit]++
+		if reason := m.whyNotCandidate(ctx, newest, c); reason != "" {
+			yield.PassedOver[reason]++
 			continue
 		}
 		yield.Candidates++
 		err := m.makeCase(ctx, c)
-		reason, rejected := errors.AsType[passedOver](err)
+		reason, rejected := errors.AsType[skipReason](err)
 		switch {
 		case rejected:
 			yield.PassedOver[string(reason)]++
@@ -122,33 +120,49 @@ func Run(ctx context.Context, options Options) (Yield, error) {
 	return yield, nil
 }
 
-// isPrivate reports whether a run's history would withhold the commit. Its test and its subject then tell the
-// story of a restricted bug.
-func isPrivate(ctx context.Context, today *snapshot.Listing, c commit) bool {
-	screened := today.Commits(ctx, c.id, 1)
+// whyNotCandidate returns why the commit's tests should not be run, or "".
+func (m *miner) whyNotCandidate(ctx context.Context, newest *snapshot.Listing, c commit) string {
+	reason := c.whyUnsuitable(m.MaxFiles, m.MaxLines)
+	if reason == "" && isPrivate(ctx, newest, c) {
+		return "touches a restricted bug or a run folder"
+	}
+	return reason
+}
+
+// isPrivate reports whether a run's history would withhold the commit. Its test and its subject could then reveal a
+// restricted bug.
+func isPrivate(ctx context.Context, newest *snapshot.Listing, c commit) bool {
+	screened := newest.Commits(ctx, c.id, 1)
 	return len(screened) == 0 || screened[0].Withheld
 }
 
-// makeOut keeps the usual folder out of git's sight, and makes it through an os.Root, so that a link in an
-// untrusted project cannot send it elsewhere.
-func (m *miner) makeOut() (err error) {
+// createOutputFolder creates the folder for the cases. The default folder gets a .gitignore, and is created through an os.Root so
+// that a link in an untrusted project cannot redirect it.
+func (m *miner) createOutputFolder() (err error) {
 	if m.Out != "" {
 		if m.Out, err = filepath.Abs(m.Out); err != nil {
 			return err
 		}
 		return os.MkdirAll(m.Out, 0o777)
 	}
-	const usual = ".conduct/cases"
+	const defaultOut = ".conduct/cases"
 	root, err := os.OpenRoot(m.Repository)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	m.Out = filepath.Join(m.Repository, usual)
-	return errors.Join(root.MkdirAll(usual, 0o777), root.RemoveAll(usual+"/.gitignore"), root.WriteFile(usual+"/.gitignore", []byte("*\n"), 0o666))
+	m.Out = filepath.Join(m.Repository, defaultOut)
+	if err := root.MkdirAll(defaultOut, 0o777); err != nil {
+		return err
+	}
+	const ignoreFile = defaultOut + "/.gitignore"
+	if err := root.RemoveAll(ignoreFile); err != nil {
+		return err
+	}
+	return root.WriteFile(ignoreFile, []byte("*\n"), 0o666)
 }
 
-// makeCase works under a hidden name, so that a search that is interrupted leaves no case half made.
+// makeCase builds the case in a hidden folder and then renames it, so that an interrupted search leaves no incomplete case.
 func (m *miner) makeCase(ctx context.Context, from commit) error {
 	final := filepath.Join(m.Out, from.name())
 	if _, err := os.Stat(final); err == nil {
@@ -182,7 +196,10 @@ func (m *miner) extract(ctx context.Context, from commit, c *cases.Case) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.CopyFS(c.Project(), os.DirFS(before.Dir)), os.MkdirAll(c.Tests(), 0o777)); err != nil {
+	if err := os.CopyFS(c.Project(), os.DirFS(before.Dir)); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(c.Tests(), 0o777); err != nil {
 		return err
 	}
 	tests, err := os.OpenRoot(c.Tests())
@@ -192,7 +209,7 @@ func (m *miner) extract(ctx context.Context, from commit, c *cases.Case) error {
 	defer tests.Close()
 	var fix, changedTests []git.Edit
 	for _, file := range from.files {
-		e, err := edit(before, after, file.path)
+		e, err := readEdit(before, after, file.path)
 		switch {
 		case err != nil:
 			return err
@@ -208,24 +225,26 @@ func (m *miner) extract(ctx context.Context, from commit, c *cases.Case) error {
 	if c.Fix, err = git.Diff(ctx, fix, "--binary"); err != nil {
 		return err
 	}
-	if c.Lines = cases.ChangedLines(c.Fix); len(c.Lines) == 0 {
-		return passedOver("the fix changes no existing line")
+	c.Lines = cases.ChangedLines(c.Fix)
+	if len(c.Lines) == 0 {
+		return skipReason("the fix changes no existing line")
 	}
 	if c.Test = m.testCommand(c.Project(), changedTests); c.Test == "" {
-		return passedOver("no known way to run its tests (see --test)")
+		return skipReason("no known way to run its tests (see --test)")
 	}
-	return m.lendGoModule(c.Project())
+	return m.addGoModule(c.Project())
 }
 
-func edit(before, after *snapshot.Copy, path string) (e git.Edit, err error) {
+func readEdit(before, after *snapshot.Copy, path string) (e git.Edit, err error) {
 	e.Path = path
-	if e.Old, err = git.ReadFile(before.Dir, path); err == nil {
-		e.New, err = git.ReadFile(after.Dir, path)
+	if e.Old, err = git.ReadFile(before.Dir, path); err != nil {
+		return e, err
 	}
+	e.New, err = git.ReadFile(after.Dir, path)
 	return e, err
 }
 
-// list withholds what a run on today's project would, so that a case cannot bring back an old secret.
+// list lists a commit's files. It withholds what a run on the current project would, so that a case cannot bring back an old secret.
 func (m *miner) list(ctx context.Context, commit string) (*snapshot.Listing, error) {
 	return snapshot.List(ctx, snapshot.CopyOptions{
 		Project: m.Repository, State: snapshot.State{Commit: commit}, Withhold: m.settings.Withhold,
@@ -241,36 +260,38 @@ func (m *miner) checkOut(ctx context.Context, commit, name string) (*snapshot.Co
 	return listing.CopyTo(ctx, filepath.Join(m.Tester.Dir, name))
 }
 
-// prove sees the test go from red to green, and writes the symptom. It sees red twice: a test that failed
-// by chance would credit any patch.
+// prove confirms that the test fails before the fix and passes after it, and sets the symptom. The test must fail twice
+// in the same way, because with a flaky test any patch could look like a fix.
 func (m *miner) prove(ctx context.Context, c *cases.Case) error {
 	red, _, err := m.Tester.Check(ctx, c)
 	if unsound, ok := errors.AsType[*cases.Unsound](err); ok {
 		return errors.Join(reasonFor(unsound), unsound)
-	} else if fault.Is(err, fault.BadInput) {
-		return passedOver("the fix does not apply to the copy")
-	} else if err != nil {
+	}
+	if fault.Is(err, fault.BadInput) {
+		return skipReason("the fix does not apply to the copy")
+	}
+	if err != nil {
 		return err
 	}
-	if missesNewCode(red.Output, c.Fix) {
-		return passedOver("the test calls code that the commit adds")
+	if needsNewCode(red.Output, c.Fix) {
+		return skipReason("the test calls code that the commit adds")
 	}
 	again, err := m.Tester.Run(ctx, c, nil)
 	if err != nil {
 		return err
 	}
 	if again.Status != checks.Failed || !slices.Equal(failures(red), failures(again)) {
-		return passedOver("the test is flaky")
+		return skipReason("the test is flaky")
 	}
 	if c.Symptom = symptom(red.Output, c.Fix); c.Symptom == "" {
-		return passedOver("the failure says nothing that would not give the fix away")
+		return skipReason("the failure says nothing that would not give the fix away")
 	}
 	return nil
 }
 
 func failures(r checks.Result) []string { return slices.Sorted(slices.Values(r.Named(checks.Failed))) }
 
-func reasonFor(u *cases.Unsound) passedOver {
+func reasonFor(u *cases.Unsound) skipReason {
 	switch {
 	case u.Fixed:
 		return "the test does not pass after the fix"

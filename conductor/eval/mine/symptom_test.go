@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestASymptomKeepsTheComplaintAndNothingThatPointsAtTheFix(t *testing.T) {
+func TestASymptomKeepsTheMessageAndNothingThatPointsAtTheFix(t *testing.T) {
 	const fix = "--- a/pkg/spans.%\n+++ b/pkg/spans.%\n@@ -7 +7 @@\n-\treturn items[len(items)]\n+\treturn items[len(items)-1]\n"
 	for extension, c := range map[string]struct{ output, want string }{
 		"go": {`--- FAIL: TestLast (0.00s)
@@ -46,23 +46,23 @@ not ok 1 - the last item
 	} {
 		got := symptom(c.output, []byte(strings.ReplaceAll(fix, "%", extension)))
 		if !strings.Contains(got, c.want) {
-			t.Errorf("%s: the complaint is lost:\n%s", extension, got)
+			t.Errorf("%s: the failure message is lost:\n%s", extension, got)
 		}
 		for _, leak := range []string{"spans", "culprit", "items[", "pkg"} {
 			if strings.Contains(got, leak) {
-				t.Errorf("%s: %q is given away:\n%s", extension, leak, got)
+				t.Errorf("%s: %q is revealed:\n%s", extension, leak, got)
 			}
 		}
 	}
 }
 
-func TestAFailureWithNoComplaintHasNoSymptom(t *testing.T) {
+func TestAFailureWithNoMessageHasNoSymptom(t *testing.T) {
 	if got := symptom("--- FAIL: TestLast (0.00s)\nFAIL\nFAIL\tpkg\t0.1s\n", nil); got != "" {
 		t.Errorf("got %q", got)
 	}
 }
 
-func TestAMissingFunctionIsAFeatureAndNoBug(t *testing.T) {
+func TestAMissingFunctionIsAFeatureAndNotABug(t *testing.T) {
 	const fix = "--- a/a.py\n+++ b/a.py\n@@ -1 +1,2 @@\n-pass\n+def last(items):\n+export function first(items) {\n"
 	for output, want := range map[string]bool{
 		"E   AttributeError: module 'spans' has no attribute 'last'":            true,
@@ -73,7 +73,7 @@ func TestAMissingFunctionIsAFeatureAndNoBug(t *testing.T) {
 		"E   TypeError: outlast() takes 0 positional arguments but 1 was given": false,
 		"E   assert last([1]) == 1":                                             false,
 	} {
-		if got := missesNewCode(output, []byte(fix)); got != want {
+		if got := needsNewCode(output, []byte(fix)); got != want {
 			t.Errorf("%s: got %v", output, got)
 		}
 	}
