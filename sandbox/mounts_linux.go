@@ -87,7 +87,7 @@ func (r *resolvedPolicy) mounts(env, sockets []string) mounts {
 	if home := RealPath(r.home()); home != "" && home != "/" {
 		m.rebuild(home)
 	}
-	m.makeMountPoints(r)
+	m.makeMountPoints()
 	return m
 }
 
@@ -192,18 +192,18 @@ func (m mounts) rebuild(dir string) {
 }
 
 // makeMountPoints makes sure that each mount point can exist, and drops the mounts that would have no effect.
-func (m mounts) makeMountPoints(r *resolvedPolicy) {
-	m.dropNeedlessHiding(r) // first, so that no mount relies on one of these for its mount point
+func (m mounts) makeMountPoints() {
+	m.dropNeedlessHiding() // first, so that no mount relies on one of these for its mount point
 	for _, path := range m.paths() {
 		if kind := m[path].kind; kind != mountHidden && path != "/" {
-			m.makeMountPoint(r, path, kind)
+			m.makeMountPoint(path, kind)
 		}
 	}
-	m.dropNeedlessHiding(r)
+	m.dropNeedlessHiding()
 }
 
 // dropNeedlessHiding drops the hiding mounts whose path is missing or is reached through a link.
-func (m mounts) dropNeedlessHiding(r *resolvedPolicy) {
+func (m mounts) dropNeedlessHiding() {
 	for _, path := range m.paths() {
 		_, host := m.enclosing(path)
 		if m[path].kind == mountHidden && (!tree.Exists(host) || RealPath(host) != host) {
@@ -212,7 +212,7 @@ func (m mounts) dropNeedlessHiding(r *resolvedPolicy) {
 	}
 }
 
-func (m mounts) makeMountPoint(r *resolvedPolicy, path string, kind mountKind) {
+func (m mounts) makeMountPoint(path string, kind mountKind) {
 	dir := filepath.Dir(path)
 	parent, host := m.enclosing(path)
 	switch {
