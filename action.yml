@@ -32,7 +32,7 @@ outputs:
     description: The path of the SARIF file. Empty if the run did not finish.
     value: ${{ steps.review.outputs.sarif }}
   dir:
-    description: The run folder. It holds every prompt, and so the change's code.
+    description: The run folder. It contains every prompt, and therefore the code of the change.
     value: ${{ steps.review.outputs.dir }}
 
 runs:
