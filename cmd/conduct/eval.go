@@ -108,9 +108,9 @@ func (c *evalResumeCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	evaluation.Options.SetProcess(c.processOptions(evaluation.Options.Process()))
+	evaluation.Process = c.processOptions(evaluation.Process)
 	if err = c.check(); err == nil && (c.MaxCalls != nil || c.MaxCost != nil) {
-		err = evaluation.SetCaps(c.caps().Or(evaluation.Options.Caps))
+		err = evaluation.SetCaps(c.caps().Or(evaluation.Caps()))
 	}
 	if err != nil {
 		_ = evaluation.Close()

@@ -81,11 +81,16 @@ type FrozenCase struct {
 	Passes []string `json:"passes,omitempty"`
 }
 
-// Evaluation is one that this process holds.
+// Evaluation is an evaluation that this process has locked.
 type Evaluation struct {
+	// Manifest never changes once the evaluation has started.
 	Manifest
 	Dir string
+	// Process starts as the options that the evaluation was started with. Changes apply only to this process.
+	Process runfolder.ProcessOptions
 
+	// caps start as the manifest's, and follow the user's changes.
+	caps    runfolder.Caps
 	cases   []*cases.Case
 	trials  map[string]Trial
 	lock    *flock.Flock
@@ -114,6 +119,7 @@ func Open(dir string) (*Evaluation, error) {
 	if err != nil || len(e.Cases) == 0 || len(e.Arms) == 0 || e.Design.check() != nil {
 		return nil, fault.Usage("%s is damaged", path).Hint("nothing was changed; restore the file")
 	}
+	e.Process = e.Options.Process()
 	for _, frozen := range e.Cases {
 		c, err := frozen.thaw()
 		if err != nil {
@@ -138,6 +144,7 @@ func (f FrozenCase) thaw() (*cases.Case, error) {
 }
 
 func (e *Evaluation) takeUp() (err error) {
+	e.caps = e.Options.Caps
 	path := filepath.Join(e.Dir, runfolder.JournalFile)
 	e.lock, e.trials = flock.New(path, flock.SetPermissions(0o666)), map[string]Trial{}
 	if locked, err := e.lock.TryLock(); !locked {
@@ -156,7 +163,7 @@ func (e *Evaluation) takeUp() (err error) {
 
 func (e *Evaluation) fold(event journal.Event) error {
 	if event.Kind == eventCaps {
-		return json.Unmarshal(event.Data, &e.Options.Caps)
+		return json.Unmarshal(event.Data, &e.caps)
 	}
 	var trial Trial
 	err := json.Unmarshal(event.Data, &trial)
@@ -170,6 +177,17 @@ func (e *Evaluation) commit(kind, key string, data any) error {
 		return fmt.Errorf("writing the journal: %w", err)
 	}
 	return errors.Join(e.fold(event), e.journal.Sync())
+}
+
+// Caps returns the current caps of the whole evaluation.
+func (e *Evaluation) Caps() runfolder.Caps { return e.caps }
+
+// currentOptions returns the frozen options, with the current caps and this process's options in place of the first ones.
+func (e *Evaluation) currentOptions() runfolder.Options {
+	options := e.Options
+	options.Caps = e.caps
+	options.SetProcess(e.Process)
+	return options
 }
 
 // SetCaps replaces the caps of the whole evaluation.
@@ -232,7 +250,7 @@ func (e *Evaluation) takeTrials(ctx context.Context, giveUp bool, watch Watcher)
 // tester is made on first use, and keeps its build caches for the whole evaluation.
 func (e *Evaluation) tester() (_ cases.Tester, err error) {
 	if e.scratch == nil {
-		e.hidden, e.scratch, err = NewTester(e.Level, e.Options)
+		e.hidden, e.scratch, err = NewTester(e.Level, e.currentOptions())
 	}
 	return e.hidden, err
 }

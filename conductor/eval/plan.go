@@ -92,6 +92,8 @@ func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 	e.ID, e.Dir, e.Seats, e.Options = whole.ID, whole.Dir, whole.Seats, whole.Options
 	e.LocalOnly, e.Level, e.Scripted = whole.LocalOnly, whole.Level, whole.Scripted
 	e.Options.Hide = secrets(ctx, req.Cases, run.Project, e.Dir)
+	e.Process = e.Options.Process()
+	e.caps = e.Options.Caps
 	p := &Plan{whole, e}
 	return p, p.describe(ctx, req.Cases)
 }

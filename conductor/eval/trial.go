@@ -98,7 +98,7 @@ func (t trial) open(ctx context.Context, giveUp bool) (*conductor.Runner, error)
 	if err != nil || run.Record().Finished() {
 		return run, err
 	}
-	options := t.Options.Process()
+	options := t.Process
 	options.Config = cmp.Or(options.Config, run.Options.Config)
 	run.Options = options
 	caps, err := t.capsLeft(1)
@@ -152,7 +152,7 @@ func (t trial) plan(ctx context.Context, caps runfolder.Caps, dryRun bool) (*con
 	if err != nil {
 		return nil, err
 	}
-	options := t.Options
+	options := t.currentOptions()
 	options.Reask = *cmp.Or(t.Reask, &t.arm.reask)
 	plan, err := conductor.NewPlan(ctx, conductor.Request{
 		Protocol: t.protocol(), Project: filepath.Join(t.Dir, projectDir), Out: filepath.Join(t.Dir, t.folder()),
@@ -180,18 +180,18 @@ func (t trial) plan(ctx context.Context, caps runfolder.Caps, dryRun bool) (*con
 // capsLeft returns the caps less what the scored trials spent, or a pause if they leave no room for that many
 // calls. A CLI tells a price only afterwards, so a call is taken to cost the mean so far.
 func (t trial) capsLeft(calls int) (runfolder.Caps, error) {
-	caps, spent := t.Options.Caps, t.scoredSpend()
+	caps, spent := t.caps, t.scoredSpend()
 	if caps.Calls > 0 {
 		if caps.Calls -= spent.Calls; caps.Calls < calls {
 			return caps, &runfolder.Pause{
-				Reason: fmt.Sprintf("%s are made, and it would pass the cap of %d", plain.Count(spent.Calls, "call"), t.Options.Caps.Calls), Raise: t.raise(),
+				Reason: fmt.Sprintf("%s are made, and it would pass the cap of %d", plain.Count(spent.Calls, "call"), t.caps.Calls), Raise: t.raise(),
 			}
 		}
 	}
 	if caps.Cost > 0 && spent.CostUSD != nil {
 		const slack = 1e-9 // sums of prices carry rounding errors
 		if caps.Cost -= *spent.CostUSD; caps.Cost < slack || caps.Cost+slack < float64(calls)**spent.CostUSD/float64(max(spent.Calls, 1)) {
-			limit := runfolder.Spend{CostUSD: &t.Options.Caps.Cost}
+			limit := runfolder.Spend{CostUSD: &t.caps.Cost}
 			return caps, &runfolder.Pause{Reason: fmt.Sprintf("%s is spent, and it would pass the cap of %s", spent.Cost(), limit.Cost()), Raise: t.raise()}
 		}
 	}
@@ -201,7 +201,7 @@ func (t trial) capsLeft(calls int) (runfolder.Caps, error) {
 // raise suggests higher caps: the whole bill, and twice the cost.
 func (e *Evaluation) raise() runfolder.SuggestedCaps {
 	var higher runfolder.SuggestedCaps
-	caps := e.Options.Caps
+	caps := e.caps
 	calls := 0
 	for _, bill := range e.Bills {
 		calls += bill.Max * len(e.cases)
