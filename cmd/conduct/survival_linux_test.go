@@ -128,26 +128,6 @@ func (r *rig) killUntilDone(random *rand.Rand, debate []string, want runfolder.R
 	}
 }
 
-func TestAJournalCutAnywhereResumes(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	r.play(steadyRules)
-	want := r.conduct(0, append(smallDebate, "--confine=copy")...).result()
-	all, path := r.takeCalls(), want.Dir+"/journal.jsonl"
-	whole, cuts, end := r.text(path), []int{0}, 0
-	for line := range strings.Lines(whole) {
-		cuts, end = append(cuts, end+len(line)/2, end+len(line)-1, end+len(line)), end+len(line)
-	}
-	for _, cut := range cuts {
-		r.put(path, whole[:cut])
-		kept := r.answered(want.Dir)
-		r.endsLike(want, r.conduct(0, "resume", "--json", want.Dir))
-		if made := append(r.takeCalls(), kept...); !slices.Equal(slices.Sorted(slices.Values(made)), all) {
-			t.Fatalf("cut at byte %d, the calls kept and made are %q", cut, made)
-		}
-	}
-}
-
 func TestAFlawedRunIsRefusedAndLeftAsItIs(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

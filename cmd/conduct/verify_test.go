@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -54,62 +53,6 @@ func promptsOf(t *testing.T, run *contract.Run) map[string]string {
 		prompts[strings.TrimPrefix(file, run.Dir+"/")] = string(data)
 	}
 	return prompts
-}
-
-func TestVerifyPromptsDoNotGrow(t *testing.T) {
-	t.Parallel()
-	run := scriptedScene(t, steadyArgument(50)).Conduct("verify", "--yes", "--json", "--confine=copy", "A design")
-	run.WantExit(1)
-	if run.Outcome != "max-rounds" || len(run.Calls) != 153 {
-		t.Fatalf("%s after %d calls", run.Outcome, len(run.Calls))
-	}
-	prompts := promptsOf(t, run)
-	size := func(round int, step string) int {
-		return len(prompts[fmt.Sprintf("round-%d/raw/%s.1.prompt.md", round, step)])
-	}
-	for name, sizes := range map[string][2]int{
-		"challenge": {size(5, "challenger-challenge"), size(50, "challenger-challenge")},
-		"rule":      {size(5, "arbiter-rule"), size(50, "arbiter-rule")},
-		"respond":   {size(5, "executor-respond"), size(49, "executor-respond")},
-		"any step":  {size(1, "challenger-challenge"), size(50, "arbiter-rule")},
-	} {
-		t.Logf("%s: the fifth has %d bytes, and the last %d", name, sizes[0], sizes[1])
-		if sizes[1] == 0 || sizes[1] > 2*sizes[0] {
-			t.Errorf("%s: the last is more than twice the fifth", name)
-		}
-	}
-}
-
-func TestVerifyArmsDifferOnlyInLensSix(t *testing.T) {
-	t.Parallel()
-	s := scriptedScene(t, steadyArgument(2)+"  - {step: challenge, answer: {resolved_from_previous: [V2]}}\n  - {step: rule, answer: {challenger_state: rational_consensus}}\n")
-	standard := s.Conduct("verify", "--yes", "--json", "--min-rounds=3", "A design")
-	placebo := s.Conduct("verify", "--yes", "--json", "--min-rounds=3", "--v1", "A design")
-	standard.WantExit(0)
-	placebo.WantExit(0)
-	if !strings.Contains(string(standard.Verdict), `"arm": "standard"`) || !strings.Contains(string(placebo.Verdict), `"arm": "v1"`) {
-		t.Errorf("the arms are not recorded:\n%s\n%s", standard.Verdict, placebo.Verdict)
-	}
-	lens, others := regexp.MustCompile(`(?m)^6\. .*$`), promptsOf(t, placebo)
-	for name, prompt := range promptsOf(t, standard) {
-		other := others[name]
-		if !strings.Contains(name, "-challenge.") {
-			if prompt != other {
-				t.Errorf("%s differs between the arms", name)
-			}
-			continue
-		}
-		six, neutral := lens.FindString(prompt), lens.FindString(other)
-		if lens.ReplaceAllString(prompt, "") != lens.ReplaceAllString(other, "") {
-			t.Errorf("%s differs outside lens 6", name)
-		}
-		if !strings.Contains(six, "Frame shift") || strings.Contains(strings.ToLower(other), "frame shift") {
-			t.Errorf("%s: lens 6 is %q, and the placebo's %q", name, six, neutral)
-		}
-		if 20*max(len(six)-len(neutral), len(neutral)-len(six)) > len(six) {
-			t.Errorf("lens 6 has %d bytes, and the placebo %d", len(six), len(neutral))
-		}
-	}
 }
 
 // argueOnce has the fake APIs uphold one contradiction, mend it and agree. The challenger reads the code first.

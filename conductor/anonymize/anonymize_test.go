@@ -27,7 +27,8 @@ func TestRemove(t *testing.T) {
 		{text: "I agree with solver-2.", want: "I agree with [name removed]."},
 		// A name that the project uses stays, and any other is removed.
 		{text: "Use the Anthropic SDK, such as claude.New.", want: "Use the Anthropic SDK, such as claude.New."},
-		{text: "Try another, such as Gemini, first. This is Gemini's limit.", want: "Try another, such as Gemini, first. This is Gemini's limit."},
+		{text: "Try another, such as Gemini, first. This is Gemini's limit.",
+			want: "Try another, such as Gemini, first. This is Gemini's limit."},
 		{text: "Use github.com/openai/tiktoken, says OpenAI.", unused: []string{"OpenAI"},
 			want: "Use github.com/openai/tiktoken, says [name removed]."},
 		{text: "Gemini says that OpenAI's client leaks.", unused: []string{"gemini"},
