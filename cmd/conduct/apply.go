@@ -23,42 +23,47 @@ type applyCommand struct {
 }
 
 func (c *applyCommand) Run(ctx context.Context, a *app) error {
-	record, patch, err := c.read(ctx)
+	dir, err := c.folder(ctx, projectFlag{c.Dir})
 	if err != nil {
 		return err
 	}
-	discreet := discreet(record.Brief, record.Options.Config)
-	if err := c.applyPatch(ctx, a, record, patch, discreet); err != nil {
-		return hush(err, discreet)
+	record, err := runfolder.Load(dir)
+	if err != nil {
+		return err
 	}
-	return nil
+	a.redactIfRestricted(record.Brief, record.Options.Config)
+	patch, err := readPatch(record)
+	if err != nil {
+		return showable(err) // It says only why there is no patch.
+	}
+	return c.applyPatch(ctx, a, record, patch)
 }
 
-func (c *applyCommand) applyPatch(ctx context.Context, a *app, record *runfolder.Record, patch []byte, discreet bool) error {
+func (c *applyCommand) applyPatch(ctx context.Context, a *app, record *runfolder.Record, patch []byte) error {
 	project, err := c.target(ctx, record)
 	if err != nil {
 		return err
 	}
 	edits, err := git.Patched(ctx, project, patch)
 	if err != nil {
-		return fault.Usage("%w", err).Hint("nothing was changed. The patch may be in already, or the project has moved on since run %s; it is in %s", record.ID, record.Path(runfolder.PatchFile))
+		return fault.Usage("%w", err).
+			Hint("nothing was changed. The patch may already be applied, or the project has changed since run %s; it is in %s",
+				record.ID, record.Path(runfolder.PatchFile))
 	}
 	repo := git.Repo{Dir: project}
 	if c.Commit {
 		if err := repo.CanCommit(ctx, git.Paths(edits)); err != nil {
-			return fault.Usage("%w", err).Hint("nothing was changed. Mend that, or leave out --commit")
+			return fault.Usage("%w", err).Hint("nothing was changed. Fix that, or leave out --commit")
 		}
 	}
-	// An interrupt between the files and their commit would leave half of what was asked for.
+	// Ignore interrupts from here on, or the files could be changed but not committed.
 	ctx = context.WithoutCancel(ctx)
 	files, err := snapshot.Apply(ctx, project, patch)
 	if err != nil {
 		return err
 	}
-	if !discreet {
-		for _, e := range edits {
-			fmt.Fprintf(a.stdout, "%-8s %s\n", e.Kind(), plain.Line(e.Path))
-		}
+	for _, edit := range edits {
+		fmt.Fprintf(a.stdout, "%-8s %s\n", edit.Kind(), plain.Line(edit.Path))
 	}
 	done := fmt.Sprintf("Applied the patch of run %s to %s of %s", record.ID, plain.Count(len(files), "file"), plain.Line(project))
 	if c.Commit {
@@ -68,33 +73,25 @@ func (c *applyCommand) applyPatch(ctx context.Context, a *app, record *runfolder
 		}
 		done += ", as commit " + id
 	}
-	fmt.Fprintln(a.stderr, done+".")
+	fmt.Fprintln(a.open.stderr, done+".") // This names no file of the patch.
 	return nil
 }
 
-func (c *applyCommand) read(ctx context.Context) (*runfolder.Record, []byte, error) {
-	dir, err := c.folder(ctx, projectFlag{c.Dir})
-	if err != nil {
-		return nil, nil, err
-	}
-	record, err := runfolder.Load(dir)
-	if err != nil {
-		return nil, nil, err
-	}
+func readPatch(record *runfolder.Record) ([]byte, error) {
 	result := record.Result()
 	if result.Status != runfolder.Done {
-		return nil, nil, fault.Usage("run %s has not finished, so it has no patch to apply", record.ID).Hint("see: conduct show %s", record.ID)
+		return nil, fault.Usage("run %s has not finished, so it has no patch to apply", record.ID).Hint("see: conduct show %s", record.ID)
 	}
 	patch, err := os.ReadFile(record.Path(runfolder.PatchFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fault.Usage("run %s, a %s that ended as %s, has no %s", record.ID, record.Protocol, result.Outcome, runfolder.PatchFile).
+		return nil, fault.Usage("run %s, a %s that ended as %s, has no %s", record.ID, record.Protocol, result.Outcome, runfolder.PatchFile).
 			Hint("debug --fix writes one once the fix is proved, and review --fix once it has made one")
 	}
-	return record, patch, err
+	return patch, err
 }
 
-// target is the run's own project. A run folder can come from anywhere, so what it says is followed only if the
-// user is in that project or this machine made the run.
+// target returns the folder to change: the one given with -C, or else the run's own project. A run folder can come from
+// anywhere, so its project path is trusted only if the user is in that project, or this machine made the run.
 func (c *applyCommand) target(ctx context.Context, record *runfolder.Record) (string, error) {
 	here, err := projectFlag{c.Dir}.project(ctx)
 	if err != nil || c.Dir != "" || here == record.Project {
@@ -106,21 +103,24 @@ func (c *applyCommand) target(ctx context.Context, record *runfolder.Record) (st
 			return projectFlag{record.Project}.project(ctx)
 		}
 	}
-	return "", errors.Join(err, fault.Usage("run %s was made in %s, which is not this project", record.ID, record.Project).Hint("name the folder to change with -C"))
+	otherProject := fault.Usage("run %s was made in %s, which is not this project", record.ID, record.Project).
+		Hint("name the folder to change with -C")
+	return "", errors.Join(err, otherProject)
 }
 
-// commitMessage keeps a restricted bug's cause out of a history that may be pushed.
+// commitMessage uses the root cause as the subject, unless the bug is restricted: the history may be pushed.
 func commitMessage(record *runfolder.Record) string {
 	var verdict struct {
 		RootCause string `json:"root_cause"`
 	}
-	_ = json.Unmarshal(record.End.Verdict, &verdict) // a verdict of another shape has no root cause
+	_ = json.Unmarshal(record.End.Verdict, &verdict) // Another protocol's verdict has no root cause.
 	cause := strings.TrimSuffix(plain.Line(verdict.RootCause), ".")
 	if cause == "" || record.Brief.Restricted {
 		cause = "apply the patch of a conduct " + record.Protocol
 	}
-	const longestSubject = 200
-	subject, body := plain.Brief(cause, longestSubject), fmt.Sprintf("From conduct %s run %s.", record.Protocol, record.ID)
+	const maxSubject = 200
+	subject := plain.Brief(cause, maxSubject)
+	body := fmt.Sprintf("From conduct %s run %s.", record.Protocol, record.ID)
 	if subject != cause {
 		body = cause + ".\n\n" + body
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// byteSize is a flag such as 64MiB, 2GB or 1000.
+// byteSize is the value of a size flag, such as 64MiB, 2GB or 1000.
 type byteSize int64
 
 func (b *byteSize) UnmarshalText(text []byte) error {
@@ -20,4 +20,5 @@ func (b *byteSize) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// or returns the size, or fallback if the flag was not given.
 func (b byteSize) or(fallback int64) int64 { return cmp.Or(int64(b), fallback) }

@@ -25,7 +25,7 @@ func (c *cleanCommand) Run(a *app) error {
 		fmt.Fprintf(a.stdout, "Kept the copies of %s; --all removes those too.\n", plain.Count(n, "paused run"))
 	}
 	if n := len(cleaned.Running); n > 0 {
-		fmt.Fprintf(a.stdout, "Kept the copies of %s under way.\n", plain.Count(n, "run"))
+		fmt.Fprintf(a.stdout, "Kept the copies of %s in progress.\n", plain.Count(n, "run"))
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -12,33 +11,31 @@ import (
 	"conduct/cmd/conduct/complete"
 	"conduct/conductor"
 	"conduct/conductor/history"
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 )
 
 type completionCommand struct {
-	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"${choices}."`
 }
 
 func (c *completionCommand) Run(a *app) error {
 	script, err := complete.Script(c.Shell)
+	if err != nil {
+		return err
+	}
 	fmt.Fprintf(a.stdout, "%s", script)
-	return err
+	return nil
 }
 
-// completeCommand is what the shells' scripts call.
+// completeCommand is the hidden command that the completion scripts call.
 type completeCommand struct {
 	Words []string `arg:"" optional:""`
 }
 
 func (c *completeCommand) Run(ctx context.Context, a *app, parsed *kong.Context) error {
 	values := func(command string, value *kong.Value) []complete.Candidate {
-		switch {
-		case value.Name == "run":
-			return runCandidates(ctx)
-		case value.Flag != nil && value.Flag.PlaceHolder == "SEAT" && value.Name != "pick", value.Flag == nil && (command == "probe" || command == "skill"):
-			return harnessCandidates()
-		}
-		return listedIn(value.Help)
+		return valueCandidates(ctx, command, value)
 	}
 	var lines strings.Builder
 	for _, candidate := range complete.Candidates(parsed.Model.Node, c.Words, values) {
@@ -48,10 +45,23 @@ func (c *completeCommand) Run(ctx context.Context, a *app, parsed *kong.Context)
 	return err
 }
 
+// valueCandidates returns the values to offer for a flag or argument of a command.
+func valueCandidates(ctx context.Context, command string, value *kong.Value) []complete.Candidate {
+	isSeatFlag := value.Flag != nil && value.Flag.PlaceHolder == "SEAT" && value.Name != "pick"
+	isHarnessArgument := value.Flag == nil && (command == "probe" || command == "skill")
+	switch {
+	case value.Name == "run":
+		return runCandidates(ctx)
+	case isSeatFlag || isHarnessArgument:
+		return harnessCandidates()
+	}
+	return lists.Map(choicesOf(value), func(choice string) complete.Candidate { return complete.Candidate{Word: choice} })
+}
+
 func runCandidates(ctx context.Context) []complete.Candidate {
 	_, runs, _ := historyFlags{}.runs(ctx) // Completion has nowhere to show an error.
 	candidates := []complete.Candidate{{Word: "last", Help: "the newest run"}}
-	for _, run := range slices.DeleteFunc(runs, func(r history.Run) bool { return r.Status == history.Unreadable }) {
+	for _, run := range lists.Filter(runs, func(r history.Run) bool { return r.Status != history.Unreadable }) {
 		candidates = append(candidates, complete.Candidate{Word: run.ID, Help: run.Protocol + " " + run.Result() + " " + run.Title})
 	}
 	return candidates
@@ -62,19 +72,6 @@ func harnessCandidates() (candidates []complete.Candidate) {
 		for _, def := range catalog.All() {
 			candidates = append(candidates, complete.Candidate{Word: def.Name, Help: def.Vendor})
 		}
-	}
-	return candidates
-}
-
-// listedIn gives the choices of a help text that opens with them, as "low, medium or high." does.
-func listedIn(help string) (candidates []complete.Candidate) {
-	list, _, _ := strings.Cut(strings.NewReplacer(" or ", ", ", ";", ".", ":", ".").Replace(help), ".")
-	words := strings.Split(list, ", ")
-	if len(words) < 2 || strings.Contains(strings.Join(words, ""), " ") {
-		return nil
-	}
-	for _, word := range words {
-		candidates = append(candidates, complete.Candidate{Word: word})
 	}
 	return candidates
 }

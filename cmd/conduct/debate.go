@@ -2,22 +2,41 @@ package main
 
 import (
 	"context"
+	"slices"
 
+	"conduct/cmd/conduct/mcpserver"
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
 	"conduct/conductor/brief"
 	"conduct/conductor/protocols/debate"
+	"conduct/internal/lists"
 )
+
+var debateEntry = protocolEntry{
+	protocol:   debate.Protocol,
+	newCommand: func() any { return &debateCommand{} },
+	help:       "Have several agents answer a question, argue, and be judged blind.",
+	examples: `
+# Three solvers, two rounds of revision and a blind judge
+conduct debate "Why does the importer drop the last row?"
+# See who would get what, and the bill, without spending
+conduct debate --file question.md --attach server.log --dry-run
+# Choose the seats, and how to repair a known bug
+conduct debate --bug bug.md --mode repair --solvers claude,codex,gemini --judge claude:opus`,
+	choices: choiceLists{"debate-modes": debateModeNames},
+	tool: mcpserver.NewTool[debateToolArgs]("Start a debate: several agents answer a question alone and revise after reading each other, " +
+		"and a blind judge recommends one answer."),
+}
 
 type debateCommand struct {
 	problemFlags
-	Mode    string   `placeholder:"MODE" help:"question, diagnosis, repair or spec."`
+	Mode    string   `choices:"debate-modes" placeholder:"MODE" help:"${choices}."`
 	Solvers []string `placeholder:"SEAT" help:"The solvers, each harness or harness:model."`
 	N       *int     `name:"solver-count" short:"n" placeholder:"3" help:"The number of solvers, from 2 to 12."`
 	Rounds  *int     `placeholder:"2" help:"Rounds of revision, from 0 to 10."`
 	Critics []string `placeholder:"SEAT" help:"Seats that assess proposals and never compete."`
 	Judge   []string `placeholder:"SEAT" help:"The judge; several make a panel."`
-	Rubric  string   `placeholder:"FILE" help:"Your own criteria, one a line."`
+	Rubric  string   `placeholder:"FILE" help:"Your own criteria, one per line."`
 	runFlags
 }
 
@@ -27,32 +46,58 @@ func (c *debateCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	req.BesideBug = true
-	options := debate.Options{Mode: c.Mode, Solvers: c.Solvers, Critics: c.Critics, Judges: c.Judge, N: c.N, Rounds: c.Rounds}
-	if c.Rubric != "" {
-		if options.Rubric, err = brief.Rubric(c.Rubric); err != nil {
-			return err
-		}
-	}
-	if _, err := options.Input(req.Brief.Bug != nil); err != nil {
-		return err
-	}
-	if c.Mode == "" && req.Brief.Bug != nil && a.canAsk() && !c.Yes && !c.DryRun {
-		if options.Mode, err = chooseMode(ctx); err != nil {
-			return err
-		}
+	options, err := c.options(ctx, a, req.Brief.Bug != nil)
+	if err != nil {
+		return showable(err) // options never sees the brief.
 	}
 	return c.launch(ctx, a, req, func(plan *conductor.Plan) error { return debate.Plan(ctx, plan, options) })
 }
 
-func chooseMode(ctx context.Context) (string, error) {
-	modes := debate.Modes()[1:]
-	var labels []string
-	for _, mode := range modes {
-		labels = append(labels, mode.Name+": "+mode.Dispute)
+// options checks the debate's own flags. For a bug with no mode, it asks for one if the user is there.
+func (c *debateCommand) options(ctx context.Context, a *app, hasBug bool) (options debate.Options, err error) {
+	options = debate.Options{Mode: c.Mode, Solvers: c.Solvers, Critics: c.Critics, Judges: c.Judge, N: c.N, Rounds: c.Rounds}
+	if c.Rubric != "" {
+		if options.Rubric, err = brief.Rubric(c.Rubric); err != nil {
+			return options, err
+		}
 	}
-	chosen, err := view.Choose(ctx, "What should the solvers dispute?", labels)
+	if _, err := options.Input(hasBug); err != nil {
+		return options, err
+	}
+	if c.Mode == "" && hasBug && a.open.canAsk() && !c.Yes && !c.DryRun {
+		options.Mode, err = chooseBugMode(ctx, a.open.prompter())
+	}
+	return options, err
+}
+
+func debateModeNames() []string {
+	return lists.Map(debate.Modes(), func(mode debate.Mode) string { return mode.Name })
+}
+
+func chooseBugMode(ctx context.Context, prompter view.Prompter) (string, error) {
+	modes := debate.Modes()[1:] // The first is for questions, not for bugs.
+	labels := lists.Map(modes, func(mode debate.Mode) string { return mode.Name + ": " + mode.Dispute })
+	chosen, err := prompter.Choose(ctx, "What should the solvers dispute?", labels)
 	if err != nil {
 		return "", err
 	}
 	return modes[chosen].Name, nil
+}
+
+type debateToolArgs struct {
+	mcpserver.ProblemArgs
+	Mode    string   `json:"mode,omitempty" jsonschema:"question (the default), diagnosis, repair or spec"`
+	Rounds  *int     `json:"rounds,omitempty" jsonschema:"rounds of revision, 0 to 10; 2 by default"`
+	Solvers []string `json:"solvers,omitempty" jsonschema:"2 to 12 harnesses; leave out for the user's defaults"`
+	Judge   string   `json:"judge,omitempty" jsonschema:"a harness; leave out for the user's default"`
+	mcpserver.SpendArgs
+}
+
+func (a debateToolArgs) Request() mcpserver.Request {
+	return mcpserver.Request{
+		ProblemArgs: a.ProblemArgs,
+		SpendArgs:   a.SpendArgs,
+		Flags:       slices.Concat(mcpserver.TextFlag("mode", a.Mode), mcpserver.IntFlag("rounds", a.Rounds)),
+		Seats:       map[string][]string{"solver": a.Solvers, "judge": {a.Judge}},
+	}
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"conduct/cmd/conduct/mcpserver"
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
 	"conduct/conductor/brief"
@@ -14,14 +16,27 @@ import (
 	"conduct/internal/fault"
 )
 
+var debugEntry = protocolEntry{
+	protocol:   debug.Protocol,
+	newCommand: func() any { return &debugCommand{} },
+	help:       "Find a bug's root cause among rival hypotheses, and prove a fix by running it.",
+	examples: `
+# Find the cause of a failure that a command shows
+conduct debug "Orders are charged twice" --repro "go test ./billing -count 50"
+# Prove the cause with a failing test and a patch that passes it
+conduct debug --bug bug.md --fix`,
+	tool: mcpserver.NewTool[debugToolArgs]("Start a search for a failure's cause: agents test rival hypotheses against the code. " +
+		"Give the error, or expected and actual."),
+}
+
 type debugCommand struct {
 	problemFlags
-	Repro      string   `placeholder:"CMD" help:"A shell line that fails while the bug is there. It runs in a throwaway copy."`
-	Repeat     *int     `placeholder:"N" help:"Run the repro, and the test of a fix, this many times. For a bug that shows only sometimes."`
+	Repro      string   `placeholder:"CMD" help:"A shell command that fails while the bug is there. It runs in a throwaway copy."`
+	Repeat     *int     `placeholder:"N" help:"Run the repro, and a fix's test, this many times. For a bug that appears only sometimes."`
 	Error      string   `placeholder:"TEXT" help:"The exact error."`
 	Expected   string   `placeholder:"TEXT" help:"What should happen."`
 	Actual     string   `placeholder:"TEXT" help:"What happens instead."`
-	FromRun    string   `placeholder:"RUN" help:"Take the findings of a failed review as the bug."`
+	FromRun    string   `placeholder:"RUN" help:"Use the findings of a failed review as the bug."`
 	Hypothesis []string `sep:"none" placeholder:"TEXT" help:"A guess of your own, investigated like the rest."`
 
 	Experiments bool   `help:"Run the commands that the seats propose, in confined throwaway copies."`
@@ -29,9 +44,9 @@ type debugCommand struct {
 	Test        string `placeholder:"CMD" help:"The whole suite, for --fix. By default the project's."`
 	Review      bool   `help:"Have the fix pass a review too."`
 
-	Investigators []string `group:"Seats" placeholder:"SEAT" help:"Dealt round the hypotheses; each is harness or harness:model."`
+	Investigators []string `group:"Seats" placeholder:"SEAT" help:"Assigned in turn to the hypotheses; each is harness or harness:model."`
 	Advocate      []string `group:"Seats" placeholder:"SEAT" help:"Attacks every hypothesis."`
-	Synthesizer   []string `group:"Seats" placeholder:"SEAT" help:"Writes the hypotheses, and marks them."`
+	Synthesizer   []string `group:"Seats" placeholder:"SEAT" help:"Writes the hypotheses, and scores them."`
 	Fixer         []string `group:"Seats" placeholder:"SEAT" help:"Writes the test and the fix."`
 	Reviewers     []string `group:"Seats" placeholder:"SEAT" help:"Review the fix."`
 	checkFlags
@@ -45,35 +60,41 @@ func (c *debugCommand) Run(ctx context.Context, a *app) error {
 		Hypotheses: c.Hypothesis, Repeat: c.Repeat, Test: c.Test, Experiments: c.Experiments, Fix: c.Fix, Review: c.Review,
 	}
 	source := c.source()
-	source.AllowEmpty, source.Beside = true, append([]string{c.Error, c.Expected, c.Actual}, c.Hypothesis...)
+	source.AllowEmpty = true
+	source.Beside = append([]string{c.Error, c.Expected, c.Actual}, c.Hypothesis...)
 	req, err := c.request(ctx, a, debug.Protocol, source)
 	if err != nil {
 		return err
 	}
-	if err := c.applyChecks(&req.Options); err != nil {
-		return err
-	}
-	if c.FromRun != "" {
-		if options.Findings, err = takeReview(&req, c.FromRun); err != nil {
-			return err
-		}
-	}
-	if err := options.Check(); err != nil {
-		return err
-	}
-	if err := a.takeSymptoms(ctx, &options.Symptoms, req.Brief); err != nil {
-		return err
+	if err := c.completeInput(ctx, a, &req, &options); err != nil {
+		return showable(err)
 	}
 	return c.launch(ctx, a, req, func(plan *conductor.Plan) error {
-		if options.Repro != "" && !c.DryRun && !discreet(req.Brief, req.Options.Config) {
+		if options.Repro != "" && !c.DryRun {
 			fmt.Fprintln(a.stderr, "Running the repro in a throwaway copy. No model is called yet.")
 		}
 		return debug.Plan(ctx, plan, options)
 	})
 }
 
-// takeReview gives a review's findings. What kept that run's material private holds for this one too.
-func takeReview(req *conductor.Request, name string) (string, error) {
+// completeInput checks the flags, and adds the review's findings and the symptoms. Its errors never quote the brief.
+func (c *debugCommand) completeInput(ctx context.Context, a *app, req *conductor.Request, options *debug.Options) (err error) {
+	if err := c.applyChecks(&req.Options); err != nil {
+		return err
+	}
+	if c.FromRun != "" {
+		if options.Findings, err = a.readFindings(req, c.FromRun); err != nil {
+			return err
+		}
+	}
+	if err := options.Check(); err != nil {
+		return err
+	}
+	return a.completeSymptoms(ctx, &options.Symptoms, req.Brief)
+}
+
+// readFindings returns the findings of a review. If that run was local-only or restricted, req becomes so too.
+func (a *app) readFindings(req *conductor.Request, name string) (string, error) {
 	dir, err := runfolder.Find(req.Project, name)
 	if err != nil {
 		return "", err
@@ -84,11 +105,13 @@ func takeReview(req *conductor.Request, name string) (string, error) {
 	}
 	req.LocalOnly = req.LocalOnly || record.LocalOnly
 	req.Brief.Restricted = req.Brief.Restricted || record.Brief.Restricted
+	a.redactIfRestricted(req.Brief, req.Options.Config)
 	return review.Findings(record)
 }
 
-// takeSymptoms completes the brief, asking a person for what it lacks if one is there.
-func (a *app) takeSymptoms(ctx context.Context, s *debug.Symptoms, b *brief.Brief) error {
+// completeSymptoms adds the symptoms to the brief, and asks the user for missing ones if the user is there. The
+// questions are fixed text, so they use the open streams.
+func (a *app) completeSymptoms(ctx context.Context, s *debug.Symptoms, b *brief.Brief) error {
 	s.Read(b)
 	for _, ask := range []struct {
 		question string
@@ -99,16 +122,40 @@ func (a *app) takeSymptoms(ctx context.Context, s *debug.Symptoms, b *brief.Brie
 		{"What did you expect?", &s.Expected},
 		{"What happened instead?", &s.Actual},
 	} {
-		if s.Missing() == nil || !a.canAsk() || *ask.answer != "" {
+		if s.Missing() == nil || !a.open.canAsk() || *ask.answer != "" {
 			continue
 		}
-		var err error
-		if *ask.answer, err = view.Input(ctx, ask.question); errors.Is(err, view.ErrAborted) {
+		answer, err := a.open.prompter().Input(ctx, ask.question)
+		if errors.Is(err, view.ErrAborted) {
 			return fault.Usage("no symptom was given, and nothing was spent")
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
+		*ask.answer = answer
 	}
 	s.Describe(b)
 	return s.Missing()
+}
+
+type debugToolArgs struct {
+	mcpserver.ProblemArgs
+	Error    string `json:"error,omitempty" jsonschema:"the exact error, as it was printed"`
+	Expected string `json:"expected,omitempty"`
+	Actual   string `json:"actual,omitempty"`
+	Fix      bool   `json:"fix,omitempty" jsonschema:"also write a test and a fix, as a patch that is not applied"`
+	mcpserver.SpendArgs
+}
+
+func (a debugToolArgs) Request() mcpserver.Request {
+	return mcpserver.Request{
+		ProblemArgs: a.ProblemArgs,
+		SpendArgs:   a.SpendArgs,
+		Flags: slices.Concat(
+			mcpserver.TextFlag("error", a.Error),
+			mcpserver.TextFlag("expected", a.Expected),
+			mcpserver.TextFlag("actual", a.Actual),
+			mcpserver.BoolFlag("fix", a.Fix),
+		),
+	}
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,40 +14,50 @@ import (
 	"conduct/internal/fault"
 )
 
-// detachLog is the file of the run folder that gets what a detached run would have printed.
+// detachLog is the file in the run folder that receives the output of a detached run.
 const detachLog = "detached.log"
 
-// detach hands a run to a "conduct resume" in a session of its own, and returns once that has taken it up.
+// detach passes a run to a "conduct resume" in its own session, and returns once that process has opened the run. It
+// prints only the run's id, status and folder, so it uses the open streams.
 func (f driveFlags) detach(ctx context.Context, a *app, runner *conductor.Runner) error {
-	run := runner.Record()
-	self, err := os.Executable()
-	if err = errors.Join(err, runner.Release()); err != nil {
-		return err
+	record := runner.Record()
+	if err := runner.Release(); err != nil {
+		return fmt.Errorf("releasing the run: %w", err)
 	}
-	log, err := os.OpenFile(run.Path(detachLog), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	child, err := startResume(record, runner.Options)
 	if err != nil {
+		return fmt.Errorf("starting the run in the background: %w", err)
+	}
+	if err := awaitResumed(ctx, record, child); err != nil {
 		return err
 	}
-	defer log.Close()
-	child := exec.Command(self, resumeArgs(run.Dir, runner.Options)...)
-	child.Stdout, child.Stderr, child.SysProcAttr = log, log, &syscall.SysProcAttr{Setsid: true}
-	if err := child.Start(); err != nil {
-		return err
-	}
-	if err := awaitTakeUp(ctx, run, child); err != nil {
-		return err
-	}
-	result := run.Result().Redacted()
-	result.Status = runfolder.Running
 	if f.JSON {
-		return a.printJSON(result)
+		result := record.Result()
+		result.Status = runfolder.Running
+		return a.printRedacted(result, true)
 	}
-	fmt.Fprintln(a.stdout, run.ID)
-	fmt.Fprintf(a.stderr, "Running in the background. Follow it with: conduct watch %s\n", run.ID)
+	fmt.Fprintln(a.open.stdout, record.ID)
+	fmt.Fprintf(a.open.stderr, "Running in the background. Follow it with: conduct watch %s\n", record.ID)
 	return nil
 }
 
-// resumeArgs passes on the options that the journal does not hold.
+func startResume(record *runfolder.Record, options runfolder.ProcessOptions) (*exec.Cmd, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	log, err := os.OpenFile(record.Path(detachLog), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	child := exec.Command(self, resumeArgs(record.Dir, options)...)
+	child.Stdout, child.Stderr = log, log
+	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return child, child.Start()
+}
+
+// resumeArgs returns the child's arguments. They include the process options, because the journal does not hold those.
 func resumeArgs(dir string, o runfolder.ProcessOptions) []string {
 	args := []string{"resume", dir, "--config=" + o.Config}
 	if o.Timeout > 0 {
@@ -62,20 +71,28 @@ func resumeArgs(dir string, o runfolder.ProcessOptions) []string {
 	return args
 }
 
-// awaitTakeUp waits until the child has written to the journal, so that nobody who looks next finds the run dead.
-func awaitTakeUp(ctx context.Context, run *runfolder.Record, child *exec.Cmd) error {
+// awaitResumed waits until the child has written to the journal. Before that, the run would look interrupted.
+func awaitResumed(ctx context.Context, record *runfolder.Record, child *exec.Cmd) error {
 	exited := make(chan struct{})
-	go func() { _ = child.Wait(); close(exited) }()
-	for gone := false; ; {
-		if now, err := runfolder.Load(run.Dir); err != nil || now.Seq > run.Seq {
+	go func() {
+		_ = child.Wait()
+		close(exited)
+	}()
+	hasExited := false
+	for {
+		current, err := runfolder.Load(record.Dir)
+		if err != nil {
 			return err
 		}
-		if gone {
-			return fault.Refused("run %s could not go on in the background", run.ID).Hint("%s says why", run.Path(detachLog))
+		if current.Seq > record.Seq {
+			return nil
+		}
+		if hasExited {
+			return fault.Refused("run %s could not continue in the background", record.ID).Hint("%s says why", record.Path(detachLog))
 		}
 		select {
 		case <-exited:
-			gone = true
+			hasExited = true
 		case <-time.After(5 * time.Millisecond):
 		case <-ctx.Done():
 			return ctx.Err()

@@ -2,89 +2,57 @@ package main
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"text/tabwriter"
 
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
 	"conduct/conductor/history"
+	"conduct/conductor/journal"
 	"conduct/conductor/runfolder"
-	"conduct/internal/plain"
 )
 
-// drive runs a run until it is finished, or paused with nobody to ask, and closes it.
-func (f driveFlags) drive(ctx context.Context, a *app, run *conductor.Runner) error {
-	if f.Detach && !run.Record().Finished() {
-		return f.detach(ctx, a, run)
+// drive executes a run, prints its result, and closes it. With --detach it passes the run to another process instead.
+func (f driveFlags) drive(ctx context.Context, a *app, runner *conductor.Runner) error {
+	if f.Detach && !runner.Record().Finished() {
+		return f.detach(ctx, a, runner)
 	}
-	defer run.Close()
-	discreet := discreet(run.Record().Brief, run.Options.Config)
-	for !run.Record().Finished() {
-		observe, stop := a.follow(runfolder.Load, run.Record().Dir, discreet)
-		err := run.Execute(ctx, observe)
-		stop()
-		if err != nil {
-			return hush(err, discreet)
-		}
-		if run.Record().Finished() || ctx.Err() != nil || discreet || !a.canAsk() || !a.settleByMenu(ctx, run) {
-			break
-		}
-	}
-	history.Remember(run.Record())
-	if err := a.printResult(run.Record(), f.JSON, discreet); err != nil {
+	defer runner.Close()
+	record, err := a.execute(ctx, runner)
+	if err != nil {
 		return err
 	}
-	return exitOf(run.Record().End)
+	history.Remember(record)
+	if err := a.printResult(record, f.JSON); err != nil {
+		return err
+	}
+	return exitOf(record.End)
 }
 
-// printResult puts the verdict, or the JSON, on stdout, and all else on stderr.
-func (a *app) printResult(record *runfolder.Record, asJSON, discreet bool) error {
-	result := record.Result()
-	if discreet {
-		return a.printBare(result.Redacted(), asJSON)
-	}
-	if asJSON {
-		if err := a.printJSON(result); err != nil {
-			return err
-		}
-	} else if result.Status == runfolder.Done {
-		verdict, err := readReport(record, runfolder.VerdictFile)
+// execute continues a run until it is finished, or until it is paused and nobody chooses how to resume it. It returns
+// the run's state at that point.
+func (a *app) execute(ctx context.Context, runner *conductor.Runner) (*runfolder.Record, error) {
+	record := runner.Record()
+	for !record.Finished() {
+		observe, stop := a.follow(runfolder.Load, record.Dir)
+		err := runner.Execute(ctx, observe)
+		stop()
 		if err != nil {
-			return err
+			return nil, err
 		}
-		view.Print(a.stdout, verdict)
-	}
-	switch result.Status {
-	case runfolder.Paused:
-		fmt.Fprintf(a.stderr, "\nPaused: %s\nEvery finished answer is kept in %s\n", plain.Line(result.Reason), plain.Line(record.Dir))
-		table := tabwriter.NewWriter(a.stderr, 0, 0, 2, ' ', 0)
-		for _, way := range record.ResumeOptions() {
-			fmt.Fprintf(table, "  %s\t# %s\n", plain.Line(way.Command), way.Label)
+		record = runner.Record()
+		if record.Finished() || ctx.Err() != nil || !a.canAsk() || !a.askHowToResume(ctx, runner) {
+			break
 		}
-		_ = table.Flush()
-	case runfolder.Cancelled:
-		fmt.Fprintf(a.stderr, "Cancelled. Its answers are kept in %s\n", plain.Line(record.Dir))
-	default:
-		fmt.Fprintf(a.stderr, "\nThe run is in %s\n", plain.Line(record.Dir))
+		record = runner.Record()
 	}
-	return nil
+	return record, nil
 }
 
-// printBare gives a run's id, status and folder.
-func (a *app) printBare(result runfolder.Result, asJSON bool) error {
-	if asJSON {
-		return a.printJSON(result)
+// follow shows a run's progress on stderr, as its events are passed to observe, until stop is called. The view needs a
+// record of its own, which load reads from the run folder.
+func (a *app) follow(load func(dir string) (*runfolder.Record, error), dir string) (observe func(journal.Event), stop func()) {
+	record, err := load(dir)
+	if err != nil {
+		return func(journal.Event) {}, func() {} // The run can continue without a view.
 	}
-	fmt.Fprintln(a.stdout, result.Run, result.Status, plain.Line(result.Dir))
-	return nil
-}
-
-// printJSON writes to stdout. A reader that has gone away is no error of the command's.
-func (a *app) printJSON(value any) error {
-	data, err := json.MarshalIndent(value, "", "  ")
-	if err == nil {
-		fmt.Fprintf(a.stdout, "%s\n", plain.JSON(data))
-	}
-	return err
+	return view.Follow(a.stderr, record, a.hangUp)
 }

@@ -9,7 +9,6 @@ import (
 
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
-	"conduct/conductor/brief"
 	"conduct/conductor/eval"
 	"conduct/conductor/eval/cases"
 	"conduct/conductor/journal"
@@ -21,9 +20,9 @@ import (
 
 type evalCommand struct {
 	Run    evalRunCommand    `cmd:"" help:"Compare asking once, voting, judging, debating and debugging, on bugs whose cause is known."`
-	Resume evalResumeCommand `cmd:"" help:"Go on with a paused or interrupted evaluation."`
+	Resume evalResumeCommand `cmd:"" help:"Continue a paused or interrupted evaluation."`
 	Mine   evalMineCommand   `cmd:"" help:"Make cases from the project's git history. Calls no model."`
-	Check  evalCheckCommand  `cmd:"" help:"See each case's test fail before its fix and pass after it. Calls no model."`
+	Check  evalCheckCommand  `cmd:"" help:"Check that each case's test fails before its fix and passes after it. Calls no model."`
 	Export evalExportCommand `cmd:"" help:"Write the shipped cases into a folder, as examples."`
 }
 
@@ -37,13 +36,13 @@ func (f caseFlags) load() (cases.Set, error) { return cases.Load(f.Cases, f.Case
 
 type evalRunCommand struct {
 	caseFlags
-	Arms     []string `placeholder:"ARM" help:"single, vote, judge, debate, debug. By default all."`
-	Solvers  []string `placeholder:"SEAT" help:"The solvers and investigators. The first is the arm single."`
+	Arms     []string `choices:"arms" placeholder:"ARM" help:"${choices}. By default all."`
+	Solvers  []string `placeholder:"SEAT" help:"The solvers and investigators. The single arm uses the first."`
 	N        *int     `name:"solver-count" short:"n" placeholder:"3" help:"The number of solvers, from 2 to 12."`
-	Rounds   int      `default:"2" help:"Rounds of revision in the arm debate."`
+	Rounds   int      `default:"2" help:"Rounds of revision in the debate arm."`
 	Judge    []string `placeholder:"SEAT" help:"The judge, who is also debug's synthesizer."`
 	Advocate []string `placeholder:"SEAT" help:"Debug's advocate."`
-	Fixer    []string `placeholder:"SEAT" help:"Who writes the fixes."`
+	Fixer    []string `placeholder:"SEAT" help:"Writes the fixes."`
 	Within   int      `default:"3" placeholder:"3" help:"How many lines from the real fix an answer may point."`
 	Fix      bool     `help:"Also have each arm fix the bug, and run the hidden test."`
 	checkFlags
@@ -59,7 +58,7 @@ func (c *evalRunCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	if agreed, err := c.agree(ctx, a, plan.Plan); !agreed {
+	if agreed, err := c.getConsent(ctx, a, plan.Plan); !agreed {
 		return err
 	}
 	evaluation, err := plan.Start(ctx, func(c *cases.Case) { fmt.Fprintf(a.stderr, "%s: red, then green\n", plain.Line(c.Name)) })
@@ -80,7 +79,7 @@ func (c *evalRunCommand) evalRequest(ctx context.Context, a *app) (req eval.Requ
 	if c.Detach {
 		return req, errNoDetach()
 	}
-	if req.Run, err = c.request(ctx, a, conductor.Protocol{}, brief.Source{AllowEmpty: true}); err != nil {
+	if req.Run, err = c.requestWithoutBrief(ctx, a, conductor.Protocol{}); err != nil {
 		return req, err
 	}
 	if err = c.applyChecks(&req.Run.Options); err != nil {
@@ -91,7 +90,7 @@ func (c *evalRunCommand) evalRequest(ctx context.Context, a *app) (req eval.Requ
 }
 
 func errNoDetach() error {
-	return fault.Usage("an evaluation cannot be detached").Hint("run it under nohup or tmux; if it is cut off, it resumes")
+	return fault.Usage("an evaluation cannot be detached").Hint("run it under nohup or tmux; if it is interrupted, you can resume it")
 }
 
 type evalResumeCommand struct {
@@ -109,29 +108,39 @@ func (c *evalResumeCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	evaluation.Process = c.processOptions(evaluation.Process)
-	if err = c.check(); err == nil && (c.MaxCalls != nil || c.MaxCost != nil) {
-		err = evaluation.SetCaps(c.caps().Or(evaluation.Caps()))
-	}
-	if err != nil {
+	if err := c.setCaps(evaluation); err != nil {
 		_ = evaluation.Close()
 		return err
 	}
 	return a.evaluate(ctx, evaluation, c.Continue, c.JSON)
 }
 
-// refuseTrial keeps a trial from being resumed alone, outside its evaluation's caps.
+// setCaps checks the flags, and replaces the evaluation's caps with those that were given.
+func (c *evalResumeCommand) setCaps(evaluation *eval.Evaluation) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	if c.MaxCalls == nil && c.MaxCost == nil {
+		return nil
+	}
+	return evaluation.SetCaps(c.caps().Or(evaluation.Caps()))
+}
+
+// refuseTrial returns an error if dir is a trial. Resumed alone, it would not be limited by its evaluation's caps.
 func refuseTrial(dir string) error {
 	if record, err := runfolder.LoadManifest(dir); err == nil && eval.Owner(record.Project) != "" {
-		return fault.Usage("run %s is a trial of an evaluation", record.ID).Hint("go on with: conduct eval resume %s", plain.Shell(eval.Owner(record.Project)))
+		return fault.Usage("run %s is a trial of an evaluation", record.ID).
+			Hint("continue it with: conduct eval resume %s", plain.Shell(eval.Owner(record.Project)))
 	}
 	return nil
 }
 
-// evaluate takes an evaluation to its end or a pause, prints the results, and closes it.
+// evaluate runs an evaluation until it ends or pauses, prints the results, and closes it. With giveUp, the trial that
+// paused it is scored on the answers that it has.
 func (a *app) evaluate(ctx context.Context, evaluation *eval.Evaluation, giveUp, asJSON bool) error {
-	defer evaluation.Close() // What cannot be removed now, "conduct clean" removes.
-	result, unwritten := evaluation.Execute(ctx, giveUp, eval.Watcher{
-		Follow: func(dir string) (func(journal.Event), func()) { return a.follow(runfolder.Load, dir, false) },
+	defer evaluation.Close() // "conduct clean" removes whatever is left.
+	result, writeErr := evaluation.Execute(ctx, giveUp, eval.Watcher{
+		Follow: func(dir string) (func(journal.Event), func()) { return a.follow(runfolder.Load, dir) },
 		Scored: func(t eval.Trial, done, of int) {
 			detail := t.Why
 			if t.Blamed != nil {
@@ -146,10 +155,12 @@ func (a *app) evaluate(ctx context.Context, evaluation *eval.Evaluation, giveUp,
 		return err
 	}
 	switch {
-	case unwritten != nil:
-		fmt.Fprintf(a.stderr, "\nThe results could not be written: %s\n  conduct eval resume %s\n", plain.Line(unwritten.Error()), plain.Line(plain.Shell(result.Dir)))
+	case writeErr != nil:
+		fmt.Fprintf(a.stderr, "\nThe results could not be written: %s\n  conduct eval resume %s\n",
+			plain.Line(writeErr.Error()), plain.Line(plain.Shell(result.Dir)))
 	case result.Status == runfolder.Paused:
-		fmt.Fprintf(a.stderr, "\nPaused: %s\nEvery finished answer is kept.\n  %s\n", result.Reason, plain.Text(strings.Join(result.Resume, "\n  ")))
+		fmt.Fprintf(a.stderr, "\nPaused: %s\nEvery finished answer is kept.\n  %s\n",
+			result.Reason, plain.Text(strings.Join(result.Resume, "\n  ")))
 	default:
 		fmt.Fprintf(a.stderr, "\nThe plot is in %s\n", plain.Line(filepath.Join(result.Dir, runfolder.ReportFile)))
 		return nil

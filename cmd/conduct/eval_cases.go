@@ -24,14 +24,17 @@ import (
 type testerFlags struct {
 	configFlag
 	checkFlags
-	Confine string `default:"auto" placeholder:"LEVEL" help:"auto, bubblewrap, landlock, seatbelt or copy."`
-	JSON    bool   `help:"Print the result alone on stdout, as JSON."`
+	confineFlag
+	JSON bool `help:"Print the result alone on stdout, as JSON."`
 }
 
-// withTester gives use a tester, whose scratch folder is removed afterwards.
+// withTester calls use with a tester, and then removes the tester's scratch folder.
 func (f testerFlags) withTester(ctx context.Context, use func(cases.Tester) error) error {
 	options := runfolder.Options{Config: f.configFile()}
-	if err := cmp.Or(conductor.RefuseNesting(), f.applyChecks(&options)); err != nil {
+	if err := conductor.RefuseNesting(); err != nil {
+		return err
+	}
+	if err := f.applyChecks(&options); err != nil {
 		return err
 	}
 	level, err := sandbox.Choose(ctx, f.Confine)
@@ -46,7 +49,7 @@ func (f testerFlags) withTester(ctx context.Context, use func(cases.Tester) erro
 	if err != nil {
 		return err
 	}
-	defer scratch.Remove() //nolint:errcheck // What cannot be removed now, "conduct clean" removes.
+	defer scratch.Remove() //nolint:errcheck // "conduct clean" removes whatever is left.
 	return use(tester)
 }
 
@@ -56,9 +59,9 @@ type evalMineCommand struct {
 	From     string `default:"HEAD" placeholder:"HEAD" help:"The commit to search back from."`
 	Commits  int    `default:"500" placeholder:"500" help:"How many commits to read."`
 	Keep     int    `default:"20" placeholder:"20" help:"Stop at this many cases."`
-	FixFiles int    `default:"3" placeholder:"3" help:"The most files that a fix may change."`
-	FixLines int    `default:"60" placeholder:"60" help:"The most lines that a fix may add and remove."`
-	Test     string `placeholder:"CMD" help:"The shell line that runs the tests. By default, those that the commit changed."`
+	FixFiles int    `default:"3" placeholder:"3" help:"The maximum number of files that a fix may change."`
+	FixLines int    `default:"60" placeholder:"60" help:"The maximum number of lines that a fix may add and remove."`
+	Test     string `placeholder:"CMD" help:"The shell command that runs the tests. By default, those that the commit changed."`
 	testerFlags
 }
 
@@ -75,7 +78,8 @@ func (c *evalMineCommand) Run(ctx context.Context, a *app) error {
 		return fault.Usage("%s is not in a git repository, so it has no history to mine", project).Hint("name one with -C")
 	}
 	options := mine.Options{
-		Repository: root, Out: c.Out, Revision: c.From, Commits: c.Commits, Keep: c.Keep, MaxFiles: c.FixFiles, MaxLines: c.FixLines, Test: c.Test,
+		Repository: root, Out: c.Out, Revision: c.From, Commits: c.Commits, Keep: c.Keep,
+		MaxFiles: c.FixFiles, MaxLines: c.FixLines, Test: c.Test,
 		Tried: func(commit, subject, reason, output string) {
 			fmt.Fprintf(a.stderr, "%s  %-50s  %s\n", commit, plain.Brief(subject, 50), cmp.Or(reason, "kept"))
 			if output != "" {
@@ -89,26 +93,29 @@ func (c *evalMineCommand) Run(ctx context.Context, a *app) error {
 		if err != nil {
 			return err
 		}
-		return a.printYield(yield, c.JSON)
+		if err := a.printYield(yield, c.JSON); err != nil {
+			return err
+		}
+		if len(yield.Kept) == 0 {
+			return exitUnfavourable
+		}
+		return nil
 	})
 }
 
 func (a *app) printYield(yield mine.Yield, asJSON bool) error {
-	var unfavourable error
-	if len(yield.Kept) == 0 {
-		unfavourable = exitUnfavourable
-	}
 	if asJSON {
-		return cmp.Or(a.printJSON(yield), unfavourable)
+		return a.printJSON(yield)
 	}
 	fmt.Fprintf(a.stdout, "%s from %s\n", plain.Count(len(yield.Kept), "case"), plain.Count(yield.Commits, "commit"))
 	for _, reason := range slices.Sorted(maps.Keys(yield.PassedOver)) {
 		fmt.Fprintf(a.stdout, "%6d  %s\n", yield.PassedOver[reason], reason)
 	}
 	if len(yield.Kept) > 0 {
-		fmt.Fprintf(a.stdout, "\nRead each %s, then see the bill:\n  conduct eval run %s --dry-run\n", filepath.Join("*", "symptom.md"), plain.Line(plain.Shell(yield.Dir)))
+		fmt.Fprintf(a.stdout, "\nRead each %s, then see the bill:\n  conduct eval run %s --dry-run\n",
+			filepath.Join("*", "symptom.md"), plain.Line(plain.Shell(yield.Dir)))
 	}
-	return unfavourable
+	return nil
 }
 
 type evalCheckCommand struct {
@@ -128,25 +135,32 @@ func (c *evalCheckCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	return c.withTester(ctx, func(tester cases.Tester) error {
-		var all []checkedCase
-		var unfavourable error
-		for _, one := range set.Chosen {
-			checked := checkedCase{Case: one.Name, Sound: true}
-			_, _, err := tester.Check(ctx, one)
-			if unsound, ok := errors.AsType[*cases.Unsound](err); ok {
-				checked.Sound, checked.Problem, unfavourable = false, unsound.Error(), exitUnfavourable
-				fmt.Fprint(a.stderr, plain.Text(unsound.Result.Output))
-			} else if err != nil {
-				return fmt.Errorf("case %s: %w", one.Name, err)
-			}
-			if all = append(all, checked); !c.JSON {
-				fmt.Fprintf(a.stdout, "%s: %s\n", plain.Line(one.Name), cmp.Or(checked.Problem, "red, then green"))
-			}
+	return c.withTester(ctx, func(tester cases.Tester) error { return c.checkCases(ctx, a, tester, set) })
+}
+
+func (c *evalCheckCommand) checkCases(ctx context.Context, a *app, tester cases.Tester, set cases.Set) error {
+	var all []checkedCase
+	for _, one := range set.Chosen {
+		checked := checkedCase{Case: one.Name, Sound: true}
+		_, _, err := tester.Check(ctx, one)
+		if unsound, ok := errors.AsType[*cases.Unsound](err); ok {
+			checked = checkedCase{Case: one.Name, Problem: unsound.Error()}
+			fmt.Fprint(a.stderr, plain.Text(unsound.Result.Output))
+		} else if err != nil {
+			return fmt.Errorf("case %s: %w", one.Name, err)
 		}
-		if c.JSON {
-			return cmp.Or(a.printJSON(map[string]any{"cases": all}), unfavourable)
+		all = append(all, checked)
+		if !c.JSON {
+			fmt.Fprintf(a.stdout, "%s: %s\n", plain.Line(one.Name), cmp.Or(checked.Problem, "red, then green"))
 		}
-		return unfavourable
-	})
+	}
+	if c.JSON {
+		if err := a.printJSON(map[string]any{"cases": all}); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(all, func(checked checkedCase) bool { return !checked.Sound }) {
+		return exitUnfavourable
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"conduct/conductor/runfolder"
@@ -11,7 +12,7 @@ import (
 	"conduct/internal/plain"
 )
 
-// exit is the error of a command that has said all there is to say, and only sets the exit code.
+// exit is the error of a command that has already printed everything. It only sets the exit code.
 type exit int
 
 const (
@@ -25,7 +26,7 @@ const (
 
 func (e exit) Error() string { return fmt.Sprint("exit ", int(e)) }
 
-// exitOf gives the exit of a run that ended so. A cancelled run has earned no pass.
+// exitOf returns the exit for the end of a run, or nil for exit 0. A cancelled run counts as unfavourable.
 func exitOf(end *runfolder.End) error {
 	switch {
 	case end.Status == runfolder.Paused:
@@ -36,35 +37,40 @@ func exitOf(end *runfolder.End) error {
 	return nil
 }
 
-// exitCode prints a command's error, and gives its code. An interrupt outranks whatever it made fail.
+// exitCode prints a command's error, and returns the exit code. After an interrupt, the interrupt's code is used
+// instead of the error that it caused.
 func (a *app) exitCode(ctx context.Context, err error) int {
-	code, said := errors.AsType[exit](err)
+	code, isExit := errors.AsType[exit](err)
 	interrupt, interrupted := errors.AsType[exit](context.Cause(ctx))
 	switch {
 	case err == nil:
 		return 0
 	case interrupted && code != exitUnfavourable:
 		return int(interrupt)
-	case said:
+	case isExit:
 		return int(code)
 	}
-	a.printError(err)
+	if a.redacted {
+		err = redactError(err)
+	}
+	printError(a.open.stderr, err)
 	if fault.Is(err, fault.Refusal) {
 		return int(exitRefused)
 	}
-	// An error inside a run pauses it, so any other came before anything was spent.
+	// An error inside a run pauses it, so any other error came before anything was spent.
 	return int(exitUsage)
 }
 
-// printError gives bad input one line. A refusal's hint may hold commands to copy, so it has lines of its own.
-func (a *app) printError(err error) {
-	cause, hint := plain.Line(err.Error()), strings.TrimSpace(plain.Text(fault.HintOf(err)))
+// printError prints bad input on one line. A refusal's hint may hold commands to copy, so it starts on a new line.
+func printError(w io.Writer, err error) {
+	cause := plain.Line(err.Error())
+	hint := strings.TrimSpace(plain.Text(fault.HintOf(err)))
 	switch {
 	case hint == "":
-		fmt.Fprintf(a.stderr, "conduct: %s\n", cause)
+		fmt.Fprintf(w, "conduct: %s\n", cause)
 	case fault.Is(err, fault.BadInput) && !strings.Contains(hint, "\n"):
-		fmt.Fprintf(a.stderr, "conduct: %s; %s\n", cause, hint)
+		fmt.Fprintf(w, "conduct: %s; %s\n", cause, hint)
 	default:
-		fmt.Fprintf(a.stderr, "conduct: %s\nhint: %s\n", cause, hint)
+		fmt.Fprintf(w, "conduct: %s\nhint: %s\n", cause, hint)
 	}
 }

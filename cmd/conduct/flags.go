@@ -20,13 +20,10 @@ type projectFlag struct {
 	Dir string `short:"C" placeholder:"DIR" help:"The project. By default the enclosing git work tree, else the current folder."`
 }
 
-// project gives the project's real, absolute path.
+// project returns the project's absolute path, with links resolved.
 func (f projectFlag) project(ctx context.Context) (string, error) {
-	dir, err := filepath.Abs(f.Dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
+	dir, ok := realFolder(f.Dir)
+	if !ok {
 		return "", fault.Usage("there is no folder %q", f.Dir).Hint("give -C the project's folder")
 	}
 	if f.Dir == "" {
@@ -37,12 +34,44 @@ func (f projectFlag) project(ctx context.Context) (string, error) {
 	return dir, nil
 }
 
+// realFolder returns the absolute path of a folder, with links resolved. It reports false if there is no such folder.
+func realFolder(path string) (string, bool) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return "", false
+	}
+	dir, err := filepath.EvalSymlinks(abs)
+	if err != nil {
+		return "", false
+	}
+	info, err := os.Stat(dir)
+	return dir, err == nil && info.IsDir()
+}
+
+// runArgument names an existing run.
+type runArgument struct {
+	Name string `arg:"" name:"run" default:"last" help:"An id, the start of one, a run folder, or last."`
+}
+
+func (r runArgument) folder(ctx context.Context, f projectFlag) (string, error) {
+	project, err := f.project(ctx)
+	if err != nil {
+		return "", err
+	}
+	return runfolder.Find(project, r.Name)
+}
+
+// confineFlag is the flag of every command that starts confined processes.
+type confineFlag struct {
+	Confine string `default:"auto" choices:"levels" placeholder:"LEVEL" help:"${choices}."`
+}
+
 // configFlag is the flag of every command that reads harness definitions.
 type configFlag struct {
 	Config string `env:"CONDUCT_CONFIG" placeholder:"FILE" help:"More harness definitions."`
 }
 
-// configFile gives the path in a form that still holds when the run is resumed from elsewhere.
+// configFile returns an absolute path, so that it still works when the run is resumed from another folder.
 func (f configFlag) configFile() string {
 	if abs, err := filepath.Abs(f.Config); err == nil && f.Config != "" {
 		return abs
@@ -50,19 +79,19 @@ func (f configFlag) configFile() string {
 	return f.Config
 }
 
-// driveFlags are those that a protocol shares with resume.
+// driveFlags are the flags that a protocol shares with resume.
 type driveFlags struct {
 	projectFlag
 	configFlag
 	JSON     bool     `help:"Print the result alone on stdout, as JSON."`
-	Detach   bool     `help:"Go on in the background: print the run's id and return."`
+	Detach   bool     `help:"Continue in the background: print the run's id and return."`
 	Yes      bool     `short:"y" help:"Consent to the plan without being asked."`
-	MaxCalls *int     `placeholder:"N" help:"Pause before the step that would pass this many calls."`
-	MaxCost  *float64 `placeholder:"USD" help:"Pause before the step that would pass this cost, going by the prices so far. The first step has none."`
+	MaxCalls *int     `placeholder:"N" help:"Pause before the step that would exceed this many calls."`
+	MaxCost  *float64 `placeholder:"USD" help:"Pause before the step that would exceed this cost. The first step has no estimate."`
 
-	Timeout   *time.Duration `placeholder:"10m" help:"The hard limit of one call."`
-	Jobs      *int           `placeholder:"N" help:"Calls at once. No limit by default."`
-	MaxOutput byteSize       `group:"Limits" placeholder:"64MiB" help:"What one call may print."`
+	Timeout   *time.Duration `placeholder:"10m" help:"The time limit of one call."`
+	Jobs      *int           `placeholder:"N" help:"The number of calls at the same time. No limit by default."`
+	MaxOutput byteSize       `group:"Limits" placeholder:"64MiB" help:"The output of one call."`
 	MaxAnswer byteSize       `group:"Limits" placeholder:"1MiB" help:"One answer."`
 }
 
@@ -81,7 +110,7 @@ func (f driveFlags) check() error {
 	return nil
 }
 
-// caps returns the caps that were given. One that was not is zero.
+// caps returns the caps that were given. The others are zero.
 func (f driveFlags) caps() runfolder.Caps {
 	var caps runfolder.Caps
 	setIfGiven(&caps.Calls, f.MaxCalls)
@@ -100,6 +129,7 @@ func (f driveFlags) processOptions(defaults runfolder.ProcessOptions) runfolder.
 	return options
 }
 
+// setIfGiven copies the value of an optional flag, if the user gave it.
 func setIfGiven[T any](to, flag *T) {
 	if flag != nil {
 		*to = *flag
@@ -110,14 +140,14 @@ func setIfGiven[T any](to, flag *T) {
 type runFlags struct {
 	driveFlags
 	vendorsFlag
-	DryRun    bool     `help:"Print the plan and stop."`
-	Out       string   `placeholder:"DIR" help:"The run folder, new or empty."`
-	Reask     *bool    `negatable:"" help:"After an invalid answer, ask once more. Off for debate, on elsewhere."`
-	LocalOnly bool     `help:"Seat only local models, and close the network."`
-	Confine   string   `default:"auto" placeholder:"LEVEL" help:"auto, bubblewrap, landlock, seatbelt or copy."`
-	Include   []string `sep:"none" placeholder:"GLOB" help:"Copy these files too, even if ignored or withheld."`
-	UseKeys   bool     `help:"Pass API keys to CLIs that also have a stored login."`
-	Lang      string   `placeholder:"LANG" help:"The language that agents answer in. By default the problem's."`
+	DryRun    bool   `help:"Print the plan and stop."`
+	Out       string `placeholder:"DIR" help:"The run folder, new or empty."`
+	Reask     *bool  `negatable:"" help:"After an invalid answer, ask once more. Off for debate, on elsewhere."`
+	LocalOnly bool   `help:"Seat only local models, and close the network."`
+	confineFlag
+	Include []string `sep:"none" placeholder:"GLOB" help:"Copy these files too, even if ignored or withheld."`
+	UseKeys bool     `help:"Pass API keys to CLIs that also have a stored login."`
+	Lang    string   `placeholder:"LANG" help:"The language that agents answer in. By default the problem's."`
 
 	MaxProblem    byteSize `group:"Limits" placeholder:"1MiB" help:"The problem's text."`
 	MaxAttachment byteSize `group:"Limits" placeholder:"32MiB" help:"One attachment or diff."`
@@ -126,10 +156,35 @@ type runFlags struct {
 	MaxFile       byteSize `group:"Limits" placeholder:"20MiB" help:"One file of the copy; a larger one is left out."`
 }
 
-// request checks the flags and reads the brief. source holds the protocol's own flags.
+// request checks the flags and reads the brief. source holds the protocol's own flags. If the brief is restricted, the
+// output may be redacted from here on; see [app.redactIfRestricted].
 func (f runFlags) request(ctx context.Context, a *app, protocol conductor.Protocol, source brief.Source) (conductor.Request, error) {
+	req, err := f.requestWithoutBrief(ctx, a, protocol)
+	if err != nil {
+		return req, err
+	}
+	source.Project = req.Project
+	source.Stdin = a.stdin
+	source.MaxProblem = int64(f.MaxProblem)
+	source.MaxAttachment = int64(f.MaxAttachment)
+	req.Brief, err = untilInterrupted(ctx, func() (*brief.Brief, error) { return brief.Read(source) })
+	if err != nil {
+		return req, err
+	}
+	a.redactIfRestricted(req.Brief, req.Options.Config)
+	return req, nil
+}
+
+func (f runFlags) requestWithoutBrief(ctx context.Context, a *app, protocol conductor.Protocol) (conductor.Request, error) {
+	if err := f.check(); err != nil {
+		return conductor.Request{}, err
+	}
+	project, err := f.project(ctx)
+	if err != nil {
+		return conductor.Request{}, err
+	}
 	req := conductor.Request{
-		Protocol: protocol, Out: f.Out, LocalOnly: f.LocalOnly, DryRun: f.DryRun, Only: a.only,
+		Protocol: protocol, Project: project, Out: f.Out, LocalOnly: f.LocalOnly, DryRun: f.DryRun, Only: a.onlyHarnesses,
 		Options: runfolder.Options{
 			Caps: f.caps(), Reask: protocol.Reask, Confine: f.Confine, Include: f.Include, UseKeys: f.UseKeys, Lang: f.Lang,
 			Limits: runfolder.Limits{Files: int(f.MaxFiles), Copy: int64(f.MaxCopy), File: int64(f.MaxFile)},
@@ -137,16 +192,7 @@ func (f runFlags) request(ctx context.Context, a *app, protocol conductor.Protoc
 	}
 	setIfGiven(&req.Options.Reask, f.Reask)
 	req.Options.SetProcess(f.processOptions(runfolder.ProcessOptions{}))
-	err := f.check()
-	if err != nil {
-		return req, err
-	}
-	if req.Project, err = f.project(ctx); err != nil {
-		return req, err
-	}
-	source.Project, source.Stdin, source.MaxProblem, source.MaxAttachment = req.Project, a.stdin, int64(f.MaxProblem), int64(f.MaxAttachment)
-	req.Brief, err = untilInterrupted(ctx, func() (*brief.Brief, error) { return brief.Read(source) })
-	return req, err
+	return req, nil
 }
 
 // problemFlags say what a run is about.

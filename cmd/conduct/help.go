@@ -11,12 +11,17 @@ import (
 	"conduct/cmd/conduct/view"
 )
 
-// examplesText has a paragraph for each command: its name, and then its examples.
+// examplesText has a paragraph for each command that is not a protocol: its name, and then its examples.
 //
 //go:embed examples.txt
 var examplesText string
 
 func examplesOf(command string) string {
+	for _, entry := range protocols {
+		if entry.name() == command {
+			return strings.TrimSpace(entry.examples)
+		}
+	}
 	for paragraph := range strings.SplitSeq(examplesText, "\n\n") {
 		if name, examples, _ := strings.Cut(paragraph, "\n"); name == command {
 			return strings.TrimSpace(examples)
@@ -46,7 +51,7 @@ func printHelp(options kong.HelpOptions, parsed *kong.Context) error {
 	return nil
 }
 
-// fullVersion is the release's, or else the one that Go made of the commit that this was built from.
+// fullVersion returns the release's version, or else the version that Go derived from the commit.
 func fullVersion() string {
 	if info, ok := debug.ReadBuildInfo(); ok && version == "dev" && strings.HasPrefix(info.Main.Version, "v") {
 		return strings.TrimPrefix(info.Main.Version, "v")

@@ -14,7 +14,13 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 	l := lab.New(t)
 	example := regexp.MustCompile(`(?m)^  (?:eval "\$\()?conduct ([^>|)\n]*)`)
 	word := regexp.MustCompile(`"[^"]*"|\S+`)
-	grammar := func() *kong.Kong { return kong.Must(&commands{}, kong.WithHyphenPrefixedParameters(true)) }
+	grammar := func() *kong.Kong {
+		parser, err := newParser()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return parser
+	}
 	for _, command := range append(grammar().Model.Children, &kong.Node{}) {
 		if command.Hidden {
 			continue
@@ -23,7 +29,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 		_, examples, _ := strings.Cut(string(help), "\nExamples:\n")
 		lines := example.FindAllStringSubmatch(examples, -1)
 		if err != nil || !strings.Contains(examples, "conduct "+command.Name) {
-			t.Errorf("%q has no examples in examples.txt: %v", command.Name, err)
+			t.Errorf("%q has no examples: %v", command.Name, err)
 		}
 		for _, line := range lines {
 			if _, err := grammar().Parse(word.FindAllString(line[1], -1)); err != nil {
@@ -40,8 +46,9 @@ func TestVersionLoadsNoSlowLibrary(t *testing.T) {
 	if err != nil || !regexp.MustCompile(`(?m)^conduct (dev|\d+\.\d+\.\d+\S*)$`).Match(out) {
 		t.Fatalf("%v: %s", err, out)
 	}
-	// Every confined call starts conduct again. Allocations stand in for time, which a busy machine blurs.
-	if slow := regexp.MustCompile(`(?m)^init .* \d{5,} allocs$`).FindAll(out, -1); len(slow) > 0 || !strings.Contains(string(out), " allocs\n") {
+	// Every confined call starts conduct again. This counts allocations, because times vary on a busy machine.
+	slow := regexp.MustCompile(`(?m)^init .* \d{5,} allocs$`).FindAll(out, -1)
+	if len(slow) > 0 || !strings.Contains(string(out), " allocs\n") {
 		t.Errorf("too much is done before main: %s", slow)
 	}
 }

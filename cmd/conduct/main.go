@@ -1,12 +1,11 @@
 // Conduct makes the agent CLIs that you already pay for argue about your code.
 //
-// Each command has a file: its flags, one call into the packages below, and its output. Only this package
-// and those under it print or ask. The exit codes are decided in exit.go.
+// Each command has one file, with its flags, its call into the packages below, and its output. Only this package and
+// its subpackages print or ask questions. protocols.go lists the protocols, and exit.go decides the exit codes.
 package main
 
 import (
 	"context"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -14,31 +13,21 @@ import (
 	"github.com/alecthomas/kong"
 
 	"conduct/cmd/conduct/reexec"
-	"conduct/cmd/conduct/view"
-	"conduct/conductor"
-	"conduct/conductor/protocols/debate"
-	"conduct/conductor/protocols/debug"
-	"conduct/conductor/protocols/review"
-	"conduct/conductor/protocols/verify"
 	"conduct/internal/fault"
 )
 
 // version is set when a release is built.
 var version = "dev"
 
+// commands are all the commands except the protocols, in the order of the help.
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Debate debateCommand `cmd:"" help:"Have several agents answer a question, argue, and be judged blind."`
-	Debug  debugCommand  `cmd:"" help:"Find a bug's root cause among rival hypotheses, and prove a fix by running it."`
-	Verify verifyCommand `cmd:"" help:"Attack a design until it holds or a person must decide."`
-	Review reviewCommand `cmd:"" help:"Gate a change: two reviewers must pass it, and its tests must be enough for its risk."`
-
-	Probe  probeCommand  `cmd:"" help:"Check which agent CLIs are ready, who pays, and what confinement holds. Spends nothing."`
+	Probe  probeCommand  `cmd:"" help:"Check which agent CLIs are ready, who pays, and what confinement works. Spends nothing."`
 	Demo   demoCommand   `cmd:"" help:"Play a whole run on a bundled project, with scripted agents. Needs no login."`
-	Resume resumeCommand `cmd:"" help:"Go on with a paused or interrupted run. Nothing is paid for twice."`
-	Apply  applyCommand  `cmd:"" help:"Put the patch of a run into the project, all of it or nothing."`
-	Clean  cleanCommand  `cmd:"" help:"Remove the copies that dead runs left behind."`
+	Resume resumeCommand `cmd:"" help:"Continue a paused or interrupted run. Nothing is paid for twice."`
+	Apply  applyCommand  `cmd:"" help:"Apply a run's patch to the project, all of it or nothing."`
+	Clean  cleanCommand  `cmd:"" help:"Remove the copies that killed runs left behind."`
 
 	MCP   mcpCommand   `cmd:"" name:"mcp" help:"Serve the protocols to an agent, within a cap that you set."`
 	Skill skillCommand `cmd:"" help:"Teach your agent CLIs when and how to call conduct."`
@@ -47,45 +36,23 @@ type commands struct {
 	Runs  runsCommand  `cmd:"" help:"List this project's runs, newest first."`
 	Show  showCommand  `cmd:"" help:"Read a run's verdict, or open its report."`
 	Watch watchCommand `cmd:"" help:"Follow a run live. Leaving does not stop it."`
-	Mark  markCommand  `cmd:"" help:"Record what became of a verdict."`
-	Stats statsCommand `cmd:"" help:"Measure the runs: which harness wins, cites truly, fails, and at what cost."`
+	Mark  markCommand  `cmd:"" help:"Record what happened to a verdict."`
+	Stats statsCommand `cmd:"" help:"Measure the runs: which harness wins, cites correctly, fails, and at what cost."`
 
 	Completion completionCommand `cmd:"" help:"Print the completion script of a shell."`
 	Complete   completeCommand   `cmd:"" name:"__complete" hidden:""`
 }
 
-// protocols are those that a run folder may name.
-func protocols() []conductor.Protocol {
-	return []conductor.Protocol{
-		debate.Protocol,
-		review.Protocol,
-		debug.Protocol,
-		verify.Protocol,
-	}
-}
-
-// app is what every command is given.
-type app struct {
-	stdin          io.Reader
-	stdout, stderr io.Writer
-	// hangUp interrupts the command, for when nobody is left to read its output.
-	hangUp func()
-	// only holds a demo to its scripted harnesses.
-	only []string
-}
-
-// canAsk reports whether a person is there to answer a question.
-func (a *app) canAsk() bool { return view.IsTerminal(a.stdin) && view.IsTerminal(a.stderr) }
-
 func main() {
 	reexec.Dispatch()
 
-	conductor.RegisterRoles(protocols()...)
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a := newApp(os.Stdin, os.Stdout, os.Stderr)
 	ctx := a.watchSignals()
-	os.Exit(a.exitCode(ctx, a.run(ctx, os.Args[1:])))
+	err := a.run(ctx, os.Args[1:])
+	os.Exit(a.exitCode(ctx, err))
 }
 
+// run parses the arguments, and runs the command that they name.
 func (a *app) run(ctx context.Context, args []string) error {
 	switch {
 	case len(args) == 0:
@@ -93,32 +60,54 @@ func (a *app) run(ctx context.Context, args []string) error {
 	case args[0] == "help" || args[0] == "version":
 		args = slices.Concat(args[1:], []string{"--" + args[0]})
 	}
-	parser, err := kong.New(&commands{},
-		kong.Name("conduct"),
-		kong.Description("Make the agent CLIs that you already pay for argue about your code."),
-		kong.Vars{"version": "conduct " + fullVersion()},
-		kong.Writers(a.stdout, a.stderr),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Help(printHelp),
-		kong.WithHyphenPrefixedParameters(true),
-		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Bind(a),
-	)
+	// kong prints only the help and the version, and it needs the real file to find the terminal's width.
+	parser, err := newParser(kong.Writers(a.open.stdout, a.open.stderr), kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(a))
 	if err != nil {
 		return err
 	}
 	parsed, err := parser.Parse(keepDashes(parser.Model, args))
-	if err != nil && strings.HasPrefix(err.Error(), "unexpected argument") && slices.Contains([]string{"debate", "debug", "verify"}, args[0]) {
-		return fault.Usage("%w", err).Hint("put a problem of several words in quotes, and commas between seats")
-	}
 	if err != nil {
+		if strings.HasPrefix(err.Error(), "unexpected argument") && takesProblem(parser.Model, args[0]) {
+			return fault.Usage("%w", err).Hint("put a problem of several words in quotes, and commas between seats")
+		}
 		return fault.Usage("%w", err).Hint("see --help")
 	}
-	// An unset variable in a script must not hand the project to the default vendors.
+	if err := refuseEmptyLists(parsed); err != nil {
+		return err
+	}
+	return parsed.Run()
+}
+
+// newParser returns the parser of the whole command line.
+func newParser(options ...kong.Option) (*kong.Kong, error) {
+	common := []kong.Option{
+		kong.Name("conduct"),
+		kong.Description("Make the agent CLIs that you already pay for argue about your code."),
+		kong.Vars{"version": "conduct " + fullVersion()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Help(printHelp),
+		kong.WithHyphenPrefixedParameters(true),
+		kong.PostBuild(expandChoices),
+	}
+	grammar := &commands{Resume: resumeCommand{seatFlags: newSeatFlags()}}
+	return kong.New(grammar, slices.Concat(common, protocolCommands(), options)...)
+}
+
+// takesProblem reports whether a command has the argument of [problemFlags].
+func takesProblem(model *kong.Application, command string) bool {
+	return slices.ContainsFunc(model.Children, func(node *kong.Node) bool {
+		return node.Name == command && len(node.Positional) > 0 && node.Positional[0].Name == "problem"
+	})
+}
+
+// refuseEmptyLists refuses a flag that was given no seat or vendor. Otherwise an unset variable in a script would
+// send the project to the default vendors.
+func refuseEmptyLists(parsed *kong.Context) error {
 	for _, step := range parsed.Path {
-		if flag := step.Flag; flag != nil && (flag.PlaceHolder == "SEAT" || flag.PlaceHolder == "VENDOR") && flag.Target.Len() == 0 {
+		flag := step.Flag
+		if flag != nil && (flag.PlaceHolder == "SEAT" || flag.PlaceHolder == "VENDOR") && flag.Target.Len() == 0 {
 			return fault.Usage("--%s names no %s", flag.Name, strings.ToLower(flag.PlaceHolder)).Hint("name one, or leave the flag out")
 		}
 	}
-	return parsed.Run()
+	return nil
 }

@@ -11,7 +11,7 @@ import (
 
 type markCommand struct {
 	Name string `arg:"" name:"run" help:"An id, the start of one, a run folder, or last."`
-	Mark string `arg:"" enum:"accepted,rejected,escaped" help:"accepted or rejected; escaped if it passed a change that proved faulty."`
+	Mark string `arg:"" enum:"accepted,rejected,escaped" help:"accepted or rejected; escaped if it passed a change that had a bug."`
 	projectFlag
 	JSON bool `help:"Print the run's id and its mark as JSON."`
 }
@@ -21,19 +21,23 @@ func (c *markCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	run, err := conductor.Open(dir, protocols()...)
+	runner, err := conductor.Open(dir, engineProtocols()...)
 	if err != nil {
 		return err
 	}
-	if err = run.SetMark(c.Mark); err == nil {
-		history.Remember(run.Record())
+	record := runner.Record()
+	a.redactIfRestricted(record.Brief, runner.Options.Config)
+	// The errors and the output below hold only the run's id, status and mark.
+	if err := runner.SetMark(c.Mark); err != nil {
+		return showable(errors.Join(err, runner.Close()))
 	}
-	if err := errors.Join(err, run.Close()); err != nil {
+	history.Remember(runner.Record())
+	if err := runner.Close(); err != nil {
 		return err
 	}
 	if c.JSON {
-		return a.printJSON(map[string]string{"run": run.Record().ID, "mark": c.Mark})
+		return a.open.printJSON(map[string]string{"run": record.ID, "mark": c.Mark})
 	}
-	fmt.Fprintf(a.stdout, "Marked %s as %s.\n", run.Record().ID, c.Mark)
+	fmt.Fprintf(a.open.stdout, "Marked %s as %s.\n", record.ID, c.Mark)
 	return nil
 }

@@ -13,19 +13,19 @@ import (
 )
 
 type mcpCommand struct {
-	MaxCalls uint          `placeholder:"N" help:"The calls that agents may spend, over all runs and restarts. Without it, nothing is spent."`
+	MaxCalls uint          `placeholder:"N" help:"The calls that agents may make, over all runs and restarts. Without it, none."`
 	MaxCost  float64       `placeholder:"USD" help:"The same for the cost that the CLIs report."`
-	Per      time.Duration `placeholder:"24h" help:"Count only the runs of this last stretch of time. By default all count."`
+	Per      time.Duration `placeholder:"24h" help:"Count only the runs started within this time. By default all count."`
 	vendorsFlag
 	projectFlag
 	configFlag
-	LocalOnly bool   `help:"Seat only local models in every run."`
-	Confine   string `default:"auto" placeholder:"LEVEL" help:"auto, bubblewrap, landlock, seatbelt or copy."`
-	UseKeys   bool   `help:"Pass API keys to CLIs that also have a stored login."`
+	LocalOnly bool `help:"Seat only local models in every run."`
+	confineFlag
+	UseKeys bool `help:"Pass API keys to CLIs that also have a stored login."`
 }
 
 func (*mcpCommand) Help() string {
-	return "An agent starts this command, and speaks to it on stdin and stdout. The cap is your consent."
+	return "An agent starts this command, and talks to it on stdin and stdout. The cap is your consent."
 }
 
 func (c *mcpCommand) Run(ctx context.Context, a *app) error {
@@ -38,15 +38,23 @@ func (c *mcpCommand) Run(ctx context.Context, a *app) error {
 	}
 	program, err := os.Executable()
 	if err != nil {
-		return err
+		return fmt.Errorf("finding conduct's own path: %w", err)
 	}
 	if view.IsTerminal(a.stdin) {
 		fmt.Fprintln(a.stderr, `Waiting for an MCP client on stdin. "conduct mcp --help" says how to give this server to an agent.`)
 	}
 	server := mcpserver.Server{
 		Program: program, Project: project, Version: version,
-		Cap:   mcpserver.Cap{Calls: int(c.MaxCalls), Cost: c.MaxCost, Per: c.Per},
-		Flags: []string{"--config=" + c.configFile(), "--confine=" + c.Confine, fmt.Sprint("--local-only=", c.LocalOnly), fmt.Sprint("--use-keys=", c.UseKeys)},
+		Cap: mcpserver.Cap{Calls: int(c.MaxCalls), Cost: c.MaxCost, Per: c.Per},
+		Flags: []string{
+			"--config=" + c.configFile(), "--confine=" + c.Confine,
+			fmt.Sprint("--local-only=", c.LocalOnly), fmt.Sprint("--use-keys=", c.UseKeys),
+		},
+	}
+	for _, entry := range protocols {
+		if entry.tool != nil {
+			server.Protocols = append(server.Protocols, mcpserver.Protocol{Protocol: entry.protocol, Tool: entry.tool})
+		}
 	}
 	for _, vendor := range c.Vendors {
 		server.Flags = append(server.Flags, "--vendors="+vendor)

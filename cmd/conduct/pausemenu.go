@@ -2,41 +2,40 @@ package main
 
 import (
 	"context"
-	"slices"
 
-	"conduct/cmd/conduct/view"
 	"conduct/conductor"
 	"conduct/conductor/runfolder"
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 )
 
-// settleByMenu offers the ways on from a pause, and reports whether the user took one. A choice that does
-// not work, such as a harness that is logged out, is explained and the menu comes again.
-func (a *app) settleByMenu(ctx context.Context, run *conductor.Runner) bool {
-	ways := slices.DeleteFunc(run.Record().ResumeOptions(), func(way runfolder.ResumeOption) bool { return way.Decision == nil && way.Reseat == nil })
-	if len(ways) < 2 {
+// askHowToResume shows a menu of the ways to resume a paused run, and reports whether the user chose one. If a choice
+// fails, for example because its harness is logged out, the error is printed and the menu is shown again.
+func (a *app) askHowToResume(ctx context.Context, runner *conductor.Runner) bool {
+	record := runner.Record()
+	options := lists.Filter(record.ResumeOptions(), func(o runfolder.ResumeOption) bool { return o.Decision != nil || o.Reseat != nil })
+	if len(options) < 2 {
 		return false
 	}
-	var labels []string
-	for _, way := range ways {
-		labels = append(labels, way.Label)
-	}
+	labels := lists.Map(options, func(o runfolder.ResumeOption) string { return o.Label })
+	labels = append(labels, "leave it paused")
 	for {
-		chosen, err := view.Choose(ctx, "Paused: "+plain.Line(run.Record().End.Reason), append(labels, "leave it paused"))
-		if err != nil || chosen == len(ways) {
+		chosen, err := a.prompter().Choose(ctx, "Paused: "+plain.Line(record.End.Reason), labels)
+		if err != nil || chosen == len(options) {
 			return false
 		}
-		decision := ways[chosen].Decision
+		decision := options[chosen].Decision
 		if decision == nil {
-			spec, err := view.Input(ctx, "Which harness takes over, as harness or harness:model?")
+			spec, err := a.prompter().Input(ctx, "Which harness takes over, as harness or harness:model?")
 			if err != nil {
 				return false
 			}
-			decision = new(ways[chosen].Reseat(spec))
+			decision = new(options[chosen].Reseat(spec))
 		}
-		if err = run.Decide(ctx, *decision); err == nil {
+		err = runner.Decide(ctx, *decision)
+		if err == nil {
 			return true
 		}
-		a.printError(err)
+		printError(a.stderr, err)
 	}
 }

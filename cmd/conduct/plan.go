@@ -12,14 +12,16 @@ import (
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
 	"conduct/conductor/history"
+	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 	"conduct/sandbox"
 	"conduct/sandbox/snapshot"
 )
 
-// dryRun is the output of --dry-run --json.
-type dryRun struct {
+// planSummary is what the user is shown of a plan. Its JSON form is the output of --dry-run --json.
+type planSummary struct {
 	Protocol    string            `json:"protocol"`
 	Seats       []runfolder.Seat  `json:"seats"`
 	Vendors     []string          `json:"vendors"`
@@ -33,34 +35,66 @@ type dryRun struct {
 	Facts       map[string]any    `json:"facts"`
 	Defaults    []string          `json:"defaults"`
 	Notes       []string          `json:"notes"`
+
+	// Only the text form uses these.
+	project                     string
+	scripted                    bool
+	copyBytes                   int64
+	caps                        runfolder.Caps
+	orderedFacts                []report.Field
+	withheldFiles, leftOutFiles []snapshot.Omitted
 }
 
-func planJSON(p *conductor.Plan, discreet bool) dryRun {
-	out := dryRun{
-		Protocol: p.Protocol, Seats: p.Seats, Vendors: runfolder.Vendors(p.Seats), Bill: p.Bill, Files: p.Copy.Files, LocalOnly: p.LocalOnly,
-		Confinement: planLevel(p), Withheld: []string{}, LeftOut: []string{}, Facts: map[string]any{}, Defaults: append([]string{}, p.Defaults...), Notes: []string{},
+// summarize returns as much of a plan as may be shown, and the streams to show it on.
+func (a *app) summarize(plan *conductor.Plan) (planSummary, streams) {
+	if a.redacted {
+		return reducedSummary(plan), a.open
 	}
-	if out.Estimate = history.EstimateFor(&p.Manifest); discreet {
-		return out
+	return fullSummary(plan), a.streams
+}
+
+// reducedSummary holds only what may be shown of a restricted run's plan: no fact, file name or note.
+func reducedSummary(p *conductor.Plan) planSummary {
+	return planSummary{
+		Protocol:    p.Protocol,
+		Seats:       p.Seats,
+		Vendors:     runfolder.Vendors(p.Seats),
+		Bill:        p.Bill,
+		Estimate:    history.EstimateFor(&p.Manifest),
+		Files:       p.Copy.Files,
+		Withheld:    []string{},
+		LeftOut:     []string{},
+		LocalOnly:   p.LocalOnly,
+		Confinement: weakestLevel(p),
+		Facts:       map[string]any{},
+		Defaults:    append([]string{}, p.Defaults...),
+		Notes:       []string{},
+		project:     p.Project,
+		scripted:    p.Scripted,
+		copyBytes:   p.Listing.Bytes,
+		caps:        p.Options.Caps,
 	}
-	out.Withheld, out.Notes = p.Copy.Withheld, append(out.Notes, warnings(p)...)
-	for _, file := range p.Listing.LeftOut {
-		out.LeftOut = append(out.LeftOut, file.Path)
-	}
+}
+
+func fullSummary(p *conductor.Plan) planSummary {
+	s := reducedSummary(p)
+	s.Withheld = p.Copy.Withheld
+	s.withheldFiles = p.Listing.Withheld
+	s.LeftOut = lists.Map(p.Listing.LeftOut, func(file snapshot.Omitted) string { return file.Path })
+	s.leftOutFiles = p.Listing.LeftOut
+	s.orderedFacts = p.Facts
 	for _, fact := range p.Facts {
-		out.Facts[fact.Name] = fact.Value
+		s.Facts[fact.Name] = fact.Value
 	}
-	return out
+	s.Notes = append(s.Notes, p.Warnings()...)
+	if p.Options.Caps.Cost != 0 {
+		s.Notes = append(s.Notes,
+			"A CLI reports its cost only after a call, so the first step, or one that costs more than earlier ones, can pass --max-cost.")
+	}
+	return s
 }
 
-func warnings(p *conductor.Plan) []string {
-	if p.Options.Caps.Cost == 0 {
-		return p.Warnings()
-	}
-	return append(p.Warnings(), "A CLI tells its price only afterwards, so the first step, or one dearer than those before it, can pass --max-cost.")
-}
-
-func planLevel(p *conductor.Plan) sandbox.Level {
+func weakestLevel(p *conductor.Plan) sandbox.Level {
 	level := p.Level
 	for _, seat := range p.Seats {
 		level = sandbox.Weaker(level, seat.Confinement)
@@ -68,45 +102,42 @@ func planLevel(p *conductor.Plan) sandbox.Level {
 	return level
 }
 
-// printPlan says who will get what, and for how much. whole lists every file that is kept out of the copy.
-func printPlan(w io.Writer, p *conductor.Plan, discreet, whole bool) {
+// print says who will be sent what, and at what cost. allFiles lists every file that is kept out of the copy.
+func (s planSummary) print(w io.Writer, allFiles bool) {
 	paint := view.PainterFor(w)
-	title := "Plan: " + p.Protocol + " in " + plain.Line(p.Project)
-	if p.Scripted {
+	title := "Plan: " + s.Protocol + " in " + plain.Line(s.project)
+	if s.scripted {
 		title += " (scripted: no model is run)"
 	}
 	view.PrintLine(w, paint.Paint(view.Bold, title))
+
 	var rows [][2]string
-	row := func(name, text string, taken bool) {
-		if taken {
-			text += " " + paint.Paint(view.Faint, "(default)")
+	addRow := func(name, text string) { rows = append(rows, [2]string{name, text}) }
+	defaultMark := func(name string) string {
+		if !slices.Contains(s.Defaults, name) {
+			return ""
 		}
-		rows = append(rows, [2]string{name, text})
+		return " " + paint.Paint(view.Faint, "(default)")
 	}
-	for _, seat := range p.Seats {
-		row(seat.Name, plain.Line(seatText(seat)), slices.Contains(p.Defaults, seat.Flag))
+	for _, seat := range s.Seats {
+		addRow(seat.Name, plain.Line(seatText(seat))+defaultMark(seat.Flag))
 	}
-	if !discreet {
-		for _, fact := range p.Facts {
-			row(fact.Name, plain.Brief(fmt.Sprint(fact.Value), 400), slices.Contains(p.Defaults, fact.Name))
-		}
+	for _, fact := range s.orderedFacts {
+		addRow(fact.Name, plain.Brief(fmt.Sprint(fact.Value), 400)+defaultMark(fact.Name))
 	}
-	row("sent to", recipients(p), false)
-	row("copy", fmt.Sprintf("%s, %s", plain.Count(p.Copy.Files, "file"), humanize.IBytes(uint64(p.Listing.Bytes))), false)
-	if !discreet {
-		omittedRows(row, "withheld", p.Listing.Withheld, whole)
-		omittedRows(row, "left out", p.Listing.LeftOut, whole)
-	}
-	row("confinement", string(planLevel(p)), false)
-	row("bill", p.Bill.String()+capsText(p.Options.Caps), false)
-	if estimate := history.EstimateFor(&p.Manifest); estimate != nil {
-		row("estimate", estimateText(estimate, p.Bill), false)
+	addRow("sent to", s.recipients())
+	addRow("copy", plain.Count(s.Files, "file")+", "+humanize.IBytes(uint64(s.copyBytes)))
+	rows = append(rows, omittedRows("withheld", s.withheldFiles, allFiles)...)
+	rows = append(rows, omittedRows("left out", s.leftOutFiles, allFiles)...)
+	addRow("confinement", string(s.Confinement))
+	addRow("bill", s.Bill.String()+capsText(s.caps))
+	if s.Estimate != nil {
+		addRow("estimate", estimateText(s.Estimate, s.Bill))
 	}
 	view.PrintPairs(w, rows)
-	if !discreet {
-		for _, warning := range warnings(p) {
-			view.PrintLine(w, paint.Paint(view.Yellow, "note:")+" "+plain.Line(warning))
-		}
+
+	for _, note := range s.Notes {
+		view.PrintLine(w, paint.Paint(view.Yellow, "note:")+" "+plain.Line(note))
 	}
 	fmt.Fprintln(w)
 }
@@ -119,23 +150,25 @@ func seatText(seat runfolder.Seat) string {
 	return text
 }
 
-func recipients(p *conductor.Plan) string {
-	if p.LocalOnly {
+func (s planSummary) recipients() string {
+	if s.LocalOnly {
 		return "nobody: local-only, with the network closed"
 	}
-	return plain.Line(strings.Join(runfolder.Vendors(p.Seats), ", "))
+	return plain.Line(strings.Join(s.Vendors, ", "))
 }
 
-func omittedRows(row func(name, text string, taken bool), name string, files []snapshot.Omitted, whole bool) {
-	const most = 5
+// omittedRows returns a row for each file, with the name on the first row only.
+func omittedRows(name string, files []snapshot.Omitted, allFiles bool) [][2]string {
+	const maxShown = 5
+	var rows [][2]string
 	for i, file := range files {
-		if i == most && !whole {
-			row("", fmt.Sprintf("and %d more; --dry-run lists them", len(files)-most), false)
-			return
+		if i == maxShown && !allFiles {
+			return append(rows, [2]string{"", fmt.Sprintf("and %d more; --dry-run lists them", len(files)-maxShown)})
 		}
-		row(name, plain.Line(file.Path+" ("+file.Reason+")"), false)
+		rows = append(rows, [2]string{name, plain.Line(file.Path + " (" + file.Reason + ")")})
 		name = ""
 	}
+	return rows
 }
 
 func estimateText(e *history.Estimate, bill runfolder.Bill) string {
@@ -146,7 +179,7 @@ func estimateText(e *history.Estimate, bill runfolder.Bill) string {
 	if bill.Min != bill.Max {
 		text += " for " + plain.Count(e.Calls, "call")
 	}
-	text += ", going by " + plain.Count(e.Runs, "earlier run")
+	text += ", based on " + plain.Count(e.Runs, "earlier run")
 	if e.CostUSD != nil && len(e.Unpriced) > 0 {
 		text += "; no price is known for " + strings.Join(e.Unpriced, ", ")
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"conduct/conductor"
 	"conduct/harness"
 	"conduct/internal/fault"
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 	"conduct/probes"
 	"conduct/sandbox"
@@ -21,17 +21,17 @@ import (
 
 type probeCommand struct {
 	configFlag
-	Names     []string      `arg:"" optional:"" name:"name" help:"The harnesses to check, each NAME or NAME:MODEL. By default all."`
-	Live      bool          `help:"Also make one tiny paid call of each, confined as in a run."`
-	JSON      bool          `help:"Print the findings as JSON."`
-	LocalOnly bool          `help:"Check only local harnesses, and start no cloud CLI."`
-	Confine   string        `default:"auto" placeholder:"LEVEL" help:"auto, bubblewrap, landlock, seatbelt or copy."`
-	UseKeys   bool          `help:"Pass API keys to CLIs that also have a stored login."`
-	Timeout   time.Duration `default:"3m" help:"The hard limit of one live call."`
+	Names     []string `arg:"" optional:"" name:"name" help:"The harnesses to check, each NAME or NAME:MODEL. By default all."`
+	Live      bool     `help:"Also make one tiny paid call of each, confined as in a run."`
+	JSON      bool     `help:"Print the findings as JSON."`
+	LocalOnly bool     `help:"Check only local harnesses, and start no cloud CLI."`
+	confineFlag
+	UseKeys bool          `help:"Pass API keys to CLIs that also have a stored login."`
+	Timeout time.Duration `default:"3m" help:"The time limit of one live call."`
 }
 
-// findings is what probe prints.
-type findings struct {
+// probeFindings is the output of probe.
+type probeFindings struct {
 	Harnesses   []probes.Report          `json:"harnesses"`
 	Confinement probes.ConfinementReport `json:"confinement"`
 }
@@ -40,8 +40,10 @@ func (c *probeCommand) Run(ctx context.Context, a *app) error {
 	if c.Timeout <= 0 {
 		return fault.Usage("--timeout takes a time above 0, not %v", c.Timeout).Hint("such as 90s or 20m")
 	}
-	if err := conductor.RefuseNesting(); err != nil && c.Live {
-		return err
+	if c.Live {
+		if err := conductor.RefuseNesting(); err != nil {
+			return err
+		}
 	}
 	definitions, models, err := c.chosen()
 	if err != nil {
@@ -51,17 +53,17 @@ func (c *probeCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	var found findings
-	var both errgroup.Group
-	both.Go(func() error {
+	var found probeFindings
+	var group errgroup.Group
+	group.Go(func() error {
 		found.Confinement = probes.Confinement(ctx, level)
 		return ctx.Err()
 	})
-	both.Go(func() (err error) {
-		found.Harnesses, err = c.examine(ctx, a, definitions, models, level)
+	group.Go(func() (err error) {
+		found.Harnesses, err = c.checkHarnesses(ctx, a, definitions, models, level)
 		return err
 	})
-	if err := both.Wait(); err != nil {
+	if err := group.Wait(); err != nil {
 		return err
 	}
 	if !c.JSON {
@@ -69,38 +71,44 @@ func (c *probeCommand) Run(ctx context.Context, a *app) error {
 	} else if err := a.printJSON(found); err != nil {
 		return err
 	}
-	ready := func(r probes.Report) bool { return r.State == probes.Ready }
-	if n := len(slices.DeleteFunc(slices.Clone(found.Harnesses), ready)); n == len(definitions) || n > 0 && len(c.Names) > 0 {
+	// One ready harness is enough, unless the user named the harnesses. Then all of them must be ready.
+	unready := len(lists.Filter(found.Harnesses, func(r probes.Report) bool { return r.State != probes.Ready }))
+	if unready == len(definitions) || unready > 0 && len(c.Names) > 0 {
 		return exitUnfavourable
 	}
 	return nil
 }
 
-// chosen gives the harnesses to check, and the model named for each.
+// chosen returns the harnesses to check, and the model named for each.
 func (c *probeCommand) chosen() (definitions []*harness.Definition, models []string, err error) {
 	catalog, err := harness.Load(c.configFile())
 	if err != nil {
 		return nil, nil, err
 	}
 	if len(c.Names) == 0 {
-		definitions = slices.DeleteFunc(catalog.All(), func(d *harness.Definition) bool { return c.LocalOnly && !d.Local() })
+		definitions = lists.Filter(catalog.All(), func(d *harness.Definition) bool { return !c.LocalOnly || d.Local() })
 		return definitions, make([]string, len(definitions)), nil
 	}
 	for _, spec := range strings.Split(strings.Join(c.Names, ","), ",") {
 		name, model, _ := strings.Cut(strings.TrimSpace(spec), ":")
 		d, err := catalog.Get(name)
-		if err == nil && c.LocalOnly {
-			err = d.CheckLocal()
-		}
 		if err != nil {
 			return nil, nil, err
 		}
-		definitions, models = append(definitions, d), append(models, model)
+		if c.LocalOnly {
+			if err := d.CheckLocal(); err != nil {
+				return nil, nil, err
+			}
+		}
+		definitions = append(definitions, d)
+		models = append(models, model)
 	}
 	return definitions, models, nil
 }
 
-func (c *probeCommand) examine(ctx context.Context, a *app, definitions []*harness.Definition, models []string, level sandbox.Level) ([]probes.Report, error) {
+func (c *probeCommand) checkHarnesses(
+	ctx context.Context, a *app, definitions []*harness.Definition, models []string, level sandbox.Level,
+) ([]probes.Report, error) {
 	reports := probes.Harnesses(ctx, definitions, probes.Options{UseKeys: c.UseKeys})
 	var calls errgroup.Group
 	for i, d := range definitions {
@@ -125,19 +133,21 @@ func (c *probeCommand) examine(ctx context.Context, a *app, definitions []*harne
 	return reports, ctx.Err()
 }
 
-// print wraps nothing, so that a hint's command can be copied.
-func (f findings) print(w io.Writer) {
+// print does not wrap lines, so that a hint's command can be copied.
+func (f probeFindings) print(w io.Writer) {
 	paint := view.PainterFor(w).Paint
-	styles := map[probes.State]view.Style{probes.Ready: view.Green, probes.Missing: view.Faint, probes.LoggedOut: view.Yellow, probes.Broken: view.Red}
+	styles := map[probes.State]view.Style{
+		probes.Ready: view.Green, probes.Missing: view.Faint, probes.LoggedOut: view.Yellow, probes.Broken: view.Red,
+	}
 	width := 0
 	for _, r := range f.Harnesses {
 		width = max(width, len(r.Name))
 	}
 	for _, r := range f.Harnesses {
-		lead := fmt.Sprintf("%-*s  %s  ", width, r.Name, paint(styles[r.State], fmt.Sprintf("%-10s", r.State)))
+		prefix := fmt.Sprintf("%-*s  %s  ", width, r.Name, paint(styles[r.State], fmt.Sprintf("%-10s", r.State)))
 		for _, line := range describeHarness(r) {
-			fmt.Fprintln(w, lead+plain.Line(line))
-			lead = strings.Repeat(" ", width+14)
+			fmt.Fprintln(w, prefix+plain.Line(line))
+			prefix = strings.Repeat(" ", width+14)
 		}
 	}
 
@@ -160,7 +170,7 @@ func (f findings) print(w io.Writer) {
 	}
 }
 
-// describeHarness gives at least one line.
+// describeHarness returns the lines about a harness. There is always at least one.
 func describeHarness(r probes.Report) []string {
 	facts := []string{r.Version}
 	if r.Locality == "local" && r.State == probes.Ready {
@@ -170,7 +180,7 @@ func describeHarness(r probes.Report) []string {
 		facts = append(facts, "untested")
 	}
 	if r.Basis != "" {
-		facts = append(facts, "rests on "+r.Basis)
+		facts = append(facts, "uses "+r.Basis)
 	}
 	lines := []string{joinFacts(facts)}
 	if len(r.Models) > 0 {
@@ -193,10 +203,11 @@ func describeHarness(r probes.Report) []string {
 }
 
 func joinFacts(facts []string) string {
-	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), ", ")
+	return strings.Join(lists.Filter(facts, func(fact string) bool { return fact != "" }), ", ")
 }
 
-func (f findings) awaitingSeatbelt() (names []string) {
+// awaitingSeatbelt returns the ready cloud harnesses that have not yet passed a live probe under seatbelt.
+func (f probeFindings) awaitingSeatbelt() (names []string) {
 	for _, r := range f.Harnesses {
 		if f.Confinement.Level == sandbox.Seatbelt && r.State == probes.Ready && r.Locality != "local" && !r.Seatbelt {
 			names = append(names, r.Name)

@@ -3,91 +3,116 @@ package main
 import (
 	"context"
 	"errors"
-	"maps"
+	"fmt"
+	"reflect"
+
+	"github.com/alecthomas/kong"
 
 	"conduct/conductor"
 	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
+	"conduct/internal/lists"
 )
-
-// runArgument names a run that exists.
-type runArgument struct {
-	Name string `arg:"" name:"run" default:"last" help:"An id, the start of one, a run folder, or last."`
-}
-
-func (r runArgument) folder(ctx context.Context, f projectFlag) (string, error) {
-	project, err := f.project(ctx)
-	if err != nil {
-		return "", err
-	}
-	return runfolder.Find(project, r.Name)
-}
 
 type resumeCommand struct {
 	runArgument
-	RetryFailed bool   `xor:"way" help:"Ask the failed calls of the step at which the run stopped again."`
-	Continue    bool   `xor:"way" help:"Go on with the answers that there are, below quorum."`
-	Pick        string `xor:"way" placeholder:"SEAT" help:"Choose the winner yourself, where the judges could not."`
-	MoreRounds  *int   `xor:"way" placeholder:"N" help:"Add rounds to a finished debate, or to a verify run that used all of its own."`
-	Cancel      bool   `xor:"way" help:"End the run for good, also one that is under way. Its answers are kept."`
+	RetryFailed bool   `xor:"decision" help:"Repeat the failed calls of the step at which the run stopped."`
+	Continue    bool   `xor:"decision" help:"Continue below quorum, with the answers so far."`
+	Pick        string `xor:"decision" placeholder:"SEAT" help:"Choose the winner yourself, if the judges could not."`
+	MoreRounds  *int   `xor:"decision" placeholder:"N" help:"Add rounds to a finished debate, or to a verify run that used all its rounds."`
+	Cancel      bool   `xor:"decision" help:"End the run permanently, even if it is running. Its answers are kept."`
 	seatFlags   `group:"Seat another"`
 	driveFlags
-}
-
-// seatFlags are those of every protocol. The harnesses are dealt round the seats that the run has.
-type seatFlags struct {
-	Solvers       []string `placeholder:"SEAT" help:"In a debate."`
-	Critics       []string `placeholder:"SEAT" help:"In a debate."`
-	Judge         []string `placeholder:"SEAT" help:"In a debate."`
-	Investigators []string `placeholder:"SEAT" help:"In debug."`
-	Advocate      []string `placeholder:"SEAT" help:"In debug."`
-	Synthesizer   []string `placeholder:"SEAT" help:"In debug."`
-	Fixer         []string `placeholder:"SEAT" help:"In debug or review."`
-	Executor      []string `placeholder:"SEAT" help:"In verify."`
-	Challenger    []string `placeholder:"SEAT" help:"In verify."`
-	Arbiter       []string `placeholder:"SEAT" help:"In verify."`
-	Reviewers     []string `placeholder:"SEAT" help:"In review."`
-}
-
-func (f seatFlags) named() map[string][]string {
-	named := map[string][]string{
-		"solvers": f.Solvers, "critics": f.Critics, "judge": f.Judge,
-		"investigators": f.Investigators, "advocate": f.Advocate, "synthesizer": f.Synthesizer, "fixer": f.Fixer,
-		"executor": f.Executor, "challenger": f.Challenger, "arbiter": f.Arbiter, "reviewers": f.Reviewers,
-	}
-	maps.DeleteFunc(named, func(_ string, specs []string) bool { return len(specs) == 0 })
-	return named
 }
 
 func (c *resumeCommand) Run(ctx context.Context, a *app) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	decision := runfolder.Decision{Retry: c.RetryFailed, Continue: c.Continue, Pick: c.Pick, Cancel: c.Cancel, Seats: c.named(), Caps: c.caps()}
-	if setIfGiven(&decision.MoreRounds, c.MoreRounds); c.MoreRounds != nil && (*c.MoreRounds < 1 || *c.MoreRounds > 10) {
-		return fault.Usage("--more-rounds takes 1 to 10, not %d", *c.MoreRounds)
-	}
-	dir, err := c.folder(ctx, c.projectFlag)
-	if err == nil {
-		err = refuseTrial(dir)
-	}
-	if err == nil && c.Cancel {
-		err = runfolder.Stop(ctx, dir)
-	}
+	decision, err := c.decision()
 	if err != nil {
 		return err
 	}
-	run, err := conductor.Open(dir, protocols()...)
+	runner, err := c.openRun(ctx)
 	if err != nil {
 		return err
 	}
-	run.Options = c.processOptions(run.Options)
-	if err := run.Decide(ctx, decision); err != nil {
-		_ = run.Close()
-		return err
+	runner.Options = c.processOptions(runner.Options)
+	a.redactIfRestricted(runner.Record().Brief, runner.Options.Config)
+	if err := runner.Decide(ctx, decision); err != nil {
+		_ = runner.Close()
+		return showable(err) // It says why the flags do not fit the state of the run.
 	}
-	if err = c.drive(ctx, a, run); c.Cancel && errors.Is(err, exitUnfavourable) {
-		return nil // Whoever asked for the cancelling is not waiting for a verdict.
+	err = c.drive(ctx, a, runner)
+	if c.Cancel && errors.Is(err, exitUnfavourable) {
+		return nil // The user asked to cancel, and that succeeded.
 	}
 	return err
+}
+
+func (c *resumeCommand) decision() (runfolder.Decision, error) {
+	decision := runfolder.Decision{
+		Retry: c.RetryFailed, Continue: c.Continue, Pick: c.Pick, Cancel: c.Cancel, Seats: c.givenSeats(), Caps: c.caps(),
+	}
+	if c.MoreRounds != nil && (*c.MoreRounds < 1 || *c.MoreRounds > 10) {
+		return decision, fault.Usage("--more-rounds takes 1 to 10, not %d", *c.MoreRounds)
+	}
+	setIfGiven(&decision.MoreRounds, c.MoreRounds)
+	return decision, nil
+}
+
+// openRun locks the run. With --cancel, it first stops the process that is running it.
+func (c *resumeCommand) openRun(ctx context.Context) (*conductor.Runner, error) {
+	dir, err := c.folder(ctx, c.projectFlag)
+	if err != nil {
+		return nil, err
+	}
+	if err := refuseTrial(dir); err != nil {
+		return nil, err
+	}
+	if c.Cancel {
+		if err := runfolder.Stop(ctx, dir); err != nil {
+			return nil, err
+		}
+	}
+	return conductor.Open(dir, engineProtocols()...)
+}
+
+// seatFlags has a flag for each role of each protocol. A flag's harnesses are assigned in turn to the run's seats.
+type seatFlags struct {
+	kong.Plugins
+	// specs holds, by flag name, the list that kong fills.
+	specs map[string]*[]string
+}
+
+func newSeatFlags() seatFlags {
+	var names []string
+	usedBy := map[string][]string{}
+	for _, protocol := range engineProtocols() {
+		for _, role := range protocol.Roles {
+			names = lists.AppendNew(names, role.Flag)
+			usedBy[role.Flag] = lists.AppendNew(usedBy[role.Flag], protocol.Name)
+		}
+	}
+	flags := seatFlags{specs: map[string]*[]string{}}
+	for _, name := range names {
+		// kong reads flags only from struct tags, so each flag is the one field of a struct type that is made here.
+		tag := fmt.Sprintf(`name:%q placeholder:"SEAT" help:"In %s."`, name, orList(usedBy[name]))
+		field := reflect.StructField{Name: "Specs", Type: reflect.TypeFor[[]string](), Tag: reflect.StructTag(tag)}
+		holder := reflect.New(reflect.StructOf([]reflect.StructField{field}))
+		flags.Plugins = append(flags.Plugins, holder.Interface())
+		flags.specs[name] = holder.Elem().Field(0).Addr().Interface().(*[]string)
+	}
+	return flags
+}
+
+// givenSeats returns the harnesses of each flag that was given, by the flag's name.
+func (f seatFlags) givenSeats() map[string][]string {
+	given := map[string][]string{}
+	for name, specs := range f.specs {
+		if len(*specs) > 0 {
+			given[name] = *specs
+		}
+	}
+	return given
 }

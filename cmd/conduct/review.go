@@ -7,7 +7,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"conduct/cmd/conduct/mcpserver"
 	"conduct/conductor"
 	"conduct/conductor/brief"
 	"conduct/conductor/journal"
@@ -20,9 +22,24 @@ import (
 	"conduct/sandbox/snapshot"
 )
 
+var reviewEntry = protocolEntry{
+	protocol:   review.Protocol,
+	newCommand: func() any { return &reviewCommand{} },
+	help:       "Gate a change: two reviewers must pass it, and its tests must be enough for its risk.",
+	examples: `
+# Uncommitted work, or on a clean tree this branch against its base
+conduct review
+# Against a spec, and let an agent fix what is found
+conduct review --base main --spec docs/payments.md --fix
+# In a pre-commit hook
+conduct review --staged --allow-empty --yes`,
+	tool: mcpserver.NewTool[reviewToolArgs]("Start a review of the uncommitted change, or of this branch: two vendors must both pass it, " +
+		"and the project's own tests are run."),
+}
+
 type reviewCommand struct {
 	Paths  []string `arg:"" optional:"" name:"path" sep:"none" help:"Review these files or folders whole."`
-	Base   *string  `group:"The change" placeholder:"REV" help:"Compare with the merge base. On a clean tree the default is origin/HEAD, main or master."`
+	Base   *string  `group:"The change" placeholder:"REV" help:"Compare with the merge base. On a clean tree: origin/HEAD, main or master."`
 	Staged bool     `group:"The change" help:"What git commit would commit."`
 	Commit *string  `group:"The change" placeholder:"REV" help:"One commit against its first parent, or against --base."`
 	Patch  *string  `group:"The change" placeholder:"FILE" help:"A patch that is not applied yet, or - for stdin."`
@@ -31,11 +48,11 @@ type reviewCommand struct {
 
 	Aim       string   `short:"m" placeholder:"TEXT" help:"What the change is meant to do."`
 	Spec      []string `sep:"none" placeholder:"FILE" help:"Requirements that the change must meet."`
-	Rubric    []string `sep:"none" placeholder:"FILE" help:"More criteria, one a line."`
+	Rubric    []string `sep:"none" placeholder:"FILE" help:"More criteria, one per line."`
 	Reviewers []string `placeholder:"SEAT" help:"Two or three, each harness or harness:model."`
-	Fix       bool     `help:"Have what is found mended in a copy, as a patch for conduct apply."`
-	Fixer     []string `placeholder:"SEAT" help:"Who mends it."`
-	Risk      *string  `enum:"low,medium,high,release" placeholder:"RISK" help:"Set the risk: low, medium, high or release."`
+	Fix       bool     `help:"Fix what is found in a copy, as a patch for conduct apply."`
+	Fixer     []string `placeholder:"SEAT" help:"Writes the fixes."`
+	Risk      *string  `enum:"low,medium,high,release" placeholder:"RISK" help:"Set the risk: ${choices}."`
 	NoGate    bool     `help:"Do not run the project's checks."`
 	SARIF     string   `name:"sarif" placeholder:"FILE" help:"Also write the findings as SARIF 2.1.0."`
 	checkFlags
@@ -53,47 +70,47 @@ func (c *reviewCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	if err := c.applyChecks(&req.Options); err != nil {
-		return err
+		return showable(err)
 	}
 	for i := range req.Brief.Attachments {
 		req.Brief.Attachments[i].Kind = brief.KindSpec
 	}
 	options, err := c.options(ctx, a, req)
 	if err != nil {
-		return err
+		return showable(err) // It is about a flag, or a path that the user gave.
 	}
 	pending, err := review.Prepare(ctx, req.Project, options)
 	if err != nil {
-		return hush(err, discreet(req.Brief, req.Options.Config))
+		return err
 	}
 	if pending.IsEmpty() {
-		return c.nothingToReview(a, pending.Title, options.SARIF)
+		return showable(c.nothingToReview(a.open, pending.Title, options.SARIF))
 	}
 	return c.launch(ctx, a, pending.Request(req), func(plan *conductor.Plan) error { return pending.Plan(ctx, plan) })
 }
 
 func (c *reviewCommand) check() error {
-	// An unset variable in a CI script must not fall back to some other change.
+	// An unset variable in a CI script must not select some other change.
 	for name, value := range map[string]*string{"--base": c.Base, "--commit": c.Commit, "--patch": c.Patch} {
 		if value != nil && *value == "" {
 			return fault.Usage("%s is empty", name).Hint("give it a value, or leave it out")
 		}
 	}
-	var ways []string
-	for _, way := range []struct {
+	var selectors []string
+	for _, selector := range []struct {
 		name  string
 		given bool
 	}{
 		{"--staged", c.Staged}, {"--commit", c.Commit != nil}, {"--patch", c.Patch != nil}, {"a path", len(c.Paths) > 0},
 		{"--base", c.Base != nil && !c.Staged && c.Commit == nil},
 	} {
-		if way.given {
-			ways = append(ways, way.name)
+		if selector.given {
+			selectors = append(selectors, selector.name)
 		}
 	}
 	switch {
-	case len(ways) > 1:
-		return fault.Usage("%s and %s name different changes", ways[0], ways[1]).Hint("give one of them")
+	case len(selectors) > 1:
+		return fault.Usage("%s and %s name different changes", selectors[0], selectors[1]).Hint("give one of them")
 	case len(c.Fixer) > 0 && !c.Fix:
 		return fault.Usage("--fixer has nothing to do without --fix").Hint("add --fix")
 	case c.Patch != nil && *c.Patch == "-" && c.Aim == "-":
@@ -108,11 +125,13 @@ func (c *reviewCommand) options(ctx context.Context, a *app, req conductor.Reque
 		MaxDiff: c.MaxAttachment.or(brief.DefaultMaxAttachment),
 	}
 	const filesPerDiff = 16 // Whole files are read for a diff that shows only parts of them.
-	o.Staged, o.Limits = c.Staged, git.Limits{File: c.MaxFile.or(snapshot.DefaultMaxFileBytes), Total: filesPerDiff * o.MaxDiff}
+	o.Staged = c.Staged
+	o.Limits = git.Limits{File: c.MaxFile.or(snapshot.DefaultMaxFileBytes), Total: filesPerDiff * o.MaxDiff}
 	setIfGiven(&o.Base, c.Base)
 	setIfGiven(&o.Commit, c.Commit)
 	setIfGiven((*string)(&o.Risk), c.Risk)
-	o.IndexFile, o.Outputs = git.Repo{Dir: req.Project}.HookIndex(ctx), c.outputs(a)
+	o.IndexFile = git.Repo{Dir: req.Project}.HookIndex(ctx)
+	o.Outputs = c.outputFiles(a)
 	if c.SARIF != "" {
 		if req.Brief.Restricted {
 			return o, fault.Usage("--sarif would put text about a restricted bug outside its run folder").Hint("leave it out")
@@ -128,20 +147,22 @@ func (c *reviewCommand) options(ctx context.Context, a *app, req conductor.Reque
 		}
 		o.Paths = append(o.Paths, name)
 	}
-	if setIfGiven(&o.PatchName, c.Patch); o.PatchName == "-" {
+	switch {
+	case c.Patch == nil:
+	case *c.Patch == "-":
 		o.PatchName = "from stdin"
 		o.Patch, err = untilInterrupted(ctx, func() ([]byte, error) { return textfile.ReadAll("the patch", a.stdin, o.MaxDiff) })
-	} else if o.PatchName != "" {
-		o.Patch, err = textfile.ReadBytes(o.PatchName, o.MaxDiff)
-		o.PatchName = filepath.Base(o.PatchName)
+	default:
+		o.PatchName = filepath.Base(*c.Patch)
+		o.Patch, err = textfile.ReadBytes(*c.Patch, o.MaxDiff)
 	}
 	return o, err
 }
 
-// outputs describes the files that this command writes to.
-func (c *reviewCommand) outputs(a *app) []os.FileInfo {
+// outputFiles returns the files that this command writes to, so that they do not count as part of the change.
+func (c *reviewCommand) outputFiles(a *app) []os.FileInfo {
 	var outputs []os.FileInfo
-	for _, stream := range []io.Writer{a.stdout, a.stderr} {
+	for _, stream := range []io.Writer{a.open.stdout, a.open.stderr} {
 		if file, ok := stream.(*os.File); ok {
 			if info, err := file.Stat(); err == nil {
 				outputs = append(outputs, info)
@@ -154,7 +175,7 @@ func (c *reviewCommand) outputs(a *app) []os.FileInfo {
 	return outputs
 }
 
-// inProject makes a path relative to the project. As for git, -C also moves where a relative path starts.
+// inProject makes a path relative to the project. As in git, a relative path starts at the folder given with -C.
 func (c *reviewCommand) inProject(project, path string) (string, error) {
 	full := path
 	if !filepath.IsAbs(path) {
@@ -172,8 +193,9 @@ func (c *reviewCommand) inProject(project, path string) (string, error) {
 	return filepath.ToSlash(name), nil
 }
 
-// nothingToReview makes no run, and so needs neither a seat nor consent.
-func (c *reviewCommand) nothingToReview(a *app, compared string, scan *review.Scan) error {
+// nothingToReview reports an empty change. It makes no run, so it needs neither seats nor consent, and it prints only
+// what was compared.
+func (c *reviewCommand) nothingToReview(out streams, compared string, scan *review.Scan) error {
 	if !c.AllowEmpty {
 		return fault.Usage("there is no change to review in %s", compared).Hint("name another, or pass --allow-empty if that is expected")
 	}
@@ -184,11 +206,34 @@ func (c *reviewCommand) nothingToReview(a *app, compared string, scan *review.Sc
 	}
 	reason := "there is no change in " + compared
 	if !c.JSON {
-		fmt.Fprintf(a.stdout, "Nothing to review: %s.\n", plain.Line(reason))
+		fmt.Fprintf(out.stdout, "Nothing to review: %s.\n", plain.Line(reason))
 		return nil
 	}
-	return a.printJSON(runfolder.Result{
+	return out.printJSON(runfolder.Result{
 		Format: journal.Format, Protocol: review.Protocol.Name, Status: runfolder.Done, Outcome: review.Empty, Reason: reason,
 		Calls: []runfolder.CallResult{}, Notes: []string{}, Verdict: json.RawMessage(review.EmptyVerdict),
 	})
+}
+
+type reviewToolArgs struct {
+	Base   string `json:"base,omitempty" jsonschema:"review this branch against its merge base with that one"`
+	Commit string `json:"commit,omitempty" jsonschema:"review one commit"`
+	Staged bool   `json:"staged,omitempty" jsonschema:"review the index"`
+	Spec   string `json:"spec,omitempty" jsonschema:"a file of the project that says what the change must do"`
+	Fix    bool   `json:"fix,omitempty" jsonschema:"also fix what is found, as a patch that is not applied"`
+	mcpserver.SpendArgs
+}
+
+func (a reviewToolArgs) Request() mcpserver.Request {
+	return mcpserver.Request{
+		SpendArgs: a.SpendArgs,
+		Flags: slices.Concat(
+			mcpserver.TextFlag("base", a.Base),
+			mcpserver.TextFlag("commit", a.Commit),
+			mcpserver.BoolFlag("staged", a.Staged),
+			mcpserver.TextFlag("spec", a.Spec),
+			mcpserver.BoolFlag("fix", a.Fix),
+		),
+		Files: []string{a.Spec},
+	}
 }

@@ -7,15 +7,16 @@ import (
 	"conduct/cmd/conduct/view"
 	"conduct/conductor/history"
 	"conduct/internal/fault"
+	"conduct/internal/lists"
 )
 
-// historyFlags choose the runs that a command looks across.
+// historyFlags choose the runs that a command reads.
 type historyFlags struct {
 	projectFlag
 	All bool `help:"The runs of every project, not only this one's."`
 }
 
-// runs also gives the project, which is "" with --all.
+// runs returns the project and its runs. With --all, it returns "" and the runs of every project.
 func (f historyFlags) runs(ctx context.Context) (project string, runs []history.Run, err error) {
 	if !f.All {
 		if project, err = f.project(ctx); err != nil {
@@ -45,10 +46,7 @@ func (c *runsCommand) Run(ctx context.Context, a *app) error {
 		limit = 20
 	}
 	setIfGiven(&limit, c.Limit)
-	lines := []history.Line{}
-	for _, run := range runs[:min(limit, len(runs))] {
-		lines = append(lines, run.Line)
-	}
+	lines := lists.Map(runs[:min(limit, len(runs))], func(run history.Run) history.Line { return run.Line })
 	switch {
 	case c.JSON:
 		return a.printJSON(runsJSON(lines))
@@ -65,11 +63,13 @@ func (c *runsCommand) Run(ctx context.Context, a *app) error {
 	return nil
 }
 
-// runsJSON gives a restricted run two keys, since an empty value would be a false one.
+// runsJSON returns the output of runs --json. A restricted run has only two keys, because an empty value in the others
+// would look like a real one.
 func runsJSON(lines []history.Line) any {
 	runs := make([]any, len(lines))
 	for i, line := range lines {
-		if runs[i] = line; line.Restricted {
+		runs[i] = line
+		if line.Restricted {
 			runs[i] = map[string]any{"run": line.ID, "restricted": true}
 		}
 	}

@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"runtime"
@@ -29,37 +27,30 @@ func (c *showCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	// The lock is looked at first, so that a run which ends meanwhile is not taken for an interrupted one.
+	// Check the lock before reading. In the other order, a run that ends in between would look interrupted.
 	running := runfolder.IsRunning(dir)
 	record, err := runfolder.Load(dir)
 	if err != nil {
 		return err
 	}
-	discreet := discreet(record.Brief, record.Options.Config)
+	a.redactIfRestricted(record.Brief, record.Options.Config)
 	switch {
 	case running && record.End == nil:
-		return a.printRunning(record, c.JSON, discreet)
-	case c.HTML && !discreet:
+		return a.printRunning(record, c.JSON)
+	case c.HTML && !a.redacted:
 		return a.showPage(record)
 	}
-	return a.printResult(record, c.JSON, discreet)
+	return a.printResult(record, c.JSON)
 }
 
-// readReport reads one of the files that a finished run has.
-func readReport(record *runfolder.Record, name string) ([]byte, error) {
-	data, err := os.ReadFile(record.Path(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fault.Usage("%s is gone", record.Path(name)).Hint("the journal still has the verdict: conduct show %s --json", record.ID)
-	}
-	return data, err
-}
-
-func (a *app) printRunning(record *runfolder.Record, asJSON, discreet bool) error {
+func (a *app) printRunning(record *runfolder.Record, asJSON bool) error {
 	result := record.Result()
-	result.Status, result.Reason, result.Resume = runfolder.Running, "", nil
+	result.Status = runfolder.Running
+	result.Reason = ""
+	result.Resume = nil
 	switch {
-	case discreet:
-		return a.printBare(result.Redacted(), asJSON)
+	case a.redacted:
+		return a.printRedacted(result, asJSON)
 	case asJSON:
 		return a.printJSON(result)
 	}
@@ -69,7 +60,7 @@ func (a *app) printRunning(record *runfolder.Record, asJSON, discreet bool) erro
 
 func (a *app) showPage(record *runfolder.Record) error {
 	if status := record.Result().Status; status != runfolder.Done {
-		return fault.Usage("run %s is %s, so it has no report", record.ID, status).Hint("see where it stands: conduct show %s", record.ID)
+		return fault.Usage("run %s is %s, so it has no report", record.ID, status).Hint("see its status: conduct show %s", record.ID)
 	}
 	path := record.Path(runfolder.ReportFile)
 	page, err := readReport(record, runfolder.ReportFile)
@@ -88,7 +79,8 @@ func (a *app) showPage(record *runfolder.Record) error {
 	return nil
 }
 
-// openBrowser does not wait, since a browser that was not yet running returns only when it is closed.
+// openBrowser reports whether a browser started. It does not wait, because a newly started browser exits only when the
+// user closes it.
 func openBrowser(path string) bool {
 	openers := []string{os.Getenv("BROWSER"), "wslview"}
 	if runtime.GOOS == "darwin" {

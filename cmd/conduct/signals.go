@@ -7,14 +7,14 @@ import (
 	"syscall"
 )
 
-// watchSignals returns a context that the first Ctrl-C, SIGTERM or hang-up ends, with the exit as its cause,
-// so that a run can stop its calls and keep what is finished. A second Ctrl-C or SIGTERM exits at once.
+// watchSignals returns a context that is cancelled by the first Ctrl-C, SIGTERM or hang-up, with an [exit] as its cause.
+// That lets a run stop its calls and keep the finished ones. A second Ctrl-C or SIGTERM exits at once.
 func (a *app) watchSignals() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	a.hangUp = func() { cancel(exitInterrupted) }
 
-	// Listening for SIGPIPE turns a closed stdout or stderr from sudden death into a failed write. The signal
-	// itself says nothing, since it also comes when an agent leaves its prompt unread.
+	// With SIGPIPE caught, a write to a closed stdout or stderr fails instead of killing the process. The signal itself
+	// is ignored, because it also arrives when an agent does not read its prompt.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
@@ -22,25 +22,25 @@ func (a *app) watchSignals() context.Context {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 	go func() {
-		asked := false
+		stopping := false
 		for s := range signals {
 			code := exitInterrupted
 			if s == syscall.SIGTERM {
 				code = exitTerminated
 			}
-			if asked && s != syscall.SIGHUP {
+			if stopping && s != syscall.SIGHUP {
 				os.Exit(int(code))
 			}
-			asked = true
+			stopping = true
 			cancel(code)
 		}
 	}()
 	return ctx
 }
 
-// untilInterrupted gives up on a read that knows no context, such as one of stdin, when ctx ends.
+// untilInterrupted runs a read that takes no context, such as a read of stdin, and stops waiting for it when ctx ends.
 func untilInterrupted[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	var value, none T
+	var value, zero T
 	done := make(chan error, 1)
 	go func() {
 		var err error
@@ -51,6 +51,6 @@ func untilInterrupted[T any](ctx context.Context, read func() (T, error)) (T, er
 	case err := <-done:
 		return value, err
 	case <-ctx.Done():
-		return none, ctx.Err()
+		return zero, ctx.Err()
 	}
 }

@@ -13,8 +13,8 @@ import (
 
 type skillCommand struct {
 	Names  []string `arg:"" optional:"" name:"name" help:"The agents to teach. By default all that are installed."`
-	Print  bool     `xor:"way" help:"Print the skill, and install nothing."`
-	Remove bool     `xor:"way" help:"Take the skill away."`
+	Print  bool     `xor:"action" help:"Print the skill, and install nothing."`
+	Remove bool     `xor:"action" help:"Remove the skill."`
 	Force  bool     `help:"Replace or remove a skill that you have edited."`
 	configFlag
 }
@@ -30,16 +30,18 @@ func (c *skillCommand) Run(a *app) error {
 	}
 	var failures []error
 	for _, agent := range agents {
-		if did, err := c.change(agent.SkillsFolder()); err != nil {
+		action, err := c.installOrRemove(agent.SkillsFolder())
+		if err != nil {
 			failures = append(failures, err)
-		} else {
-			fmt.Fprintf(a.stdout, "%s: %s %s\n", agent.Name, did, plain.Line(skill.Path(agent.SkillsFolder())))
+			continue
 		}
+		fmt.Fprintf(a.stdout, "%s: %s %s\n", agent.Name, action, plain.Line(skill.Path(agent.SkillsFolder())))
 	}
 	return errors.Join(failures...)
 }
 
-func (c *skillCommand) change(folder string) (did string, err error) {
+// installOrRemove returns the words that tell the user what it did.
+func (c *skillCommand) installOrRemove(folder string) (action string, err error) {
 	if !c.Remove {
 		return "installed", skill.Install(folder, c.Force)
 	}
@@ -49,7 +51,8 @@ func (c *skillCommand) change(folder string) (did string, err error) {
 	return "removed", nil
 }
 
-// agents are the harnesses that were named, or else the installed ones that take skills, each folder once.
+// agents returns the harnesses that were named. By default it returns the installed ones that support skills, one for
+// each skills folder.
 func (c *skillCommand) agents() ([]*harness.Definition, error) {
 	catalog, err := conductor.LoadCatalog(c.configFile())
 	if err != nil {
@@ -62,7 +65,8 @@ func (c *skillCommand) agents() ([]*harness.Definition, error) {
 			return nil, err
 		}
 		if def.SkillsFolder() == "" {
-			return nil, fault.Usage("conduct knows no skills folder for %s", name).Hint(`set its "skills" in harnesses.toml, or place the output of --print yourself`)
+			return nil, fault.Usage("conduct knows no skills folder for %s", name).
+				Hint(`set its "skills" in harnesses.toml, or place the output of --print yourself`)
 		}
 		agents = append(agents, def)
 	}
@@ -71,12 +75,16 @@ func (c *skillCommand) agents() ([]*harness.Definition, error) {
 	}
 	seen := map[string]bool{"": true}
 	for _, def := range catalog.All() {
-		if _, missing := def.Path(); !seen[def.SkillsFolder()] && (missing == nil || c.Remove) {
-			agents, seen[def.SkillsFolder()] = append(agents, def), true
+		_, err := def.Path()
+		installed := err == nil
+		if folder := def.SkillsFolder(); !seen[folder] && (installed || c.Remove) {
+			seen[folder] = true
+			agents = append(agents, def)
 		}
 	}
 	if len(agents) == 0 {
-		return nil, fault.Refused("no agent CLI that takes skills is installed").Hint(`"conduct probe" says how to get one; name one to install its skill all the same`)
+		return nil, fault.Refused("no agent CLI that takes skills is installed").
+			Hint(`"conduct probe" says how to get one; name one to install its skill anyway`)
 	}
 	return agents, nil
 }

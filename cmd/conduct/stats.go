@@ -11,7 +11,7 @@ import (
 
 type statsCommand struct {
 	historyFlags
-	JSON bool `help:"Print the measures as JSON."`
+	JSON bool `help:"Print the figures as JSON."`
 }
 
 func (c *statsCommand) Run(ctx context.Context, a *app) error {

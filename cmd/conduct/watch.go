@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"time"
 
@@ -15,8 +16,7 @@ type watchCommand struct {
 	JSON bool `help:"At the end, print the result alone on stdout, as JSON."`
 }
 
-// Run ends as the run's own command does, with its output and its exit code. It only reads, so ending it
-// leaves the run going.
+// Run ends with the same output and exit code as the run's own command. It only reads, so stopping it does not stop the run.
 func (c *watchCommand) Run(ctx context.Context, a *app) error {
 	dir, err := c.folder(ctx, c.projectFlag)
 	if err != nil {
@@ -26,34 +26,35 @@ func (c *watchCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	discreet := discreet(record.Brief, record.Options.Config)
-	observe, stop := a.follow(runfolder.LoadManifest, dir, discreet)
+	a.redactIfRestricted(record.Brief, record.Options.Config)
+	observe, stop := a.follow(runfolder.LoadManifest, dir)
 	err = tail(ctx, record, observe)
 	stop()
-	if err == nil {
-		err = a.printResult(record, c.JSON, discreet)
-	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case record.End == nil:
-		return exitPaused
+	}
+	if err := a.printResult(record, c.JSON); err != nil {
+		return err
+	}
+	if record.End == nil {
+		return exitPaused // The run's process was killed.
 	}
 	return exitOf(record.End)
 }
 
-// tail applies and passes on a journal's new events until no process holds the run. It polls, because no file
-// changes when that process is killed.
+// tail applies the journal's new events to record and passes them to observe, until no process holds the run. It polls,
+// because no file changes when that process is killed.
 func tail(ctx context.Context, record *runfolder.Record, observe func(journal.Event)) error {
-	path, seen := record.Path(runfolder.JournalFile), int64(-1)
+	path := record.Path(runfolder.JournalFile)
+	sizeRead := int64(-1)
 	for {
 		running := runfolder.IsRunning(record.Dir)
 		info, err := os.Stat(path)
 		if err != nil {
-			return err
+			return fmt.Errorf("following the run: %w", err)
 		}
-		if info.Size() != seen {
-			seen = info.Size()
+		if info.Size() != sizeRead {
+			sizeRead = info.Size()
 			events, err := journal.Read(path)
 			if err != nil {
 				return err

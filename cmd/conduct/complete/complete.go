@@ -1,8 +1,8 @@
-// Package complete gives shell completion from the command line's own grammar, so a new command or flag is
+// Package complete provides shell completion from the command line's own grammar, so a new command or flag is
 // completed as soon as it exists.
 //
-// Each shell's script is a few lines that pass the words typed so far back to conduct, which answers with
-// Candidates, one a line: the word, a tab, a description. With no candidates the shell completes file names.
+// Each shell's script is a few lines that pass the words typed so far back to conduct, which prints the
+// candidates, one per line: the word, a tab and a description. With no candidates the shell completes file names.
 package complete
 
 import (
@@ -16,31 +16,33 @@ import (
 //go:embed conduct.bash conduct.zsh conduct.fish
 var scripts embed.FS
 
-// Script is the completion script of bash, zsh or fish.
+// Script returns the completion script of bash, zsh or fish.
 func Script(shell string) ([]byte, error) { return scripts.ReadFile("conduct." + shell) }
 
 // Candidate is a word that may come next.
 type Candidate struct{ Word, Help string }
 
-// Values returns what a flag or argument may be, where the grammar does not say: runs or harnesses.
+// Values returns the values to offer for a flag or argument of a command.
 type Values func(command string, value *kong.Value) []Candidate
 
-// Candidates returns what the last of words may become. words leaves out the program's name, and ends with ""
-// after a space.
+// Candidates returns the completions of the last word. words does not include the program's name. If the line ends
+// with a space, the last word is "".
 func Candidates(root *kong.Node, words []string, values Values) []Candidate {
 	if len(words) == 0 {
 		words = []string{""}
 	}
-	at, typed := walk(root, words[:len(words)-1]), words[len(words)-1]
-	var kept string // the part of the word that is settled: "--flag=" and "a,b,"
+	at := walk(root, words[:len(words)-1])
+	typed := words[len(words)-1]
+	var prefix string // the start of the word that is already complete, such as "--flag=" or "a,b,"
 	if name, _, ok := strings.Cut(typed, "="); ok && at.flag == nil && strings.HasPrefix(name, "--") {
-		at.flag, kept = flagNamed(at.node, name), name+"="
+		at.flag = flagNamed(at.node, name)
+		prefix = name + "="
 	}
 	var all []Candidate
 	switch {
 	case at.flag != nil:
-		kept = typed[:max(len(kept), strings.LastIndex(typed, ",")+1)]
-		all = valuesOf(at.node, at.flag.Value, values)
+		prefix = typed[:max(len(prefix), strings.LastIndex(typed, ",")+1)]
+		all = values(at.node.Name, at.flag.Value)
 	case strings.HasPrefix(typed, "-"):
 		all = flags(at.node)
 	case len(at.node.Children) > 0:
@@ -48,22 +50,23 @@ func Candidates(root *kong.Node, words []string, values Values) []Candidate {
 	case len(at.node.Positional) > 0:
 		last := len(at.node.Positional) - 1
 		if argument := at.node.Positional[min(at.arguments, last)]; at.arguments <= last || argument.IsCumulative() {
-			all = valuesOf(at.node, argument, values)
+			all = values(at.node.Name, argument)
 		}
 	}
 	var matching []Candidate
 	for _, c := range all {
-		if c.Word = kept + c.Word; strings.HasPrefix(c.Word, typed) {
+		c.Word = prefix + c.Word
+		if strings.HasPrefix(c.Word, typed) {
 			matching = append(matching, c)
 		}
 	}
 	return matching
 }
 
-// position is where in the grammar the next word falls.
+// position is the place of the next word in the grammar.
 type position struct {
 	node      *kong.Node
-	flag      *kong.Flag // waits for its value
+	flag      *kong.Flag // the flag whose value comes next, or nil
 	arguments int
 }
 
@@ -112,19 +115,6 @@ func commands(node *kong.Node) []Candidate {
 	for _, child := range node.Children {
 		if !child.Hidden {
 			all = append(all, Candidate{child.Name, child.Help})
-		}
-	}
-	return all
-}
-
-func valuesOf(node *kong.Node, value *kong.Value, values Values) []Candidate {
-	if value.Enum == "" {
-		return values(node.Name, value)
-	}
-	var all []Candidate
-	for _, word := range value.EnumSlice() {
-		if word != "" {
-			all = append(all, Candidate{Word: word})
 		}
 	}
 	return all

@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	// longestWait is below the minute that clients commonly allow a tool.
-	longestWait = 50 * time.Second
-	// longestReport is below what clients take of one tool's result.
-	longestReport = 40_000
-	runsListed    = 20
+	// maxWait is less than the minute that clients commonly allow a tool.
+	maxWait = 50 * time.Second
+	// maxReportBytes is less than the size that clients accept for one tool's result.
+	maxReportBytes = 40_000
+	maxRunsListed  = 20
 )
 
 type runArgs struct {
@@ -30,8 +30,8 @@ type progressArgs struct {
 	WaitSeconds int `json:"wait_seconds,omitempty" jsonschema:"wait up to this long, at most 50, for the run to end"`
 }
 
-// standing is where a run is. Of a restricted run it holds the first three fields and no more.
-type standing struct {
+// runState is what the caller is told about a run. For a restricted run, only the first three fields are set.
+type runState struct {
 	Run        string           `json:"run"`
 	Status     runfolder.Status `json:"status"`
 	Restricted bool             `json:"restricted,omitempty"`
@@ -52,133 +52,151 @@ type standing struct {
 	Report string   `json:"report,omitempty"`
 }
 
-// load reads a run of this project, by id. A folder or another project's run is not the caller's to read.
-func (s *Server) load(name string) (*runfolder.Record, standing, error) {
+// load reads a run of this project, by id. The caller may not name a folder, or a run of another project.
+func (s *Server) load(name string) (*runfolder.Record, runState, error) {
 	unknown := fault.Usage("this project has no run %q", name).Hint("the runs tool lists them")
 	if strings.ContainsAny(name, `/\.`) {
-		return nil, standing{}, unknown
+		return nil, runState{}, unknown
 	}
 	dir, err := runfolder.Find(s.Project, name)
 	if err != nil {
-		return nil, standing{}, err
+		return nil, runState{}, err
 	}
-	record, st, err := read(dir)
+	record, state, err := readState(dir)
 	if err == nil && record.Project != s.Project {
-		return nil, standing{}, unknown
+		return nil, runState{}, unknown
 	}
-	return record, st, err
+	return record, state, err
 }
 
-func read(dir string) (*runfolder.Record, standing, error) {
-	// Asked first: a run that ends between the two looks is then seen to have ended, not to have died.
+func readState(dir string) (*runfolder.Record, runState, error) {
+	// Check the lock before reading. In the other order, a run that ends in between would look interrupted.
 	running := runfolder.IsRunning(dir)
 	record, err := runfolder.Load(dir)
 	if err != nil {
-		return nil, standing{}, fault.Usage("the run's folder cannot be read").Hint(`the user can see why with "conduct show"`)
+		return nil, runState{}, fault.Usage("the run's folder cannot be read").Hint(`the user can see why with "conduct show"`)
 	}
 	result := record.Result()
-	// What the user kept from every vendor must not reach one by way of its report.
+	// If the user kept a run from all vendors, its report must not reach one either.
 	private := record.Brief.Restricted || record.LocalOnly && !startedByAgent(record.ID)
-	st := standing{Run: record.ID, Status: result.Status, Restricted: private}
+	state := runState{Run: record.ID, Status: result.Status, Restricted: private}
 	if running && !record.Finished() {
-		st.Status = runfolder.Running
+		state.Status = runfolder.Running
 	}
-	if st.Restricted {
-		return record, st, nil
+	if state.Restricted {
+		return record, state, nil
 	}
-	st.Protocol, st.Title, st.Scripted, st.Dir = record.Protocol, record.Brief.Title(), record.Scripted, dir
-	st.Calls, st.Bill, st.CostUSD = record.CallsMade(), &record.Bill, record.Spend().CostUSD
-	if st.Status == runfolder.Running {
-		st.Working = working(record)
-		return record, st, nil
+	state.Protocol = record.Protocol
+	state.Title = record.Brief.Title()
+	state.Scripted = record.Scripted
+	state.Dir = dir
+	state.Calls = record.CallsMade()
+	state.Bill = &record.Bill
+	state.CostUSD = record.Spend().CostUSD
+	if state.Status == runfolder.Running {
+		state.Working = describeOpenCalls(record)
+		return record, state, nil
 	}
-	st.Outcome, st.Reason, st.Resume = result.Outcome, result.Reason, result.Resume
-	if st.Status == runfolder.Done {
-		st.Favourable = &record.End.Favourable
+	state.Outcome = result.Outcome
+	state.Reason = result.Reason
+	state.Resume = result.Resume
+	if state.Status == runfolder.Done {
+		state.Favourable = &record.End.Favourable
 	}
-	return record, st, nil
+	return record, state, nil
 }
 
-func working(record *runfolder.Record) []string {
+// describeOpenCalls returns a line for each call that is in progress.
+func describeOpenCalls(record *runfolder.Record) []string {
 	var lines []string
 	for _, call := range record.Calls {
 		if a := call.Open; a != nil {
-			line := fmt.Sprintf("%s (%s): %s, round %d, for %s; %s", a.Seat, a.Harness, a.Step, a.Round, plain.Duration(time.Since(a.Started)), plain.Brief(call.Activity, 100))
+			elapsed := plain.Duration(time.Since(a.Started))
+			line := fmt.Sprintf("%s (%s): %s, round %d, for %s; %s", a.Seat, a.Harness, a.Step, a.Round, elapsed, plain.Brief(call.Activity, 100))
 			lines = append(lines, strings.TrimSuffix(line, "; "))
 		}
 	}
 	return lines
 }
 
-func (s *Server) progress(ctx context.Context, args progressArgs) (standing, error) {
-	record, st, err := s.load(args.Run)
-	if err != nil || st.Status != runfolder.Running {
-		return st, err
+func (s *Server) progress(ctx context.Context, args progressArgs) (runState, error) {
+	record, state, err := s.load(args.Run)
+	if err != nil || state.Status != runfolder.Running {
+		return state, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(args.WaitSeconds, int(longestWait.Seconds())))*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(args.WaitSeconds, int(maxWait.Seconds())))*time.Second)
 	defer cancel()
 	for ctx.Err() == nil && runfolder.IsRunning(record.Dir) {
 		time.Sleep(100 * time.Millisecond)
 	}
-	_, st, err = read(record.Dir)
-	return st, err
+	_, state, err = readState(record.Dir)
+	return state, err
 }
 
-func (s *Server) result(_ context.Context, args runArgs) (standing, error) {
-	record, st, err := s.load(args.Run)
-	if err != nil || st.Restricted || st.Status != runfolder.Done {
-		return st, err
+func (s *Server) result(_ context.Context, args runArgs) (runState, error) {
+	record, state, err := s.load(args.Run)
+	if err != nil || state.Restricted || state.Status != runfolder.Done {
+		return state, err
 	}
 	path := record.Path(runfolder.VerdictFile)
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return st, fault.Usage("run %s is done, but its report is gone", st.Run)
+		return state, fault.Usage("run %s is done, but its report is gone", state.Run)
 	}
 	report, err := os.ReadFile(path)
-	if len(report) > longestReport {
-		report = fmt.Appendf(report[:longestReport], "\n\n[The report is cut here. All of it is in %s]", path)
+	if err != nil {
+		return state, fmt.Errorf("reading the report: %w", err)
 	}
-	st.Report = plain.Text(string(report))
-	return st, err
+	if len(report) > maxReportBytes {
+		report = fmt.Appendf(report[:maxReportBytes], "\n\n[The report is cut here. All of it is in %s]", path)
+	}
+	state.Report = plain.Text(string(report))
+	return state, nil
 }
 
-type listing struct {
-	Runs      []standing `json:"runs"`
+type runList struct {
+	Runs      []runState `json:"runs"`
 	CallsLeft int        `json:"calls_left"`
 	CostLeft  *float64   `json:"cost_usd_left,omitempty"`
 }
 
-func (s *Server) runs(ctx context.Context, _ struct{}) (listing, error) {
+func (s *Server) runs(ctx context.Context, _ struct{}) (runList, error) {
 	entries, err := runfolder.Index(s.Project)
 	if err != nil {
-		return listing{}, err
+		return runList{}, err
 	}
-	list := listing{Runs: []standing{}}
-	for _, entry := range slices.Backward(entries[max(0, len(entries)-runsListed):]) {
-		if _, st, err := read(entry.Dir); err == nil {
-			list.Runs = append(list.Runs, standing{Run: st.Run, Status: st.Status, Restricted: st.Restricted, Protocol: st.Protocol, Title: st.Title, Scripted: st.Scripted, Outcome: st.Outcome})
+	list := runList{Runs: []runState{}}
+	for _, entry := range slices.Backward(entries[max(0, len(entries)-maxRunsListed):]) {
+		if _, state, err := readState(entry.Dir); err == nil {
+			list.Runs = append(list.Runs, runState{
+				Run: state.Run, Status: state.Status, Restricted: state.Restricted,
+				Protocol: state.Protocol, Title: state.Title, Scripted: state.Scripted, Outcome: state.Outcome,
+			})
 		}
 	}
-	return list, withAccount(ctx, func(a *account) error {
+	err = withAccount(ctx, func(a *account) error {
 		left := a.left(s.Cap)
-		if list.CallsLeft = left.Calls; s.Cap.Cost > 0 {
+		list.CallsLeft = left.Calls
+		if s.Cap.Cost > 0 {
 			list.CostLeft = &left.Cost
 		}
 		return nil
 	})
+	return list, err
 }
 
-func (s *Server) cancel(ctx context.Context, args runArgs) (standing, error) {
-	record, st, err := s.load(args.Run)
+func (s *Server) cancel(ctx context.Context, args runArgs) (runState, error) {
+	record, state, err := s.load(args.Run)
 	if err != nil || record.Finished() {
-		return st, err
+		return state, err
 	}
 	if !startedByAgent(record.ID) {
-		return standing{}, fault.Refused("run %s is the user's own", record.ID).Hint("they can stop it with: conduct resume %s --cancel", record.ID)
+		return runState{}, fault.Refused("run %s is the user's own", record.ID).
+			Hint("they can stop it with: conduct resume %s --cancel", record.ID)
 	}
-	err = hushed(s.conduct(ctx, "", new(runfolder.Result), "resume", record.Dir, "--cancel"), st.Restricted)
-	if err != nil {
-		return standing{}, err
+	cmd := command{args: []string{"resume", record.Dir, "--cancel"}}
+	if err := s.runJSON(ctx, cmd, new(runfolder.Result)); err != nil {
+		return runState{}, redactForCaller(err, state.Restricted)
 	}
-	_, st, err = read(record.Dir)
-	return st, err
+	_, state, err = readState(record.Dir)
+	return state, err
 }

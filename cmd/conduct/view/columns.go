@@ -13,7 +13,7 @@ const gutter = 2
 
 // wrap breaks styled text into lines that each carry their own styles.
 func wrap(s string, width int) string {
-	// A hyphen is hidden from the wrapper, which would break a flag, a seat or a run id there.
+	// Hyphens are hidden from lipgloss, which would otherwise break a line inside a flag, a seat's name or a run id.
 	const hyphen, hidden = "-", "\u2011"
 	if strings.Contains(s, hidden) {
 		return lipgloss.Wrap(s, width, "")
@@ -21,7 +21,7 @@ func wrap(s string, width int) string {
 	return strings.ReplaceAll(lipgloss.Wrap(strings.ReplaceAll(s, hyphen, hidden), width, ""), hidden, hyphen)
 }
 
-// PrintLine prints text that the caller has cleaned and painted. A terminal gets it broken between words.
+// PrintLine prints text that the caller has cleaned and painted. On a terminal it is wrapped between words.
 func PrintLine(w io.Writer, text string) { fmt.Fprintln(w, wrapFor(w, text, 0)) }
 
 // PrintPairs is PrintLine for names and values, in two columns.
@@ -63,7 +63,8 @@ func (p Painter) columns(rows [][]string, width int) string {
 		if i == 0 && strings.Join(row, "") == "" {
 			continue
 		}
-		cells, height := make([][]string, len(row)), 0
+		cells := make([][]string, len(row))
+		height := 0
 		for c, text := range row {
 			if i == 0 {
 				text = p.Paint(Faint, text)
@@ -83,19 +84,19 @@ func (p Painter) columns(rows [][]string, width int) string {
 	return strings.Join(lines, "\n")
 }
 
-// fit narrows the widest columns until the table fits.
+// fit narrows the widest columns until the table fits. It reports false if that would break a word.
 func fit(rows [][]string, width int) (widths []int, ok bool) {
-	const narrowestWrapped = 18
+	const minWrappedWidth = 18
 	widths = make([]int, len(rows[0]))
-	least := make([]int, len(widths))
+	minWidths := make([]int, len(widths))
 	for i, row := range rows {
 		for c, text := range row {
 			widths[c] = min(max(widths[c], ansi.StringWidth(text)), width)
 			if i > 0 {
-				least[c] = max(least[c], min(ansi.StringWidth(text), narrowestWrapped))
+				minWidths[c] = max(minWidths[c], min(ansi.StringWidth(text), minWrappedWidth))
 			}
 			for word := range strings.FieldsSeq(ansi.Strip(text)) {
-				least[c] = max(least[c], ansi.StringWidth(word))
+				minWidths[c] = max(minWidths[c], ansi.StringWidth(word))
 			}
 		}
 	}
@@ -106,7 +107,7 @@ func fit(rows [][]string, width int) (widths []int, ok bool) {
 	for ; excess > 0; excess-- {
 		widest := -1
 		for c, w := range widths {
-			if w > least[c] && (widest < 0 || w > widths[widest]) {
+			if w > minWidths[c] && (widest < 0 || w > widths[widest]) {
 				widest = c
 			}
 		}
@@ -118,18 +119,20 @@ func fit(rows [][]string, width int) (widths []int, ok bool) {
 	return widths, true
 }
 
+// records lays out each row as a title, followed by a line for each other cell.
 func (p Painter) records(rows [][]string, width int) string {
-	header, label := rows[0], 0
+	header := rows[0]
+	labelWidth := 0
 	for _, name := range header[1:] {
-		label = min(max(label, ansi.StringWidth(name)+gutter), width/2)
+		labelWidth = min(max(labelWidth, ansi.StringWidth(name)+gutter), width/2)
 	}
 	var lines []string
 	for _, row := range rows[1:] {
 		lines = append(lines, wrap(p.Paint(Bold, row[0]), width))
 		for c, text := range row[1:] {
 			if text != "" {
-				name := p.Paint(Faint, ansi.Truncate(header[c+1], label-1, "…"))
-				lines = append(lines, hang(wrap(text, width-label-2), "  "+pad(name, label), pad("", label+2)))
+				name := p.Paint(Faint, ansi.Truncate(header[c+1], labelWidth-1, "…"))
+				lines = append(lines, hang(wrap(text, width-labelWidth-2), "  "+pad(name, labelWidth), pad("", labelWidth+2)))
 			}
 		}
 	}

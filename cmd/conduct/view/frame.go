@@ -13,7 +13,7 @@ import (
 	"conduct/internal/plain"
 )
 
-// silenceShownAfter is how long a call may say nothing before the view says so. Silence never ends a call.
+// silenceShownAfter is how long a call may be silent before the view says so. Silence never ends a call.
 const silenceShownAfter = 20 * time.Second
 
 // frame is one moment of the live view.
@@ -24,14 +24,14 @@ type frame struct {
 	columns, rows int
 }
 
-// seatRow is a seat, and the call that it is on or last made.
+// seatRow is a seat, and the call that it is making or made last.
 type seatRow struct {
-	sign, seat, harness, step, time, doing string
-	style, doingStyle                      Style
-	busy                                   bool
+	sign, seat, harness, step, time, activity string
+	style, activityStyle                      Style
+	busy                                      bool
 }
 
-// lines never fills the last column or row, where a terminal would wrap or scroll.
+// lines returns the text of the frame. It never fills the last column or row, where a terminal would wrap or scroll.
 func (f frame) lines() []string {
 	seats, round := f.seatRows()
 	head := f.Paint(Bold, plain.Line(f.record.Protocol)) + fmt.Sprintf(", round %d", round)
@@ -46,22 +46,25 @@ func (f frame) lines() []string {
 	commands := f.commandLines()
 	hidden := 0
 	if room := max(f.rows-4-len(commands), 1); len(seats) > room+1 {
-		slices.SortStableFunc(seats, func(a, b seatRow) int { return rank(b.busy) - rank(a.busy) })
-		seats, hidden = seats[:room], len(seats)-room
+		slices.SortStableFunc(seats, func(a, b seatRow) int { return b.priority() - a.priority() })
+		hidden = len(seats) - room
+		seats = seats[:room]
 	}
 	lines = append(lines, f.table(seats)...)
 	if hidden > 0 {
 		lines = append(lines, f.Paint(Faint, "  and "+plain.Count(hidden, "more seat")))
 	}
-	lines = append(append(lines, commands...), f.footer())
+	lines = append(lines, commands...)
+	lines = append(lines, f.footer())
 	for i, line := range lines {
 		lines[i] = ansi.Truncate(line, f.columns-1, "…")
 	}
 	return lines
 }
 
-func rank(busy bool) int {
-	if busy {
+// priority is higher for the rows to keep when not all of them fit.
+func (r seatRow) priority() int {
+	if r.busy {
 		return 1
 	}
 	return 0
@@ -70,12 +73,12 @@ func rank(busy bool) int {
 func (f frame) seatRows() (rows []seatRow, round int) {
 	latest := map[string]*runfolder.Call{}
 	for _, call := range f.record.Calls {
-		a := newest(call)
+		a := latestAttempt(call)
 		if a == nil {
 			continue
 		}
 		round = max(round, a.Round)
-		if other := latest[a.Seat]; other == nil || call.Open != nil || other.Open == nil && a.Started.After(newest(other).Started) {
+		if other := latest[a.Seat]; other == nil || call.Open != nil || other.Open == nil && a.Started.After(latestAttempt(other).Started) {
 			latest[a.Seat] = call
 		}
 	}
@@ -85,7 +88,7 @@ func (f frame) seatRows() (rows []seatRow, round int) {
 	return rows, round
 }
 
-func newest(call *runfolder.Call) *runfolder.Attempt {
+func latestAttempt(call *runfolder.Call) *runfolder.Attempt {
 	if call == nil {
 		return nil
 	}
@@ -96,29 +99,34 @@ func newest(call *runfolder.Call) *runfolder.Attempt {
 }
 
 func (f frame) seatRow(seat runfolder.Seat, call *runfolder.Call) seatRow {
-	row := seatRow{sign: "·", seat: plain.Line(seat.Name), harness: plain.Brief(seat.Spec(), 20), style: Faint, doingStyle: Faint}
-	a := newest(call)
+	row := seatRow{sign: "·", seat: plain.Line(seat.Name), harness: plain.Brief(seat.Spec(), 20), style: Faint, activityStyle: Faint}
+	a := latestAttempt(call)
 	if a == nil {
 		return row
 	}
-	row.step, row.time = plain.Line(a.Step), plain.Duration(a.Finished.Sub(a.Started))
+	row.step = plain.Line(a.Step)
+	row.time = plain.Duration(a.Finished.Sub(a.Started))
 	switch {
 	case call.Open != nil:
-		row.sign, row.style, row.busy = f.spinner(), Cyan, true
-		row.time, row.doing, row.doingStyle = clock(f.now.Sub(a.Started)), cmp.Or(plain.Line(call.Activity), "working"), Style{}
+		row.busy = true
+		row.sign, row.style = f.spinner(), Cyan
+		row.time = clock(f.now.Sub(a.Started))
+		row.activity, row.activityStyle = cmp.Or(plain.Line(call.Activity), "working"), Style{}
 		if a.Why != "" {
-			row.doing = plain.Line(string(a.Why)) + ": " + row.doing
+			row.activity = plain.Line(string(a.Why)) + ": " + row.activity
 		}
 		if quiet := f.now.Sub(call.ActiveAt); quiet >= silenceShownAfter {
-			row.doing, row.doingStyle = "silent for "+clock(quiet), Yellow
+			row.activity, row.activityStyle = "silent for "+clock(quiet), Yellow
 			if call.Activity != "" {
-				row.doing += " after " + plain.Line(call.Activity)
+				row.activity += " after " + plain.Line(call.Activity)
 			}
 		}
 	case a.OK():
-		row.sign, row.style, row.doing = "✓", Green, "answered"
+		row.sign, row.style = "✓", Green
+		row.activity = "answered"
 	default:
-		row.sign, row.style, row.doing, row.doingStyle = "✗", Red, plain.Line(a.FailureText()), Red
+		row.sign, row.style = "✗", Red
+		row.activity, row.activityStyle = plain.Line(a.FailureText()), Red
 	}
 	return row
 }
@@ -127,7 +135,7 @@ func (f frame) spinner() string {
 	return string([]rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")[f.now.UnixMilli()/100%10])
 }
 
-// commandLines are the commands that conduct is running itself.
+// commandLines returns a line for each of the commands that conduct is running itself.
 func (f frame) commandLines() (lines []string) {
 	for _, c := range f.record.Commands {
 		if c.Finished.IsZero() {
@@ -137,40 +145,43 @@ func (f frame) commandLines() (lines []string) {
 	return lines
 }
 
-// clock is a time that is still running, in whole seconds.
+// clock formats a time that is still counting up, in whole seconds.
 func clock(d time.Duration) string {
 	return strings.Replace(plain.Duration(d.Truncate(time.Second)), ".0s", "s", 1)
 }
 
-// table leaves the harnesses out where they would take the room of what the seats are doing.
+// table returns a line for each row. It omits the harnesses if they would leave too little room for the seats' activity.
 func (f frame) table(rows []seatRow) []string {
-	const timeWidth, leastForDoing = 5, 22
+	const timeWidth, minActivityWidth = 5, 22
 	seat, harness, step := 0, 0, len("propose")
 	for _, row := range rows {
-		seat, harness, step = max(seat, len(row.seat)), max(harness, ansi.StringWidth(row.harness)), max(step, len(row.step))
+		seat = max(seat, len(row.seat))
+		harness = max(harness, ansi.StringWidth(row.harness))
+		step = max(step, len(row.step))
 	}
-	roomy := f.columns-1-(2+seat+gutter+harness+gutter+step+1+timeWidth+gutter) >= leastForDoing
+	showHarness := f.columns-1-(2+seat+gutter+harness+gutter+step+1+timeWidth+gutter) >= minActivityWidth
 	var lines []string
 	for _, row := range rows {
 		line := f.Paint(row.style, row.sign) + " " + pad(row.seat, seat+gutter)
-		if roomy {
+		if showHarness {
 			line += pad(f.Paint(Faint, row.harness), harness+gutter)
 		}
-		line += pad(row.step, step) + fmt.Sprintf(" %*s  ", timeWidth, row.time) + f.Paint(row.doingStyle, row.doing)
+		line += pad(row.step, step) + fmt.Sprintf(" %*s  ", timeWidth, row.time) + f.Paint(row.activityStyle, row.activity)
 		lines = append(lines, strings.TrimRight(line, " "))
 	}
 	return lines
 }
 
-// footer measures the calls against the bill's minimum, since most runs end near that. Its bar never goes
-// back, and is full only when the run is done.
+// footer compares the calls made with the bill's minimum, because most runs end near that. Its bar never shrinks,
+// and is full only when the run is done.
 func (f frame) footer() string {
-	made, bill := f.record.CallsMade(), f.record.Bill
-	of := fmt.Sprint(bill.Min)
+	made := f.record.CallsMade()
+	bill := f.record.Bill
+	planned := fmt.Sprint(bill.Min)
 	if bill.Max > bill.Min {
-		of += fmt.Sprintf("–%d", bill.Max)
+		planned += fmt.Sprintf("–%d", bill.Max)
 	}
-	text := fmt.Sprintf("%d of %s calls", made, of)
+	text := fmt.Sprintf("%d of %s calls", made, planned)
 	if made > bill.Max {
 		text = fmt.Sprintf("%d calls", made)
 	}

@@ -21,12 +21,15 @@ func busyFrame(columns, rows int) frame {
 		return &runfolder.Attempt{Seat: fmt.Sprint("investigator-", seat), Step: "investigate", Round: 2, Started: ago(75)}
 	}
 	record := &runfolder.Record{Opened: ago(200)}
-	record.ID, record.Protocol, record.Bill = "20260102-100000-abcd", "debug", runfolder.Bill{Min: 17, Max: 74}
+	record.ID = "20260102-100000-abcd"
+	record.Protocol = "debug"
+	record.Bill = runfolder.Bill{Min: 17, Max: 74}
 	for seat := range 4 {
 		record.CurrentSeats = append(record.CurrentSeats, runfolder.Seat{Name: attempt(seat + 1).Seat, Harness: "claude", Model: "opus"})
 	}
 	done := attempt(1)
-	done.Finished, done.Result = ago(34), runfolder.AttemptResult{Status: harness.OK, CostUSD: new(0.11), TokensIn: new(int64(18211))}
+	done.Finished = ago(34)
+	done.Result = runfolder.AttemptResult{Status: harness.OK, CostUSD: new(0.11), TokensIn: new(int64(18211))}
 	record.Calls = []*runfolder.Call{
 		{Attempts: []runfolder.Attempt{*done}},
 		{Open: attempt(2), Activity: "reading \x1b[2Jexport/csv.go\nand 日本語の長い名前のファイルをもう一つ読んでいます", ActiveAt: ago(19)},
@@ -50,7 +53,8 @@ func TestFrameAt60Columns(t *testing.T) {
 }
 
 func TestBarNeverGoesBackOrFillsEarly(t *testing.T) {
-	f, before := busyFrame(100, 24), 0
+	f := busyFrame(100, 24)
+	before := 0
 	for range f.record.Bill.Max {
 		f.record.Calls = append(f.record.Calls, f.record.Calls[0])
 		footer := f.footer()

@@ -13,17 +13,17 @@ import (
 	"conduct/conductor/runfolder"
 )
 
-// Follow shows a run's progress on w as its events are passed to observe, until stop. It applies them to
-// record, which nobody else may use.
+// Follow shows a run's progress on w as its events are passed to observe, until stop is called. It applies them to
+// record, which nothing else may use.
 //
 // A terminal gets a row for each seat, redrawn in place, under the failures and notes. Anything else gets a line
-// for each finished call and command. gone is called when w no longer takes those.
-func Follow(w io.Writer, record *runfolder.Record, gone func()) (observe func(journal.Event), stop func()) {
+// for each finished call and command. onClosed is called if such a line cannot be written.
+func Follow(w io.Writer, record *runfolder.Record, onClosed func()) (observe func(journal.Event), stop func()) {
 	if !understandsEscapes(w) {
 		return func(event journal.Event) {
-			if line, _ := progress(record, event); line != "" {
+			if line, _ := applyEvent(record, event); line != "" {
 				if _, err := fmt.Fprintln(w, line); err != nil && !journal.DiskFull(err) {
-					gone()
+					onClosed()
 				}
 			}
 		}, func() {}
@@ -45,14 +45,18 @@ func Follow(w io.Writer, record *runfolder.Record, gone func()) (observe func(jo
 			}
 		}
 	})
-	return l.observe, func() { close(done); drawer.Wait() }
+	return l.observe, func() {
+		close(done)
+		drawer.Wait()
+	}
 }
 
+// live is the view on a terminal.
 type live struct {
 	w io.Writer
-	// mu guards waiting alone, so a terminal that is held by Ctrl-S never holds up the run.
+	// mu guards only pending, so a terminal that is stopped with Ctrl-S never blocks the run.
 	mu      sync.Mutex
-	waiting []journal.Event
+	pending []journal.Event
 
 	frame frame
 	drawn []string
@@ -61,13 +65,13 @@ type live struct {
 func (l *live) observe(event journal.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.waiting = append(l.waiting, event)
+	l.pending = append(l.pending, event)
 }
 
 func (l *live) draw() {
 	l.mu.Lock()
-	events := l.waiting
-	l.waiting = nil
+	events := l.pending
+	l.pending = nil
 	l.mu.Unlock()
 
 	f := &l.frame
@@ -79,7 +83,7 @@ func (l *live) draw() {
 		fmt.Fprintf(&out, "\x1b[%dA", up)
 	}
 	for _, event := range events {
-		if line, lasting := progress(f.record, event); lasting {
+		if line, permanent := applyEvent(f.record, event); permanent {
 			out.WriteString("\x1b[J" + wrap(line, f.columns-1) + "\n")
 		}
 	}
@@ -88,7 +92,7 @@ func (l *live) draw() {
 	fmt.Fprint(l.w, out.String())
 }
 
-// height is the rows that lines take now: a terminal that was made narrower has wrapped them.
+// height returns the number of rows that lines take. If the terminal was made narrower, it has wrapped them.
 func height(lines []string, columns int) (rows int) {
 	for _, line := range lines {
 		rows += 1 + max(ansi.StringWidth(line)-1, 0)/columns

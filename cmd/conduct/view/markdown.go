@@ -13,16 +13,16 @@ import (
 	"conduct/internal/plain"
 )
 
-// widestText is the longest line that is still easy to read.
-const widestText = 100
+// maxTextWidth is the longest line that is still easy to read.
+const maxTextWidth = 100
 
 // Print shows Markdown. A terminal gets it laid out, without its front matter. Anything else gets the
-// Markdown itself, less control characters.
+// Markdown itself, without control characters.
 func Print(w io.Writer, source []byte) {
 	text := plain.Text(string(source))
 	if IsTerminal(w) {
 		columns, _ := size(w)
-		text = layOut(text, min(columns, widestText), PainterFor(w))
+		text = layOut(text, min(columns, maxTextWidth), PainterFor(w))
 	}
 	fmt.Fprint(w, text)
 }
@@ -71,7 +71,7 @@ func (l layout) block(n ast.Node, width int) string {
 	return ""
 }
 
-// heading rules off the title and the sections, which bold text in a paragraph therefore cannot imitate.
+// heading draws a rule for the title and for each section, so that bold text in a paragraph cannot imitate one.
 func (l layout) heading(n *ast.Heading, width int) string {
 	text := l.Paint(Bold, l.inlines(n))
 	switch n.Level {
@@ -85,7 +85,7 @@ func (l layout) heading(n *ast.Heading, width int) string {
 	return wrap(l.Paint(Cyan, text), width)
 }
 
-// code is never wrapped and has no border, so a command can be copied as it stands.
+// code is never wrapped and has no border, so a command can be copied unchanged.
 func (l layout) code(language, code string) string {
 	lines := strings.Split(strings.ReplaceAll(code, "\t", "    "), "\n")
 	for i, line := range lines {

@@ -54,8 +54,12 @@ solver-1
 
 func TestNoEscapePasses(t *testing.T) {
 	ownStyles := regexp.MustCompile("\x1b\\[[0-9;]*m")
-	for _, escape := range []string{"\x1b[2J", "\x1b]52;c;x\x07", "\u009b2J", "\r", "\u202e", "&#27;[2J", "&#x1b;]0;x&#7;", "&#13;", "&#x202e;", "&rlm;"} {
-		for _, form := range []string{"a_b", "# a_b", "`a_b`", "```\na_b\n```", "[a](b_c)", "![a_b](c)", "<i a=_>", "| a_b |\n|-|\n| c_d |", "> - **a_b**"} {
+	for _, escape := range []string{
+		"\x1b[2J", "\x1b]52;c;x\x07", "\u009b2J", "\r", "\u202e", "&#27;[2J", "&#x1b;]0;x&#7;", "&#13;", "&#x202e;", "&rlm;",
+	} {
+		for _, form := range []string{
+			"a_b", "# a_b", "`a_b`", "```\na_b\n```", "[a](b_c)", "![a_b](c)", "<i a=_>", "| a_b |\n|-|\n| c_d |", "> - **a_b**",
+		} {
 			source := strings.ReplaceAll(form, "_", escape)
 			var piped bytes.Buffer
 			Print(&piped, []byte(source))
@@ -73,7 +77,8 @@ func TestNoEscapePasses(t *testing.T) {
 
 func TestAPipeGetsTheMarkdown(t *testing.T) {
 	var out bytes.Buffer
-	if Print(&out, []byte(verdict)); out.String() != verdict {
+	Print(&out, []byte(verdict))
+	if out.String() != verdict {
 		t.Error(out.String())
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -15,14 +16,20 @@ import (
 	"conduct/internal/plain"
 )
 
-// ErrAborted is returned when the user leaves a question unanswered, by Ctrl-D or by a signal that ended
+// ErrAborted is returned when the user does not answer a question, but presses Ctrl-D or sends a signal that ends
 // the context. In the second case the error wraps the context's too.
 var ErrAborted = errors.New("no answer was given")
 
-// Confirm asks on stderr and reads from stdin. Only "y" or "yes" agrees: Enter alone declines.
-func Confirm(ctx context.Context, question string) (bool, error) {
+// Prompter writes questions to Out, and reads the answers from In.
+type Prompter struct {
+	In  *os.File
+	Out io.Writer
+}
+
+// Confirm asks a yes-or-no question. Only "y" or "yes" agrees: Enter alone declines.
+func (p Prompter) Confirm(ctx context.Context, question string) (bool, error) {
 	for {
-		answer, err := ask(ctx, question, "[y/N]")
+		answer, err := p.ask(ctx, question, "[y/N]")
 		if err != nil {
 			return false, err
 		}
@@ -37,16 +44,16 @@ func Confirm(ctx context.Context, question string) (bool, error) {
 
 // Choose returns the index of the option that the user names by its number or its first letters. There is
 // no default, so an Enter pressed while waiting for a run chooses nothing.
-func Choose(ctx context.Context, title string, options []string) (int, error) {
-	p := PainterFor(os.Stderr)
-	width, _ := size(os.Stderr)
-	fmt.Fprintf(os.Stderr, "\n%s\n", wrap(p.Paint(Bold, plain.Text(title)), width))
+func (p Prompter) Choose(ctx context.Context, title string, options []string) (int, error) {
+	painter := PainterFor(p.Out)
+	width, _ := size(p.Out)
+	fmt.Fprintf(p.Out, "\n%s\n", wrap(painter.Paint(Bold, plain.Text(title)), width))
 	for i, option := range options {
-		number := p.Paint(Cyan, fmt.Sprintf("%3d", i+1))
-		fmt.Fprintln(os.Stderr, hang(wrap(plain.Line(option), width-5), number+"  ", pad("", 5)))
+		number := painter.Paint(Cyan, fmt.Sprintf("%3d", i+1))
+		fmt.Fprintln(p.Out, hang(wrap(plain.Line(option), width-5), number+"  ", pad("", 5)))
 	}
 	for {
-		answer, err := ask(ctx, "Choose", fmt.Sprintf("[1-%d]", len(options)))
+		answer, err := p.ask(ctx, "Choose", fmt.Sprintf("[1-%d]", len(options)))
 		if err != nil {
 			return 0, err
 		}
@@ -56,6 +63,7 @@ func Choose(ctx context.Context, title string, options []string) (int, error) {
 	}
 }
 
+// match returns the option with this number, or the only one that starts with these letters.
 func match(answer string, options []string) (int, bool) {
 	if n, err := strconv.Atoi(answer); err == nil {
 		return n - 1, n >= 1 && n <= len(options)
@@ -66,27 +74,30 @@ func match(answer string, options []string) (int, bool) {
 }
 
 // Input returns one line of text, which may be empty.
-func Input(ctx context.Context, question string) (string, error) { return ask(ctx, question, "›") }
+func (p Prompter) Input(ctx context.Context, question string) (string, error) {
+	return p.ask(ctx, question, "›")
+}
 
-func ask(ctx context.Context, question, choices string) (string, error) {
-	p := PainterFor(os.Stderr)
-	fmt.Fprintf(os.Stderr, "%s %s ", p.Paint(Bold, plain.Line(question)), p.Paint(Faint, choices))
-	line, err := readLine(ctx, os.Stdin)
+func (p Prompter) ask(ctx context.Context, question, choices string) (string, error) {
+	painter := PainterFor(p.Out)
+	fmt.Fprintf(p.Out, "%s %s ", painter.Paint(Bold, plain.Line(question)), painter.Paint(Faint, choices))
+	line, err := readLine(ctx, p.In)
 	if err != nil {
-		fmt.Fprintln(os.Stderr)
+		fmt.Fprintln(p.Out)
 	}
 	return plain.Line(line), err
 }
 
-// readLine takes one byte at a time and only when one is waiting, so that no read outlives its question
-// and takes the next one's answer.
+// readLine reads one byte at a time, and only when one is available. A read that was still blocked after its question
+// ended would take the answer to the next question.
 func readLine(ctx context.Context, in *os.File) (string, error) {
 	var line []byte
 	for ctx.Err() == nil {
-		var waiting unix.FdSet // select, since poll does not work on a terminal under macOS
-		waiting.Set(int(in.Fd()))
-		patience := unix.NsecToTimeval(int64(50 * time.Millisecond))
-		ready, err := unix.Select(int(in.Fd())+1, &waiting, nil, nil, &patience)
+		// This uses select, because poll does not work on a terminal under macOS.
+		var readable unix.FdSet
+		readable.Set(int(in.Fd()))
+		timeout := unix.NsecToTimeval(int64(50 * time.Millisecond))
+		ready, err := unix.Select(int(in.Fd())+1, &readable, nil, nil, &timeout)
 		if errors.Is(err, unix.EINTR) || err == nil && ready == 0 {
 			continue
 		}

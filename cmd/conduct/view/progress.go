@@ -9,11 +9,11 @@ import (
 	"conduct/internal/plain"
 )
 
-// progress applies an event, and gives a line for a finished call, a finished command or a note, and "" for
-// any other. Its text is cleaned. A lasting line tells of something that the live view's rows would not keep.
-func progress(record *runfolder.Record, event journal.Event) (line string, lasting bool) {
+// applyEvent applies an event to record. It returns a line of clean text for a finished call, a finished command or a
+// note, and "" for any other event. A permanent line says something that the live view's rows do not keep.
+func applyEvent(record *runfolder.Record, event journal.Event) (line string, permanent bool) {
 	if record.Apply(event) != nil {
-		return "", false // Whoever passed the event on applies it too, and reports the damage.
+		return "", false // The caller of observe applies the event too, and reports the error.
 	}
 	var attempt runfolder.Attempt
 	switch command := record.Command(event.Key); {
@@ -31,9 +31,11 @@ func progress(record *runfolder.Record, event journal.Event) (line string, lasti
 func attemptLine(a runfolder.Attempt, seats []runfolder.Seat) string {
 	seatWidth, harnessWidth := 0, 0
 	for _, seat := range seats {
-		seatWidth, harnessWidth = max(seatWidth, len(seat.Name)), max(harnessWidth, len(seat.Harness))
+		seatWidth = max(seatWidth, len(seat.Name))
+		harnessWidth = max(harnessWidth, len(seat.Harness))
 	}
-	spend, outcome := a.Spend(), "ok"
+	spend := a.Spend()
+	outcome := "ok"
 	if !a.OK() {
 		outcome = plain.Brief(a.FailureText(), 300)
 	} else if spend.CostUSD != nil {

@@ -13,10 +13,10 @@ import (
 	"conduct/internal/plain"
 )
 
-// PrintRuns gives each run one line. On a terminal the titles are cut to fit, and the figures go first.
+// PrintRuns prints one line for each run. On a narrow terminal the figures are dropped first, and then the titles are cut.
 func PrintRuns(w io.Writer, runs []history.Line, withProject bool) {
 	const project, calls, took, cost = 3, 4, 5, 6
-	const leastForTitle = 30
+	const minTitleWidth = 30
 	p := PainterFor(w)
 	rows := [][]string{{"RUN", "PROTOCOL", "RESULT", "PROJECT", "CALLS", "TIME", "COST", "ABOUT"}}
 	for c, name := range rows[0] {
@@ -36,7 +36,7 @@ func PrintRuns(w io.Writer, runs []history.Line, withProject bool) {
 	}
 	columns, _ := size(w)
 	for _, c := range []int{calls, took, cost} {
-		if IsTerminal(w) && total(widths)+leastForTitle > columns {
+		if IsTerminal(w) && total(widths)+minTitleWidth > columns {
 			widths[c] = 0
 		}
 	}
@@ -48,7 +48,8 @@ func PrintRuns(w io.Writer, runs []history.Line, withProject bool) {
 				line += pad(row[c], width)
 			}
 		}
-		if line = strings.TrimRight(line+row[len(widths)], " "); IsTerminal(w) {
+		line = strings.TrimRight(line+row[len(widths)], " ")
+		if IsTerminal(w) {
 			line = ansi.Truncate(line, columns, "…")
 		}
 		out.WriteString(line + "\n")
@@ -67,7 +68,10 @@ func (p Painter) runRow(run history.Line) []string {
 	if run.Restricted {
 		return []string{plain.Line(run.ID), "", p.Paint(Faint, "restricted"), "", "", "", "", ""}
 	}
-	style := map[runfolder.Status]Style{runfolder.Done: Red, runfolder.Running: Cyan, runfolder.Paused: Yellow, runfolder.Cancelled: Faint, history.Unreadable: Red}[run.Status]
+	statusStyles := map[runfolder.Status]Style{
+		runfolder.Done: Red, runfolder.Running: Cyan, runfolder.Paused: Yellow, runfolder.Cancelled: Faint, history.Unreadable: Red,
+	}
+	style := statusStyles[run.Status]
 	if run.Favourable {
 		style = Green
 	}

@@ -1,9 +1,9 @@
-// Package view is what conduct shows on a terminal: Markdown laid out for reading, tables, menus and the live
-// view of a run. Anything else than a terminal gets plain text.
+// Package view draws what conduct shows on a terminal: Markdown laid out for reading, tables, menus and the live
+// view of a run. Any other output gets plain text.
 //
 // The terminal stays in its ordinary line mode throughout, so Ctrl-C and Ctrl-Z are always signals and a
 // killed process leaves nothing to restore. Only the sixteen colours of the user's own theme are used, and
-// none with NO_COLOR or TERM=dumb. No text that passes through can carry an escape of its own.
+// none with NO_COLOR or TERM=dumb. Escape sequences in the text itself are removed.
 package view
 
 import (
@@ -13,15 +13,18 @@ import (
 	"golang.org/x/term"
 )
 
+// file is a stream that has a file descriptor.
+type file interface{ Fd() uintptr }
+
 // IsTerminal reports whether a stream is a terminal.
 func IsTerminal(stream any) bool {
-	f, ok := stream.(*os.File)
+	f, ok := stream.(file)
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
-// size is the terminal's columns and rows, or 80 by 24 if it does not say.
+// size returns the terminal's columns and rows, or 80 by 24 if they are unknown.
 func size(w io.Writer) (columns, rows int) {
-	if f, ok := w.(*os.File); ok {
+	if f, ok := w.(file); ok {
 		if columns, rows, err := term.GetSize(int(f.Fd())); err == nil && columns > 0 && rows > 0 {
 			return columns, rows
 		}
@@ -35,7 +38,7 @@ func understandsEscapes(w io.Writer) bool { return IsTerminal(w) && os.Getenv("T
 // Style is a pair of SGR codes. The second undoes only the first, so styles nest.
 type Style struct{ on, off string }
 
-// The styles.
+// These are all the styles that conduct uses.
 var (
 	Bold   = Style{"1", "22"}
 	Faint  = Style{"2", "22"}

@@ -50,7 +50,7 @@ func TestApply(t *testing.T) {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 	s.Must(s.sh("cd " + outside.Dir + " && test -x bin/new && ! test -x tool"))
-	apply(2, outside, "may be in already")
+	apply(2, outside, "may already be applied")
 
 	// One file that has moved on stops all of it, and so does a link where a folder is to be.
 	moved := repo.Plain(t, before)

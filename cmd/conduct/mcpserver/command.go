@@ -1,0 +1,82 @@
+package mcpserver
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"conduct/conductor"
+	"conduct/internal/fault"
+)
+
+// command is one of conduct's own commands, for the server to run in a child process.
+type command struct {
+	args  []string
+	stdin string
+}
+
+// with returns the command with more flags.
+func (c command) with(flags ...string) command {
+	return command{args: slices.Concat(c.args, flags), stdin: c.stdin}
+}
+
+// protocolCommand returns the command that runs a protocol for a request.
+func (s *Server) protocolCommand(protocol conductor.Protocol, r Request) (command, error) {
+	seats, err := r.seatFlags(protocol)
+	if err != nil {
+		return command{}, err
+	}
+	args := slices.Concat(
+		[]string{protocol.Name, "--dir=" + s.Project}, s.Flags, r.Flags, seats, TextFlag("file", s.inProject(r.File)), TextFlag("bug", r.Bug),
+	)
+	for _, file := range r.Attach {
+		args = append(args, TextFlag("attach", s.inProject(file))...)
+	}
+	// The problem goes on stdin, because arguments have a size limit and other users can list them.
+	if r.Problem != "" {
+		args = append(args, "-")
+	}
+	return command{args: args, stdin: r.Problem}, nil
+}
+
+// runJSON runs a command with --json, and decodes its output into result.
+func (s *Server) runJSON(ctx context.Context, c command, result any) error {
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, s.Program, c.with("--json").args...)
+	cmd.Dir = s.Project
+	cmd.Stdin = strings.NewReader(c.stdin)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	err := cmd.Run()
+	if json.Unmarshal(stdout.Bytes(), result) == nil {
+		return nil
+	}
+	return &commandError{code: cmd.ProcessState.ExitCode(), message: cmp.Or(strings.TrimSpace(stderr.String()), fmt.Sprint(err))}
+}
+
+// commandError is the exit code and the message of a command that printed no result.
+type commandError struct {
+	code    int
+	message string
+}
+
+func (e *commandError) Error() string { return e.message }
+
+// spentNothing reports whether the exit code is that of bad usage or of a refusal. Both come before any call.
+func (e *commandError) spentNothing() bool { return e.code == 2 || e.code == 4 }
+
+// redactForCaller replaces any error about a restricted run, because it may name the run's files. The server cannot
+// rely on the command's own redaction: the command may not know that an agent will read its output.
+func redactForCaller(err error, restricted bool) error {
+	if err == nil || !restricted {
+		return err
+	}
+	return fault.Refused("the input counts as restricted, so the run is local-only, and it could not start").
+		Hint("the user can see why by running it in their own shell")
+}

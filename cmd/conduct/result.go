@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"text/tabwriter"
+
+	"conduct/cmd/conduct/view"
+	"conduct/conductor/runfolder"
+	"conduct/internal/fault"
+	"conduct/internal/plain"
+)
+
+// printResult prints the verdict, or the JSON, on stdout, and everything else on stderr.
+func (a *app) printResult(record *runfolder.Record, asJSON bool) error {
+	result := record.Result()
+	switch {
+	case a.redacted:
+		return a.printRedacted(result, asJSON)
+	case asJSON:
+		if err := a.printJSON(result); err != nil {
+			return err
+		}
+	case result.Status == runfolder.Done:
+		verdict, err := readReport(record, runfolder.VerdictFile)
+		if err != nil {
+			return err
+		}
+		view.Print(a.stdout, verdict)
+	}
+
+	dir := plain.Line(record.Dir)
+	switch result.Status {
+	case runfolder.Paused:
+		fmt.Fprintf(a.stderr, "\nPaused: %s\nEvery finished answer is kept in %s\n", plain.Line(result.Reason), dir)
+		table := tabwriter.NewWriter(a.stderr, 0, 0, 2, ' ', 0)
+		for _, option := range record.ResumeOptions() {
+			fmt.Fprintf(table, "  %s\t# %s\n", plain.Line(option.Command), option.Label)
+		}
+		_ = table.Flush()
+	case runfolder.Cancelled:
+		fmt.Fprintf(a.stderr, "Cancelled. Its answers are kept in %s\n", dir)
+	default:
+		fmt.Fprintf(a.stderr, "\nThe run is in %s\n", dir)
+	}
+	return nil
+}
+
+// printRedacted prints only a run's id, status and folder, on the open stdout.
+func (a *app) printRedacted(result runfolder.Result, asJSON bool) error {
+	result = result.Redacted()
+	if asJSON {
+		return a.open.printJSON(result)
+	}
+	fmt.Fprintln(a.open.stdout, result.Run, result.Status, plain.Line(result.Dir))
+	return nil
+}
+
+// readReport reads one of the reports of a finished run.
+func readReport(record *runfolder.Record, name string) ([]byte, error) {
+	path := record.Path(name)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.Usage("%s is gone", path).Hint("the journal still has the verdict: conduct show %s --json", record.ID)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the report: %w", err)
+	}
+	return data, nil
+}
