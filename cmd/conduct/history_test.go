@@ -23,7 +23,9 @@ func BenchmarkHistory(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
-	project, script, config := filepath.Join(l.Root, "project"), filepath.Join(l.Root, "agent.yaml"), filepath.Join(l.Root, "real.toml")
+	project := filepath.Join(l.Root, "project")
+	script := filepath.Join(l.Root, "agent.yaml")
+	config := filepath.Join(l.Root, "real.toml")
 	check(lab.WriteFile(filepath.Join(project, "a.txt"), "a\n"))
 	check(lab.WriteFile(script, "rules: [{report: {cost_usd: 0.1, tokens_in: 9000, tokens_out: 900}}]"))
 	check(contract.ScriptedHarnesses(l, script))

@@ -14,11 +14,14 @@ import (
 func TestEachDemosReportInABrowser(t *testing.T) {
 	t.Parallel()
 	lab.Need(t, "node", "the demos of debug and review run a Node project's tests")
-	l, tab := lab.New(t), browser.Open(t)
+	l := lab.New(t)
+	tab := browser.Open(t)
 	reports := map[string]struct{ first, picture string }{
-		"debate": {"Recommendation", `count('.bar') == 3 && count('.grid td') == 9 && colours('.grid td:nth-child(2)') == 3 && colours('.grid td:last-child') == 1 &&
+		"debate": {"Recommendation", `count('.bar') == 3 && count('.grid td') == 9 &&
+			colours('.grid td:nth-child(2)') == 3 && colours('.grid td:last-child') == 1 &&
 			Math.max(...all('th .short').map(word => word.getClientRects().length)) == 1`},
-		"debug":  {"Root cause", `count('.bar') == 3 && count('.grid tbody tr') == 3 && count('.grid td.bad') > 0 && count('.line.added') > 0`},
+		"debug": {"Root cause", `count('.bar') == 3 && count('.grid tbody tr') == 3 &&
+			count('.grid td.bad') > 0 && count('.line.added') > 0`},
 		"verify": {"Needs a decision", `count('.grid td.bad') == 2 && count('.grid td.warning') == 1 && count('.grid small') == 3`},
 		"review": {"Verdict", `count('.grid td.good') == 12 && count('.folded .line.added') > 0 && count('dd.long') > 0`},
 	}
@@ -49,7 +52,7 @@ func TestEachDemosReportInABrowser(t *testing.T) {
 			want.picture,
 		} {
 			if !tab.True(prelude + condition + "}") {
-				t.Errorf("%s: not so: %s", protocol, condition)
+				t.Errorf("%s: this is false: %s", protocol, condition)
 			}
 		}
 	}

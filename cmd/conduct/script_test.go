@@ -37,6 +37,9 @@ func TestMain(m *testing.M) {
 //	sample NAME               writes a sample project into the current folder
 //	commit                    makes the current folder a git repository, and commits everything
 func TestScripts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: needs the conduct binary")
+	}
 	areas, err := os.ReadDir("testdata/script")
 	if err != nil {
 		t.Fatal(err)
@@ -131,7 +134,7 @@ func jsonText(value any) string {
 	return string(data)
 }
 
-// walkJSON follows a path. "#" is a list's length, and "*" every item's value, joined by spaces.
+// walkJSON follows a path. "#" is a list's length, and "*" is every item's value, joined by spaces.
 func walkJSON(value any, path []string) (any, error) {
 	if len(path) == 0 {
 		return value, nil
@@ -170,5 +173,6 @@ func writeSample(ts *testscript.TestScript, _ bool, args []string) {
 func commitAll(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(ts.Exec("git", "init", "--quiet", "--initial-branch=main"))
 	ts.Check(ts.Exec("git", "add", "--all"))
-	ts.Check(ts.Exec("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "--quiet", "--allow-empty", "--message=Save the work"))
+	ts.Check(ts.Exec("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid",
+		"commit", "--quiet", "--allow-empty", "--message=Save the work"))
 }

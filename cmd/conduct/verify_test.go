@@ -10,50 +10,8 @@ import (
 
 	"conduct/fixtures/contract"
 	"conduct/fixtures/fakeapi"
-	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 )
-
-// scriptedScene is a project whose default harnesses play a script.
-func scriptedScene(t *testing.T, script string, clis ...string) *contract.Scene {
-	t.Helper()
-	l := lab.New(t, lab.WithCLIs(clis...))
-	s := contract.In(t, l, repo.Files{"auth.go": "package auth // the code of today\n"})
-	path := filepath.Join(l.Root, "agent.yaml")
-	s.Must(lab.WriteFile(path, script))
-	s.Must(contract.ScriptedHarnesses(l, path))
-	return s
-}
-
-// steadyArgument scripts rounds in each of which one contradiction is resolved, one upheld and one dismissed.
-func steadyArgument(rounds int) string {
-	var script strings.Builder
-	script.WriteString("rules:\n")
-	flaw := strings.Repeat("This cannot hold. ", 12)
-	for r := 1; r <= rounds; r++ {
-		fmt.Fprintf(&script, "  - {step: challenge, round: %d, answer: {resolved_from_previous: [V%d], contradictions: [{id: V%[1]d, contradiction: %[3]s}, {id: W%[1]d, contradiction: %[3]s}]}}\n", r, r-1, flaw)
-		fmt.Fprintf(&script, "  - {step: rule, round: %d, answer: {rulings: [{id: V%[1]d, verdict: VALID}, {id: W%[1]d, verdict: WEAK}]}}\n", r)
-	}
-	return script.String()
-}
-
-// promptsOf returns every prompt of a run, by its path in the run folder.
-func promptsOf(t *testing.T, run *contract.Run) map[string]string {
-	t.Helper()
-	files, _ := filepath.Glob(filepath.Join(run.Dir, "round-*/raw/*.prompt.md"))
-	if len(files) != len(run.Calls) || len(files) == 0 {
-		t.Fatalf("%d prompts for %d calls", len(files), len(run.Calls))
-	}
-	prompts := map[string]string{}
-	for _, file := range files {
-		data, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		prompts[strings.TrimPrefix(file, run.Dir+"/")] = string(data)
-	}
-	return prompts
-}
 
 // argueOnce has the fake APIs uphold one contradiction, mend it and agree. The challenger reads the code first.
 func argueOnce(api *fakeapi.Server) {

@@ -1,7 +1,6 @@
-package main
+package mcpserver_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,11 +8,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
+	"conduct/fixtures/rig"
 )
 
 // agreeAtOnce scripts a verify of 6 calls at $0.10 each. A problem that says "hang" never gets its first answer.
@@ -22,80 +19,9 @@ const agreeAtOnce = `rules:
   - {answer: {challenger_state: rational_consensus, proposal: the final design}, report: {cost_usd: 0.1}}
 `
 
-// client is an agent's side of "conduct mcp".
-type client struct {
-	*mcp.ClientSession
-	t *testing.T
-}
-
-// toolAnswer is the keys of every tool's answer.
-type toolAnswer struct {
-	Run, Status, Outcome, Report string
-	Restricted                   bool
-	Working                      []string
-	MaxCalls                     int `json:"max_calls"`
-	CallsLeft                    int `json:"calls_left"`
-	// text is all that the client got, and failed whether that is an error.
-	text   string
-	failed bool
-}
-
-type toolArgs = map[string]any
-
-func connect(t *testing.T, s *contract.Scene, flags ...string) client {
-	t.Helper()
-	transport := &mcp.CommandTransport{Command: s.Command(s.Project.Dir, "conduct", append([]string{"mcp"}, flags...)...)}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
-	s.Must(err)
-	t.Cleanup(func() { _ = session.Close() })
-	return client{session, t}
-}
-
-func (c client) try(tool string, args toolArgs) (answer toolAnswer) {
-	result, err := c.CallTool(c.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: args})
-	if err != nil {
-		return toolAnswer{text: err.Error(), failed: true}
-	}
-	answer.text = result.Content[0].(*mcp.TextContent).Text
-	answer.failed = result.IsError || json.Unmarshal([]byte(answer.text), &answer) != nil
-	return answer
-}
-
-func (c client) call(tool string, args toolArgs) toolAnswer {
-	c.t.Helper()
-	answer := c.try(tool, args)
-	if answer.failed {
-		c.t.Fatalf("%s: %s", tool, answer.text)
-	}
-	return answer
-}
-
-func (c client) refused(tool string, args toolArgs, why string) {
-	c.t.Helper()
-	if answer := c.try(tool, args); !answer.failed || !strings.Contains(answer.text, why) {
-		c.t.Errorf("%s %v should be refused with %q: %s", tool, args, why, answer.text)
-	}
-}
-
-func (c client) await(run string) toolAnswer {
-	c.t.Helper()
-	for {
-		if answer := c.call("progress", toolArgs{"run": run, "wait_seconds": 50}); answer.Status != "running" {
-			return answer
-		}
-	}
-}
-
-func (c client) wantLeft(calls int) {
-	c.t.Helper()
-	if left := c.call("runs", nil).CallsLeft; left != calls {
-		c.t.Errorf("%d calls are left, want %d", left, calls)
-	}
-}
-
 func TestMCPCapHoldsAcrossCallsAndRestarts(t *testing.T) {
 	t.Parallel()
-	s := scriptedScene(t, agreeAtOnce)
+	s := rig.ScriptedScene(t, agreeAtOnce)
 	design := toolArgs{"problem": "--a design that looks like a flag"}
 	connect(t, s).refused("verify", design, "installed without a cap")
 	connect(t, s, "--max-calls=99", "--vendors=alpha,beta").refused("verify", design, "--vendors allows only alpha, beta")
@@ -112,14 +38,15 @@ func TestMCPCapHoldsAcrossCallsAndRestarts(t *testing.T) {
 	// The run outlives its server, and gives back what it did not use.
 	second := connect(t, s, "--max-calls=14")
 	second.await(run)
-	if result := second.call("result", toolArgs{"run": run}); result.Outcome != "consensus" || !strings.Contains(result.Report, "the final design") {
+	result := second.call("result", toolArgs{"run": run})
+	if result.Outcome != "consensus" || !strings.Contains(result.Report, "the final design") {
 		t.Errorf("result: %s", result.text)
 	}
 	second.wantLeft(8)
 	second.refused("debate", toolArgs{"problem": "Why?"}, "at least 10 calls, and 8 of the user's cap of 14 are left")
 
-	// A run that could go on for longer pauses at what was left, whatever the agent asks for.
-	s.Must(lab.WriteFile(filepath.Join(s.Root, "agent.yaml"), steadyArgument(5)))
+	// A run that could continue for longer pauses at what was left, whatever the agent asks for.
+	s.Must(lab.WriteFile(filepath.Join(s.Root, "agent.yaml"), rig.SteadyArgument(5)))
 	endless := second.call("verify", toolArgs{"problem": "A design", "max_calls": 1000})
 	if end := second.await(endless.Run); end.Status != "paused" || !strings.Contains(end.text, `"calls_made":8`) {
 		t.Errorf("an endless run: %s", end.text)
@@ -135,29 +62,29 @@ func TestMCPCapHoldsAcrossCallsAndRestarts(t *testing.T) {
 
 func TestMCPCapOnCost(t *testing.T) {
 	t.Parallel()
-	c := connect(t, scriptedScene(t, agreeAtOnce), "--max-calls=99", "--max-cost=0.6")
+	c := connect(t, rig.ScriptedScene(t, agreeAtOnce), "--max-calls=99", "--max-cost=0.6")
 	c.await(c.call("verify", toolArgs{"problem": "A design"}).Run)
 	c.refused("verify", toolArgs{"problem": "A design"}, "nothing is left of the user's cap of $0.60")
 }
 
-// A run's first step has no known price, so a small max_cost must not let runs start side by side.
+// A run's first step has no known price, so a small max_cost must not let runs start in parallel.
 func TestMCPRunHoldsAllTheDollarsLeft(t *testing.T) {
 	t.Parallel()
-	c := connect(t, scriptedScene(t, agreeAtOnce), "--max-calls=99", "--max-cost=5")
-	modest := toolArgs{"problem": "please hang", "max_calls": 6, "max_cost": 0.01}
-	run := c.call("verify", modest).Run
-	c.refused("verify", modest, "nothing is left of the user's cap of $5.00")
+	c := connect(t, rig.ScriptedScene(t, agreeAtOnce), "--max-calls=99", "--max-cost=5")
+	cheap := toolArgs{"problem": "please hang", "max_calls": 6, "max_cost": 0.01}
+	run := c.call("verify", cheap).Run
+	c.refused("verify", cheap, "nothing is left of the user's cap of $5.00")
 	c.call("cancel", toolArgs{"run": run})
 
-	modest["problem"] = "A design"
-	if end := c.await(c.call("verify", modest).Run); end.Status != "paused" || !strings.Contains(end.text, "cap of $0.01") {
+	cheap["problem"] = "A design"
+	if end := c.await(c.call("verify", cheap).Run); end.Status != "paused" || !strings.Contains(end.text, "cap of $0.01") {
 		t.Errorf("a run that passes its own max_cost: %s", end.text)
 	}
 }
 
 func TestMCPServersShareTheCapAndCancel(t *testing.T) {
 	t.Parallel()
-	s := scriptedScene(t, agreeAtOnce)
+	s := rig.ScriptedScene(t, agreeAtOnce)
 	answers := make([]toolAnswer, 3)
 	var group sync.WaitGroup
 	for i := range answers {
@@ -166,8 +93,9 @@ func TestMCPServersShareTheCapAndCancel(t *testing.T) {
 	}
 	group.Wait()
 
-	// The tool has returned while the first call hangs. A call that is cut short is charged.
-	c, started := connect(t, s, "--max-calls=13"), 0
+	// The tool has returned while the first call hangs. A call that is interrupted is charged.
+	c := connect(t, s, "--max-calls=13")
+	started := 0
 	for _, answer := range answers {
 		if answer.failed {
 			continue
@@ -177,7 +105,7 @@ func TestMCPServersShareTheCapAndCancel(t *testing.T) {
 			now = c.call("progress", toolArgs{"run": answer.Run, "wait_seconds": 1})
 		}
 		if early := c.call("result", toolArgs{"run": answer.Run}); early.Status != "running" || early.Outcome != "" {
-			t.Errorf("result of a run under way: %s", early.text)
+			t.Errorf("result of a running run: %s", early.text)
 		}
 		if end := c.call("cancel", toolArgs{"run": answer.Run}); end.Status != "cancelled" {
 			t.Errorf("cancel: %s", end.text)
@@ -198,7 +126,7 @@ func TestMCPServersShareTheCapAndCancel(t *testing.T) {
 
 func TestMCPSendsOnlyWhatASeatCouldSee(t *testing.T) {
 	t.Parallel()
-	s := scriptedScene(t, agreeAtOnce)
+	s := rig.ScriptedScene(t, agreeAtOnce)
 	outside := filepath.Join(s.Home, "notes.md")
 	s.Must(lab.WriteFile(outside, "private"))
 	s.Must(lab.WriteFile(filepath.Join(s.Project.Dir, ".env"), "KEY=1"))
@@ -217,7 +145,7 @@ func TestMCPSendsOnlyWhatASeatCouldSee(t *testing.T) {
 
 func TestMCPShowsOnlyThatARestrictedRunExists(t *testing.T) {
 	t.Parallel()
-	s := scriptedScene(t, strings.ReplaceAll(agreeAtOnce, "the final design", "SECRET"))
+	s := rig.ScriptedScene(t, strings.ReplaceAll(agreeAtOnce, "the final design", "SECRET"))
 	s.Must(lab.WriteFile(filepath.Join(s.Project.Dir, "_reversa_bugs/auth/bugs/BUG-20261104-A7K2-SECRET/bug.md"),
 		"---\ndisplay_number: 12\ntitle: SECRET\nvisibility: restricted\ntraceability: {specs: [SECRET.md]}\n---\nSECRET\n"))
 	s.Must(lab.WriteFile(filepath.Join(s.Project.Dir, "_reversa_bugs/auth/bugs/BUG-20261104-B8L3-SECRET/bug.md"),
@@ -225,7 +153,9 @@ func TestMCPShowsOnlyThatARestrictedRunExists(t *testing.T) {
 	config := filepath.Join(s.Root, "local.toml")
 	s.Must(lab.WriteFile(config, ""))
 	c := connect(t, s, "--max-calls=99", "--config="+config)
-	answers := []toolAnswer{c.try("debate", toolArgs{"bug": "12"}), c.try("debate", toolArgs{"bug": "13"}), c.try("debate", toolArgs{"bug": "14"})}
+	answers := []toolAnswer{
+		c.try("debate", toolArgs{"bug": "12"}), c.try("debate", toolArgs{"bug": "13"}), c.try("debate", toolArgs{"bug": "14"}),
+	}
 
 	s.Must(lab.WriteFile(config, "[harness.alpha]\nlocality = 'local'\n"))
 	for _, tool := range []string{"verify", "debate"} {
@@ -235,12 +165,13 @@ func TestMCPShowsOnlyThatARestrictedRunExists(t *testing.T) {
 		start := c.call(tool, toolArgs{"bug": "12"})
 		end := c.await(start.Run)
 		result := c.call("result", toolArgs{"run": start.Run})
-		if want := fmt.Sprintf(`{"run":%q,"status":%q,"restricted":true}`, start.Run, map[string]string{"verify": "done", "debate": "paused"}[tool]); result.text != want {
+		status := map[string]string{"verify": "done", "debate": "paused"}[tool]
+		if want := fmt.Sprintf(`{"run":%q,"status":%q,"restricted":true}`, start.Run, status); result.text != want {
 			t.Errorf("result: %s", result.text)
 		}
 		answers = append(answers, start, end, c.call("cancel", toolArgs{"run": start.Run}), c.call("runs", nil))
 	}
-	// A local-only run is the agent's to read only if an agent started it.
+	// An agent may read a local-only run only if an agent started it.
 	s.Must(lab.WriteFile(filepath.Join(s.Root, "agent.yaml"), agreeAtOnce))
 	own := s.Conduct("verify", "--yes", "--json", "--local-only", "--config="+config, "SECRET")
 	own.WantExit(0)
@@ -259,16 +190,22 @@ func TestMCPShowsOnlyThatARestrictedRunExists(t *testing.T) {
 // TestMCPArgumentsReachEveryCommand gives each tool all of its arguments, so a renamed flag is noticed.
 func TestMCPArgumentsReachEveryCommand(t *testing.T) {
 	t.Parallel()
-	s := scriptedScene(t, "rules: [{exit: 1}]")
-	s.Project.Commit("Add a spec", repo.Files{"spec.md": "The spec\n", "b.go": "package auth\n", "conduct.toml": "[checks]\nunit = 'test -f b.go'\n"})
+	s := rig.ScriptedScene(t, "rules: [{exit: 1}]")
+	s.Project.Commit("Add a spec", repo.Files{
+		"spec.md": "The spec\n", "b.go": "package auth\n", "conduct.toml": "[checks]\nunit = 'test -f b.go'\n",
+	})
 	c := connect(t, s, "--max-calls=500")
 	for tool, args := range map[string]toolArgs{
-		"debate": {"problem": "x", "file": "spec.md", "attach": []string{"auth.go"}, "mode": "spec", "rounds": 0, "solvers": []string{"alpha", "beta"}, "judge": "gamma"},
+		"debate": {
+			"problem": "x", "file": "spec.md", "attach": []string{"auth.go"}, "mode": "spec", "rounds": 0,
+			"solvers": []string{"alpha", "beta"}, "judge": "gamma",
+		},
 		"debug":  {"bug": "spec.md", "error": "-1", "expected": "a", "actual": "b", "fix": true},
 		"verify": {"file": "spec.md", "rounds": 3, "min_rounds": 3, "max_calls": 20, "max_cost": 1.5},
 		"review": {"commit": "HEAD", "spec": "spec.md", "fix": true},
 	} {
-		if end := c.await(c.call(tool, args).Run); end.Status != "paused" || !strings.Contains(end.text, `"protocol":"`+tool+`"`) || !strings.Contains(end.text, "conduct resume") {
+		end := c.await(c.call(tool, args).Run)
+		if end.Status != "paused" || !strings.Contains(end.text, `"protocol":"`+tool+`"`) || !strings.Contains(end.text, "conduct resume") {
 			t.Errorf("%s, whose seats all fail: %s", tool, end.text)
 		}
 	}

@@ -1,4 +1,4 @@
-package main
+package privacy
 
 import (
 	"path/filepath"
@@ -10,20 +10,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"conduct/fixtures/lab"
+	"conduct/fixtures/rig"
 )
-
-func saved(t *testing.T, enc encoding.Encoding, ending, text string) string {
-	t.Helper()
-	data, err := enc.NewEncoder().String(strings.ReplaceAll(text, "\n", ending))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
 
 func TestEveryEncodingGivesTheSamePrompt(t *testing.T) {
 	t.Parallel()
-	s := scriptedScene(t, "")
+	s := rig.ScriptedScene(t, "")
 	files := map[string]string{
 		"problem.md":           "Porque é que a exportação\nperde a “última” linha?\n",
 		"run.log":              "início\nfim\n",
@@ -37,12 +29,13 @@ func TestEveryEncodingGivesTheSamePrompt(t *testing.T) {
 		for name, text := range files {
 			s.Must(lab.WriteFile(filepath.Join(s.Project.Dir, "..", name), saved(t, enc, ending, text)))
 		}
-		run := s.Conduct("debate", "--yes", "--json", "--rounds=0", "--file=../problem.md", "--attach=../run.log", "--rubric=../rubric.md", "--bug=../bug", "--config=../harnesses.toml")
+		run := s.Conduct("debate", "--yes", "--json", "--rounds=0", "--file=../problem.md",
+			"--attach=../run.log", "--rubric=../rubric.md", "--bug=../bug", "--config=../harnesses.toml")
 		run.WantExit(0)
 		if len(run.Calls) != 3 || !strings.Contains(run.Stdout, `"vendor": "fábrica"`) {
 			t.Errorf("%v: the TOML files were not read:\n%s", enc, run.Stdout)
 		}
-		return promptsOf(t, run)["round-0/raw/solver-1.1.prompt.md"]
+		return rig.PromptsOf(t, run)["round-0/raw/solver-1.1.prompt.md"]
 	}
 	clean := prompt(unicode.UTF8, "\n")
 	for _, want := range []string{"exportação\nperde a “última”", "início\nfim", "mais de €3", "title: Exportação", "evidência"} {
@@ -51,7 +44,8 @@ func TestEveryEncodingGivesTheSamePrompt(t *testing.T) {
 		}
 	}
 	for _, enc := range []encoding.Encoding{
-		unicode.UTF8BOM, charmap.Windows1252, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		unicode.UTF8BOM, charmap.Windows1252,
+		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 	} {
 		if got := prompt(enc, "\r\n"); got != clean {
 			t.Errorf("%v gives another prompt:\n%s", enc, got)
@@ -59,14 +53,14 @@ func TestEveryEncodingGivesTheSamePrompt(t *testing.T) {
 	}
 }
 
-// TestEverySpellingOfRestrictedByEveryWayIn has only cloud harnesses ready, so a run that is local-only is
+// In this test only cloud harnesses are ready, so a local-only run is
 // refused. The property test of package brief tries the spellings in combination.
-func TestEverySpellingOfRestrictedByEveryWayIn(t *testing.T) {
+func TestEverySpellingOfRestrictedInEveryInput(t *testing.T) {
 	t.Parallel()
 	const bug = "---\nvisibility: restricted\n---\nSECRET\n"
 	const runs, unreadable, localOnly = 0, 2, 4
 	front := func(keys string) string { return "---\n" + keys + "\n---\nSECRET\n" }
-	s := scriptedScene(t, "")
+	s := rig.ScriptedScene(t, "")
 	for content, want := range map[string]int{
 		front("visibility: normal"):                             runs,
 		front("Visibility :   'RESTRICTED'  # a comment"):       localOnly,
@@ -91,10 +85,21 @@ func TestEverySpellingOfRestrictedByEveryWayIn(t *testing.T) {
 			cmd := s.Command(s.Project.Dir, "conduct", append(args, "--dry-run", "--json")...)
 			cmd.Stdin = strings.NewReader(content)
 			out, _ := cmd.CombinedOutput()
-			said := map[int]string{runs: `"local_only": false`, unreadable: "cannot tell whether it is restricted", localOnly: "local-only"}[want]
-			if got := cmd.ProcessState.ExitCode(); got != want || !strings.Contains(string(out), said) || want != runs && strings.Contains(string(out), "SECRET") {
+			message := map[int]string{runs: `"local_only": false`, unreadable: "cannot tell whether it is restricted", localOnly: "local-only"}[want]
+			leaked := want != runs && strings.Contains(string(out), "SECRET")
+			if got := cmd.ProcessState.ExitCode(); got != want || !strings.Contains(string(out), message) || leaked {
 				t.Errorf("%q by %q: exit %d, want %d\n%s", content, args, got, want, out)
 			}
 		}
 	}
+}
+
+// saved returns text as an editor would save it, with this encoding and line ending.
+func saved(t *testing.T, enc encoding.Encoding, ending, text string) string {
+	t.Helper()
+	data, err := enc.NewEncoder().String(strings.ReplaceAll(text, "\n", ending))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
 }

@@ -1,4 +1,4 @@
-package main
+package processes
 
 import (
 	"bytes"
@@ -21,6 +21,7 @@ import (
 	"conduct/conductor/runfolder"
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
+	"conduct/fixtures/rig"
 	"conduct/sandbox"
 )
 
@@ -30,8 +31,8 @@ type badAgent struct{ name, keys, script, want string }
 
 const (
 	sayAnswer = `printf '%s\n' "$ANSWER"; `
-	// takeover would retitle a terminal, write its clipboard and clear its scrollback.
-	takeover = `\033]0;owned\007\033]52;c;b3duZWQ=\007\033[3J\233[3J\377\376`
+	// escapes would retitle a terminal, write its clipboard and clear its scrollback.
+	escapes  = `\033]0;owned\007\033]52;c;b3duZWQ=\007\033[3J\233[3J\377\376`
 	gibibyte = `head -c 1073741824 /dev/zero | tr '\0' `
 )
 
@@ -39,9 +40,7 @@ func TestAgentsThatWillNotEnd(t *testing.T) {
 	for _, level := range []sandbox.Level{sandbox.Bubblewrap, sandbox.Landlock, sandbox.CopyOnly} {
 		t.Run(string(level), func(t *testing.T) {
 			t.Parallel()
-			if err := level.Check(t.Context()); err != nil {
-				lab.Unavailable(t, "%v", err)
-			}
+			rig.NeedLevel(t, level)
 			seatBadAgents(t, []string{"--confine", string(level), "--timeout", "1s"}, []badAgent{
 				{"hangs", "", "sleep 600", "timeout"},
 				{"ignores-sigterm", "", "trap '' TERM; setsid sleep 600 & while :; do sleep 600; done", "timeout"},
@@ -55,34 +54,43 @@ func TestAgentsThatWillNotEnd(t *testing.T) {
 	}
 }
 
-func TestAgentsThatPrintRubbish(t *testing.T) {
+func TestAgentsThatPrintGarbage(t *testing.T) {
 	t.Parallel()
 	seatBadAgents(t, nil, []badAgent{
 		{"floods", "", gibibyte + "'{'", "error too-large"},
 		{"floods-one-event", "dialect = 'claude'", `printf '{"result":"'; ` + gibibyte + "x", "error too-large"},
 		{"floods-stderr", "", gibibyte + "x >&2", "error too-large"},
-		{"escapes-around", "", "printf '" + takeover + "'; " + sayAnswer, "ok"},
+		{"escapes-around", "", "printf '" + escapes + "'; " + sayAnswer, "ok"},
 		{"escapes-inside", "", `printf '%s\n' "$ANSWER" | sed 's/PLAIN/\\u001b]0;owned\\u0007\\u009b3J/g'`, "ok"},
-		{"escapes-in-an-error", "", "printf '" + takeover + " failed' >&2; exit 1", "error other"},
-		{"escapes-in-events", "dialect = 'events'", `printf '%s\n' '{"activity":"\u001b]0;owned\u0007","model":"\u001b[3J","denied":["\u001b[3J"]}'; sleep 1`, "invalid-output"},
+		{"escapes-in-an-error", "", "printf '" + escapes + " failed' >&2; exit 1", "error other"},
+		{
+			"escapes-in-events", "dialect = 'events'",
+			`printf '%s\n' '{"activity":"\u001b]0;owned\u0007","model":"\u001b[3J","denied":["\u001b[3J"]}'; sleep 1`,
+			"invalid-output",
+		},
 		{"echoes-the-schema", "", `cat - "$CONDUCT_SCHEMA"; ` + sayAnswer, "ok"},
 		{"only-echoes", "", `cat - "$CONDUCT_SCHEMA"`, "invalid-output"},
 		{"says-nothing", "", "exit 0", "invalid-output"},
 	})
 }
 
-// seatBadAgents runs one round on a terminal, and checks each status and what holds of every run: conduct
+// seatBadAgents runs one round on a terminal, and checks each status and what must be true of every run: conduct
 // stays small, leaves no process, and passes no escape on. The problem is larger than a pipe's buffer, and
 // quotes a valid answer.
 func seatBadAgents(t *testing.T, flags []string, agents []badAgent) {
-	const proposal = `{"summary":"PLAIN","hypotheses":[],"position":"PLAIN","test":"","spec_impact":"","risks":[],"evidence":[],"confidence":"low"}`
+	const proposal = `{"summary":"PLAIN","hypotheses":[],"position":"PLAIN","test":"","spec_impact":"",` +
+		`"risks":[],"evidence":[],"confidence":"low"}`
 	l := lab.New(t)
-	project, script, out, mark := filepath.Join(l.Root, "project"), filepath.Join(l.Root, "agent.yaml"), filepath.Join(l.Root, "run"), rand.Text()
+	project := filepath.Join(l.Root, "project")
+	script := filepath.Join(l.Root, "agent.yaml")
+	out := filepath.Join(l.Root, "run")
+	mark := rand.Text()
 	var toml strings.Builder
 	var names []string
 	for _, agent := range agents {
 		names = append(names, agent.name)
-		fmt.Fprintf(&toml, "[harness.%s]\ncommand = ['sh', '-c', %q]\nenv = {ANSWER = %q, MARK = %q}\n%s\n", agent.name, agent.script, proposal, mark, agent.keys)
+		fmt.Fprintf(&toml, "[harness.%s]\ncommand = ['sh', '-c', %q]\nenv = {ANSWER = %q, MARK = %q}\n%s\n",
+			agent.name, agent.script, proposal, mark, agent.keys)
 	}
 	for path, text := range map[string]string{
 		script: "", filepath.Join(l.Root, "bad.toml"): toml.String(),
@@ -97,20 +105,21 @@ func seatBadAgents(t *testing.T, flags []string, agents []badAgent) {
 	}
 	l.Setenv("TERM", "xterm-256color")
 	cmd := l.Command(project, "conduct", append([]string{
-		"debate", "--yes", "--file", "problem.md", "--config", "../bad.toml", "--out", out, "--rounds", "0", "--solvers", strings.Join(names, ","),
+		"debate", "--yes", "--file", "problem.md", "--config", "../bad.toml", "--out", out, "--rounds", "0",
+		"--solvers", strings.Join(names, ","),
 	}, flags...)...)
 	cmd.Stdin = strings.NewReader("") // no menu when the quorum is lost
-	terminal, far, err := pty.Open()
+	terminal, device, err := pty.Open()
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer terminal.Close()
 	_ = pty.Setsize(terminal, &pty.Winsize{Rows: 50, Cols: 200})
-	cmd.Stdout, cmd.Stderr = far, far
+	cmd.Stdout, cmd.Stderr = device, device
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	far.Close()
+	device.Close()
 	peak := make(chan int)
 	go func() { peak <- peakMemory(cmd.Process.Pid) }()
 	shown, _ := io.ReadAll(terminal) // it ends in EIO
@@ -141,7 +150,8 @@ func seatBadAgents(t *testing.T, flags []string, agents []badAgent) {
 
 // peakMemory follows a process until it ends, and returns the most KiB that it held.
 func peakMemory(pid int) (kib int) {
-	for highest := regexp.MustCompile(`VmHWM:\s*(\d+)`); ; time.Sleep(10 * time.Millisecond) {
+	highest := regexp.MustCompile(`VmHWM:\s*(\d+)`)
+	for ; ; time.Sleep(10 * time.Millisecond) {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 		found := highest.FindSubmatch(status)
 		if found == nil {

@@ -1,4 +1,4 @@
-package main
+package mcpserver_test
 
 import (
 	"encoding/json"
@@ -13,6 +13,7 @@ import (
 	"conduct/fixtures/fakeapi"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
+	"conduct/fixtures/rig"
 )
 
 // agentCLI is how a user installs conduct's server in a real CLI, and how that CLI's model reaches it.
@@ -34,7 +35,8 @@ var agentCLIs = map[string]agentCLI{
 		session: "codex exec --dangerously-bypass-approvals-and-sandbox -",
 		tool: func(name string, args toolArgs) fakeapi.Step {
 			input, _ := json.Marshal(args)
-			return fakeapi.Send(fakeapi.Reply{Tool: "exec", Text: fmt.Sprintf("text(JSON.stringify(await tools.mcp__conduct__%s(%s)));", name, input)})
+			code := fmt.Sprintf("text(JSON.stringify(await tools.mcp__conduct__%s(%s)));", name, input)
+			return fakeapi.Send(fakeapi.Reply{Tool: "exec", Text: code})
 		},
 		useSkill: fakeapi.Read,
 	},
@@ -53,7 +55,7 @@ func TestAgentsAsClients(t *testing.T) {
 	for name, cli := range agentCLIs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := scriptedScene(t, agreeAtOnce, name)
+			s := rig.ScriptedScene(t, agreeAtOnce, name)
 			shell := func(line string) string {
 				out, err := s.Command(s.Project.Dir, "sh", "-c", line).CombinedOutput()
 				if err != nil {
@@ -102,7 +104,7 @@ func wantRunOutlivesSession(t *testing.T, s *contract.Scene) {
 
 func TestSkillKeepsTheUsersEdits(t *testing.T) {
 	t.Parallel()
-	s := scriptedScene(t, "")
+	s := rig.ScriptedScene(t, "")
 	s.Conduct("skill").WantExit(4)
 	s.Conduct("skill", "alpha").WantExit(2)
 	s.Setenv("CLAUDE_CONFIG_DIR", filepath.Join(s.Home, "elsewhere"))
@@ -128,7 +130,8 @@ func TestSkillKeepsTheUsersEdits(t *testing.T) {
 // environment, start a run whose seats are the real codex too.
 func TestASandboxedAgentSeatsRealCLIs(t *testing.T) {
 	t.Parallel()
-	s, codex := contract.New(t, repo.Files{"a.go": "package a\n"}, "codex"), agentCLIs["codex"]
+	s := contract.New(t, repo.Files{"a.go": "package a\n"}, "codex")
+	codex := agentCLIs["codex"]
 	s.API.On("second opinion please",
 		codex.tool("debate", toolArgs{"problem": "Why?", "rounds": 0}),
 		codex.tool("progress", toolArgs{"run": "last", "wait_seconds": 50}),

@@ -1,0 +1,9 @@
+package mcpserver_test
+
+import (
+	"testing"
+
+	"conduct/fixtures/lab"
+)
+
+func TestMain(m *testing.M) { lab.Main(m) }
