@@ -8,10 +8,10 @@ import (
 	"conduct/conductor/runfolder"
 )
 
-// recent is how many earlier runs an estimate rests on at most, since prices and models change.
-const recent = 20
+// maxEarlierRuns limits an estimate to the latest runs, because prices and models change.
+const maxEarlierRuns = 20
 
-// Estimate is what a plan is likely to take, going by the user's earlier runs of its protocol.
+// Estimate is what a plan is likely to take, based on the user's earlier runs of its protocol.
 type Estimate struct {
 	Runs    int     `json:"runs"`
 	Calls   int     `json:"calls"`
@@ -21,49 +21,53 @@ type Estimate struct {
 	Unpriced []string `json:"unpriced"`
 }
 
-// EstimateFor gives nil for a scripted plan, and until a run of the protocol, with one of the plan's
-// harnesses at least, is done. Runs of every project count.
+// EstimateFor uses the runs, in any project, that are done, have the plan's protocol, and used at least one of its
+// harnesses. It returns nil if there is no such run, or if the plan is scripted.
 func EstimateFor(plan *runfolder.Manifest) *Estimate {
 	if plan.Scripted {
 		return nil
 	}
-	entries, _ := runfolder.Index("") // A plan does not fail for want of an estimate.
+	entries, _ := runfolder.Index("") // Without the index there is no estimate, which is not an error.
 	var earlier []Run
 	for _, entry := range slices.Backward(entries) {
-		if run := read(entry); resembles(run, plan) {
-			if earlier = append(earlier, run); len(earlier) == recent {
-				break
-			}
+		if run := readRun(entry); resembles(run, plan) {
+			earlier = append(earlier, run)
+		}
+		if len(earlier) == maxEarlierRuns {
+			break
 		}
 	}
 	return estimate(plan, earlier)
 }
 
 func resembles(run Run, plan *runfolder.Manifest) bool {
-	seated := func(t tally) bool {
-		return slices.ContainsFunc(plan.Seats, func(s runfolder.Seat) bool { return s.Harness == t.Harness })
+	if !run.isMeasured() || run.Status != runfolder.Done || run.Protocol != plan.Protocol || run.Calls == 0 {
+		return false
 	}
-	return run.counts() && run.Status == runfolder.Done && run.Protocol == plan.Protocol && run.Calls > 0 && slices.ContainsFunc(run.Tallies, seated)
+	return slices.ContainsFunc(run.SeatUsage, func(u seatUsage) bool {
+		return slices.ContainsFunc(plan.Seats, func(s runfolder.Seat) bool { return s.Harness == u.Harness })
+	})
 }
 
 func estimate(plan *runfolder.Manifest, earlier []Run) *Estimate {
 	if len(earlier) == 0 {
 		return nil
 	}
-	var lengths, paces []float64
+	var callsPerBillMin, secondsPerCall []float64
 	for _, run := range earlier {
-		lengths = append(lengths, float64(run.Calls)/float64(max(run.BillMin, 1)))
-		paces = append(paces, run.Seconds*float64(run.Width)/float64(run.Calls))
+		callsPerBillMin = append(callsPerBillMin, float64(run.Calls)/float64(max(run.BillMin, 1)))
+		secondsPerCall = append(secondsPerCall, run.Seconds*float64(run.Concurrency)/float64(run.Calls))
 	}
-	calls := min(max(int(math.Round(median(lengths)*float64(plan.Bill.Min))), plan.Bill.Min), plan.Bill.Max)
+	calls := min(max(int(math.Round(median(callsPerBillMin)*float64(plan.Bill.Min))), plan.Bill.Min), plan.Bill.Max)
 	e := &Estimate{Runs: len(earlier), Calls: calls, Unpriced: []string{}}
-	e.Seconds = math.Round(10*median(paces)*float64(calls)/float64(width(plan))) / 10
+	e.Seconds = math.Round(10*median(secondsPerCall)*float64(calls)/float64(concurrency(plan))) / 10
 
-	// The calls are shared out as they were before: a solver makes more of them than a judge.
+	// Some roles make more calls than others, so each seat is weighted by what its role made in the earlier runs.
 	cost, weights := 0.0, 0.0
 	for _, seat := range plan.Seats {
 		weight, price, priced := seatHistory(seat, earlier)
-		if weights += weight; priced {
+		weights += weight
+		if priced {
 			cost += weight * price
 		} else {
 			e.Unpriced = append(e.Unpriced, seat.Name)
@@ -75,18 +79,19 @@ func estimate(plan *runfolder.Manifest, earlier []Run) *Estimate {
 	return e
 }
 
-// seatHistory gives the attempts that a seat of this role makes in a run, and what one costs with this
-// harness and model.
+// seatHistory returns the mean number of attempts that a seat of this role made in a run, and the mean cost of an
+// attempt with this harness and model. priced is false if no such cost is known.
 func seatHistory(seat runfolder.Seat, earlier []Run) (attempts, price float64, priced bool) {
 	var role Ratio
 	cost, n := 0.0, 0
 	for _, run := range earlier {
-		for _, t := range run.Tallies {
-			if t.Role == seat.Role {
-				role.add(t.Attempts, 1)
+		for _, u := range run.SeatUsage {
+			if u.Role == seat.Role {
+				role.add(u.Attempts, 1)
 			}
-			if t.Harness == seat.Harness && t.Model == seat.Model {
-				cost, n = cost+t.CostUSD, n+t.Priced
+			if u.Harness == seat.Harness && u.Model == seat.Model {
+				cost += u.CostUSD
+				n += u.Priced
 			}
 		}
 	}
@@ -96,5 +101,5 @@ func seatHistory(seat runfolder.Seat, earlier []Run) (attempts, price float64, p
 	return role.value(), cost / float64(max(n, 1)), n > 0
 }
 
-// median takes the upper of two middle values.
+// median returns the higher of the two middle values if their number is even.
 func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -1,11 +1,10 @@
-// Package history looks across runs: the list of them, the measures over them, and what the next one is
-// likely to take.
+// Package history lists runs, computes measures over them, and estimates what the next run will take.
 //
-// Each run is boiled down to a [Run], which is kept in its folder and made again whenever the journal has
-// grown. So a thousand runs are a thousand small reads, and removing a folder removes all that was known of it.
+// Each run is summarised as a [Run]. The summary is cached in the run's folder, and made again when the journal has
+// grown. So listing a thousand runs takes a thousand small reads, and removing a folder removes its summary too.
 //
-// A restricted run's folder is never opened: only its id is known here. A scripted run is listed, but is part
-// of no measure and no estimate.
+// A restricted run's folder is never opened, so only its id is known here. A scripted run is listed, but is not part
+// of any measure or estimate.
 package history
 
 import (
@@ -15,26 +14,28 @@ import (
 	"runtime"
 	"slices"
 
-	"conduct/conductor/runfolder"
-
 	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
+
+	"conduct/conductor/runfolder"
+	"conduct/internal/lists"
 )
 
-// digestFile holds a digest. digestVersion goes up whenever a Run would come out differently.
+// digestFile holds a digest. Increase digestVersion whenever summarise would give a different Run for the same journal.
 const (
 	digestFile    = ".digest.json"
 	digestVersion = 1
 )
 
+// digest is the cached summary of a run.
 type digest struct {
 	Version int `json:"version"`
-	// Journal is the size of the journal that was read. A journal only grows.
-	Journal int64 `json:"journal_bytes"`
-	Run     Run   `json:"run"`
+	// JournalSize shows whether the digest is out of date, because a journal only grows.
+	JournalSize int64 `json:"journal_bytes"`
+	Run         Run   `json:"run"`
 }
 
-// List gives the runs of a project, or of every project if it is "", newest first.
+// List returns the runs of a project, or of every project if it is "", newest first.
 // Runs whose folder is gone are left out.
 func List(project string) ([]Run, error) {
 	entries, err := runfolder.Index(project)
@@ -47,30 +48,41 @@ func List(project string) ([]Run, error) {
 	readers.SetLimit(2 * runtime.GOMAXPROCS(0))
 	for i, entry := range entries {
 		readers.Go(func() error {
-			runs[i] = read(entry)
+			runs[i] = readRun(entry)
 			return nil
 		})
 	}
 	err = readers.Wait()
-	return slices.DeleteFunc(runs, func(r Run) bool { return r.ID == "" }), err
+	return lists.Filter(runs, func(r Run) bool { return r.ID != "" }), err
 }
 
-// Remember digests a run that has just ended, so that nobody waits for it later.
+// Remember writes the digest of a run that has just ended, so that a later list does not have to read its journal.
 func Remember(record *runfolder.Record) {
-	if info, err := os.Stat(record.Path(runfolder.JournalFile)); err == nil && !record.Brief.Restricted {
-		keep(record.Dir, digest{digestVersion, info.Size(), summarise(record)})
+	if record.Brief.Restricted {
+		return
+	}
+	if info, err := os.Stat(record.Path(runfolder.JournalFile)); err == nil {
+		writeDigest(record.Dir, info.Size(), summarise(record))
 	}
 }
 
-// keep may fail, as on a full or read-only disk: the journal is then read again next time.
-func keep(dir string, d digest) {
-	if data, err := json.Marshal(d); err == nil {
+// writeDigest ignores errors, such as a full or read-only disk. The journal is then read again next time.
+func writeDigest(dir string, journalSize int64, run Run) {
+	if data, err := json.Marshal(digest{Version: digestVersion, JournalSize: journalSize, Run: run}); err == nil {
 		_ = renameio.WriteFile(filepath.Join(dir, digestFile), data, 0o666, renameio.WithTempDir(dir))
 	}
 }
 
-// read gives the zero Run if the folder is gone, or now holds another run.
-func read(entry runfolder.Entry) Run {
+// readDigest returns the cached summary, and false if there is none or it is out of date.
+func readDigest(dir string, journalSize int64) (Run, bool) {
+	var d digest
+	data, _ := os.ReadFile(filepath.Join(dir, digestFile)) // A missing file fails in the next line.
+	err := json.Unmarshal(data, &d)
+	return d.Run, err == nil && d.Version == digestVersion && d.JournalSize == journalSize
+}
+
+// readRun returns the zero Run if the folder is gone or holds another run.
+func readRun(entry runfolder.Entry) Run {
 	info, err := os.Stat(filepath.Join(entry.Dir, runfolder.JournalFile))
 	if err != nil {
 		return Run{}
@@ -78,28 +90,34 @@ func read(entry runfolder.Entry) Run {
 	if entry.Restricted {
 		return Run{Line: Line{ID: entry.ID, Restricted: true}}
 	}
-	var d digest
-	data, _ := os.ReadFile(filepath.Join(entry.Dir, digestFile))
-	if json.Unmarshal(data, &d) != nil || d.Version != digestVersion || d.Journal != info.Size() {
-		record, err := runfolder.Load(entry.Dir)
-		switch {
-		case err != nil:
-			d.Run = Run{Line: Line{ID: entry.ID, Created: entry.Created, Status: Unreadable}}
-		case record.ID != entry.ID:
-			return Run{}
-		default:
-			d = digest{digestVersion, info.Size(), summarise(record)}
-			if record.End != nil {
-				keep(entry.Dir, d)
-			}
-		}
+	run, cached := readDigest(entry.Dir, info.Size())
+	if !cached {
+		run = summariseFolder(entry, info.Size())
 	}
-	if d.Run.ID != entry.ID {
+	if run.ID != entry.ID {
 		return Run{}
 	}
-	if d.Run.Status == runfolder.Paused && runfolder.IsRunning(entry.Dir) {
-		d.Run.Status = runfolder.Running
+	if run.Status == runfolder.Paused && runfolder.IsRunning(entry.Dir) {
+		run.Status = runfolder.Running
 	}
-	d.Run.Project, d.Run.Dir = entry.Project, entry.Dir
-	return d.Run
+	run.Project = entry.Project
+	run.Dir = entry.Dir
+	return run
+}
+
+// summariseFolder reads a run's journal, and caches the summary if the run has ended or paused. It returns the zero Run
+// if the folder holds another run, which may be a restricted one.
+func summariseFolder(entry runfolder.Entry, journalSize int64) Run {
+	record, err := runfolder.Load(entry.Dir)
+	if err != nil {
+		return Run{Line: Line{ID: entry.ID, Created: entry.Created, Status: Unreadable}}
+	}
+	if record.ID != entry.ID {
+		return Run{}
+	}
+	run := summarise(record)
+	if record.End != nil {
+		writeDigest(entry.Dir, journalSize, run)
+	}
+	return run
 }

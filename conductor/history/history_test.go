@@ -5,25 +5,29 @@ import (
 	"testing"
 	"time"
 
-	"conduct/conductor/runfolder"
-
 	"github.com/google/go-cmp/cmp"
+
+	"conduct/conductor/brief"
+	"conduct/conductor/runfolder"
+	"conduct/harness"
 )
 
-func TestHintsNeedAHabit(t *testing.T) {
-	idle := debated{Finalists: []string{"a", "b", "c"}, Rounds: 2}
-	movedEarly, movedLate, grafted := idle, idle, idle
-	movedEarly.LastChange, movedLate.LastChange, grafted.Grafts = 1, 2, []string{"b"}
+func TestHintsNeedAPattern(t *testing.T) {
+	same := debateSummary{Finalists: []string{"a", "b", "c"}, Rounds: 2}
+	early, late, borrowed := same, same, same
+	early.LastChange = 1
+	late.LastChange = 2
+	borrowed.BorrowedIdeas = []string{"b"}
 	for name, c := range map[string]struct {
-		debates []debated
+		debates []debateSummary
 		want    []string
 	}{
-		"too few to tell":     {[]debated{idle, idle, idle, idle}, nil},
-		"rounds still help":   {[]debated{idle, idle, idle, movedLate, movedLate}, nil},
-		"no rounds to drop":   {[]debated{{}, {}, {}, {}, {}}, nil},
-		"one round would do":  {[]debated{idle, idle, movedEarly, movedEarly, movedLate}, []string{"in 4 of 5 debates. Try --rounds 1."}},
-		"losers give ideas":   {[]debated{idle, idle, idle, grafted, grafted}, []string{"--rounds 1"}},
-		"only winners matter": {[]debated{idle, idle, idle, idle, grafted}, []string{"--rounds 1", "Try -n 2."}},
+		"too few to tell":     {[]debateSummary{same, same, same, same}, nil},
+		"rounds still help":   {[]debateSummary{same, same, same, late, late}, nil},
+		"no rounds to drop":   {[]debateSummary{{}, {}, {}, {}, {}}, nil},
+		"one round would do":  {[]debateSummary{same, same, early, early, late}, []string{"in 4 of 5 debates. Try --rounds 1."}},
+		"losers give ideas":   {[]debateSummary{same, same, same, borrowed, borrowed}, []string{"--rounds 1"}},
+		"only winners matter": {[]debateSummary{same, same, same, same, borrowed}, []string{"--rounds 1", "Try -n 2."}},
 	} {
 		var runs []Run
 		for _, d := range c.debates {
@@ -42,8 +46,8 @@ func TestHintsNeedAHabit(t *testing.T) {
 	}
 }
 
-func TestUnreportedTokensAreNotTakenForNone(t *testing.T) {
-	run := Run{Line: Line{Mark: runfolder.Accepted}, Debate: &debated{}, Tallies: []tally{{Tokens: 500}, {Unmetered: 1}}}
+func TestUnreportedTokensDoNotCountAsZero(t *testing.T) {
+	run := Run{Line: Line{Mark: runfolder.Accepted}, Debate: &debateSummary{}, SeatUsage: []seatUsage{{Tokens: 500}, {WithoutTokens: 1}}}
 	if got := Measure([]Run{run}).Debate.TokensPerIdea; got != (Ratio{}) {
 		t.Error(got)
 	}
@@ -63,7 +67,8 @@ func TestTimeLeavesOutOverlapsAndPauses(t *testing.T) {
 	attempt := func(from, to int64) runfolder.Attempt {
 		return runfolder.Attempt{Started: time.Unix(from, 0), Finished: time.Unix(to, 0)}
 	}
-	record := runfolder.Record{Calls: []*runfolder.Call{{Attempts: []runfolder.Attempt{attempt(20, 40), attempt(0, 30), attempt(5, 10), attempt(9000, 9010)}}}}
+	attempts := []runfolder.Attempt{attempt(20, 40), attempt(0, 30), attempt(5, 10), attempt(9000, 9010)}
+	record := runfolder.Record{Calls: []*runfolder.Call{{Attempts: attempts}}}
 	if got := record.Busy(); got != 50*time.Second {
 		t.Error(got)
 	}
@@ -71,26 +76,55 @@ func TestTimeLeavesOutOverlapsAndPauses(t *testing.T) {
 
 func TestEstimate(t *testing.T) {
 	earlier := func(calls int, seconds float64) Run {
-		return Run{Line: Line{Calls: calls, Seconds: seconds}, BillMin: 4, Width: 2, Tallies: []tally{
+		return Run{Line: Line{Calls: calls, Seconds: seconds}, BillMin: 4, Concurrency: 2, SeatUsage: []seatUsage{
 			{Role: "solver", Harness: "a", Attempts: 3, Priced: 3, CostUSD: 3},
 			{Role: "judge", Harness: "b", Attempts: 1, Priced: 1, CostUSD: 5},
 		}}
 	}
-	// One run that went on and on must not carry the estimate.
+	// One very long run must not decide the estimate.
 	runs := []Run{earlier(8, 40), earlier(8, 40), earlier(400, 90000)}
 	seats := []runfolder.Seat{{Name: "solver-1", Role: "solver", Harness: "a"}, {Name: "judge-1", Role: "judge", Harness: "b"}}
 	unknown := []runfolder.Seat{{Name: "solver-1", Role: "solver", Harness: "a", Model: "new"}}
+	plan := func(seats []runfolder.Seat, minCalls, maxCalls, jobs int) runfolder.Manifest {
+		return runfolder.Manifest{Seats: seats, Bill: runfolder.Bill{Min: minCalls, Max: maxCalls}, Options: runfolder.Options{Jobs: jobs}}
+	}
 	for name, c := range map[string]struct {
 		plan runfolder.Manifest
 		want Estimate
 	}{
-		"as before":       {runfolder.Manifest{Seats: seats, Bill: runfolder.Bill{Min: 4, Max: 100}}, Estimate{3, 8, 40, new(16.0), []string{}}},
-		"within the bill": {runfolder.Manifest{Seats: seats, Bill: runfolder.Bill{Min: 4, Max: 4}}, Estimate{3, 4, 20, new(8.0), []string{}}},
-		"one at a time":   {runfolder.Manifest{Seats: seats, Bill: runfolder.Bill{Min: 4, Max: 4}, Options: runfolder.Options{Jobs: 1}}, Estimate{3, 4, 40, new(8.0), []string{}}},
-		"no known price":  {runfolder.Manifest{Seats: unknown, Bill: runfolder.Bill{Min: 1, Max: 1}}, Estimate{3, 1, 10, nil, []string{"solver-1"}}},
+		"as before":       {plan(seats, 4, 100, 0), Estimate{3, 8, 40, new(16.0), []string{}}},
+		"within the bill": {plan(seats, 4, 4, 0), Estimate{3, 4, 20, new(8.0), []string{}}},
+		"one at a time":   {plan(seats, 4, 4, 1), Estimate{3, 4, 40, new(8.0), []string{}}},
+		"no known price":  {plan(unknown, 1, 1, 0), Estimate{3, 1, 10, nil, []string{"solver-1"}}},
 	} {
 		if diff := cmp.Diff(&c.want, estimate(&c.plan, runs)); diff != "" {
 			t.Error(name, diff)
 		}
+	}
+}
+
+func TestAnUnknownProtocolIsCountedAndEstimated(t *testing.T) {
+	seats := []runfolder.Seat{{Name: "poet-1", Role: "poet", Harness: "a"}}
+	manifest := runfolder.Manifest{Protocol: "rhyme", Brief: &brief.Brief{}, Seats: seats, Bill: runfolder.Bill{Min: 1, Max: 1}}
+	attempt := runfolder.Attempt{Started: time.Unix(0, 0), Finished: time.Unix(7, 0)}
+	attempt.Seat = "poet-1"
+	attempt.Harness = "a"
+	attempt.Result.Status = harness.OK
+	attempt.Result.CostUSD = new(2.0)
+	run := summarise(&runfolder.Record{
+		Manifest:     manifest,
+		CurrentSeats: seats,
+		Calls:        []*runfolder.Call{{Attempts: []runfolder.Attempt{attempt}}},
+		End:          &runfolder.End{Status: runfolder.Done, Outcome: "rhymed"},
+	})
+
+	if got := Measure([]Run{run}).Outcomes["rhyme"]["rhymed"]; got != 1 {
+		t.Errorf("the outcome was counted %d times", got)
+	}
+	if !resembles(run, &manifest) || run.SeatUsage[0].Role != "poet" {
+		t.Errorf("got %+v", run)
+	}
+	if diff := cmp.Diff(&Estimate{1, 1, 7, new(2.0), []string{}}, estimate(&manifest, []Run{run})); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -6,22 +6,33 @@ import (
 	"math"
 )
 
-// Ratio is a rate or a mean, kept as its two counts so that neither is ever shown without them.
+// Ratio is a rate or a mean. It keeps both counts, so that they can always be shown with the value.
 type Ratio struct{ Count, Of int }
 
-func (r *Ratio) add(count, of int) { r.Count, r.Of = r.Count+count, r.Of+of }
+func (r *Ratio) add(count, of int) {
+	r.Count += count
+	r.Of += of
+}
 
-// note adds one case.
-func (r *Ratio) note(so bool) { r.add(one(so), 1) }
+// addCase adds one case, which counts if matches is true.
+func (r *Ratio) addCase(matches bool) { r.add(countIf(matches), 1) }
+
+// countIf returns 1 for true and 0 for false.
+func countIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
 
 func (r Ratio) value() float64 { return float64(r.Count) / float64(r.Of) }
 
-const noFigure = "–"
+const noValue = "–"
 
-// rate gives "75% (3 of 4)". Only none is 0%, and only all is 100%.
+// rate formats the ratio as "75% (3 of 4)". It never rounds to 0% or to 100%.
 func (r Ratio) rate() string {
 	if r.Of == 0 {
-		return noFigure
+		return noValue
 	}
 	percent := math.Round(100 * r.value())
 	if r.Count > 0 && r.Count < r.Of {
@@ -30,7 +41,7 @@ func (r Ratio) rate() string {
 	return fmt.Sprintf("%.0f%% (%d of %d)", percent, r.Count, r.Of)
 }
 
-// MarshalJSON adds the quotient as "value", which is null where there were no cases.
+// MarshalJSON adds the quotient as "value", which is null if there were no cases.
 func (r Ratio) MarshalJSON() ([]byte, error) {
 	var value *float64
 	if r.Of > 0 {

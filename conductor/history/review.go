@@ -11,23 +11,24 @@ import (
 	"conduct/internal/plain"
 )
 
-// reviewed is what a review's measures need. Issues are those of the change as it came.
-type reviewed struct {
+// reviewSummary is what the measures need from a review's verdict. Issues counts the issues of the change before any
+// fix, and Shared counts those of them that more than one reviewer found.
+type reviewSummary struct {
 	FirstPass bool `json:"first_pass"`
 	FixRounds int  `json:"fix_rounds"`
 	Issues    int  `json:"issues"`
 	Shared    int  `json:"shared"`
 }
 
-func (r *Run) readReview(verdict json.RawMessage) {
+func (r *Run) readReview(record *runfolder.Record) {
 	var v review.Verdict
-	if json.Unmarshal(verdict, &v) != nil || r.Outcome == review.Empty {
+	if json.Unmarshal(record.End.Verdict, &v) != nil || r.Outcome == review.Empty {
 		return
 	}
 	r.Title = cmp.Or(r.Title, plain.Brief(v.Change, 100))
-	r.Review = &reviewed{FirstPass: v.FirstPass, FixRounds: v.FixRounds, Issues: len(v.FirstIssues)}
+	r.Review = &reviewSummary{FirstPass: v.FirstPass, FixRounds: v.FixRounds, Issues: len(v.FirstIssues)}
 	for _, issue := range v.FirstIssues {
-		r.Review.Shared += one(len(issue.FoundBy) > 1)
+		r.Review.Shared += countIf(len(issue.FoundBy) > 1)
 	}
 }
 
@@ -35,25 +36,25 @@ func (r *Run) readReview(verdict json.RawMessage) {
 type ReviewStats struct {
 	Runs      int   `json:"runs"`
 	FirstPass Ratio `json:"first_pass_rate"`
-	// FixRounds is over the reviews in which a fix was tried.
+	// FixRounds covers the reviews in which a fix was tried.
 	FixRounds Ratio `json:"mean_fix_rounds"`
 	Agreement Ratio `json:"reviewer_agreement"`
-	// Escapes is over the reviews that passed, as they came or once fixed.
+	// Escapes covers the reviews that passed, with or without a fix.
 	Escapes Ratio `json:"escape_rate"`
 }
 
 func (s *ReviewStats) add(run Run) {
 	s.Runs++
-	s.FirstPass.note(run.Review.FirstPass)
-	s.FixRounds.add(run.Review.FixRounds, one(run.Review.FixRounds > 0))
+	s.FirstPass.addCase(run.Review.FirstPass)
+	s.FixRounds.add(run.Review.FixRounds, countIf(run.Review.FixRounds > 0))
 	s.Agreement.add(run.Review.Shared, run.Review.Issues)
 	if run.Favourable || run.Outcome == review.Fixed {
-		s.Escapes.note(run.Mark == runfolder.Escaped)
+		s.Escapes.addCase(run.Mark == runfolder.Escaped)
 	}
 }
 
 func (s *ReviewStats) table() report.Table {
-	fixRounds := noFigure
+	fixRounds := noValue
 	if r := s.FixRounds; r.Of > 0 {
 		fixRounds = fmt.Sprintf("%.2f (%d in %s)", r.value(), r.Count, plain.Count(r.Of, "run"))
 	}

@@ -2,10 +2,12 @@ package history
 
 import (
 	"encoding/json"
-	"slices"
 	"time"
 
 	"conduct/conductor/evidence"
+	"conduct/conductor/protocols/debate"
+	"conduct/conductor/protocols/review"
+	"conduct/conductor/protocols/verify"
 	"conduct/conductor/runfolder"
 )
 
@@ -26,29 +28,30 @@ type Line struct {
 	Favourable bool             `json:"favourable"`
 	Mark       string           `json:"mark"`
 	Scripted   bool             `json:"scripted"`
-	// Calls are counted as the bill counts them. Seconds is the time in which at least one was under way.
+	// Calls are counted as the bill counts them. Seconds is the time in which at least one call was running.
 	Calls   int      `json:"calls"`
 	Seconds float64  `json:"seconds"`
 	CostUSD *float64 `json:"cost_usd"`
 }
 
-// Run is all that the list, the measures and the estimates need of one run.
+// Run is everything that the list, the measures and the estimates need to know about one run.
 type Run struct {
 	Line
 	BillMin int `json:"bill_min"`
-	// Width is how many calls could go at once.
-	Width   int       `json:"width"`
-	Tallies []tally   `json:"tallies"`
-	Debate  *debated  `json:"debate,omitempty"`
-	Review  *reviewed `json:"review,omitempty"`
-	Verify  *verified `json:"verify,omitempty"`
+	// Concurrency is the number of calls that could run at the same time.
+	Concurrency int         `json:"width"`
+	SeatUsage   []seatUsage `json:"tallies"`
+	// At most one of these is set, for a run that is done.
+	Debate *debateSummary `json:"debate,omitempty"`
+	Review *reviewSummary `json:"review,omitempty"`
+	Verify *verifySummary `json:"verify,omitempty"`
 }
 
-// counts reports whether the run says anything about real agents.
-func (r Run) counts() bool { return !r.Restricted && !r.Scripted && r.Status != Unreadable }
+// isMeasured reports whether the run is part of the measures and the estimates.
+func (r Run) isMeasured() bool { return !r.Restricted && !r.Scripted && r.Status != Unreadable }
 
-// tally is the attempts that one harness made in one seat.
-type tally struct {
+// seatUsage sums up the attempts that one harness and model made in one seat.
+type seatUsage struct {
 	Seat    string `json:"seat"`
 	Role    string `json:"role"`
 	Harness string `json:"harness"`
@@ -56,38 +59,44 @@ type tally struct {
 
 	Attempts int `json:"attempts"`
 	Failed   int `json:"failed,omitempty"`
-	// Priced is the attempts that CostUSD is the sum of. Unmetered is the answers that came without a count of tokens.
-	Priced    int     `json:"priced,omitempty"`
-	CostUSD   float64 `json:"cost_usd,omitempty"`
-	Tokens    int64   `json:"tokens,omitempty"`
-	Unmetered int     `json:"unmetered,omitempty"`
-	Cited     int     `json:"cited,omitempty"`
-	Held      int     `json:"held,omitempty"`
+	// Priced is the number of attempts that reported a cost, and CostUSD is the sum of those costs.
+	Priced  int     `json:"priced,omitempty"`
+	CostUSD float64 `json:"cost_usd,omitempty"`
+	Tokens  int64   `json:"tokens,omitempty"`
+	// WithoutTokens is the number of answers that reported no token count.
+	WithoutTokens int `json:"unmetered,omitempty"`
+	// Cited is the number of citations in the answers, and Found is the number whose quote was found in the project.
+	Cited int `json:"cited,omitempty"`
+	Found int `json:"held,omitempty"`
 }
 
+// summarise works for a run of any protocol, because it takes the seats and their roles from the record.
 func summarise(record *runfolder.Record) Run {
 	run := Run{
 		Line: Line{
-			ID: record.ID, Created: record.Created, Protocol: record.Protocol, Title: record.Brief.Title(), Status: runfolder.Paused,
-			Mark: record.Mark, Scripted: record.Scripted, Calls: record.CallsMade(), CostUSD: record.Spend().CostUSD,
+			ID:       record.ID,
+			Created:  record.Created,
+			Protocol: record.Protocol,
+			Title:    record.Brief.Title(),
+			Status:   runfolder.Paused,
+			Mark:     record.Mark,
+			Scripted: record.Scripted,
+			Calls:    record.CallsMade(),
+			Seconds:  record.Busy().Seconds(),
+			CostUSD:  record.Spend().CostUSD,
 		},
-		BillMin: record.Bill.Min, Width: width(&record.Manifest),
+		BillMin:     record.Bill.Min,
+		Concurrency: concurrency(&record.Manifest),
 	}
-	var attempts []runfolder.Attempt
-	for _, call := range record.Calls {
-		attempts = append(attempts, call.Attempts...)
-	}
-	attempts = slices.DeleteFunc(attempts, func(a runfolder.Attempt) bool { return a.Skipped })
-	run.Seconds = record.Busy().Seconds()
-	roles := map[string]string{}
-	for _, seat := range record.Seats {
-		roles[seat.Name] = seat.Role
-	}
-	for _, a := range attempts {
-		run.tallyOf(a, roles[a.Seat]).add(a)
+	for _, a := range record.Attempts() {
+		if !a.Skipped {
+			run.usageOf(a, record.Seat(a.Seat).Role).add(a)
+		}
 	}
 	if end := record.End; end != nil {
-		run.Status, run.Outcome, run.Favourable = end.Status, end.Outcome, end.Favourable
+		run.Status = end.Status
+		run.Outcome = end.Outcome
+		run.Favourable = end.Favourable
 	}
 	if run.Status == runfolder.Done {
 		run.readVerdict(record)
@@ -95,60 +104,59 @@ func summarise(record *runfolder.Record) Run {
 	return run
 }
 
+// readVerdict adds what a protocol's own measures need. A protocol that has no such measures needs no case here.
 func (r *Run) readVerdict(record *runfolder.Record) {
-	switch verdict := record.End.Verdict; r.Protocol {
-	case "debate":
-		r.Debate = readDebate(verdict, record)
-	case "review":
-		r.readReview(verdict)
-	case "verify":
-		r.Verify = readVerify(verdict)
+	switch r.Protocol {
+	case debate.Protocol.Name:
+		r.readDebate(record)
+	case review.Protocol.Name:
+		r.readReview(record)
+	case verify.Protocol.Name:
+		r.readVerify(record)
 	}
 }
 
-func width(m *runfolder.Manifest) int {
+func concurrency(m *runfolder.Manifest) int {
+	seats := max(len(m.Seats), 1)
 	if m.Options.Jobs > 0 {
-		return min(m.Options.Jobs, max(len(m.Seats), 1))
+		return min(m.Options.Jobs, seats)
 	}
-	return max(len(m.Seats), 1)
+	return seats
 }
 
-func (r *Run) tallyOf(a runfolder.Attempt, role string) *tally {
-	i := slices.IndexFunc(r.Tallies, func(t tally) bool { return t.Seat == a.Seat && t.Harness == a.Harness && t.Model == a.AskedModel })
-	if i < 0 {
-		i, r.Tallies = len(r.Tallies), append(r.Tallies, tally{Seat: a.Seat, Role: role, Harness: a.Harness, Model: a.AskedModel})
+// usageOf returns the seatUsage that an attempt belongs to, and adds one if there is none.
+func (r *Run) usageOf(a runfolder.Attempt, role string) *seatUsage {
+	for i, u := range r.SeatUsage {
+		if u.Seat == a.Seat && u.Harness == a.Harness && u.Model == a.AskedModel {
+			return &r.SeatUsage[i]
+		}
 	}
-	return &r.Tallies[i]
+	r.SeatUsage = append(r.SeatUsage, seatUsage{Seat: a.Seat, Role: role, Harness: a.Harness, Model: a.AskedModel})
+	return &r.SeatUsage[len(r.SeatUsage)-1]
 }
 
-func (t *tally) add(a runfolder.Attempt) {
-	t.Attempts++
+func (u *seatUsage) add(a runfolder.Attempt) {
+	u.Attempts++
 	if cost := a.Result.CostUSD; cost != nil {
-		t.Priced, t.CostUSD = t.Priced+1, t.CostUSD+*cost
+		u.Priced++
+		u.CostUSD += *cost
 	}
 	for _, tokens := range []*int64{a.Result.TokensIn, a.Result.TokensOut} {
 		if tokens != nil {
-			t.Tokens += *tokens
+			u.Tokens += *tokens
 		}
 	}
 	if !a.OK() {
-		t.Failed++
+		u.Failed++
 		return
 	}
 	if a.Result.TokensIn == nil || a.Result.TokensOut == nil {
-		t.Unmetered++
+		u.WithoutTokens++
 	}
 	var answer struct{ Evidence []evidence.Citation }
 	_ = json.Unmarshal(a.Result.Answer, &answer) // Not every step's answer has a list of that name.
 	for _, citation := range answer.Evidence {
-		t.Cited++
-		t.Held += one(citation.Holds())
+		u.Cited++
+		u.Found += countIf(citation.Holds())
 	}
-}
-
-func one(so bool) int {
-	if so {
-		return 1
-	}
-	return 0
 }

@@ -14,13 +14,13 @@ import (
 
 // Stats are the measures over some runs. A protocol's part is nil until one of its runs is done.
 type Stats struct {
-	// Runs is how many are counted. The next three are how many are not.
+	// Runs is the number of runs that are measured. The next three count the runs that are left out.
 	Runs       int `json:"runs"`
 	Scripted   int `json:"scripted"`
 	Restricted int `json:"restricted"`
 	Unreadable int `json:"unreadable"`
 
-	// Outcomes counts runs by protocol, and then by outcome, or by status where there is none.
+	// Outcomes counts runs by protocol, and then by outcome, or by status if there is no outcome.
 	Outcomes  map[string]map[string]int `json:"outcomes"`
 	Harnesses map[string]*HarnessStats  `json:"harnesses"`
 	Debate    *DebateStats              `json:"debate"`
@@ -28,22 +28,22 @@ type Stats struct {
 	Verify    *VerifyStats              `json:"verify"`
 }
 
-// HarnessStats is one harness's attempts, in every protocol.
+// HarnessStats sums up one harness's attempts in all protocols.
 type HarnessStats struct {
 	Failures Ratio `json:"failures"`
-	// CostUSD is the sum of what the CLI reported, for Priced attempts.
+	// CostUSD is the sum of the costs that the CLI reported, and Priced is the number of attempts that reported one.
 	CostUSD *float64 `json:"cost_usd"`
 	Priced  int      `json:"priced"`
 }
 
-// Measure counts runs.
+// Measure computes the measures over runs.
 func Measure(runs []Run) Stats {
 	s := Stats{Outcomes: map[string]map[string]int{}, Harnesses: map[string]*HarnessStats{}}
 	for _, run := range runs {
-		s.Scripted += one(run.Scripted)
-		s.Restricted += one(run.Restricted)
-		s.Unreadable += one(run.Status == Unreadable)
-		if run.counts() {
+		s.Scripted += countIf(run.Scripted)
+		s.Restricted += countIf(run.Restricted)
+		s.Unreadable += countIf(run.Status == Unreadable)
+		if run.isMeasured() {
 			s.add(run)
 		}
 	}
@@ -59,24 +59,25 @@ func (s *Stats) add(run Run) {
 		s.Outcomes[run.Protocol] = map[string]int{}
 	}
 	s.Outcomes[run.Protocol][run.Result()]++
-	for _, t := range run.Tallies {
-		h := entry(s.Harnesses, t.Harness)
-		h.Failures.add(t.Failed, t.Attempts)
-		if h.Priced += t.Priced; t.Priced > 0 {
-			*made(&h.CostUSD) += t.CostUSD
+	for _, u := range run.SeatUsage {
+		h := ensureKey(s.Harnesses, u.Harness)
+		h.Failures.add(u.Failed, u.Attempts)
+		if u.Priced > 0 {
+			h.Priced += u.Priced
+			*ensure(&h.CostUSD) += u.CostUSD
 		}
 	}
 	switch {
 	case run.Debate != nil:
-		made(&s.Debate).add(run)
+		ensure(&s.Debate).add(run)
 	case run.Review != nil:
-		made(&s.Review).add(run)
+		ensure(&s.Review).add(run)
 	case run.Verify != nil:
-		made(&s.Verify).add(run)
+		ensure(&s.Verify).add(run)
 	}
 }
 
-// Result is the run's outcome, or its status where it has none.
+// Result returns the run's outcome, or its status if it has none.
 func (l Line) Result() string {
 	if l.Status == runfolder.Done && l.Outcome != "" {
 		return l.Outcome
@@ -84,16 +85,16 @@ func (l Line) Result() string {
 	return string(l.Status)
 }
 
-// made gives what p points to, making it first if need be.
-func made[T any](p **T) *T {
+// ensure returns *p, after setting it to a new zero value if it is nil.
+func ensure[T any](p **T) *T {
 	if *p == nil {
 		*p = new(T)
 	}
 	return *p
 }
 
-// entry is made for a map.
-func entry[T any](m map[string]*T, key string) *T {
+// ensureKey returns m[key], after setting it to a new zero value if it is missing.
+func ensureKey[T any](m map[string]*T, key string) *T {
 	if m[key] == nil {
 		m[key] = new(T)
 	}
@@ -102,7 +103,7 @@ func entry[T any](m map[string]*T, key string) *T {
 
 func sortedKeys[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }
 
-// Document lays the measures out for a reader.
+// Document returns the measures as a report.
 func (s Stats) Document(title string) report.Document {
 	doc := report.Document{Title: title}
 	outcomes := report.Table{Header: []string{"Protocol", "Runs", "Outcomes"}}
@@ -111,7 +112,8 @@ func (s Stats) Document(title string) report.Document {
 		runs := 0
 		for _, outcome := range sortedKeys(s.Outcomes[protocol]) {
 			n := s.Outcomes[protocol][outcome]
-			runs, parts = runs+n, append(parts, fmt.Sprint(n, " ", outcome))
+			runs += n
+			parts = append(parts, fmt.Sprint(n, " ", outcome))
 		}
 		outcomes.Rows = append(outcomes.Rows, []string{protocol, strconv.Itoa(runs), strings.Join(parts, ", ")})
 	}
@@ -127,7 +129,8 @@ func (s Stats) Document(title string) report.Document {
 	}
 	harnesses := report.Table{Header: []string{"Harness", "Failed attempts", "Reported cost"}}
 	for _, name := range sortedKeys(s.Harnesses) {
-		h, cost := s.Harnesses[name], noFigure
+		h := s.Harnesses[name]
+		cost := noValue
 		if h.CostUSD != nil {
 			cost = runfolder.Spend{CostUSD: h.CostUSD}.Cost() + " for " + plain.Count(h.Priced, "attempt")
 		}
@@ -137,6 +140,7 @@ func (s Stats) Document(title string) report.Document {
 	return doc
 }
 
+// coverage says how many runs were counted, and how many were not.
 func (s Stats) coverage() string {
 	text := plain.Count(s.Runs, "run") + " counted."
 	var others []string
@@ -145,7 +149,8 @@ func (s Stats) coverage() string {
 			others = append(others, fmt.Sprint(n, " ", kind))
 		}
 	}
-	if slices.Sort(others); len(others) > 0 {
+	slices.Sort(others)
+	if len(others) > 0 {
 		text += " Not counted: " + strings.Join(others, ", ") + "."
 	}
 	return text

@@ -7,10 +7,11 @@ import (
 
 	"conduct/conductor/protocols/verify"
 	"conduct/conductor/report"
+	"conduct/conductor/runfolder"
 )
 
-// verified is the part of verify's verdict that is counted.
-type verified struct {
+// verifySummary is what the measures need from verify's verdict. It has the same JSON keys.
+type verifySummary struct {
 	Arm         string         `json:"arm"`
 	Rounds      int            `json:"rounds"`
 	Rulings     verify.Rulings `json:"rulings"`
@@ -18,12 +19,11 @@ type verified struct {
 	FrameShifts int            `json:"frame_shifts"`
 }
 
-func readVerify(verdict json.RawMessage) *verified {
-	var v verified
-	if json.Unmarshal(verdict, &v) != nil {
-		return nil
+func (r *Run) readVerify(record *runfolder.Record) {
+	var v verifySummary
+	if json.Unmarshal(record.End.Verdict, &v) == nil {
+		r.Verify = &v
 	}
-	return &v
 }
 
 // VerifyStats are the measures over finished verifications, by arm: "standard", or "v1" for the placebo.
@@ -32,7 +32,8 @@ type VerifyStats struct {
 	Arms map[string]*ArmStats `json:"arms"`
 }
 
-// ArmStats is one arm. Rulings are out of all rulings, frame shifts out of the valid items, and the rest out of runs.
+// ArmStats are one arm's measures. Valid, Weak and Invalid are shares of all rulings, FrameShifts is a share of the
+// valid items, and the other ratios are per run.
 type ArmStats struct {
 	Runs         int   `json:"runs"`
 	Rounds       Ratio `json:"mean_rounds"`
@@ -46,20 +47,22 @@ type ArmStats struct {
 }
 
 func (s *VerifyStats) add(run Run) {
-	if s.Runs++; s.Arms == nil {
+	s.Runs++
+	if s.Arms == nil {
 		s.Arms = map[string]*ArmStats{}
 	}
 	v := run.Verify
-	arm, rulings := entry(s.Arms, v.Arm), v.Rulings.Valid+v.Rulings.Weak+v.Rulings.Invalid
+	arm := ensureKey(s.Arms, v.Arm)
+	rulings := v.Rulings.Valid + v.Rulings.Weak + v.Rulings.Invalid
 	arm.Runs++
 	arm.Rounds.add(v.Rounds, 1)
 	arm.Valid.add(v.Rulings.Valid, rulings)
 	arm.Weak.add(v.Rulings.Weak, rulings)
 	arm.Invalid.add(v.Rulings.Invalid, rulings)
 	arm.FrameShifts.add(v.FrameShifts, v.Rulings.Valid)
-	arm.Consensus.note(run.Outcome == "consensus")
-	arm.Acquiescence.note(v.Collapse == "collapse_acquiescence")
-	arm.Surrender.note(v.Collapse == "collapse_surrender")
+	arm.Consensus.addCase(run.Outcome == verify.Consensus)
+	arm.Acquiescence.addCase(v.Collapse == verify.CollapseAcquiescence)
+	arm.Surrender.addCase(v.Collapse == verify.CollapseSurrender)
 }
 
 func (s *VerifyStats) table() report.Table {

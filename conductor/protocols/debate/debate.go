@@ -1,8 +1,8 @@
-// Package debate has N solvers answer a problem alone and revise for R rounds after reading each other. A
-// judge who took no part, and does not know who wrote what, then writes one recommendation against a rubric
-// that was fixed before the first call. It decides; it changes no code.
+// Package debate is a protocol in which several solvers first answer a problem alone, and then read each other's
+// answers and revise their own for a fixed number of rounds. A judge, who took no part and does not know who wrote
+// what, then writes one recommendation. It uses a rubric that was fixed before the first call. A debate changes no code.
 //
-// [Plan] seats a debate, and [Protocol] runs it.
+// [Plan] fills the seats of a debate, and [Protocol] runs it.
 package debate
 
 import (
@@ -12,17 +12,19 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
+	"conduct/internal/lists"
 )
 
-// Protocol is the debate. An invalid answer is not asked for again, since the quorum can spare it.
+// Protocol describes debate to the engine. By default an invalid answer is not asked for again, because a round needs
+// only a quorum of its answers.
 var Protocol = conductor.Protocol{
 	Name:   "debate",
-	Roles:  []conductor.Role{solverRole, criticRole, judgeRole},
+	Roles:  []conductor.Role{SolverRole, criticRole, judgeRole},
 	Flow:   conductor.Flow(flow),
 	Extend: func(*runfolder.Record) error { return nil },
 }
 
-// debate is one under way.
+// debate is the state of a running debate.
 type debate struct {
 	Input
 	run     *conductor.Run
@@ -39,17 +41,18 @@ type entry struct {
 }
 
 func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
-	d := &debate{Input: in, run: run, solvers: run.SeatsOf(solver)}
+	d := &debate{Input: in, run: run, solvers: run.SeatsOf(SolverRole.Name)}
 	d.Rounds += run.MoreRounds()
 	if err := run.WriteDocument(runfolder.ProblemFile, problemDocument(run, in, len(d.solvers))); err != nil {
 		return conductor.Outcome{}, err
 	}
-	err := d.propose(ctx)
-	for round := 1; err == nil && round <= d.Rounds; round++ {
-		err = d.revise(ctx, round)
-	}
-	if err != nil {
+	if err := d.propose(ctx); err != nil {
 		return conductor.Outcome{}, err
+	}
+	for round := 1; round <= d.Rounds; round++ {
+		if err := d.revise(ctx, round); err != nil {
+			return conductor.Outcome{}, err
+		}
 	}
 	verdict, err := d.judge(ctx)
 	if err != nil {
@@ -58,36 +61,33 @@ func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome,
 	return d.outcome(verdict), nil
 }
 
-// propose is round 0, in which no solver sees another.
+// propose runs round 0, in which no solver sees another's answer.
 func (d *debate) propose(ctx context.Context) error {
-	questions := make([]conductor.Question[Proposal], len(d.solvers))
-	for i, seat := range d.solvers {
-		questions[i] = d.Propose(seat)
-	}
+	questions := lists.Map(d.solvers, d.Propose)
 	replies, err := conductor.AskAll(ctx, d.run, conductor.TwoThirds(len(d.solvers)), questions...)
 	if err != nil {
 		return err
 	}
 	var entries []entry
 	for _, reply := range conductor.Answered(replies) {
-		entries = append(entries, entry{Revision{Proposal: reply.Answer}, reply.Seat, 0})
+		entries = append(entries, entry{Revision: Revision{Proposal: reply.Answer}, seat: reply.Seat})
 	}
-	return d.closeRound(entries)
+	return d.finishRound(entries)
 }
 
-// revise has the critics assess the round before, and then every solver rewrite with that round in hand.
+// revise runs a later round. The critics assess the previous round, and then every solver reads it and rewrites its proposal.
 func (d *debate) revise(ctx context.Context, round int) error {
-	before, err := d.blind(ctx, d.asShown(round-1))
+	previous, err := d.anonymize(ctx, d.inReadingOrder(round-1))
 	if err != nil {
 		return err
 	}
-	notes, err := d.assess(ctx, round-1, before)
+	notes, err := d.assess(ctx, round-1, previous)
 	if err != nil {
 		return err
 	}
 	questions := make([]conductor.Question[Revision], len(d.solvers))
 	for i, seat := range d.solvers {
-		questions[i] = d.reviseQuestion(seat, round, before, notes)
+		questions[i] = d.reviseQuestion(seat, round, previous, notes)
 	}
 	replies, err := conductor.AskAll(ctx, d.run, conductor.TwoThirds(len(d.solvers)), questions...)
 	if err != nil {
@@ -95,15 +95,15 @@ func (d *debate) revise(ctx context.Context, round int) error {
 	}
 	var entries []entry
 	for _, reply := range conductor.Answered(replies) {
-		entries = append(entries, entry{reply.Answer, reply.Seat, round})
+		entries = append(entries, entry{Revision: reply.Answer, seat: reply.Seat, round: round})
 	}
-	return d.closeRound(entries)
+	return d.finishRound(entries)
 }
 
-// assess returns the critics' notes on a round. Critics do not compete, so the debate goes on without any that fails.
-func (d *debate) assess(ctx context.Context, round int, proposals []labelled) ([]string, error) {
+// assess returns the critics' notes on a round. Critics do not compete, so the debate continues without any that fails.
+func (d *debate) assess(ctx context.Context, round int, proposals []labelledProposal) ([]string, error) {
 	var questions []conductor.Question[Assessments]
-	for _, seat := range d.run.SeatsOf(critic) {
+	for _, seat := range d.run.SeatsOf(criticRole.Name) {
 		questions = append(questions, d.assessQuestion(seat, round, proposals))
 	}
 	replies, err := conductor.AskAll(ctx, d.run, conductor.Quorum{}, questions...)
@@ -117,12 +117,12 @@ func (d *debate) assess(ctx context.Context, round int, proposals []labelled) ([
 	return d.run.Anonymize(ctx, notes)
 }
 
-func (d *debate) closeRound(entries []entry) error {
+func (d *debate) finishRound(entries []entry) error {
 	d.rounds = append(d.rounds, entries)
 	return d.run.WriteDocument("convergence.md", d.convergence())
 }
 
-func (d *debate) last() []entry { return d.rounds[len(d.rounds)-1] }
+func (d *debate) lastRound() []entry { return d.rounds[len(d.rounds)-1] }
 
 func entryOf(entries []entry, seat string) (entry, bool) {
 	i := slices.IndexFunc(entries, func(e entry) bool { return e.seat == seat })
@@ -132,10 +132,17 @@ func entryOf(entries []entry, seat string) (entry, bool) {
 	return entries[i], true
 }
 
+func seatsOf(entries []entry) []string {
+	return lists.Map(entries, func(e entry) string { return e.seat })
+}
+
 func problemDocument(run *conductor.Run, in Input, solvers int) report.Document {
 	doc := run.Problem()
 	doc.Front = []report.Field{
-		{Name: "debate_id", Value: run.ID}, {Name: "mode", Value: in.Mode}, {Name: "solvers", Value: solvers}, {Name: "rounds", Value: in.Rounds},
+		{Name: "debate_id", Value: run.ID},
+		{Name: "mode", Value: in.Mode},
+		{Name: "solvers", Value: solvers},
+		{Name: "rounds", Value: in.Rounds},
 	}
 	doc.Section("Rubric", report.List(in.Rubric))
 	return doc

@@ -14,24 +14,24 @@ import (
 	"conduct/conductor/runfolder"
 )
 
-// Verdict is result.json's verdict.
+// Verdict is the verdict in result.json.
 type Verdict struct {
-	// Winner is a solver's seat. Picked is whether the user chose it, in place of the judges.
-	Winner      string              `json:"winner"`
-	Picked      bool                `json:"picked"`
-	Synthesis   string              `json:"synthesis"`
-	Evidence    []evidence.Citation `json:"evidence"`
-	Grafts      []Graft             `json:"grafts"`
-	Confidence  string              `json:"confidence"`
-	SpecVerdict string              `json:"spec_verdict,omitempty"`
-	Mode        string              `json:"mode"`
-	Rounds      int                 `json:"rounds"`
-	Judges      []Ballot            `json:"judges"`
-	Positions   []Position          `json:"positions"`
+	// Winner is a solver's seat. Picked is true if the user chose it instead of the judges.
+	Winner        string              `json:"winner"`
+	Picked        bool                `json:"picked"`
+	Synthesis     string              `json:"synthesis"`
+	Evidence      []evidence.Citation `json:"evidence"`
+	BorrowedIdeas []BorrowedIdea      `json:"grafts"`
+	Confidence    string              `json:"confidence"`
+	SpecFinding   string              `json:"spec_verdict,omitempty"`
+	Mode          string              `json:"mode"`
+	Rounds        int                 `json:"rounds"`
+	Judges        []Ballot            `json:"judges"`
+	Positions     []Position          `json:"positions"`
 }
 
-// Graft is an idea taken from a solver that did not win.
-type Graft struct {
+// BorrowedIdea is an idea taken from a solver that did not win.
+type BorrowedIdea struct {
 	Seat string `json:"seat"`
 	Idea string `json:"idea"`
 }
@@ -40,7 +40,7 @@ type Graft struct {
 type Ballot struct {
 	Seat string `json:"seat"`
 	Vote string `json:"vote"`
-	// Order is the seats as this judge saw them: the first was A.
+	// Order lists the seats in the order in which this judge saw their proposals. The first had the label A.
 	Order         []string `json:"order"`
 	Scores        []Score  `json:"scores"`
 	Justification string   `json:"justification"`
@@ -48,7 +48,7 @@ type Ballot struct {
 	judgement Judgement
 }
 
-// Score is one mark that a judge gave.
+// Score is what a judge gave one proposal for one criterion.
 type Score struct {
 	Seat      string  `json:"seat"`
 	Criterion string  `json:"criterion"`
@@ -56,7 +56,7 @@ type Score struct {
 	Reason    string  `json:"reason"`
 }
 
-// Position is where a solver stood in a round.
+// Position summarises a solver's proposal in one round.
 type Position struct {
 	Seat    string `json:"seat"`
 	Round   int    `json:"round"`
@@ -64,9 +64,10 @@ type Position struct {
 	Changed bool   `json:"changed"`
 }
 
-// judge has the panel decide on the last round. Where it cannot, the run pauses, and the user may pick.
+// judge asks the judges to choose among the proposals of the last round. If they fail or are tied, the run pauses,
+// and the user may pick the winner.
 func (d *debate) judge(ctx context.Context) (Verdict, error) {
-	ballots, err := d.ballots(ctx)
+	ballots, err := d.askJudges(ctx)
 	pause, paused := errors.AsType[*runfolder.Pause](err)
 	if err != nil && (!paused || len(pause.Failed) == 0) {
 		return Verdict{}, err
@@ -83,17 +84,16 @@ func (d *debate) judge(ctx context.Context) (Verdict, error) {
 		pause = &runfolder.Pause{Reason: "the judges are tied, in votes and in scores, between " + strings.Join(leaders, " and ")}
 	}
 	pause.PickKey = pickKey
-	for _, e := range d.last() {
-		pause.Picks = append(pause.Picks, e.seat)
-	}
+	pause.Picks = seatsOf(d.lastRound())
 	return Verdict{}, pause
 }
 
-// ballots asks every judge, each with its own order. With an error it still returns the ballots that were cast.
-func (d *debate) ballots(ctx context.Context) ([]Ballot, error) {
-	judges := d.run.SeatsOf(judge)
+// askJudges shows each judge the proposals in an order of its own. With an error, it still returns the ballots of the
+// judges that answered.
+func (d *debate) askJudges(ctx context.Context) ([]Ballot, error) {
+	judges := d.run.SeatsOf(judgeRole.Name)
 	orders, err := conductor.Once(d.run, fmt.Sprint("labels/", d.Rounds), func() ([][]string, error) {
-		return panelOrders(d.last(), d.run.ID, len(judges)), nil
+		return panelOrders(d.lastRound(), d.run.ID, len(judges)), nil
 	})
 	if err != nil {
 		return nil, err
@@ -101,10 +101,10 @@ func (d *debate) ballots(ctx context.Context) ([]Ballot, error) {
 	questions := make([]conductor.Question[Judgement], len(judges))
 	for i, seat := range judges {
 		entries := make([]entry, len(orders[i]))
-		for place, solver := range orders[i] {
-			entries[place], _ = entryOf(d.last(), solver)
+		for j, solver := range orders[i] {
+			entries[j], _ = entryOf(d.lastRound(), solver)
 		}
-		proposals, err := d.blind(ctx, entries)
+		proposals, err := d.anonymize(ctx, entries)
 		if err != nil {
 			return nil, err
 		}
@@ -120,18 +120,19 @@ func (d *debate) ballots(ctx context.Context) ([]Ballot, error) {
 	return ballots, err
 }
 
-// newBallot counts a criterion once for each proposal, so that no judge outweighs another by repeating itself.
-// For the same reason it counts no more criteria than the rubric has, and the rubric's own first. The rest
-// of the room is for those that the judge worded in its own way.
+// newBallot counts a criterion only once for each proposal, so that a judge cannot gain weight by repeating itself.
+// For the same reason it counts no more criteria than the rubric has. Criteria with the rubric's wording are counted
+// first, and then those that the judge worded in its own way.
 func newBallot(seat string, order, rubric []string, j Judgement) Ballot {
 	b := Ballot{Seat: seat, Order: order, Scores: []Score{}, Justification: j.Justification, judgement: j}
 	b.Vote = b.seatOf(j.Winner)
 	counts := map[string]int{}
 	for _, exact := range []bool{true, false} {
 		for _, s := range j.Scores {
-			score := Score{b.seatOf(s.Label), strings.TrimSpace(s.Criterion), s.Score, s.Reason}
+			score := Score{Seat: b.seatOf(s.Label), Criterion: strings.TrimSpace(s.Criterion), Score: s.Score, Reason: s.Reason}
 			inRubric := slices.ContainsFunc(rubric, func(c string) bool { return strings.EqualFold(c, score.Criterion) })
-			if _, counted := b.score(score.Seat, score.Criterion); !counted && inRubric == exact && counts[score.Seat] < len(rubric) {
+			_, counted := b.score(score.Seat, score.Criterion)
+			if !counted && inRubric == exact && counts[score.Seat] < len(rubric) {
 				b.Scores = append(b.Scores, score)
 				counts[score.Seat]++
 			}
@@ -140,7 +141,7 @@ func newBallot(seat string, order, rubric []string, j Judgement) Ballot {
 	return b
 }
 
-// seatOf takes a label that the schema has held to this ballot's.
+// seatOf returns the seat that has this label. The answer's schema allows only the labels of this ballot.
 func (b Ballot) seatOf(label string) string { return b.Order[label[0]-'A'] }
 
 func (b Ballot) score(seat, criterion string) (float64, bool) {
@@ -152,35 +153,36 @@ func (b Ballot) score(seat, criterion string) (float64, bool) {
 	return 0, false
 }
 
-// standing is a solver's votes, and the sum of its scores in thousandths, so that equal sums compare equal.
-type standing struct{ votes, milli int }
+// totals holds a solver's votes and the sum of its scores. The sum is an integer, so that equal sums compare equal.
+type totals struct{ votes, milliPoints int }
 
-func standingOf(seat string, ballots ...Ballot) standing {
-	var s standing
+func totalsOf(seat string, ballots ...Ballot) totals {
+	var sum totals
 	for _, b := range ballots {
 		if b.Vote == seat {
-			s.votes++
+			sum.votes++
 		}
 		for _, score := range b.Scores {
 			if score.Seat == seat {
-				s.milli += int(math.Round(score.Score * 1000))
+				sum.milliPoints += int(math.Round(score.Score * 1000))
 			}
 		}
 	}
-	return s
+	return sum
 }
 
-func (s standing) points() float64 { return float64(s.milli) / 1000 }
+func (t totals) points() float64 { return float64(t.milliPoints) / 1000 }
 
-// leaders gives the solvers with the most votes and, among those, the highest sum of scores.
+// leaders returns the solvers with the most votes and, among those, the highest sum of scores.
 func leaders(ballots []Ballot) []string {
-	var best standing
+	var best totals
 	var seats []string
 	for _, seat := range slices.Sorted(slices.Values(ballots[0].Order)) {
-		s := standingOf(seat, ballots...)
-		switch order := cmp.Or(s.votes-best.votes, s.milli-best.milli); {
+		sum := totalsOf(seat, ballots...)
+		switch order := cmp.Or(sum.votes-best.votes, sum.milliPoints-best.milliPoints); {
 		case order > 0:
-			best, seats = s, []string{seat}
+			best = sum
+			seats = []string{seat}
 		case order == 0:
 			seats = append(seats, seat)
 		}
@@ -188,24 +190,34 @@ func leaders(ballots []Ballot) []string {
 	return seats
 }
 
-// verdict takes its words from the first judge who voted for the winner, or if none did, from the winner itself.
+// verdict takes its text from the first judge who voted for the winner. If none did, it uses the winning proposal.
 func (d *debate) verdict(winner string, picked bool, ballots []Ballot) Verdict {
-	won, _ := entryOf(d.last(), winner)
+	winning, _ := entryOf(d.lastRound(), winner)
 	v := Verdict{
-		Winner: winner, Picked: picked, Synthesis: cmp.Or(strings.TrimSpace(won.Position), won.Summary), Evidence: won.Evidence, Grafts: []Graft{},
-		Confidence: won.Confidence, SpecVerdict: won.SpecVerdict, Mode: d.Mode, Rounds: d.Rounds, Judges: ballots,
+		Winner:        winner,
+		Picked:        picked,
+		Synthesis:     cmp.Or(strings.TrimSpace(winning.Position), winning.Summary),
+		Evidence:      winning.Evidence,
+		BorrowedIdeas: []BorrowedIdea{},
+		Confidence:    winning.Confidence,
+		SpecFinding:   winning.SpecFinding,
+		Mode:          d.Mode,
+		Rounds:        d.Rounds,
+		Judges:        ballots,
 	}
 	if i := slices.IndexFunc(ballots, func(b Ballot) bool { return b.Vote == winner }); i >= 0 {
 		j := ballots[i].judgement
-		v.Synthesis, v.Confidence, v.SpecVerdict = cmp.Or(strings.TrimSpace(j.Synthesis), v.Synthesis), j.Confidence, j.SpecVerdict
-		for _, graft := range j.Grafts {
-			if seat := ballots[i].seatOf(graft.Label); seat != winner {
-				v.Grafts = append(v.Grafts, Graft{seat, graft.Idea})
+		v.Synthesis = cmp.Or(strings.TrimSpace(j.Synthesis), v.Synthesis)
+		v.Confidence = j.Confidence
+		v.SpecFinding = j.SpecFinding
+		for _, borrowed := range j.BorrowedIdeas {
+			if seat := ballots[i].seatOf(borrowed.Label); seat != winner {
+				v.BorrowedIdeas = append(v.BorrowedIdeas, BorrowedIdea{Seat: seat, Idea: borrowed.Idea})
 			}
 		}
 	}
 	for _, e := range slices.Concat(d.rounds...) {
-		v.Positions = append(v.Positions, Position{e.seat, e.round, e.Summary, e.Changed})
+		v.Positions = append(v.Positions, Position{Seat: e.seat, Round: e.round, Summary: e.Summary, Changed: e.Changed})
 	}
 	return v
 }

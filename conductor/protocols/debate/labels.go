@@ -6,44 +6,41 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+
+	"conduct/internal/lists"
 )
 
-// labelled is a proposal as another seat gets it: under a letter, and with no trace of its author.
-type labelled struct {
+// labelledProposal is a proposal as another seat reads it. It has a letter as its label, and its text does not show who wrote it.
+type labelledProposal struct {
 	Label, Text string
 	seat        string
 }
 
-func label(place int) string { return string(rune('A' + place)) }
+func label(index int) string { return string(rune('A' + index)) }
 
-func labels(proposals []labelled) []string {
-	names := make([]string, len(proposals))
-	for i, p := range proposals {
-		names[i] = p.Label
-	}
-	return names
+func labels(proposals []labelledProposal) []string {
+	return lists.Map(proposals, func(p labelledProposal) string { return p.Label })
 }
 
-// blind labels entries in their order.
-func (d *debate) blind(ctx context.Context, entries []entry) ([]labelled, error) {
-	texts := make([]string, len(entries))
-	for i, e := range entries {
-		texts[i] = e.text()
+// anonymize removes the signs of authorship from entries, and labels them in their order.
+func (d *debate) anonymize(ctx context.Context, entries []entry) ([]labelledProposal, error) {
+	texts, err := d.run.Anonymize(ctx, lists.Map(entries, entry.text))
+	if err != nil {
+		return nil, err
 	}
-	texts, err := d.run.Anonymize(ctx, texts)
-	proposals := make([]labelled, len(texts))
+	proposals := make([]labelledProposal, len(texts))
 	for i, text := range texts {
-		proposals[i] = labelled{label(i), text, entries[i].seat}
+		proposals[i] = labelledProposal{Label: label(i), Text: text, seat: entries[i].seat}
 	}
-	return proposals, err
+	return proposals, nil
 }
 
-// asShown gives a round's proposals in the order in which the critics and the next round's solvers read them.
-func (d *debate) asShown(round int) []entry {
+// inReadingOrder returns a round's proposals in the order in which the critics and the next round's solvers read them.
+func (d *debate) inReadingOrder(round int) []entry {
 	return shuffled(d.rounds[round], d.run.ID, fmt.Sprint("round ", round))
 }
 
-// shuffled orders entries by a hash, which unlike a random source gives the same order in every release.
+// shuffled orders entries by a hash. Unlike a random number generator, a hash gives the same order in every release.
 func shuffled(entries []entry, runID, purpose string) []entry {
 	rank := func(e entry) []byte {
 		sum := sha256.Sum256([]byte(runID + "\n" + purpose + "\n" + e.seat))
@@ -52,7 +49,7 @@ func shuffled(entries []entry, runID, purpose string) []entry {
 	return slices.SortedFunc(slices.Values(entries), func(a, b entry) int { return bytes.Compare(rank(a), rank(b)) })
 }
 
-// panelOrders gives each judge an order of seats. None repeats until every possible order has been given.
+// panelOrders returns an order of the seats for each judge. No order repeats until every possible order has been used.
 func panelOrders(entries []entry, runID string, judges int) [][]string {
 	possible := 1
 	for n := 2; n <= len(entries) && possible < judges; n++ {
@@ -60,12 +57,9 @@ func panelOrders(entries []entry, runID string, judges int) [][]string {
 	}
 	var orders [][]string
 	for draw := 0; len(orders) < judges; draw++ {
-		var order []string
-		for _, e := range shuffled(entries, runID, fmt.Sprint("judge ", draw)) {
-			order = append(order, e.seat)
-		}
+		order := seatsOf(shuffled(entries, runID, fmt.Sprint("judge ", draw)))
 		cycle := orders[len(orders)/possible*possible:]
-		if !slices.ContainsFunc(cycle, func(given []string) bool { return slices.Equal(given, order) }) {
+		if !slices.ContainsFunc(cycle, func(used []string) bool { return slices.Equal(used, order) }) {
 			orders = append(orders, order)
 		}
 	}

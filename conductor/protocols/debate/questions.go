@@ -14,65 +14,70 @@ var promptFiles embed.FS
 
 var prompts = prompt.NewTemplates(promptFiles)
 
-// task is what a prompt template is filled with.
-type task struct {
+// promptData fills a prompt template.
+type promptData struct {
 	Input
 	Round     int
-	Proposals []labelled
+	Proposals []labelledProposal
 	Notes     []string
-	// Own is the label of the solver's own proposal. If it has none in the round before, Older is its last.
-	Own   string
-	Older string
+	// OwnLabel is the label of the solver's own proposal. If it has none in the previous round, OwnEarlier is the text of
+	// its latest one.
+	OwnLabel   string
+	OwnEarlier string
 }
 
-// Propose is the question of round 0, which needs no debate around it.
+// Propose returns the question of round 0. It can also be asked outside a debate.
 func (in Input) Propose(seat string) conductor.Question[Proposal] {
 	return conductor.Question[Proposal]{
 		Step: "propose", Seat: seat, File: seat, Check: (*Proposal).check,
-		Task: prompts.Render("propose", task{Input: in}), Schema: in.forMode(answer.SchemaFor[Proposal]()),
+		Task: prompts.Render("propose", promptData{Input: in}), Schema: in.schemaForMode(answer.SchemaFor[Proposal]()),
 	}
 }
 
-func (d *debate) reviseQuestion(seat string, round int, before []labelled, notes []string) conductor.Question[Revision] {
-	t := task{Input: d.Input, Round: round, Proposals: before, Notes: notes}
-	if i := slices.IndexFunc(before, func(p labelled) bool { return p.seat == seat }); i >= 0 {
-		t.Own = before[i].Label
+func (d *debate) reviseQuestion(seat string, round int, previous []labelledProposal, notes []string) conductor.Question[Revision] {
+	data := promptData{Input: d.Input, Round: round, Proposals: previous, Notes: notes}
+	if i := slices.IndexFunc(previous, func(p labelledProposal) bool { return p.seat == seat }); i >= 0 {
+		data.OwnLabel = previous[i].Label
 	} else {
 		for _, entries := range d.rounds {
 			if own, ok := entryOf(entries, seat); ok {
-				t.Older = own.text()
+				data.OwnEarlier = own.text()
 			}
 		}
 	}
 	return conductor.Question[Revision]{
 		Step: "revise", Seat: seat, Round: round, File: seat, Check: (*Revision).check,
-		Task: prompts.Render("revise", t), Schema: d.forMode(answer.SchemaFor[Revision]()),
+		Task: prompts.Render("revise", data), Schema: d.schemaForMode(answer.SchemaFor[Revision]()),
 	}
 }
 
-func (d *debate) assessQuestion(seat string, round int, proposals []labelled) conductor.Question[Assessments] {
+func (d *debate) assessQuestion(seat string, round int, proposals []labelledProposal) conductor.Question[Assessments] {
 	return conductor.Question[Assessments]{
 		Step: "assess", Seat: seat, Round: round, File: seat,
-		Task:   prompts.Render("assess", task{Input: d.Input, Proposals: proposals}),
+		Task:   prompts.Render("assess", promptData{Input: d.Input, Proposals: proposals}),
 		Schema: answer.SchemaFor[Assessments]().Enum("assessments.label", labels(proposals)...),
 	}
 }
 
-func (d *debate) judgeQuestion(seat string, proposals []labelled) conductor.Question[Judgement] {
-	names := labels(proposals)
+func (d *debate) judgeQuestion(seat string, proposals []labelledProposal) conductor.Question[Judgement] {
+	schema := d.schemaForMode(answer.SchemaFor[Judgement]())
+	for _, field := range []string{"winner", "scores.label", "grafts.label"} {
+		schema = schema.Enum(field, labels(proposals)...)
+	}
 	return conductor.Question[Judgement]{
 		Step: "judge", Seat: seat, Round: d.Rounds, File: seat,
-		Task:   prompts.Render("judge", task{Input: d.Input, Proposals: proposals}),
-		Schema: d.forMode(answer.SchemaFor[Judgement]()).Enum("winner", names...).Enum("scores.label", names...).Enum("grafts.label", names...),
+		Task:   prompts.Render("judge", promptData{Input: d.Input, Proposals: proposals}),
+		Schema: schema,
 	}
 }
 
-func (in Input) forMode(schema *answer.Schema) *answer.Schema {
+// schemaForMode removes the key spec_verdict, unless the mode is spec.
+func (in Input) schemaForMode(schema *answer.Schema) *answer.Schema {
 	if in.Mode == specMode {
 		return schema
 	}
 	return schema.Without("spec_verdict")
 }
 
-// RubricText is the rubric as a list.
-func (t task) RubricText() string { return bullets(t.Rubric) }
+// RubricText returns the rubric as a list.
+func (p promptData) RubricText() string { return bullets(p.Rubric) }
