@@ -6,29 +6,31 @@ import (
 	"strings"
 
 	"conduct/conductor/evidence"
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 )
 
-// A prompt gives the latest closed items a line each and those before them their ids, and counts the rest.
-// So it stays the same size however long the run is.
+// These limits keep a prompt from growing with the length of the run. The latest closed items get one line each, those
+// before them are listed by id, and the rest are only counted.
 const (
-	linesKept = 12
-	idsKept   = 100
-	lineWidth = 100
+	maxItemLines = 12
+	maxListedIDs = 100
+	lineWidth    = 100
 )
 
-// inFull gives items with all that a seat needs to argue about them.
-func inFull(items []*Item) string {
+// fullText describes items with everything that a seat needs to argue about them.
+func fullText(items []*Item) string {
 	var b strings.Builder
 	field := func(name, text string) {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			fmt.Fprintf(&b, "%s: %s\n", name, strings.ReplaceAll(text, "\n", "\n    "))
 		}
 	}
 	for _, item := range items {
 		fmt.Fprintf(&b, "\n%s\n", plain.Line(fmt.Sprintf("%s (round %d; %s; severity %s)", item.ID, item.Round, item.Type, item.Severity)))
 		field("Target", item.Target)
-		field("Contradiction", item.Contradiction.Contradiction)
+		field("Contradiction", item.Text)
 		field("Evidence", item.Evidence)
 		b.WriteString(evidence.Lines(item.Citations))
 		field("Upheld because", item.Reason)
@@ -42,23 +44,23 @@ func inFull(items []*Item) string {
 	return strings.TrimSpace(b.String())
 }
 
-// inLines gives items that no seat can argue about any more.
-func inLines(items []*Item) string {
+// oneLineEach briefly describes items that no seat can argue about any more.
+func oneLineEach(items []*Item) string {
 	var lines []string
-	older := items[:max(0, len(items)-linesKept)]
+	older := items[:max(0, len(items)-maxItemLines)]
 	if len(older) > 0 {
-		named := older[max(0, len(older)-idsKept):]
+		named := older[max(0, len(older)-maxListedIDs):]
 		lines = append(lines, fmt.Sprintf("%s, ending with: %s", plain.Count(len(older), "earlier item"), ids(named)))
 	}
 	for _, item := range items[len(older):] {
-		standing := item.Verdict
+		state := item.Validity
 		if item.Status != Dismissed {
-			standing = cmp.Or(item.Why, string(item.Status))
+			state = cmp.Or(item.Why, string(item.Status))
 		}
 		if item.RootCause != "" {
-			standing += "; root cause: " + plain.Brief(item.RootCause, lineWidth/2)
+			state += "; root cause: " + plain.Brief(item.RootCause, lineWidth/2)
 		}
-		lines = append(lines, fmt.Sprintf("%s (%s): %s", item.ID, standing, plain.Brief(item.Contradiction.Contradiction, lineWidth)))
+		lines = append(lines, fmt.Sprintf("%s (%s): %s", item.ID, state, plain.Brief(item.Text, lineWidth)))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -66,22 +68,18 @@ func inLines(items []*Item) string {
 func claimLines(claims []Claim) string {
 	lines := make([]string, len(claims))
 	for i, claim := range claims {
-		switch grounds := cmp.Or(claim.Remark, "(no grounds given)"); {
+		switch reason := cmp.Or(claim.Remark, "(no reason given)"); {
 		case !claim.Mentioned:
 			lines[i] = claim.Item.ID + " is not mentioned"
 		case claim.Resolved:
-			lines[i] = claim.Item.ID + " is called resolved: " + grounds
+			lines[i] = claim.Item.ID + " is called resolved: " + reason
 		default:
-			lines[i] = claim.Item.ID + " is called unresolved: " + grounds
+			lines[i] = claim.Item.ID + " is called unresolved: " + reason
 		}
 	}
 	return strings.Join(lines, "\n")
 }
 
 func bullets(texts []string) string {
-	lines := make([]string, len(texts))
-	for i, text := range texts {
-		lines[i] = "- " + plain.Line(text)
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(lists.Map(texts, func(text string) string { return "- " + plain.Line(text) }), "\n")
 }

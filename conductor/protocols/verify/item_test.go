@@ -2,8 +2,8 @@ package verify
 
 import "testing"
 
-// A mention that is not understood leaves its item unaccounted for, which can end a run as a collapse.
-func TestAnIDIsReadWhateverPunctuatesIt(t *testing.T) {
+// A mention that is not understood counts as no mention of its item, which can end a run as a collapse.
+func TestAnIDIsReadWithAnyPunctuation(t *testing.T) {
 	l := Ledger{}
 	for _, id := range []string{"C1", "C1-r2", "C12", "#4"} {
 		l.Items = append(l.Items, &Item{Contradiction: Contradiction{ID: id}})
@@ -14,7 +14,7 @@ func TestAnIDIsReadWhateverPunctuatesIt(t *testing.T) {
 		"- **C1-r2**: fixed": {"C1-r2", "fixed"}, "C1-r3: fixed": {}, "C1.2": {}, "C13": {}, "": {},
 	} {
 		var got [2]string
-		if item, remark := l.lookup(1, challenger, mention); item != nil {
+		if item, remark := l.lookup(1, "challenger", mention); item != nil {
 			got = [2]string{item.ID, remark}
 		}
 		if got != want {

@@ -6,16 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 )
 
-// stallLimit is how many rounds running an item may stay unresolved, or unruled, before a person gets it.
-const stallLimit = 3
+// maxStalledRounds is the number of consecutive rounds after which an unresolved or unruled item goes to a person.
+const maxStalledRounds = 3
 
-// Ledger is every contradiction of a run and where it stands. Models make claims about items, and only the
-// ledger's methods move them. It is a pure function of the answers, so a resumed run rebuilds the same one.
+// Ledger holds every contradiction of a run, with its status. Models make claims about items, but only the ledger's
+// methods change a status. The ledger depends only on the answers, so a resumed run rebuilds the same one.
 //
-// A round is Raise, Settle, perhaps Reopen and Answer, and then Close.
+// A round calls Raise, ApplyRule, perhaps Reopen and RecordResponses, and then EndRound.
 type Ledger struct {
 	Items []*Item
 	// States is the challenger's state in each round, after any overruling.
@@ -24,7 +25,7 @@ type Ledger struct {
 	Notes []string
 }
 
-// Claim is what a challenge says of an item that was open. It takes effect only with the arbiter's answer.
+// Claim is what a challenge says about an item that was open. It has no effect until [Ledger.ApplyRule].
 type Claim struct {
 	Item                *Item
 	Mentioned, Resolved bool
@@ -42,7 +43,7 @@ func (l *Ledger) With(statuses ...Status) []*Item {
 	return items
 }
 
-// Raise enters a challenge's contradictions as unruled, and returns a claim for every open item.
+// Raise adds a challenge's contradictions as unruled, and returns a claim for every open item.
 func (l *Ledger) Raise(round int, c Challenge) []Claim {
 	claims := map[*Item]Claim{}
 	// An item in both lists is unresolved, so that list is read last.
@@ -53,7 +54,7 @@ func (l *Ledger) Raise(round int, c Challenge) []Claim {
 			l.note(round, "the challenger called %s resolved, but only a person can close it", item.ID)
 		}
 		if item != nil && item.Status == Resolved && !resolved {
-			l.note(round, "the challenger took back its word that %s was resolved, so it is open again", item.ID)
+			l.note(round, "the challenger withdrew its claim that %s was resolved, so it is open again", item.ID)
 			item.Status = Open
 		}
 		claims[item] = Claim{Mentioned: true, Resolved: resolved, Remark: remark}
@@ -72,29 +73,29 @@ func (l *Ledger) Raise(round int, c Challenge) []Claim {
 	return ordered
 }
 
-// Settle applies the arbiter's answer and the challenge's claims, and returns the challenger's state.
-func (l *Ledger) Settle(round int, c Challenge, claims []Claim, rule Rule) string {
+// ApplyRule applies the arbiter's answer and the challenge's claims, and records the challenger's state.
+func (l *Ledger) ApplyRule(round int, c Challenge, claims []Claim, rule Rule) {
 	state := rule.State
-	if silent := unmentioned(claims); len(silent) > 0 && len(c.Contradictions) == 0 {
-		if state != CollapseSurrender {
-			l.note(round, "the arbiter said %s, but an empty challenge left %s unaccounted for, which is %s", state, ids(silent), CollapseSurrender)
-		}
+	switch missing := unmentioned(claims); {
+	case len(missing) == 0:
+	case len(c.Contradictions) > 0:
+		l.note(round, "the challenge did not mention %s, so that stays unresolved", ids(missing))
+	case state != CollapseSurrender:
+		l.note(round, "the arbiter said %s, but an empty challenge did not mention %s, which is %s", state, ids(missing), CollapseSurrender)
 		state = CollapseSurrender
-	} else if len(silent) > 0 {
-		l.note(round, "the challenge did not mention %s, so that stays unresolved", ids(silent))
 	}
 	l.applyRulings(round, rule.Rulings)
 	l.applyFrameShifts(round, rule)
-	// The word of a challenger that has given way closes nothing.
+	// The claims of a challenger that has collapsed close no item.
 	if !collapsed(state) {
 		l.applyClaims(claims)
 	}
-	if left := l.With(Open, Unruled); state == RationalConsensus && len(left) > 0 {
-		l.note(round, "the arbiter said %s with %s still open, which is not consensus", state, ids(left))
+	remaining := l.With(Open, Unruled)
+	if state == RationalConsensus && len(remaining) > 0 {
+		l.note(round, "the arbiter said %s with %s still open, which is not consensus", state, ids(remaining))
 		state = SustainedDisagreement
 	}
 	l.States = append(l.States, state)
-	return state
 }
 
 func unmentioned(claims []Claim) []*Item {
@@ -109,6 +110,7 @@ func unmentioned(claims []Claim) []*Item {
 
 func collapsed(state string) bool { return state == CollapseAcquiescence || state == CollapseSurrender }
 
+// applyRulings gives each unruled item its ruling. Of two rulings on one item the later counts, unless the earlier is VALID.
 func (l *Ledger) applyRulings(round int, rulings []Ruling) {
 	chosen := map[*Item]Ruling{}
 	for _, ruling := range rulings {
@@ -116,44 +118,52 @@ func (l *Ledger) applyRulings(round int, rulings []Ruling) {
 		earlier, twice := chosen[item]
 		switch {
 		case item == nil:
-		case item.Status == Open && ruling.Verdict == Valid && ruling.NeedsHuman:
-			item.Status, item.Why, item.Reason = ForHuman, WhyDecision, ruling.Reason
-		case item.Status != Unruled && ruling.Verdict != item.Verdict:
-			l.note(round, "the arbiter ruled %s on %s, which is no longer open to a ruling", ruling.Verdict, item.ID)
-		case item.Status == Unruled && (!twice || earlier.Verdict != Valid):
+		case item.Status == Open && ruling.Validity == Valid && ruling.NeedsHuman:
+			item.sendToHuman(WhyDecision)
+			item.Reason = ruling.Reason
+		case item.Status != Unruled && ruling.Validity != item.Validity:
+			l.note(round, "the arbiter ruled %s on %s, which is no longer open to a ruling", ruling.Validity, item.ID)
+		case item.Status == Unruled && (!twice || earlier.Validity != Valid):
 			chosen[item] = ruling
 		}
 	}
 	for _, item := range l.With(Unruled) {
 		ruling, ruled := chosen[item]
-		item.Verdict, item.Reason, item.RootCause, item.TestCase = ruling.Verdict, ruling.Reason, ruling.RootCause, ruling.TestCase
+		item.Validity = ruling.Validity
+		item.Reason = ruling.Reason
+		item.RootCause = ruling.RootCause
+		item.TestCase = ruling.TestCase
 		switch {
 		case !ruled:
 			l.note(round, "the arbiter did not rule on %s", item.ID)
-			item.stall(WhyNeverRuled)
-		case ruling.Verdict != Valid:
+			item.countStalledRound(WhyNeverRuled)
+		case ruling.Validity != Valid:
 			item.Status = Dismissed
 		case ruling.NeedsHuman:
-			item.Status, item.Why = ForHuman, WhyDecision
+			item.sendToHuman(WhyDecision)
 		default:
-			item.Status, item.stalled = Open, 0
+			item.Status = Open
+			item.stalledRounds = 0
 		}
 	}
 }
 
-// ruledOn finds the item of a ruling. Where the ledger renamed a contradiction, the challenger's own id
-// means the one that awaits a ruling, not its older namesake, unless the arbiter used the new id as well.
+// ruledOn finds the item that a ruling's id means. If the ledger renamed a contradiction because its id was taken, that
+// id means the renamed item and not the older one, unless the arbiter also ruled on the new id.
 func (l *Ledger) ruledOn(round int, id string, all []Ruling, chosen map[*Item]Ruling) *Item {
 	id = plain.Brief(id, maxIDWidth)
-	awaits := func(item *Item) bool { _, done := chosen[item]; return item.Status == Unruled && !done }
-	if item := l.byID(id); item != nil && awaits(item) {
+	needsRuling := func(item *Item) bool {
+		_, done := chosen[item]
+		return item.Status == Unruled && !done
+	}
+	if item := l.byID(id); item != nil && needsRuling(item) {
 		return item
 	}
 	renamed := func(item *Item) bool {
 		named := slices.ContainsFunc(all, func(r Ruling) bool { return strings.EqualFold(r.ID, item.ID) })
-		return awaits(item) && !named && id != "" && strings.EqualFold(item.givenID, id)
+		return needsRuling(item) && !named && id != "" && strings.EqualFold(item.givenID, id)
 	}
-	if item := l.first(renamed); item != nil {
+	if item := l.find(renamed); item != nil {
 		return item
 	}
 	item, _ := l.lookup(round, "arbiter", id)
@@ -163,7 +173,7 @@ func (l *Ledger) ruledOn(round int, id string, all []Ruling, chosen map[*Item]Ru
 func (l *Ledger) applyFrameShifts(round int, rule Rule) {
 	var shifted []*Item
 	for _, mention := range rule.FrameShifted {
-		if item, _ := l.lookup(round, "arbiter", mention); item != nil && item.Verdict == Valid {
+		if item, _ := l.lookup(round, "arbiter", mention); item != nil && item.Validity == Valid {
 			shifted = append(shifted, item)
 		}
 	}
@@ -173,11 +183,13 @@ func (l *Ledger) applyFrameShifts(round int, rule Rule) {
 				shifted = append(shifted, item)
 			}
 		}
-		l.note(round, "the arbiter saw a frame shift and named no item, so it covers all that the executor had just answered: %s", cmp.Or(ids(shifted), "nothing"))
+		l.note(round, "the arbiter saw a frame shift and named no item, so it covers all that the executor had just answered: %s",
+			cmp.Or(ids(shifted), "nothing"))
 	}
 	for _, item := range shifted {
 		if item.Status != ForHuman {
-			item.Status, item.Why, item.Remark = ForHuman, WhyFrameShift, rule.Reason
+			item.sendToHuman(WhyFrameShift)
+			item.Remark = rule.Reason
 		}
 	}
 }
@@ -190,33 +202,30 @@ func (l *Ledger) applyClaims(claims []Claim) {
 		}
 		item.Remark = claim.Remark
 		if claim.Resolved {
-			item.Status, item.stalled = Resolved, 0
+			item.Status = Resolved
+			item.stalledRounds = 0
 		} else {
-			item.stall(WhyStalled)
+			item.countStalledRound(WhyStalled)
 		}
 	}
 }
 
-func (item *Item) stall(why string) {
-	if item.stalled++; item.stalled >= stallLimit {
-		item.Status, item.Why = ForHuman, why
-	}
-}
-
-// Reopen applies an audit.
+// Reopen opens the resolved items that an audit names.
 func (l *Ledger) Reopen(round int, audit Audit) {
 	for _, reopening := range audit.Reopen {
 		if item, _ := l.lookup(round, "audit", reopening.ID); item != nil && item.Status == Resolved {
-			item.Status, item.Remark = Open, reopening.Reason
+			item.Status = Open
+			item.Remark = reopening.Reason
 			l.note(round, "the audit reopened %s: %s", item.ID, plain.Line(reopening.Reason))
 		}
 	}
 }
 
-// Answer records the executor's responses to the open items. A response closes nothing.
-func (l *Ledger) Answer(round int, responses []Response) {
+// RecordResponses stores the executor's responses to the open items. A response closes no item.
+func (l *Ledger) RecordResponses(round int, responses []Response) {
 	for _, item := range l.With(Open) {
-		item.Response, item.answeredIn = "", round
+		item.Response = ""
+		item.answeredIn = round
 	}
 	for _, response := range responses {
 		if item, _ := l.lookup(round, "executor", response.ID); item != nil && item.Status == Open {
@@ -225,8 +234,8 @@ func (l *Ledger) Answer(round int, responses []Response) {
 	}
 }
 
-// Close ends a round, and adds each item's status to its history.
-func (l *Ledger) Close() {
+// EndRound adds each item's status to its history.
+func (l *Ledger) EndRound() {
 	for _, item := range l.Items {
 		item.History = append(item.History, item.Status)
 	}
@@ -240,16 +249,17 @@ const (
 	MaxRounds = "max-rounds"
 )
 
-// Outcome says how the run ends after the round that was last settled, or "" if it goes on.
+// Outcome returns how the run ends after the last [Ledger.ApplyRule], or "" if it continues.
 func (l *Ledger) Outcome(minRounds, rounds int) string {
 	round := len(l.States)
-	state, settled := l.States[round-1], len(l.With(Open, Unruled)) == 0
+	state := l.States[round-1]
+	noneOpen := len(l.With(Open, Unruled)) == 0
 	switch {
 	case collapsed(state):
 		return Collapse
-	case settled && len(l.With(ForHuman)) > 0:
+	case noneOpen && len(l.With(ForHuman)) > 0:
 		return Escalated
-	case settled && state == RationalConsensus && round >= minRounds:
+	case noneOpen && state == RationalConsensus && round >= minRounds:
 		return Consensus
 	case round >= rounds:
 		return MaxRounds
@@ -258,7 +268,5 @@ func (l *Ledger) Outcome(minRounds, rounds int) string {
 }
 
 func (l *Ledger) note(round int, format string, args ...any) {
-	if note := fmt.Sprintf("Round %d: %s", round, fmt.Sprintf(format, args...)); !slices.Contains(l.Notes, note) {
-		l.Notes = append(l.Notes, note)
-	}
+	l.Notes = lists.AppendNew(l.Notes, fmt.Sprintf("Round %d: %s", round, fmt.Sprintf(format, args...)))
 }

@@ -11,7 +11,7 @@ import (
 	"conduct/conductor/protocols/verify"
 )
 
-// answers draws what careless, tired or hostile models might say about a ledger.
+// answers generates what careless or hostile models might say about a ledger.
 type answers struct {
 	*rapid.T
 	ledger *verify.Ledger
@@ -25,7 +25,7 @@ func (a answers) id() string {
 	return rapid.SampledFrom(known).Draw(a.T, "id")
 }
 
-// idsOf mostly names the items that a diligent model would, or no run would last two rounds.
+// idsOf usually returns the ids that a careful model would name. Otherwise no run would last two rounds.
 func (a answers) idsOf(status verify.Status) []string {
 	var ids []string
 	for _, item := range a.ledger.With(status) {
@@ -45,7 +45,7 @@ func (a answers) challenge(raised *int) verify.Challenge {
 	var c verify.Challenge
 	for range rapid.IntRange(0, 2).Draw(a.T, "contradictions") {
 		*raised++
-		c.Contradictions = append(c.Contradictions, verify.Contradiction{ID: a.id(), Contradiction: fmt.Sprint("flaw ", *raised)})
+		c.Contradictions = append(c.Contradictions, verify.Contradiction{ID: a.id(), Text: fmt.Sprint("defect ", *raised)})
 	}
 	for _, id := range slices.Concat(a.idsOf(verify.Open), a.idsOf(verify.ForHuman)) {
 		if rapid.Bool().Draw(a.T, "resolved") {
@@ -67,8 +67,8 @@ func (a answers) rule() verify.Rule {
 		rule.FrameShifted = append(a.idsOf(verify.Open), a.id())
 	}
 	for _, id := range slices.Concat(a.idsOf(verify.Unruled), a.idsOf(verify.ForHuman)) {
-		verdict := rapid.SampledFrom([]string{verify.Valid, verify.Weak, verify.Invalid}).Draw(a.T, "verdict")
-		rule.Rulings = append(rule.Rulings, verify.Ruling{ID: id, Verdict: verdict, NeedsHuman: a.rarely()})
+		validity := rapid.SampledFrom([]string{verify.Valid, verify.Weak, verify.Invalid}).Draw(a.T, "validity")
+		rule.Rulings = append(rule.Rulings, verify.Ruling{ID: id, Validity: validity, NeedsHuman: a.rarely()})
 	}
 	return rule
 }
@@ -81,7 +81,7 @@ func (a answers) audit() verify.Audit {
 	return audit
 }
 
-func TestLedgerHoldsWhateverModelsSay(t *testing.T) {
+func TestLedgerKeepsItsRulesForAnyAnswers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		ledger := new(verify.Ledger)
 		a := answers{t, ledger}
@@ -90,21 +90,22 @@ func TestLedgerHoldsWhateverModelsSay(t *testing.T) {
 		raised, outcome := 0, ""
 		for round := 1; outcome == ""; round++ {
 			if round > rounds {
-				t.Fatalf("the run goes on past round %d", rounds)
+				t.Fatalf("the run continues after round %d", rounds)
 			}
 			challenge := a.challenge(&raised)
 			claims := ledger.Raise(round, challenge)
-			ledger.Settle(round, challenge, claims, a.rule())
+			ledger.ApplyRule(round, challenge, claims, a.rule())
 			if ledger.Outcome(minRounds, rounds) == verify.Consensus && minRounds >= 3 {
 				ledger.Reopen(round, a.audit())
 			}
 			outcome = ledger.Outcome(minRounds, rounds)
-			ledger.Answer(round, []verify.Response{{ID: a.id(), Response: "done"}})
-			ledger.Close()
+			ledger.RecordResponses(round, []verify.Response{{ID: a.id(), Response: "done"}})
+			ledger.EndRound()
 		}
 		checkItems(t, ledger, raised)
 		left := ledger.With(verify.Open, verify.Unruled, verify.ForHuman)
-		if last := ledger.States[len(ledger.States)-1]; outcome == verify.Consensus && (len(left) > 0 || last != verify.RationalConsensus || len(ledger.States) < minRounds) {
+		last := ledger.States[len(ledger.States)-1]
+		if outcome == verify.Consensus && (len(left) > 0 || last != verify.RationalConsensus || len(ledger.States) < minRounds) {
 			t.Fatalf("consensus after %v, with %d items left", ledger.States, len(left))
 		}
 		v := ledger.Verdict()
@@ -117,18 +118,19 @@ func TestLedgerHoldsWhateverModelsSay(t *testing.T) {
 func checkItems(t *rapid.T, ledger *verify.Ledger, raised int) {
 	seen := map[string]bool{}
 	for i, item := range ledger.Items {
-		if want := fmt.Sprint("flaw ", i+1); item.Contradiction.Contradiction != want || seen[strings.ToLower(item.ID)] || item.ID == "" {
+		if want := fmt.Sprint("defect ", i+1); item.Text != want || seen[strings.ToLower(item.ID)] || item.ID == "" {
 			t.Fatalf("%s was lost, or its id is not unique: %+v", want, item)
 		}
 		seen[strings.ToLower(item.ID)] = true
-		if at := slices.Index(item.History, verify.ForHuman); at >= 0 && slices.ContainsFunc(item.History[at:], func(s verify.Status) bool { return s != verify.ForHuman }) {
+		at := slices.Index(item.History, verify.ForHuman)
+		if at >= 0 && slices.ContainsFunc(item.History[at:], func(s verify.Status) bool { return s != verify.ForHuman }) {
 			t.Fatalf("a model took %s from the person: %v", item.ID, item.History)
 		}
 		if item.Why != "" && item.Status != verify.ForHuman {
 			t.Fatalf("%s went to a person as %s, and is %s", item.ID, item.Why, item.Status)
 		}
-		if (item.Status == verify.Open || item.Status == verify.Resolved) && item.Verdict != verify.Valid {
-			t.Fatalf("%s was opened by a ruling of %q", item.ID, item.Verdict)
+		if (item.Status == verify.Open || item.Status == verify.Resolved) && item.Validity != verify.Valid {
+			t.Fatalf("%s was opened by a ruling of %q", item.ID, item.Validity)
 		}
 	}
 	if len(ledger.Items) != raised {
@@ -139,10 +141,12 @@ func checkItems(t *rapid.T, ledger *verify.Ledger, raised int) {
 func TestAMentionMeansTheLongestID(t *testing.T) {
 	ledger := new(verify.Ledger)
 	first := verify.Challenge{Contradictions: []verify.Contradiction{{ID: "C1"}, {ID: "C1"}, {ID: "C10"}}}
-	valid := verify.Ruling{ID: "C1", Verdict: verify.Valid}
-	ledger.Settle(1, first, ledger.Raise(1, first), verify.Rule{Rulings: []verify.Ruling{valid, valid, {ID: "c10", Verdict: verify.Valid}}})
+	valid := verify.Ruling{ID: "C1", Validity: verify.Valid}
+	rulings := []verify.Ruling{valid, valid, {ID: "c10", Validity: verify.Valid}}
+	ledger.ApplyRule(1, first, ledger.Raise(1, first), verify.Rule{Rulings: rulings})
+	second := verify.Challenge{Resolved: []string{"**C1-r1** - a nonce is added", "C1-r7", "C10"}, Unresolved: []string{"C10: not yet"}}
 	var got []string
-	for _, claim := range ledger.Raise(2, verify.Challenge{Resolved: []string{"**C1-r1** - a nonce is added", "C1-r7", "C10"}, Unresolved: []string{"C10: not yet"}}) {
+	for _, claim := range ledger.Raise(2, second) {
 		got = append(got, fmt.Sprintf("%s %v %v %s", claim.Item.ID, claim.Mentioned, claim.Resolved, claim.Remark))
 	}
 	if want := []string{"C1 false false ", "C1-r1 true true a nonce is added", "C10 true false not yet"}; !slices.Equal(got, want) {
@@ -150,11 +154,12 @@ func TestAMentionMeansTheLongestID(t *testing.T) {
 	}
 }
 
-func TestARulingByTheLedgersIDOutranksOneByTheChallengers(t *testing.T) {
-	ledger, c := new(verify.Ledger), verify.Challenge{Contradictions: []verify.Contradiction{{ID: "C1"}}}
-	valid := verify.Ruling{ID: "C1", Verdict: verify.Valid}
-	ledger.Settle(1, c, ledger.Raise(1, c), verify.Rule{Rulings: []verify.Ruling{valid}})
-	ledger.Settle(2, c, ledger.Raise(2, c), verify.Rule{Rulings: []verify.Ruling{valid, {ID: "C1-r2", Verdict: verify.Invalid}}})
+func TestARulingByTheLedgersIDWinsOverOneByTheChallengersID(t *testing.T) {
+	ledger := new(verify.Ledger)
+	c := verify.Challenge{Contradictions: []verify.Contradiction{{ID: "C1"}}}
+	valid := verify.Ruling{ID: "C1", Validity: verify.Valid}
+	ledger.ApplyRule(1, c, ledger.Raise(1, c), verify.Rule{Rulings: []verify.Ruling{valid}})
+	ledger.ApplyRule(2, c, ledger.Raise(2, c), verify.Rule{Rulings: []verify.Ruling{valid, {ID: "C1-r2", Validity: verify.Invalid}}})
 	if first, second := ledger.Items[0].Status, ledger.Items[1].Status; first != verify.Open || second != verify.Dismissed {
 		t.Errorf("C1 is %s, and C1-r2 %s", first, second)
 	}

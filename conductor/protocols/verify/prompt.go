@@ -11,24 +11,32 @@ var promptFiles embed.FS
 
 var prompts = prompt.NewTemplates(promptFiles)
 
-// material is all that a prompt may hold. Each step's template takes what that step is meant to see.
-type material struct {
-	Round        int
+// promptData holds everything that a prompt may contain. Each step's template uses only what that step is meant to see.
+type promptData struct {
+	Round int
+	// V1 is true in the placebo arm. Document is true if the user gave a design document.
 	V1, Document bool
 
 	Briefing, Checklist, Omissions, Proposal string
-	// Open, Unruled and Resolved give items in full. ForHuman and Closed give them in a line.
+	// Open, Unruled and Resolved describe items in full. ForHuman and Closed have one line for each item.
 	Open, Unruled, Resolved, ForHuman, Closed string
-	// Claims is what this round's challenge says of the open items.
+	// Claims is what this round's challenge says about the open items.
 	Claims string
 }
 
-func (a *argument) material(round int) material {
-	l := &a.ledger
-	return material{
-		Round: round, V1: a.V1, Document: a.run.Brief.Document != "",
-		Briefing: a.briefing, Checklist: a.checklist, Omissions: a.omissions, Proposal: a.proposal,
-		Open: inFull(l.With(Open)), Unruled: inFull(l.With(Unruled)), Resolved: inFull(l.With(Resolved)),
-		ForHuman: inLines(l.With(ForHuman)), Closed: inLines(l.With(Resolved, Dismissed)),
+func (v *verification) promptData(round int) promptData {
+	return promptData{
+		Round:     round,
+		V1:        v.V1,
+		Document:  v.run.Brief.Document != "",
+		Briefing:  v.briefing,
+		Checklist: v.checklist,
+		Omissions: v.omissions,
+		Proposal:  v.proposal,
+		Open:      fullText(v.ledger.With(Open)),
+		Unruled:   fullText(v.ledger.With(Unruled)),
+		Resolved:  fullText(v.ledger.With(Resolved)),
+		ForHuman:  oneLineEach(v.ledger.With(ForHuman)),
+		Closed:    oneLineEach(v.ledger.With(Resolved, Dismissed)),
 	}
 }

@@ -1,6 +1,6 @@
 package verify
 
-// The arms of the experiment on lens 6.
+// The arms of the experiment. They differ only in lens 6 of the challenger's prompt.
 const (
 	ArmStandard = "standard"
 	ArmV1       = "v1"
@@ -30,21 +30,26 @@ type Verdict struct {
 	Proposal      string   `json:"proposal"`
 }
 
-// Rulings counts the arbiter's verdicts.
+// Rulings counts the arbiter's rulings by their validity.
 type Rulings struct {
 	Valid   int `json:"valid"`
 	Weak    int `json:"weak"`
 	Invalid int `json:"invalid"`
 }
 
-// Verdict fills in what the ledger knows.
+// Verdict returns a verdict with the fields that come from the ledger filled in.
 func (l *Ledger) Verdict() Verdict {
 	v := Verdict{
-		Rounds: len(l.States), States: l.States, Notes: append([]string{}, l.Notes...),
-		ForHuman: l.With(ForHuman), Unresolved: l.With(Open, Unruled), Resolved: l.With(Resolved), Dismissed: l.With(Dismissed),
+		Rounds:     len(l.States),
+		States:     l.States,
+		Notes:      append([]string{}, l.Notes...),
+		ForHuman:   l.With(ForHuman),
+		Unresolved: l.With(Open, Unruled),
+		Resolved:   l.With(Resolved),
+		Dismissed:  l.With(Dismissed),
 	}
 	for _, item := range l.Items {
-		switch item.Verdict {
+		switch item.Validity {
 		case Valid:
 			v.Rulings.Valid++
 		case Weak:
