@@ -25,12 +25,12 @@ type Event struct {
 	Data   json.RawMessage `json:"data"`
 }
 
-// seal ends a line: a last key that holds the CRC-32 of every byte before it.
-func seal(body []byte) []byte {
+// checksumSuffix returns the end of a line: a last JSON key that holds the CRC-32 of every byte before it.
+func checksumSuffix(body []byte) []byte {
 	return fmt.Appendf(nil, `,"crc":"%08x"}`, crc32.ChecksumIEEE(body))
 }
 
-const sealSize = len(`,"crc":"00000000"}`)
+const checksumSuffixSize = len(`,"crc":"00000000"}`)
 
 func (e Event) line() ([]byte, error) {
 	object, err := json.Marshal(e)
@@ -38,49 +38,60 @@ func (e Event) line() ([]byte, error) {
 		return nil, err
 	}
 	body := object[:len(object)-1]
-	return append(append(body, seal(body)...), '\n'), nil
+	return append(append(body, checksumSuffix(body)...), '\n'), nil
 }
 
-// Read returns the events of the journal at path without changing it, also while a run is writing it.
-// A journal that does not exist yet has none.
+// Read returns the events of the journal at path without changing it, even while a run is writing it.
+// A journal that does not exist yet has no events.
 func Read(path string) ([]Event, error) {
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
+	data, err := readIfExists(path)
+	if err != nil {
 		return nil, err
 	}
 	events, _, err := parse(path, data)
 	return events, err
 }
 
-// Newer is the refusal of a file that a later conduct wrote.
+func readIfExists(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("reading the journal: %w", err)
+	}
+	return data, nil
+}
+
+// Newer returns the error for a file that a newer conduct wrote.
 func Newer(path string, format int) error {
 	return fault.Usage("%s has format %d, and this conduct reads up to %d", path, format, Format).
 		Hint("open it with a newer conduct; nothing was changed")
 }
 
-// parse returns the events in data, and how many bytes they take.
-func parse(path string, data []byte) (events []Event, whole int, err error) {
+// parse returns the events in data, and the number of bytes that they take. It ignores a last line that is invalid and
+// has no line feed.
+func parse(path string, data []byte) (events []Event, size int, err error) {
 	for line := range bytes.Lines(data) {
-		text, ended := bytes.CutSuffix(line, []byte{'\n'})
-		event, flaw := decode(text, len(events)+1)
+		text, complete := bytes.CutSuffix(line, []byte{'\n'})
+		event, damage := decode(text, len(events)+1)
 		switch {
 		case event.Format > Format:
 			return nil, 0, Newer(path, event.Format)
-		case flaw == "":
-			events, whole = append(events, event), whole+len(line)
-		case ended:
-			return nil, 0, fault.Usage("%s is damaged at line %d: %s", path, len(events)+1, flaw).
+		case damage == "":
+			events = append(events, event)
+			size += len(line)
+		case complete:
+			return nil, 0, fault.Usage("%s is damaged at line %d: %s", path, len(events)+1, damage).
 				Hint("nothing was changed; restore the file, or read the answers in the run's round folders")
 		}
 	}
-	return events, whole, nil
+	return events, size, nil
 }
 
-func decode(line []byte, seq int) (event Event, flaw string) {
+// decode reads the line of event number seq. If the line is invalid, damage says why.
+func decode(line []byte, seq int) (event Event, damage string) {
 	if json.Unmarshal(line, &event) != nil {
 		return event, "it is not an event"
 	}
-	if body := len(line) - sealSize; body < 0 || !bytes.Equal(line[body:], seal(line[:body])) {
+	if body := len(line) - checksumSuffixSize; body < 0 || !bytes.Equal(line[body:], checksumSuffix(line[:body])) {
 		return event, "its checksum does not match"
 	}
 	if event.Seq != seq {

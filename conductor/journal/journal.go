@@ -1,7 +1,7 @@
-// Package journal is a run's append-only record: one JSON event a line, numbered and checksummed.
+// Package journal is a run's append-only log. Each line is one JSON event, with a number and a checksum.
 //
-// A line that a crash cut short is dropped, since nothing was built on it. Any other flaw is damage, and
-// a damaged journal, or one from a newer conduct, is refused and left as it is.
+// A last line that a crash left incomplete is dropped, because nothing has used it. Any other invalid line means that
+// the journal is damaged. A damaged journal, or one from a newer conduct, is refused and not changed.
 package journal
 
 import (
@@ -14,48 +14,48 @@ import (
 	"time"
 )
 
-// reserveSize is the disk space that is held back so that answers on their way when the disk fills can
-// still be recorded.
+// reserveSize is the size of a file that only occupies disk space. If the disk fills up, that space is used to record
+// the answers of the calls that are still running.
 const reserveSize = 512 << 10
 
-// Journal appends events to one file. It is safe for concurrent use; keeping other processes out is the
-// caller's job.
+// Journal appends events to one file. It is safe for concurrent use. The caller must keep other processes from
+// writing the file.
 type Journal struct {
-	mu      sync.Mutex
-	file    *os.File
-	size    int64
-	seq     int
-	reserve string
-	full    bool
+	mu          sync.Mutex
+	file        *os.File
+	size        int64
+	seq         int
+	reservePath string
+	full        bool
 }
 
-// Open reads the journal at path, or starts one, and returns it ready for appending.
+// Open reads the journal at path, or creates one, and returns it ready for appending.
 func Open(path string) (*Journal, []Event, error) {
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
+	data, err := readIfExists(path)
+	if err != nil {
 		return nil, nil, err
 	}
-	events, whole, err := parse(path, data)
+	events, size, err := parse(path, data)
 	if err != nil {
 		return nil, nil, err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("opening the journal: %w", err)
 	}
-	j := &Journal{file: file, size: int64(whole), seq: len(events), reserve: path + ".reserve"}
-	if err := j.mendTail(data[:whole]); err != nil {
-		return nil, nil, errors.Join(err, j.Close())
+	j := &Journal{file: file, size: int64(size), seq: len(events), reservePath: path + ".reserve"}
+	if err := j.repairLastLine(data[:size]); err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("repairing the last line of the journal: %w", err), j.Close())
 	}
-	j.full = DiskFull(os.WriteFile(j.reserve, make([]byte, reserveSize), 0o600))
+	j.full = DiskFull(os.WriteFile(j.reservePath, make([]byte, reserveSize), 0o600))
 	if j.full {
-		_ = os.Remove(j.reserve)
+		_ = os.Remove(j.reservePath)
 	}
 	return j, events, nil
 }
 
-// mendTail drops a half-written last line, and ends one that lacks only its line feed.
-func (j *Journal) mendTail(kept []byte) error {
+// repairLastLine removes a half-written last line, or adds the line feed if only that is missing.
+func (j *Journal) repairLastLine(kept []byte) error {
 	if err := j.file.Truncate(j.size); err != nil {
 		return err
 	}
@@ -65,11 +65,12 @@ func (j *Journal) mendTail(kept []byte) error {
 	return nil
 }
 
-// Append writes one event. It survives the death of this process at once, and of the machine after Sync.
+// Append writes one event. When it returns, the event survives a crash of this process. After Sync, it also
+// survives a crash of the machine.
 func (j *Journal) Append(kind, key string, data any) (Event, error) {
 	raw, err := json.Marshal(data)
 	if err != nil {
-		return Event{}, fmt.Errorf("journal %s %s: %w", kind, key, err)
+		return Event{}, fmt.Errorf("encoding the event %s %s: %w", kind, key, err)
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -78,7 +79,8 @@ func (j *Journal) Append(kind, key string, data any) (Event, error) {
 	if err != nil {
 		return Event{}, err
 	}
-	for err = j.write(line); DiskFull(err) && j.giveUp(len(line)); {
+	err = j.write(line)
+	for DiskFull(err) && j.shrinkReserve(len(line)) {
 		err = j.write(line)
 	}
 	if err != nil {
@@ -88,13 +90,16 @@ func (j *Journal) Append(kind, key string, data any) (Event, error) {
 	return event, nil
 }
 
-// giveUp frees enough of the reserve for a line, and no more: whatever filled the disk would take the rest
-// before the next answer came. It reports whether there was any left.
-func (j *Journal) giveUp(size int) bool {
+// shrinkReserve frees space for one line, and reports whether it could. It frees no more than that, because whatever
+// filled the disk would use the rest before the next answer arrives.
+func (j *Journal) shrinkReserve(size int) bool {
 	const slack = 8 << 10 // space is freed and taken in whole blocks
 	j.full = true
-	info, err := os.Stat(j.reserve)
-	return err == nil && info.Size() > 0 && os.Truncate(j.reserve, max(0, info.Size()-int64(size)-slack)) == nil
+	info, err := os.Stat(j.reservePath)
+	if err != nil || info.Size() == 0 {
+		return false
+	}
+	return os.Truncate(j.reservePath, max(0, info.Size()-int64(size)-slack)) == nil
 }
 
 // write adds all of line or none of it, so that a failed write cannot damage the middle of the journal.
@@ -109,16 +114,16 @@ func (j *Journal) write(line []byte) error {
 // Sync makes every event appended so far durable.
 func (j *Journal) Sync() error { return j.file.Sync() }
 
-// Full reports whether the reserve has been drawn on. Nothing more should be paid for then.
+// Full reports whether the disk has been full since Open. No new call should start after that.
 func (j *Journal) Full() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.full
 }
 
-// Close gives the reserve back.
+// Close removes the reserve file and closes the journal.
 func (j *Journal) Close() error {
-	_ = os.Remove(j.reserve)
+	_ = os.Remove(j.reservePath)
 	return j.file.Close()
 }
 

@@ -7,8 +7,8 @@ import (
 	"conduct/internal/glob"
 )
 
-// Enclosed returns p made as strict as each conduct.toml above dir, so that a run on one folder of a
-// project, or on a submodule, keeps the whole project's local_only and withhold.
+// Enclosed returns p with the local_only and withhold of every conduct.toml above dir added. So a run on one folder of a
+// project, or on a submodule, is as strict as a run on the whole project.
 func (p Project) Enclosed(dir string) (Project, error) {
 	p.Withhold = slices.Clone(p.Withhold)
 	var below []string

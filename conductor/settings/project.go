@@ -39,8 +39,8 @@ type Criterion struct {
 var (
 	checkKinds = []string{"unit", "lint", "coverage", "e2e", "smoke"}
 	risks      = []string{"low", "medium", "high", "release"}
-	// usersOwn are keys that a project's author may well try, and that only the user may set.
-	usersOwn = []string{"harness", "consent", "yes", "confine", "use_keys", "max_calls", "max_cost"}
+	// userOnlyKeys are keys that a project's author is likely to try, but that only the user may set.
+	userOnlyKeys = []string{"harness", "consent", "yes", "confine", "use_keys", "max_calls", "max_cost"}
 )
 
 // LoadProject reads the conduct.toml in dir, if there is one.
@@ -58,7 +58,7 @@ func ParseProject(name string, data []byte) (Project, error) {
 	var p Project
 	f, err := decode(name, data, &p)
 	if err != nil {
-		return Project{}, explainUsersOwn(f, err)
+		return Project{}, explainUserOnlyKey(f, err)
 	}
 	for _, err := range []error{p.Seats.check(f), p.checkGlobs(f), p.checkCriteria(f), p.checkGate(f)} {
 		if err != nil {
@@ -68,16 +68,16 @@ func ParseProject(name string, data []byte) (Project, error) {
 	return p, nil
 }
 
-// explainUsersOwn replaces "unknown key" with the real reason, where the key is known but not a project's.
-func explainUsersOwn(f file, cause error) error {
+// explainUserOnlyKey returns an error that gives the reason if the file has one of the userOnlyKeys, and otherwise cause.
+func explainUserOnlyKey(f file, cause error) error {
 	var keys map[string]any
 	if _, err := toml.Decode(f.text, &keys); err != nil {
 		return cause
 	}
-	for _, key := range usersOwn {
+	for _, key := range userOnlyKeys {
 		if _, set := keys[key]; set {
-			return f.bad([]string{key}, "unknown key %q: a project cannot define a harness, loosen confinement, set caps or give consent", key).
-				Hint("that is for your own flags, config.toml or harnesses.toml")
+			const message = "unknown key %q: a project cannot define a harness, loosen confinement, set caps or give consent"
+			return f.errorAt([]string{key}, message, key).Hint("that is for your own flags, config.toml or harnesses.toml")
 		}
 	}
 	return cause
@@ -101,15 +101,16 @@ func (p Project) checkCriteria(f file) error {
 		name := strings.ToLower(strings.TrimSpace(c.Name))
 		switch {
 		case name == "":
-			return f.bad([]string{"criteria"}, "criterion %d has no name", i+1).Hint("each [[criteria]] has a name and a description")
+			return f.errorAt([]string{"criteria"}, "criterion %d has no name", i+1).Hint("each [[criteria]] has a name and a description")
 		case seen[name]:
-			return f.bad([]string{"criteria"}, "two criteria are named %q", c.Name).Hint("rename or remove one")
+			return f.errorAt([]string{"criteria"}, "two criteria are named %q", c.Name).Hint("rename or remove one")
 		}
 		seen[name] = true
 	}
 	return nil
 }
 
+// checkGate checks the keys of a review's test gate: checks and e2e_from.
 func (p Project) checkGate(f file) error {
 	for _, kind := range slices.Sorted(maps.Keys(p.Checks)) {
 		if !slices.Contains(checkKinds, kind) {
@@ -117,7 +118,8 @@ func (p Project) checkGate(f file) error {
 		}
 	}
 	if p.E2EFrom != "" && !slices.Contains(risks, p.E2EFrom) {
-		return f.bad([]string{"e2e_from"}, "e2e_from is %q, which is not a risk", p.E2EFrom).Hint("use one of %s", strings.Join(risks, ", "))
+		return f.errorAt([]string{"e2e_from"}, "e2e_from is %q, which is not a risk", p.E2EFrom).
+			Hint("use one of %s", strings.Join(risks, ", "))
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ func AllowRole(flag string, single bool) {
 	knownRoles[flag] = single && (singleSoFar || !known)
 }
 
-// UnmarshalTOML takes each role as a list, or as the comma-separated text that its flag takes.
+// UnmarshalTOML accepts a role's seats as a list, or as the comma-separated text that its flag takes.
 func (s *Seats) UnmarshalTOML(data any) error {
 	table, ok := data.(map[string]any)
 	if !ok {
@@ -38,6 +38,7 @@ func (s *Seats) UnmarshalTOML(data any) error {
 		(*s)[role] = []string{}
 		for _, value := range values {
 			text, ok := value.(string)
+			// A value under an unknown key is not refused here, so that check can report the key.
 			if _, known := knownRoles[role]; known && !ok {
 				return fmt.Errorf("seats.%s must name harnesses in quotes, not %v", role, value)
 			}
@@ -56,9 +57,9 @@ func (s Seats) check(f file) error {
 		case !known:
 			return tomlfile.UnknownKey(f.name, f.text, key, slices.Sorted(maps.Keys(knownRoles)))
 		case slices.Contains(s[role], ""):
-			return f.bad(key, "seats.%s has an empty seat", role).Hint("a seat is harness or harness:model")
+			return f.errorAt(key, "seats.%s has an empty seat", role).Hint("a seat is harness or harness:model")
 		case single && len(s[role]) > 1:
-			return f.bad(key, "seats.%s is one seat, and %d are named", role, len(s[role])).Hint("keep one of them")
+			return f.errorAt(key, "seats.%s is one seat, and %d are named", role, len(s[role])).Hint("keep one of them")
 		}
 	}
 	return nil

@@ -60,13 +60,14 @@ func TestProjectErrorsNameTheLine(t *testing.T) {
 		"e2e_from = 'hihg'":                  `:1: e2e_from is "hihg"`,
 		"[[criteria]]\ndescription = 'x'":    ":1: criterion 1 has no name",
 	} {
-		if _, err := settings.ParseProject("conduct.toml", []byte(text)); !fault.Is(err, fault.BadInput) || !strings.Contains(err.Error(), want) {
+		_, err := settings.ParseProject("conduct.toml", []byte(text))
+		if !fault.Is(err, fault.BadInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
 }
 
-func TestAnUnreadableProjectFileIsNotAnAbsentOne(t *testing.T) {
+func TestAnUnreadableProjectFileDoesNotCountAsMissing(t *testing.T) {
 	dir := t.TempDir()
 	if _, err := settings.LoadProject(dir); err != nil {
 		t.Errorf("no file: %v", err)
@@ -75,7 +76,7 @@ func TestAnUnreadableProjectFileIsNotAnAbsentOne(t *testing.T) {
 		t.Fatal(err)
 	}
 	if _, err := settings.LoadProject(dir); !fault.Is(err, fault.BadInput) {
-		t.Errorf("a link to nowhere: %v", err)
+		t.Errorf("a broken link: %v", err)
 	}
 }
 

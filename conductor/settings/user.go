@@ -15,7 +15,7 @@ type User struct {
 	Consent  Consent `toml:"consent"`
 }
 
-// Consent is given ahead of time, to any run that seats only these vendors and can finish within MaxCalls.
+// Consent is the user's standing consent. It covers any run that uses only these vendors and can finish within MaxCalls.
 type Consent struct {
 	Vendors  []string `toml:"vendors"`
 	MaxCalls int      `toml:"max_calls"`
@@ -32,10 +32,10 @@ func LoadUser() (User, error) {
 	}
 	var u User
 	f, err := decode(UserFile(), data, &u)
-	if err == nil {
-		err = u.check(f)
-	}
 	if err != nil {
+		return User{}, err
+	}
+	if err := u.check(f); err != nil {
 		return User{}, err
 	}
 	return u, nil
@@ -45,13 +45,13 @@ func (u User) check(f file) error {
 	const hint = "standing consent needs both vendors = [...] and max_calls = N"
 	switch {
 	case u.MaxCalls < 0:
-		return f.bad([]string{"max_calls"}, "max_calls is negative").Hint("remove it for no cap")
+		return f.errorAt([]string{"max_calls"}, "max_calls is negative").Hint("remove it for no cap")
 	case u.MaxCost < 0 || math.IsNaN(u.MaxCost) || math.IsInf(u.MaxCost, 0):
-		return f.bad([]string{"max_cost"}, "max_cost is not an amount of dollars").Hint("remove it for no cap")
+		return f.errorAt([]string{"max_cost"}, "max_cost is not an amount of dollars").Hint("remove it for no cap")
 	case len(u.Consent.Vendors) > 0 && u.Consent.MaxCalls <= 0:
-		return f.bad([]string{"consent"}, "consent has no max_calls above zero").Hint(hint)
+		return f.errorAt([]string{"consent"}, "consent has no max_calls above zero").Hint(hint)
 	case len(u.Consent.Vendors) == 0 && u.Consent.MaxCalls != 0:
-		return f.bad([]string{"consent"}, "consent names no vendors").Hint(hint)
+		return f.errorAt([]string{"consent"}, "consent names no vendors").Hint(hint)
 	}
 	return u.Seats.check(f)
 }
