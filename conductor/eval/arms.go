@@ -16,6 +16,7 @@ import (
 	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
 	"conduct/harness"
+	"conduct/internal/lists"
 )
 
 //go:embed prompts/*.md
@@ -23,19 +24,11 @@ var promptFiles embed.FS
 
 var prompts = prompt.NewTemplates(promptFiles)
 
-// The roles of an evaluation. Every arm draws on the same seats, so that arms differ in protocol alone.
-const (
-	solver   = "solver"
-	judge    = "judge"
-	advocate = "advocate"
-	fixer    = "fixer"
-)
-
+// These and debate.SolverRole are the roles of an evaluation. All arms use the same seats, so they differ only in protocol.
 var (
-	solverRole   = conductor.Role{Name: solver, Flag: "solvers", Default: 3, Min: 2, Max: 12}
-	judgeRole    = conductor.Role{Name: judge, Flag: judge, Single: true}
-	advocateRole = conductor.Role{Name: advocate, Flag: advocate, Single: true}
-	fixerRole    = conductor.Role{Name: fixer, Flag: fixer, Single: true}
+	judgeRole    = conductor.Role{Name: "judge", Flag: "judge", Single: true}
+	advocateRole = conductor.Role{Name: "advocate", Flag: "advocate", Single: true}
+	fixerRole    = conductor.Role{Name: "fixer", Flag: "fixer", Single: true}
 )
 
 const (
@@ -45,7 +38,7 @@ const (
 	diagnosisFile = "diagnosis.json"
 )
 
-// diagnosis is what every arm comes to, and the verdict of a trial's run.
+// diagnosis is the result of every arm, and the verdict of a trial's run.
 type diagnosis struct {
 	Text      string              `json:"text"`
 	Citations []evidence.Citation `json:"citations"`
@@ -54,44 +47,66 @@ type diagnosis struct {
 // arm is one way to find a cause.
 type arm struct {
 	name, about string
-	roles       []string
+	roles       []conductor.Role
 	reask       bool
-	// plan seats a trial and freezes its input, and flow runs it.
+	// plan fills a trial's seats and freezes its input, and flow runs the trial.
 	plan func(context.Context, *conductor.Plan, *Manifest) error
 	flow func(context.Context, *conductor.Run) (conductor.Outcome, error)
-	// fixes says that the flow writes its own fix. Any other arm's diagnosis goes to the fixer, in one call.
-	fixes bool
+	// writesOwnFix is true if flow also writes the fix. Any other arm's diagnosis goes to the fixer, in one call.
+	writesOwnFix bool
 }
 
-func arms() []arm {
-	return []arm{
-		{name: baseline, about: "the first solver alone", roles: []string{solver}, plan: planAlone(1), flow: conductor.Flow(voteFlow)},
-		{name: "vote", about: "each solver alone, and the place that most agree on", roles: []string{solver}, plan: planAlone(0), flow: conductor.Flow(voteFlow)},
-		{name: "judge", about: "each solver alone, then the judge", roles: []string{solver, judge}, plan: planDebate(false), flow: debate.Protocol.Flow},
-		{name: "debate", about: "the solvers revise, then the judge", roles: []string{solver, judge}, plan: planDebate(true), flow: debate.Protocol.Flow},
-		{
-			name: "debug", about: "rival hypotheses, with the judge as synthesizer", roles: []string{solver, judge, advocate},
-			plan: planDebug, flow: conductor.Flow(debugFlow), reask: debug.Protocol.Reask, fixes: true,
-		},
-	}
+// arms lists the arms, cheapest first.
+var arms = []arm{
+	{
+		name:  baseline,
+		about: "the first solver alone",
+		roles: []conductor.Role{debate.SolverRole},
+		plan:  planVote(1),
+		flow:  conductor.Flow(voteFlow),
+	},
+	{
+		name:  "vote",
+		about: "each solver alone, and the place that most agree on",
+		roles: []conductor.Role{debate.SolverRole},
+		plan:  planVote(0),
+		flow:  conductor.Flow(voteFlow),
+	},
+	{
+		name:  "judge",
+		about: "each solver alone, then the judge",
+		roles: []conductor.Role{debate.SolverRole, judgeRole},
+		plan:  planDebate(false),
+		flow:  debate.Protocol.Flow,
+	},
+	{
+		name:  "debate",
+		about: "the solvers revise, then the judge",
+		roles: []conductor.Role{debate.SolverRole, judgeRole},
+		plan:  planDebate(true),
+		flow:  debate.Protocol.Flow,
+	},
+	{
+		name:         "debug",
+		about:        "competing hypotheses, with the judge as synthesizer",
+		roles:        []conductor.Role{debate.SolverRole, judgeRole, advocateRole},
+		plan:         planDebug,
+		flow:         conductor.Flow(debugFlow),
+		reask:        debug.Protocol.Reask,
+		writesOwnFix: true,
+	},
 }
 
-// ArmNames lists the arms, cheapest first.
-func ArmNames() []string {
-	var names []string
-	for _, a := range arms() {
-		names = append(names, a.name)
-	}
-	return names
-}
+// ArmNames lists the arms' names, cheapest first.
+func ArmNames() []string { return lists.Map(arms, func(a arm) string { return a.name }) }
 
-func armNamed(name string) arm { return arms()[slices.Index(ArmNames(), name)] }
+func armNamed(name string) arm { return arms[slices.Index(ArmNames(), name)] }
 
-// specs names the harnesses of a role, seat by seat.
-func (m *Manifest) specs(role string) []string {
+// specs returns the harness and model of each seat of a role, as a flag would name them.
+func (m *Manifest) specs(role conductor.Role) []string {
 	var specs []string
 	for _, seat := range m.Seats {
-		if seat.Role == role {
+		if seat.Role == role.Name {
 			specs = append(specs, seat.Spec())
 		}
 	}
@@ -100,7 +115,7 @@ func (m *Manifest) specs(role string) []string {
 
 func planDebate(revises bool) func(context.Context, *conductor.Plan, *Manifest) error {
 	return func(ctx context.Context, plan *conductor.Plan, m *Manifest) error {
-		options := debate.Options{Mode: debateMode, Solvers: m.specs(solver), Judges: m.specs(judge), Rounds: new(0)}
+		options := debate.Options{Mode: debateMode, Solvers: m.specs(debate.SolverRole), Judges: m.specs(judgeRole), Rounds: new(0)}
 		if revises {
 			options.Rounds = &m.Rounds
 		}
@@ -109,44 +124,50 @@ func planDebate(revises bool) func(context.Context, *conductor.Plan, *Manifest) 
 }
 
 func planDebug(ctx context.Context, plan *conductor.Plan, m *Manifest) error {
-	const investigators = 5
-	solvers := m.specs(solver)
+	const maxInvestigators = 5
+	solvers := m.specs(debate.SolverRole)
 	return debug.Plan(ctx, plan, debug.Options{
-		Investigators: solvers[:min(len(solvers), investigators)], Synthesizer: m.specs(judge), Advocate: m.specs(advocate),
-		Fixer: m.specs(fixer), Fix: m.Fix,
+		Investigators: solvers[:min(len(solvers), maxInvestigators)],
+		Synthesizer:   m.specs(judgeRole),
+		Advocate:      m.specs(advocateRole),
+		Fixer:         m.specs(fixerRole),
+		Fix:           m.Fix,
 	})
 }
 
-// debugFlow keeps the diagnosis before it goes on to the fix. The rounds then come from the journal.
+// debugFlow saves the diagnosis, and then runs debug's whole flow to get the fix. That reads the rounds from the journal.
 func debugFlow(ctx context.Context, run *conductor.Run, in debug.Input) (conductor.Outcome, error) {
 	outcome, err := debug.Diagnose(ctx, run, in)
 	if err != nil || !in.Fix {
 		return outcome, err
 	}
-	if _, err := keepDiagnosis(run, outcome); err != nil {
+	if _, err := saveDiagnosis(run, outcome); err != nil {
 		return outcome, err
 	}
 	return debug.Protocol.Flow(ctx, run)
 }
 
-// voteInput asks what a debate's round 0 asks, so that no arm has the better prompt.
+// voteInput is the input of the arms single and vote. They ask the question of a debate's round 0, so that no arm has
+// a better prompt than another.
 type voteInput struct {
 	debate.Input
 	Within int `json:"within"`
 }
 
-// planAlone seats the first n solvers, or all for 0.
-func planAlone(n int) func(context.Context, *conductor.Plan, *Manifest) error {
+// planVote returns a plan function that uses the first n solvers, or all of them if n is 0.
+func planVote(n int) func(context.Context, *conductor.Plan, *Manifest) error {
 	return func(ctx context.Context, plan *conductor.Plan, m *Manifest) error {
-		solvers := m.specs(solver)
+		solvers := m.specs(debate.SolverRole)
 		if n > 0 {
 			solvers = solvers[:n]
 		}
 		in, err := debate.Options{Mode: debateMode}.Input(true)
-		if err == nil {
-			err = plan.Seat(ctx, conductor.Role{Name: solver, Flag: solverRole.Flag}.Seats(solvers))
-		}
 		if err != nil {
+			return err
+		}
+		request := debate.SolverRole.Seats(solvers)
+		request.Min = 1
+		if err := plan.Seat(ctx, request); err != nil {
 			return err
 		}
 		return plan.Freeze(voteInput{in, m.Within}, runfolder.Bill{Min: len(solvers), Max: len(solvers)})
@@ -154,10 +175,7 @@ func planAlone(n int) func(context.Context, *conductor.Plan, *Manifest) error {
 }
 
 func voteFlow(ctx context.Context, run *conductor.Run, in voteInput) (conductor.Outcome, error) {
-	var questions []conductor.Question[debate.Proposal]
-	for _, seat := range run.SeatsOf(solver) {
-		questions = append(questions, in.Propose(seat))
-	}
+	questions := lists.Map(run.SeatsOf(debate.SolverRole.Name), in.Propose)
 	replies, err := conductor.AskAll(ctx, run, conductor.TwoThirds(len(questions)), questions...)
 	if err != nil {
 		return conductor.Outcome{}, err
@@ -165,33 +183,40 @@ func voteFlow(ctx context.Context, run *conductor.Run, in voteInput) (conductor.
 	replies = conductor.Answered(replies)
 	places := make([]*Place, len(replies))
 	for i, reply := range replies {
-		places[i], _ = blamed(reply.Answer.Evidence)
+		places[i], _ = blamedPlace(reply.Answer.Evidence)
 	}
-	won := replies[elect(places, in.Within)]
-	doc := report.Document{Title: "The answer of " + won.Seat}
-	doc.Section("Diagnosis", report.Prose(won.Answer.Position), evidence.Block(won.Answer.Evidence))
-	return conductor.Outcome{Name: "decided", Favourable: true, Report: doc, Verdict: diagnosis{won.Answer.Position, won.Answer.Evidence}}, nil
+	winner := replies[voteWinner(places, in.Within)]
+	doc := report.Document{Title: "The answer of " + winner.Seat}
+	doc.Section("Diagnosis", report.Prose(winner.Answer.Position), evidence.Block(winner.Answer.Evidence))
+	found := diagnosis{winner.Answer.Position, winner.Answer.Evidence}
+	return conductor.Outcome{Name: "decided", Favourable: true, Report: doc, Verdict: found}, nil
 }
 
-// protocol is the arm's flow, with a diagnosis as its verdict and, if asked, a fix.patch in its folder.
+// protocol wraps the arm's flow, so that its verdict is a diagnosis. With fix, it also leaves a fix.patch in the run's folder.
 func (a arm) protocol(fix bool) conductor.Protocol {
-	roles := slices.Concat(debate.Protocol.Roles, debug.Protocol.Roles)
-	return conductor.Protocol{Name: protocolName, Roles: roles, Flow: func(ctx context.Context, run *conductor.Run) (conductor.Outcome, error) {
+	flow := func(ctx context.Context, run *conductor.Run) (conductor.Outcome, error) {
 		outcome, err := a.flow(ctx, run)
 		if err != nil {
-			return outcome, err
+			return conductor.Outcome{}, err
 		}
-		found, err := keepDiagnosis(run, outcome)
-		if err == nil && fix && !a.fixes {
-			err = askForFix(ctx, run, found)
+		found, err := saveDiagnosis(run, outcome)
+		if err != nil {
+			return conductor.Outcome{}, err
 		}
-		outcome.Verdict, outcome.Next = found, nil
-		return outcome, err
-	}}
+		if fix && !a.writesOwnFix {
+			if err := askForFix(ctx, run, found); err != nil {
+				return conductor.Outcome{}, err
+			}
+		}
+		outcome.Verdict = found
+		outcome.Next = nil
+		return outcome, nil
+	}
+	return conductor.Protocol{Name: protocolName, Roles: slices.Concat(debate.Protocol.Roles, debug.Protocol.Roles), Flow: flow}
 }
 
-// keepDiagnosis writes it down before any fix is tried, so that it is scored even if the run gets no further.
-func keepDiagnosis(run *conductor.Run, outcome conductor.Outcome) (found diagnosis, err error) {
+// saveDiagnosis writes the diagnosis to a file before any fix is tried, so that it is scored even if the run stops there.
+func saveDiagnosis(run *conductor.Run, outcome conductor.Outcome) (found diagnosis, err error) {
 	switch v := outcome.Verdict.(type) {
 	case diagnosis:
 		found = v
@@ -209,20 +234,23 @@ func keepDiagnosis(run *conductor.Run, outcome conductor.Outcome) (found diagnos
 	return found, run.WriteFile(diagnosisFile, data)
 }
 
-// askForFix needs no valid answer, since only the edits are scored and the diagnosis stands without them.
+// askForFix has the fixer write fix.patch. A timeout or an invalid answer is not an error, because only the edits are
+// scored, and the diagnosis is scored even without them.
 func askForFix(ctx context.Context, run *conductor.Run, found diagnosis) error {
 	type summary struct {
 		Summary string `json:"summary" jsonschema:"what you changed"`
 	}
-	reply, err := conductor.Ask(ctx, run, conductor.Question[summary]{Step: "fix", Seat: fixer, Task: prompts.Render("fix", found), Writes: true})
-	if _, paused := errors.AsType[*runfolder.Pause](err); err != nil && (!paused || !modelsFault(reply.Result)) {
+	question := conductor.Question[summary]{Step: "fix", Seat: fixerRole.Name, Task: prompts.Render("fix", found), Writes: true}
+	reply, err := conductor.Ask(ctx, run, question)
+	_, paused := errors.AsType[*runfolder.Pause](err)
+	if err != nil && (!paused || !isModelFailure(reply.Result)) {
 		return err
 	}
 	return run.WriteFile(runfolder.PatchFile, reply.Patch)
 }
 
-// modelsFault tells a failure that counts against an arm from one of the CLI, the login or the vendor, which
-// says nothing about it.
-func modelsFault(r runfolder.AttemptResult) bool {
+// isModelFailure reports whether a failure counts against an arm. A failure of the CLI, the login or the vendor does
+// not, because it says nothing about the arm.
+func isModelFailure(r runfolder.AttemptResult) bool {
 	return r.Status == harness.Timeout || r.Status == harness.InvalidOutput
 }

@@ -1,14 +1,12 @@
-// Package eval measures whether a debate is worth its price. It puts bugs whose cause is known to several
-// arms, from one call to a whole protocol, and scores each answer in Go.
+// Package eval measures whether a debate is worth its cost. It gives bugs whose cause is known to several arms, and
+// scores each answer in Go. An arm is one way to find a cause, from a single call to a whole protocol.
 //
-// [NewPlan] seats an evaluation and states its bill, and [Plan.Start] freezes it into a folder.
-// [Evaluation.Execute] then takes the trials, one for each case and arm. A trial is an ordinary run with a
-// folder and a journal of its own, and the evaluation's journal holds the scores. So to resume is to [Open]
-// the folder and execute it again, and nothing is paid for twice.
+// [NewPlan] fills an evaluation's seats and states its bill, and [Plan.Start] writes its folder. [Evaluation.Execute]
+// then runs the trials, one for each case and arm. A trial is an ordinary run with its own folder and journal, and the
+// evaluation's journal holds the scores. So resuming means [Open] and Execute again, and no call is paid for twice.
 package eval
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,6 +17,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
 
 	"conduct/conductor"
 	"conduct/conductor/eval/cases"
@@ -29,13 +28,13 @@ import (
 	"conduct/sandbox"
 )
 
-// The files of an evaluation's folder, besides a run's result.json, report.html and journal.
+// An evaluation's folder has these files, and like a run's it has result.json, report.html and a journal.
 const (
 	// TableFile holds the results as Markdown.
 	TableFile = "results.md"
 
 	manifestFile = "eval.json"
-	// projectDir stays empty. Seats see every case at its path, since a case's own name could give its cause away.
+	// projectDir is an empty folder. Seats see every case at its path, because a case's own name could reveal the cause.
 	projectDir = "project"
 )
 
@@ -52,7 +51,7 @@ type Manifest struct {
 	Design
 	Cases []FrozenCase     `json:"cases"`
 	Seats []runfolder.Seat `json:"seats"`
-	// Bills holds what one trial of each arm takes.
+	// Bills holds the bill of one trial, for each arm.
 	Bills     map[string]runfolder.Bill `json:"bills"`
 	Options   runfolder.Options         `json:"options"`
 	LocalOnly bool                      `json:"local_only"`
@@ -61,23 +60,23 @@ type Manifest struct {
 	Notes     []string                  `json:"notes"`
 }
 
-// Design is what is compared, and how it is scored.
+// Design says what is compared, and how it is scored.
 type Design struct {
 	Arms []string `json:"arms"`
-	// Rounds is for the arm debate.
+	// Rounds is the number of rounds of revision in the arm debate.
 	Rounds int `json:"rounds"`
-	// Within is how many lines from the real fix an answer may point.
+	// Within is the maximum distance, in lines, between a right answer and the real fix.
 	Within int  `json:"within"`
 	Fix    bool `json:"fix"`
-	// Reask, unless nil, overrides each protocol's own rule.
+	// Reask, unless nil, overrides each protocol's default.
 	Reask *bool `json:"reask"`
 }
 
-// FrozenCase says where a case is, and what it held.
+// FrozenCase is the folder of a case, and a hash of its content when the evaluation started.
 type FrozenCase struct {
 	Dir    string `json:"dir"`
 	Digest string `json:"digest"`
-	// Passes names the tests that passed with the real fix, where the runner names them.
+	// Passes names the tests that passed with the real fix, if the test runner prints names.
 	Passes []string `json:"passes,omitempty"`
 }
 
@@ -90,17 +89,18 @@ type Evaluation struct {
 	Process runfolder.ProcessOptions
 
 	// caps start as the manifest's, and follow the user's changes.
-	caps    runfolder.Caps
-	cases   []*cases.Case
+	caps  runfolder.Caps
+	cases []*cases.Case
+	// trials holds the scored trials by their key.
 	trials  map[string]Trial
 	lock    *flock.Flock
 	journal *journal.Journal
-	// hidden runs the hidden tests, and scratch is its folder.
-	hidden  cases.Tester
+	// tester runs the hidden tests, and scratch is its folder. Both are set by the first call of loadTester.
+	tester  cases.Tester
 	scratch *workspace.Workspace
 }
 
-// Open takes up the evaluation in dir.
+// Open locks the evaluation in dir and reads its journal.
 func Open(dir string) (*Evaluation, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -110,7 +110,8 @@ func Open(dir string) (*Evaluation, error) {
 	path := filepath.Join(dir, manifestFile)
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fault.Usage("%s is not an evaluation's folder: %w", dir, err).Hint("they are in .conduct/evals, unless --out named another place")
+		return nil, fault.Usage("%s is not an evaluation's folder: %w", dir, err).
+			Hint("they are in .conduct/evals, unless --out named another place")
 	}
 	err = json.Unmarshal(data, &e.Manifest)
 	if e.Format > journal.Format {
@@ -121,66 +122,96 @@ func Open(dir string) (*Evaluation, error) {
 	}
 	e.Process = e.Options.Process()
 	for _, frozen := range e.Cases {
-		c, err := frozen.thaw()
+		c, err := frozen.load()
 		if err != nil {
 			return nil, err
 		}
 		e.cases = append(e.cases, c)
 	}
-	return e, e.takeUp()
+	return e, e.openJournal()
 }
 
-// thaw refuses a case that was edited, since the arms would no longer be compared on the same bug.
-func (f FrozenCase) thaw() (*cases.Case, error) {
+// load reads the case. It refuses one that was edited, because the arms would then not be compared on the same bug.
+func (f FrozenCase) load() (*cases.Case, error) {
 	c, err := cases.Read(f.Dir)
 	if err != nil {
 		return nil, err
 	}
 	digest, err := c.Digest()
-	if err == nil && digest != f.Digest {
+	if err != nil {
+		return nil, fmt.Errorf("reading case %s: %w", f.Dir, err)
+	}
+	if digest != f.Digest {
 		return nil, fault.Usage("case %s has changed since the evaluation began", f.Dir).Hint("restore it, or start a new evaluation")
 	}
-	return c, err
+	return c, nil
 }
 
-func (e *Evaluation) takeUp() (err error) {
+// openJournal takes the lock, and applies the events that the journal already has.
+func (e *Evaluation) openJournal() error {
 	e.caps = e.Options.Caps
+	e.trials = map[string]Trial{}
 	path := filepath.Join(e.Dir, runfolder.JournalFile)
-	e.lock, e.trials = flock.New(path, flock.SetPermissions(0o666)), map[string]Trial{}
-	if locked, err := e.lock.TryLock(); !locked {
-		return cmp.Or[error](err, fault.Refused("evaluation %s is in use by another conduct process", e.ID))
+	e.lock = flock.New(path, flock.SetPermissions(0o666))
+	locked, err := e.lock.TryLock()
+	if err != nil {
+		return fmt.Errorf("locking the evaluation: %w", err)
+	}
+	if !locked {
+		return fault.Refused("evaluation %s is in use by another conduct process", e.ID)
 	}
 	var events []journal.Event
 	e.journal, events, err = journal.Open(path)
-	for i := 0; err == nil && i < len(events); i++ {
-		err = e.fold(events[i])
-	}
 	if err != nil {
 		return errors.Join(err, e.Close())
+	}
+	for _, event := range events {
+		if err := e.apply(event); err != nil {
+			return errors.Join(fmt.Errorf("reading event %d of %s: %w", event.Seq, path, err), e.Close())
+		}
 	}
 	return nil
 }
 
-func (e *Evaluation) fold(event journal.Event) error {
+func (e *Evaluation) apply(event journal.Event) error {
 	if event.Kind == eventCaps {
 		return json.Unmarshal(event.Data, &e.caps)
 	}
-	var trial Trial
-	err := json.Unmarshal(event.Data, &trial)
-	e.trials[event.Key] = trial
-	return err
+	var scored Trial
+	if err := json.Unmarshal(event.Data, &scored); err != nil {
+		return err
+	}
+	e.trials[event.Key] = scored
+	return nil
 }
 
+// commit adds an event to the journal, applies it, and syncs the journal.
 func (e *Evaluation) commit(kind, key string, data any) error {
 	event, err := e.journal.Append(kind, key, data)
 	if err != nil {
 		return fmt.Errorf("writing the journal: %w", err)
 	}
-	return errors.Join(e.fold(event), e.journal.Sync())
+	if err := e.apply(event); err != nil {
+		return err
+	}
+	return e.journal.Sync()
 }
 
-// Caps returns the current caps of the whole evaluation.
-func (e *Evaluation) Caps() runfolder.Caps { return e.caps }
+func (e *Evaluation) writeJSON(name string, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return fmt.Errorf("encoding %s: %w", name, err)
+	}
+	return e.writeFile(name, append(data, '\n'))
+}
+
+// writeFile atomically replaces a file of the evaluation's folder.
+func (e *Evaluation) writeFile(name string, data []byte) error {
+	if err := renameio.WriteFile(filepath.Join(e.Dir, name), data, 0o666, renameio.WithTempDir(e.Dir)); err != nil {
+		return fmt.Errorf("writing %s: %w", name, err)
+	}
+	return nil
+}
 
 // currentOptions returns the frozen options, with the current caps and this process's options in place of the first ones.
 func (e *Evaluation) currentOptions() runfolder.Options {
@@ -190,10 +221,7 @@ func (e *Evaluation) currentOptions() runfolder.Options {
 	return options
 }
 
-// SetCaps replaces the caps of the whole evaluation.
-func (e *Evaluation) SetCaps(caps runfolder.Caps) error { return e.commit(eventCaps, "", caps) }
-
-// Close lets go of the evaluation.
+// Close releases the evaluation and removes its scratch folder.
 func (e *Evaluation) Close() error {
 	var errs []error
 	if e.scratch != nil {
@@ -205,58 +233,70 @@ func (e *Evaluation) Close() error {
 	return errors.Join(append(errs, e.lock.Close())...)
 }
 
-// Watcher is told of an evaluation's progress.
+// Watcher receives an evaluation's progress.
 type Watcher struct {
-	// Follow returns the observer of the run in dir, and what ends the observing. Scored gets each trial as it ends.
+	// Follow returns a function that receives the events of the run in dir, and one that stops following it.
 	Follow func(dir string) (observe func(journal.Event), stop func())
+	// Scored receives each trial when it ends, with the number of finished trials and their total.
 	Scored func(t Trial, done, of int)
 }
 
-// Execute takes the trials that are left, and writes the results. They go case by case, so that a pause leaves
-// the arms level, and one at a time, so that none slows another. Whatever stops it is a pause in the Result.
+// Execute runs the remaining trials and writes the results. Trials run case by case, so that after a pause all arms
+// have done the same cases. They run one at a time, so that none slows another. Anything that stops the trials becomes
+// a pause in the Result, so an error only means that the results could not be written.
 //
-// A trial that a CLI's error paused is asked again, or with giveUp scored on what it has.
-func (e *Evaluation) Execute(ctx context.Context, giveUp bool, watch Watcher) (Result, error) {
-	err := e.takeTrials(ctx, giveUp, watch)
+// If a CLI's error has paused a trial, its failed calls are made again. With skipRetry, it is scored on the answers that it has.
+func (e *Evaluation) Execute(ctx context.Context, skipRetry bool, watch Watcher) (Result, error) {
+	err := e.runTrials(ctx, skipRetry, watch)
 	if err != nil && ctx.Err() != nil {
-		err = &runfolder.Pause{Reason: "interrupted"}
+		err = &runfolder.Pause{Reason: runfolder.Interrupted}
 	}
 	result := e.result(err)
 	return result, e.writeResults(result)
 }
 
-func (e *Evaluation) takeTrials(ctx context.Context, giveUp bool, watch Watcher) error {
+// allTrials returns every trial, in the order in which they run.
+func (e *Evaluation) allTrials() []trial {
+	var all []trial
 	for _, c := range e.cases {
 		for _, name := range e.Arms {
-			t := trial{e, c, armNamed(name)}
-			if _, scored := e.trials[t.key()]; scored {
-				continue
-			}
-			scored, err := t.take(ctx, giveUp, watch)
-			if err == nil {
-				err = e.commit(eventTrial, t.key(), scored)
-			}
-			if err != nil {
-				return fmt.Errorf("case %s, arm %s: %w", c.Name, name, err)
-			}
-			// The user has seen only that one failure, and the next may be a quota that would void the rest.
-			giveUp = false
-			watch.Scored(scored, len(e.trials), len(e.cases)*len(e.Arms))
+			all = append(all, trial{Evaluation: e, bug: c, arm: armNamed(name)})
 		}
+	}
+	return all
+}
+
+func (e *Evaluation) runTrials(ctx context.Context, skipRetry bool, watch Watcher) error {
+	all := e.allTrials()
+	for _, t := range all {
+		if _, done := e.trials[t.key()]; done {
+			continue
+		}
+		scored, err := t.runAndScore(ctx, skipRetry, watch)
+		if err == nil {
+			err = e.commit(eventTrial, t.key(), scored)
+		}
+		if err != nil {
+			return fmt.Errorf("case %s, arm %s: %w", t.bug.Name, t.arm.name, err)
+		}
+		// skipRetry applies only to the failure that the user has seen. The next one may be a used-up quota, which would
+		// make all later trials fail.
+		skipRetry = false
+		watch.Scored(scored, len(e.trials), len(all))
 	}
 	return nil
 }
 
-// tester is made on first use, and keeps its build caches for the whole evaluation.
-func (e *Evaluation) tester() (_ cases.Tester, err error) {
+// loadTester makes the tester on first use. It keeps its build caches for the whole evaluation.
+func (e *Evaluation) loadTester() (_ cases.Tester, err error) {
 	if e.scratch == nil {
-		e.hidden, e.scratch, err = NewTester(e.Level, e.currentOptions())
+		e.tester, e.scratch, err = NewTester(e.Level, e.currentOptions())
 	}
-	return e.hidden, err
+	return e.tester, err
 }
 
-// NewTester returns a tester of cases, and its scratch folder, which the caller removes. Its tests can read no
-// run and no vendor's login.
+// NewTester returns a tester of cases and its scratch folder, which the caller must remove. Its tests cannot read any
+// run or any vendor's login.
 func NewTester(level sandbox.Level, options runfolder.Options) (cases.Tester, *workspace.Workspace, error) {
 	catalog, err := conductor.LoadCatalog(options.Config)
 	if err != nil {

@@ -74,7 +74,7 @@ func (l evalLab) run(rules []map[string]any, args ...string) (result eval.Result
 	return result
 }
 
-// citations returns every line of a case's code that has words in it, and where its cause is among them.
+// citations returns every line of a case's code that is not blank, and the index of the line of its cause.
 func (l evalLab) citations(c *cases.Case) (all []map[string]any, cause int) {
 	listing, err := c.List(l.t.Context(), snapshot.CopyOptions{})
 	l.must(err)
@@ -94,10 +94,11 @@ func (l evalLab) citations(c *cases.Case) (all []map[string]any, cause int) {
 }
 
 func proposal(c *cases.Case, seat, summary string, cited ...map[string]any) map[string]any {
-	return map[string]any{"step": "propose", "seat": seat, "prompt": c.Symptom[:60], "answer": map[string]any{"summary": summary, "evidence": cited}}
+	answer := map[string]any{"summary": summary, "evidence": cited}
+	return map[string]any{"step": "propose", "seat": seat, "prompt": c.Symptom[:60], "answer": answer}
 }
 
-func TestEvalGivesBackTheAccuracyOfScriptedAgents(t *testing.T) {
+func TestEvalReportsTheAccuracyOfScriptedAgents(t *testing.T) {
 	l := newEvalLab(t)
 	// solver-1 is right on 3 of the 12 cases, two solvers or more on 6, and one or more on 9. Wrong solvers
 	// agree with each other. The judge picks a right answer where there is one.
@@ -113,7 +114,8 @@ func TestEvalGivesBackTheAccuracyOfScriptedAgents(t *testing.T) {
 			}
 		}
 	}
-	rules = append(rules, map[string]any{"step": "judge", "prompt": "the true cause", "answer": map[string]any{"winner": "label-of:the true cause"}})
+	judgement := map[string]any{"winner": "label-of:the true cause"}
+	rules = append(rules, map[string]any{"step": "judge", "prompt": "the true cause", "answer": judgement})
 
 	var got []string
 	for _, arm := range l.run(rules, "--arms", "single,vote,judge").Arms {
@@ -123,7 +125,11 @@ func TestEvalGivesBackTheAccuracyOfScriptedAgents(t *testing.T) {
 		}
 		got = append(got, line)
 	}
-	want := []string{"single 3/12 in 12 calls", "vote 6/12 in 36 calls, won 4, lost 1, p 0.375", "judge 9/12 in 48 calls, won 6, lost 0, p 0.031"}
+	want := []string{
+		"single 3/12 in 12 calls",
+		"vote 6/12 in 36 calls, won 4, lost 1, p 0.375",
+		"judge 9/12 in 48 calls, won 6, lost 0, p 0.031",
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -164,31 +170,34 @@ func TestEvalHidesTheTruthWhereverItIs(t *testing.T) {
 			l.run(nil, "kept", "--arms", "single", "--out", "earlier", "--confine", string(level))
 
 			secrets := []string{
-				"kept/named-after-its-cause/case.toml", "kept/named-after-its-cause/truth/fix.patch", "linked/tests/test_hidden.py", "kept/.git/HEAD",
-				"kept/orders/project/store.go", "origin/spans.py", "origin/.git/HEAD", "checkout/spans.py", "earlier/result.json", "now/eval.json",
+				"kept/named-after-its-cause/case.toml", "kept/named-after-its-cause/truth/fix.patch", "linked/tests/test_hidden.py",
+				"kept/.git/HEAD", "kept/orders/project/store.go", "origin/spans.py", "origin/.git/HEAD", "checkout/spans.py",
+				"earlier/result.json", "now/eval.json",
 			}
 			line := `cat finder.py >/dev/null && echo "read the copy at $PWD"`
 			for _, secret := range secrets {
 				line += fmt.Sprintf("; cat %q >/dev/null && echo read %s", filepath.Join(l.Root, secret), secret)
 			}
-			result := l.run([]map[string]any{{"shell": line}}, "kept/named-after-its-cause", "--arms", "single", "--out", "now", "--confine", string(level))
+			rules := []map[string]any{{"shell": line}}
+			result := l.run(rules, "kept/named-after-its-cause", "--arms", "single", "--out", "now", "--confine", string(level))
 			raw := func(name string) string {
 				data, err := os.ReadFile(filepath.Join(result.Dir, result.Trials[0].Run, "round-0/raw/solver-1.1."+name))
 				l.must(err)
 				return string(data)
 			}
 			_, at, read := strings.Cut(raw("stderr"), "read the copy at ")
-			if at, _, _ = strings.Cut(at, "\n"); !read || strings.Contains(at+raw("prompt.md"), "named-after") || strings.Contains(raw("prompt.md"), "forgets max") {
+			at, _, _ = strings.Cut(at, "\n")
+			if !read || strings.Contains(at+raw("prompt.md"), "named-after") || strings.Contains(raw("prompt.md"), "forgets max") {
 				t.Errorf("the seat must read the copy, and learn neither the case's name nor its history:\n%s\n%s", raw("stderr"), raw("prompt.md"))
 			}
 			// Level copy is the control: there each attempt succeeds, and the results say so.
-			open := level == sandbox.CopyOnly
+			readable := level == sandbox.CopyOnly
 			for _, secret := range secrets {
-				if strings.Contains(raw("stderr"), "read "+secret+"\n") != open {
-					t.Errorf("%s: readable is not %v", secret, open)
+				if strings.Contains(raw("stderr"), "read "+secret+"\n") != readable {
+					t.Errorf("%s: readable is not %v", secret, readable)
 				}
 			}
-			if strings.Contains(strings.Join(result.Notes, " "), "nothing hides the truth") != open {
+			if strings.Contains(strings.Join(result.Notes, " "), "nothing hides the truth") != readable {
 				t.Errorf("notes: %q", result.Notes)
 			}
 		})
@@ -208,7 +217,8 @@ func TestEveryShippedCaseIsRedThenGreen(t *testing.T) {
 
 func TestShippedCasesSpanTheDimensionsAndAreHardToGuess(t *testing.T) {
 	l := newEvalLab(t)
-	counts, chance := map[string]int{}, 0.0
+	counts := map[string]int{}
+	chance := 0.0
 	for _, c := range l.cases {
 		counts[c.Origin]++
 		counts[c.Language]++

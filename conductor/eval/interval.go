@@ -5,7 +5,7 @@ import "math"
 // z95 is the normal quantile of a two-sided 95% interval.
 const z95 = 1.959963984540054
 
-// Accuracy is a share of cases with its 95% Wilson interval, which stays honest at 0, at 1 and on few cases.
+// Accuracy is a share of cases with its 95% Wilson interval, which is also valid at 0, at 1 and for few cases.
 type Accuracy struct {
 	Right int     `json:"right"`
 	Of    int     `json:"of"`
@@ -14,15 +14,23 @@ type Accuracy struct {
 	High  float64 `json:"high"`
 }
 
-// accuracy needs of > 0.
+// accuracy requires of > 0.
 func accuracy(right, of int) Accuracy {
-	n, p := float64(of), float64(right)/float64(of)
+	n := float64(of)
+	p := float64(right) / n
 	spread := z95 * math.Sqrt(p*(1-p)/n+z95*z95/(4*n*n))
-	centre, scale := p+z95*z95/(2*n), 1+z95*z95/n
-	return Accuracy{right, of, p, min(p, max(0, (centre-spread)/scale)), max(p, min(1, (centre+spread)/scale))}
+	centre := p + z95*z95/(2*n)
+	scale := 1 + z95*z95/n
+	return Accuracy{
+		Right: right,
+		Of:    of,
+		Rate:  p,
+		Low:   min(p, max(0, (centre-spread)/scale)),
+		High:  max(p, min(1, (centre+spread)/scale)),
+	}
 }
 
-// Difference is an arm's accuracy less the baseline's, on the cases that both have finished.
+// Difference is an arm's accuracy minus the baseline's, on the cases that both have finished.
 type Difference struct {
 	Pairs int `json:"pairs"`
 	// Won counts the cases that only the arm got right, and Lost those that only the baseline did.
@@ -66,11 +74,12 @@ func correlation(both, won, lost, neither float64) float64 {
 // signTest is the chance that fair coin tosses split at least as unevenly as won against lost.
 func signTest(won, lost int) float64 {
 	n := float64(won + lost)
-	// In logarithms, since 2^-n is below the smallest float from about a thousand tosses.
-	term, tail := -n*math.Ln2, 0.0
+	// The terms are kept as logarithms, because 2^-n is too small for a float once n is above about a thousand.
+	logTerm := -n * math.Ln2
+	tail := 0.0
 	for k := range min(won, lost) + 1 {
-		tail += math.Exp(term)
-		term += math.Log((n - float64(k)) / float64(k+1))
+		tail += math.Exp(logTerm)
+		logTerm += math.Log((n - float64(k)) / float64(k+1))
 	}
 	return min(1, 2*tail)
 }

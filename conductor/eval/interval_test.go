@@ -7,7 +7,7 @@ import (
 
 func closeTo(got, want float64) bool { return math.Abs(got-want) < 5e-4 }
 
-// Each end of a Wilson interval is the rate from which the observed one lies exactly z deviations away.
+// Each end of a Wilson interval is the rate from which the observed one is exactly z deviations away.
 func TestAccuracyIntervalSolvesTheScoreEquation(t *testing.T) {
 	for of := 1; of <= 40; of++ {
 		for right := 0; right <= of; right++ {
@@ -47,7 +47,8 @@ func TestDifferenceOfKnownTables(t *testing.T) {
 func TestDifferenceIntervalCoversTheTruth(t *testing.T) {
 	const n = 12
 	for _, chance := range [][4]float64{{.25, .25, .25, .25}, {.5, .2, .05, .25}, {.1, .6, .05, .25}, {.8, .1, .05, .05}} {
-		truth, covered := chance[1]-chance[2], 0.0
+		truth := chance[1] - chance[2]
+		covered := 0.0
 		for table := range (n + 1) * (n + 1) * (n + 1) {
 			both, won, lost := table%(n+1), table/(n+1)%(n+1), table/(n+1)/(n+1)
 			neither := n - both - won - lost

@@ -1,17 +1,13 @@
 package eval
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/google/renameio/v2"
 
 	"conduct/conductor"
 	"conduct/conductor/brief"
@@ -26,21 +22,21 @@ import (
 	"conduct/sandbox/snapshot"
 )
 
-// protocolName is what an evaluation's plan and its trials' runs are called.
+// protocolName is the protocol in an evaluation's plan and in its trials' runs.
 const protocolName = "eval"
 
 // Request is what the user asked for.
 type Request struct {
-	// Run holds the flags of every protocol. Its Protocol and Brief are not read.
+	// Run holds the flags that all protocols have. Its Protocol and Brief are not read.
 	Run conductor.Request
 	Design
 	Cases cases.Set
-	// The seats as the user named them, and the number of solvers if given.
+	// These are the seats as the user named them, and the number of solvers if the user gave one.
 	Solvers, Judge, Advocate, Fixer []string
 	N                               *int
 }
 
-// Plan is an evaluation before consent. The engine's plan stands for the whole of it: its seats, bill and caps.
+// Plan is an evaluation before consent. The engine's plan in it has the seats, bill and caps of all trials together.
 type Plan struct {
 	*conductor.Plan
 	evaluation *Evaluation
@@ -61,64 +57,96 @@ func (d Design) check() error {
 	return nil
 }
 
-// NewPlan seats an evaluation and works out its bill. It spends nothing, and needs no Discard.
+// NewPlan fills an evaluation's seats and computes its bill. It spends nothing, and the plan needs no Discard.
 func NewPlan(ctx context.Context, req Request) (*Plan, error) {
-	_, badDebate := debate.Options{N: req.N, Rounds: &req.Rounds}.Input(false)
-	if err := cmp.Or(req.check(), badDebate); err != nil {
+	if err := req.check(); err != nil {
 		return nil, err
 	}
-	e := &Evaluation{cases: req.Cases.Chosen, Manifest: Manifest{Format: journal.Format, Design: req.Design, Bills: map[string]runfolder.Bill{}}}
-	listing, localOnly, err := listAll(ctx, e.cases, req.Run.Options)
+	debateOptions := debate.Options{N: req.N, Rounds: &req.Rounds}
+	if _, err := debateOptions.Input(false); err != nil {
+		return nil, err
+	}
+	plan, err := req.newEnginePlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer plan.Discard()
+	if req.Run.Out == "" {
+		plan.Dir = filepath.Join(req.Run.Project, ".conduct", "evals", plan.ID)
+	}
+	if req.Fix {
+		if err := plan.AllowModelCode("--fix"); err != nil {
+			return nil, err
+		}
+	}
+	if err := plan.Seat(ctx, req.seatRequests()...); err != nil {
+		return nil, err
+	}
+	e := &Evaluation{
+		Manifest: Manifest{
+			Format:    journal.Format,
+			ID:        plan.ID,
+			Design:    req.Design,
+			Seats:     plan.Seats,
+			Bills:     map[string]runfolder.Bill{},
+			Options:   plan.Options,
+			LocalOnly: plan.LocalOnly,
+			Level:     plan.Level,
+			Scripted:  plan.Scripted,
+		},
+		Dir:     plan.Dir,
+		Process: plan.Options.Process(),
+		caps:    plan.Options.Caps,
+		cases:   req.Cases.Chosen,
+	}
+	e.Options.Hide = hiddenPaths(ctx, req.Cases, req.Run.Project, e.Dir)
+	p := &Plan{Plan: plan, evaluation: e}
+	return p, p.addBillAndFacts(ctx, req.Cases)
+}
+
+// newEnginePlan returns a dry-run plan whose copy lists the files of all the cases.
+func (req Request) newEnginePlan(ctx context.Context) (*conductor.Plan, error) {
+	listing, localOnly, err := listAll(ctx, req.Cases.Chosen, req.Run.Options)
 	if err != nil {
 		return nil, err
 	}
 	run := req.Run
-	run.Protocol, run.Brief, run.DryRun, run.LocalOnly = conductor.Protocol{Name: protocolName, Roles: []conductor.Role{solverRole, judgeRole, advocateRole, fixerRole}}, &brief.Brief{}, true, run.LocalOnly || localOnly
+	run.Protocol = conductor.Protocol{Name: protocolName, Roles: []conductor.Role{debate.SolverRole, judgeRole, advocateRole, fixerRole}}
+	run.Brief = &brief.Brief{}
+	run.DryRun = true
+	run.LocalOnly = run.LocalOnly || localOnly
 	run.List = func(context.Context, snapshot.CopyOptions) (*snapshot.Listing, error) { return listing, nil }
-	whole, err := conductor.NewPlan(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	defer whole.Discard()
-	if run.Out == "" {
-		whole.Dir = filepath.Join(run.Project, ".conduct", "evals", whole.ID)
-	}
-	if err := whole.AllowModelCode("--fix"); e.Fix && err != nil {
-		return nil, err
-	}
-	if err := whole.Seat(ctx, req.roles()...); err != nil {
-		return nil, err
-	}
-	e.ID, e.Dir, e.Seats, e.Options = whole.ID, whole.Dir, whole.Seats, whole.Options
-	e.LocalOnly, e.Level, e.Scripted = whole.LocalOnly, whole.Level, whole.Scripted
-	e.Options.Hide = secrets(ctx, req.Cases, run.Project, e.Dir)
-	e.Process = e.Options.Process()
-	e.caps = e.Options.Caps
-	p := &Plan{whole, e}
-	return p, p.describe(ctx, req.Cases)
+	return conductor.NewPlan(ctx, run)
 }
 
-// roles are those that some arm needs.
-func (req Request) roles() []conductor.SeatRequest {
-	var roles []conductor.SeatRequest
-	for _, role := range []conductor.SeatRequest{
-		{Role: solverRole, Named: req.Solvers, Count: *cmp.Or(req.N, new(0))},
-		judgeRole.Seats(req.Judge),
-		advocateRole.Seats(req.Advocate),
-		fixerRole.Seats(req.Fixer),
-	} {
-		if role.Name == solver && slices.Equal(req.Arms, []string{baseline}) {
-			role.Count, role.Min, role.Named = 1, 1, role.Named[:min(1, len(role.Named))]
-		}
-		// A harness named once is meant for every seat, as with -n.
-		if role.Name == solver && len(role.Named) == 1 {
-			role.Count = cmp.Or(role.Count, role.Default)
-		}
-		if role.Name == fixer && req.Fix || slices.ContainsFunc(req.Arms, func(name string) bool { return slices.Contains(armNamed(name).roles, role.Name) }) {
-			roles = append(roles, role)
+// seatRequests returns a request for each role that some arm, or the fix, needs.
+func (req Request) seatRequests() []conductor.SeatRequest {
+	requests := []conductor.SeatRequest{req.solverRequest()}
+	for _, request := range []conductor.SeatRequest{judgeRole.Seats(req.Judge), advocateRole.Seats(req.Advocate)} {
+		if slices.ContainsFunc(req.Arms, func(name string) bool { return slices.Contains(armNamed(name).roles, request.Role) }) {
+			requests = append(requests, request)
 		}
 	}
-	return roles
+	if req.Fix {
+		requests = append(requests, fixerRole.Seats(req.Fixer))
+	}
+	return requests
+}
+
+func (req Request) solverRequest() conductor.SeatRequest {
+	request := debate.SolverRole.Seats(req.Solvers)
+	switch {
+	case slices.Equal(req.Arms, []string{baseline}):
+		request.Count = 1
+		request.Min = 1
+		request.Named = req.Solvers[:min(1, len(req.Solvers))]
+	case req.N != nil:
+		request.Count = *req.N
+	case len(req.Solvers) == 1:
+		// A harness that is named alone fills every seat, as it does with -n.
+		request.Count = request.Default
+	}
+	return request
 }
 
 // listAll lists every case as one copy, for the plan to show, and reports whether any of them is local-only.
@@ -131,8 +159,13 @@ func listAll(ctx context.Context, all []*cases.Case, options runfolder.Options) 
 		}
 		localOnly = localOnly || project.LocalOnly
 		listing, err := c.List(ctx, snapshot.CopyOptions{
-			Withhold: project.Withhold, Include: project.Include, UserInclude: options.Include, Restricted: brief.Restricted,
-			MaxFiles: options.Limits.Files, MaxBytes: options.Limits.Copy, MaxFileBytes: options.Limits.File,
+			Withhold:     project.Withhold,
+			Include:      project.Include,
+			UserInclude:  options.Include,
+			Restricted:   brief.Restricted,
+			MaxFiles:     options.Limits.Files,
+			MaxBytes:     options.Limits.Copy,
+			MaxFileBytes: options.Limits.File,
 		})
 		if err != nil {
 			return nil, false, fmt.Errorf("case %s: %w", c.Name, err)
@@ -140,34 +173,39 @@ func listAll(ctx context.Context, all []*cases.Case, options runfolder.Options) 
 		for _, span := range c.Lines {
 			if !slices.ContainsFunc(listing.Files, func(f snapshot.File) bool { return f.Path == span.File }) {
 				return nil, false, fault.Usage("case %s: its cause is in %q, which seats would not get", c.Name, span.File).
-					Hint("the file is ignored or withheld; bring it in with --include, or leave the case out")
+					Hint("the file is ignored or withheld; add it with --include, or leave the case out")
 			}
 		}
-		sum.Files, sum.Bytes = append(sum.Files, listing.Files...), sum.Bytes+listing.Bytes
-		sum.Withheld, sum.LeftOut = append(sum.Withheld, within(c.Name, listing.Withheld)...), append(sum.LeftOut, within(c.Name, listing.LeftOut)...)
+		sum.Files = append(sum.Files, listing.Files...)
+		sum.Bytes += listing.Bytes
+		sum.Withheld = append(sum.Withheld, prefixPaths(c.Name, listing.Withheld)...)
+		sum.LeftOut = append(sum.LeftOut, prefixPaths(c.Name, listing.LeftOut)...)
 	}
 	return sum, localOnly, nil
 }
 
-func within(name string, files []snapshot.Omitted) []snapshot.Omitted {
+func prefixPaths(folder string, files []snapshot.Omitted) []snapshot.Omitted {
 	for i := range files {
-		files[i].Path = name + "/" + files[i].Path
+		files[i].Path = folder + "/" + files[i].Path
 	}
 	return files
 }
 
-// Owner returns the folder of the evaluation whose trial had this project, or "" for any other run's.
+// Owner returns the folder of the evaluation whose trial had this project, or "" if it is the project of another run.
 func Owner(project string) string {
 	folder := filepath.Dir(project)
-	if _, err := os.Stat(filepath.Join(folder, manifestFile)); err != nil || filepath.Base(project) != projectDir {
+	if filepath.Base(project) != projectDir {
+		return ""
+	}
+	if _, err := os.Stat(filepath.Join(folder, manifestFile)); err != nil {
 		return ""
 	}
 	return folder
 }
 
-// secrets adds to the cases' own the user's project and every evaluation's folder, whose results tell which
-// lines were right.
-func secrets(ctx context.Context, set cases.Set, project, dir string) []string {
+// hiddenPaths returns the paths that could show a seat the right answers: those that the cases name, the user's
+// project, and the folder of every evaluation, whose results say which lines were right.
+func hiddenPaths(ctx context.Context, set cases.Set, project, dir string) []string {
 	paths := slices.Concat(set.Secrets(ctx), cases.Project(ctx, project), []string{dir})
 	runs, _ := runfolder.Index("")
 	for _, run := range runs {
@@ -179,8 +217,8 @@ func secrets(ctx context.Context, set cases.Set, project, dir string) []string {
 	return slices.Compact(paths)
 }
 
-// describe has each arm's own protocol state its bill, and completes the plan.
-func (p *Plan) describe(ctx context.Context, set cases.Set) error {
+// addBillAndFacts completes the plan. Each arm's own protocol states the bill of one trial.
+func (p *Plan) addBillAndFacts(ctx context.Context, set cases.Set) error {
 	e := p.evaluation
 	p.Fact("cases", set.String(), !set.Shipped)
 	var total runfolder.Bill
@@ -190,7 +228,8 @@ func (p *Plan) describe(ctx context.Context, set cases.Set) error {
 			return err
 		}
 		e.Bills[name] = bill
-		total.Min, total.Max = total.Min+bill.Min*len(e.cases), total.Max+bill.Max*len(e.cases)
+		total.Min += bill.Min * len(e.cases)
+		total.Max += bill.Max * len(e.cases)
 		p.Fact("arm "+name, fmt.Sprintf("%s a case: %s", bill, armNamed(name).about), true)
 	}
 	scored := "the first citation, within " + plain.Count(e.Within, "line") + " of the real fix"
@@ -202,25 +241,30 @@ func (p *Plan) describe(ctx context.Context, set cases.Set) error {
 		p.Note("At confinement level copy nothing hides the truth: a seat that looks for it can read it.")
 	}
 	if set.Shipped {
-		p.Note("The shipped cases are model-written, small and public, and the conduct program holds their truth, which no level hides. Your own bugs tell more: conduct eval mine.")
+		p.Note("The shipped cases are model-written, small and public, and the conduct program holds their truth, " +
+			"which no level hides. Your own bugs tell more: conduct eval mine.")
 	}
-	// Each arm's bill holds its own reasks.
+	// Each arm's bill already includes its reasks, so Freeze must not add more.
 	p.Options.Reask = false
 	return p.Freeze(nil, total)
 }
 
-// billOf plans a trial dry. An arm that proves its own fix needs each project's suite, so it is planned for
-// every case, and one that lacks a suite is refused before anything is spent.
-func (e *Evaluation) billOf(ctx context.Context, a arm) (bill runfolder.Bill, err error) {
+// billOf returns the bill of one trial, from a dry run of its plan. An arm that proves its own fix needs each project's
+// test suite. It is planned for every case, so that a case without a suite is refused before anything is spent.
+func (e *Evaluation) billOf(ctx context.Context, a arm) (runfolder.Bill, error) {
+	needsSuite := e.Fix && a.writesOwnFix
 	samples := e.cases[:1]
-	if e.Fix && a.fixes {
+	if needsSuite {
 		samples = e.cases
 	}
+	var bill runfolder.Bill
 	for _, c := range samples {
-		plan, err := trial{e, c, a}.plan(ctx, runfolder.Caps{}, true)
-		if fault.Is(err, fault.BadInput) && e.Fix && a.fixes {
-			return bill, fault.Usage("case %s, arm %s: %v", c.Name, a.name, err).Hint("set unit under [checks] in its project/conduct.toml, or leave the arm out")
-		} else if err != nil {
+		plan, err := trial{Evaluation: e, bug: c, arm: a}.plan(ctx, runfolder.Caps{}, true)
+		if needsSuite && fault.Is(err, fault.BadInput) {
+			return bill, fault.Usage("case %s, arm %s: %v", c.Name, a.name, err).
+				Hint("set unit under [checks] in its project/conduct.toml, or leave the arm out")
+		}
+		if err != nil {
 			return bill, err
 		}
 		plan.Discard()
@@ -229,8 +273,9 @@ func (e *Evaluation) billOf(ctx context.Context, a arm) (bill runfolder.Bill, er
 	return bill, nil
 }
 
-// Start makes the folder of an evaluation that the user has consented to. With Fix it first sees every hidden
-// test fail and pass on this machine, since one that cannot run would fail every arm.
+// Start makes the folder of an evaluation that the user has consented to. With Fix, it first checks that each hidden
+// test fails without the real fix and passes with it on this machine, because a test that cannot run would fail every
+// arm. It calls checked after each such case.
 func (p *Plan) Start(ctx context.Context, checked func(*cases.Case)) (_ *Evaluation, err error) {
 	e := p.evaluation
 	defer func() {
@@ -238,46 +283,47 @@ func (p *Plan) Start(ctx context.Context, checked func(*cases.Case)) (_ *Evaluat
 			_ = e.scratch.Remove()
 		}
 	}()
-	e.Options.Caps, e.Notes = p.Options.Caps, p.Notes
+	e.Options.Caps = p.Options.Caps
+	e.Notes = p.Notes
 	for _, c := range e.cases {
-		frozen := FrozenCase{Dir: c.Dir}
-		if frozen.Digest, err = c.Digest(); err == nil && e.Fix {
-			frozen.Passes, err = e.check(ctx, c, checked)
-		}
+		digest, err := c.Digest()
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("reading case %s: %w", c.Name, err)
+		}
+		frozen := FrozenCase{Dir: c.Dir, Digest: digest}
+		if e.Fix {
+			if frozen.Passes, err = e.checkHiddenTest(ctx, c); err != nil {
+				return nil, err
+			}
+			checked(c)
 		}
 		e.Cases = append(e.Cases, frozen)
-	}
-	manifest, err := json.MarshalIndent(e.Manifest, "", "  ")
-	if err != nil {
-		return nil, err
 	}
 	if err := p.Make(&p.Manifest); err != nil {
 		return nil, err
 	}
-	err = errors.Join(
-		os.Mkdir(filepath.Join(e.Dir, projectDir), 0o777),
-		renameio.WriteFile(filepath.Join(e.Dir, manifestFile), append(manifest, '\n'), 0o666, renameio.WithTempDir(e.Dir)),
-	)
-	if err != nil {
+	if err := os.Mkdir(filepath.Join(e.Dir, projectDir), 0o777); err != nil {
+		return nil, fmt.Errorf("making the evaluation's folder: %w", err)
+	}
+	if err := e.writeJSON(manifestFile, e.Manifest); err != nil {
 		return nil, err
 	}
-	return e, e.takeUp()
+	return e, e.openJournal()
 }
 
-// check returns the tests that the real fix passes.
-func (e *Evaluation) check(ctx context.Context, c *cases.Case, checked func(*cases.Case)) ([]string, error) {
-	tester, err := e.tester()
+// checkHiddenTest runs a case's hidden test without and with the real fix, and returns the tests that pass with it.
+func (e *Evaluation) checkHiddenTest(ctx context.Context, c *cases.Case) ([]string, error) {
+	tester, err := e.loadTester()
 	if err != nil {
 		return nil, err
 	}
-	_, green, err := tester.Check(ctx, c)
+	_, withFix, err := tester.Check(ctx, c)
 	if _, unsound := errors.AsType[*cases.Unsound](err); unsound {
-		return nil, fault.Usage("case %s: %w", c.Name, err).Hint(`nothing was spent; "conduct eval check %s" shows its output`, plain.Shell(c.Dir))
+		return nil, fault.Usage("case %s: %w", c.Name, err).
+			Hint(`nothing was spent; "conduct eval check %s" shows its output`, plain.Shell(c.Dir))
 	}
-	if err == nil {
-		checked(c)
+	if err != nil {
+		return nil, err
 	}
-	return green.Named(checks.Passed), err
+	return withFix.Named(checks.Passed), nil
 }

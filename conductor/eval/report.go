@@ -1,28 +1,26 @@
 package eval
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 )
 
+// writeResults tries to write each of the three files, even if another fails.
 func (e *Evaluation) writeResults(r Result) error {
-	data, err := json.MarshalIndent(r, "", "  ")
-	write := func(name string, data []byte) error {
-		return renameio.WriteFile(filepath.Join(e.Dir, name), data, 0o666, renameio.WithTempDir(e.Dir))
-	}
 	doc := r.Document()
-	return errors.Join(err, write(runfolder.ResultFile, append(data, '\n')), write(TableFile, report.Markdown(doc)), write(runfolder.ReportFile, report.HTML(doc)))
+	return errors.Join(
+		e.writeJSON(runfolder.ResultFile, r),
+		e.writeFile(TableFile, report.Markdown(doc)),
+		e.writeFile(runfolder.ReportFile, report.HTML(doc)),
+	)
 }
 
 // measure is one thing that arms are scored on.
@@ -39,7 +37,7 @@ func (r Result) measures() []measure {
 	return measures
 }
 
-// Document gives the results for a reader.
+// Document returns the results as a report.
 func (r Result) Document() report.Document {
 	doc := report.Document{Title: "Evaluation on " + plain.Count(r.Cases, "case")}
 	if r.Scripted {
@@ -48,12 +46,12 @@ func (r Result) Document() report.Document {
 	if r.Status != runfolder.Done {
 		doc.Add(report.Notice{Tone: report.Warning, Text: "Not finished. Only the cases that every arm has answered are compared."})
 	}
-	if short := r.shortOfAnswers(); short != "" {
-		doc.Add(report.Notice{Tone: report.Warning, Text: "Some calls gave no answer, which may have lowered these arms: " + short + "."})
+	if failed := r.armsWithFailedCalls(); failed != "" {
+		doc.Add(report.Notice{Tone: report.Warning, Text: "Some calls gave no answer, which may have lowered these arms: " + failed + "."})
 	}
 	if len(r.Arms) > 0 {
 		for _, m := range r.measures() {
-			doc.Section(m.name, report.Prose(r.reading(m)), r.accuracyTable(m), r.plot(m))
+			doc.Section(m.name, report.Prose(r.interpretation(m)), r.accuracyTable(m), r.plot(m))
 		}
 		doc.Section("What each arm spent", r.spendTable())
 	}
@@ -66,26 +64,26 @@ func (r Result) Document() report.Document {
 	return doc
 }
 
-// shortOfAnswers names the arms with failed calls. One that keeps its quorum goes on without them, even where
-// the cause is a vendor's quota.
-func (r Result) shortOfAnswers() string {
-	var arms []string
+// armsWithFailedCalls describes the arms that had failed calls. An arm that still has its quorum continues without
+// those calls, even if the cause is a vendor's quota.
+func (r Result) armsWithFailedCalls() string {
+	var parts []string
 	for _, a := range r.Arms {
 		if a.Failed > 0 {
-			arms = append(arms, fmt.Sprintf("%s (%d of %s)", a.Arm, a.Failed, plain.Count(a.Calls, "call")))
+			parts = append(parts, fmt.Sprintf("%s (%d of %s)", a.Arm, a.Failed, plain.Count(a.Calls, "call")))
 		}
 	}
-	return strings.Join(arms, ", ")
+	return strings.Join(parts, ", ")
 }
 
-// reading says in words which differences the cases can show, so that nobody ranks arms by noise.
-func (r Result) reading(m measure) string {
-	var better, worse, level []string
+// interpretation says which differences are statistically significant, so that a reader does not rank arms by noise.
+func (r Result) interpretation(m measure) string {
+	var better, worse, unclear []string
 	for _, a := range r.Arms {
 		switch d := m.score(a).AgainstSingle; {
 		case d == nil:
 		case d.P >= 0.05:
-			level = append(level, a.Arm)
+			unclear = append(unclear, a.Arm)
 		case d.Rate > 0:
 			better = append(better, a.Arm)
 		default:
@@ -96,7 +94,11 @@ func (r Result) reading(m measure) string {
 	for _, group := range []struct {
 		words string
 		arms  []string
-	}{{"Better than single", better}, {"Worse than single", worse}, {"These cases are too few, or too alike, to tell single from", level}} {
+	}{
+		{"Better than single", better},
+		{"Worse than single", worse},
+		{"These cases are too few, or too alike, to tell single from", unclear},
+	} {
 		if len(group.arms) > 0 {
 			sentences = append(sentences, fmt.Sprintf("%s: **%s**.", group.words, strings.Join(group.arms, ", ")))
 		}
@@ -112,7 +114,12 @@ func (r Result) accuracyTable(m measure) report.Table {
 	}
 	for _, a := range r.Arms {
 		s := m.score(a)
-		row := []string{a.Arm, fmt.Sprintf("%d/%d", s.Right, s.Of), fmt.Sprintf("%.0f%%", 100*s.Rate), fmt.Sprintf("%.0f to %.0f%%", 100*s.Low, 100*s.High)}
+		row := []string{
+			a.Arm,
+			fmt.Sprintf("%d/%d", s.Right, s.Of),
+			fmt.Sprintf("%.0f%%", 100*s.Rate),
+			fmt.Sprintf("%.0f to %.0f%%", 100*s.Low, 100*s.High),
+		}
 		if d := s.AgainstSingle; d != nil {
 			row = append(row, fmt.Sprintf("%+.0f (%+.0f to %+.0f)", 100*d.Rate, 100*d.Low, 100*d.High), strconv.FormatFloat(d.P, 'g', 2, 64))
 		} else if paired {
@@ -123,16 +130,18 @@ func (r Result) accuracyTable(m measure) report.Table {
 	return table
 }
 
-// plot uses the best price that every answer has: dollars, else tokens, else calls. A sum with gaps would
-// flatter the arm that has most of them.
+// plot shows accuracy against price. The price is in dollars if every answer reported them, otherwise in tokens, and
+// otherwise in calls. A sum with missing values would favour the arm that has the most missing.
 func (r Result) plot(m measure) report.Plot {
 	plot := report.Plot{X: "Calls a case (not every CLI reported a cost or tokens)", Y: m.name + ", with its 95% interval"}
 	price := func(a ArmResult) float64 { return float64(a.Calls) }
 	switch {
-	case !slices.ContainsFunc(r.Arms, func(a ArmResult) bool { return a.Unpriced > 0 || a.CostUSD == nil }):
-		plot.X, price = "US dollars a case, as the CLIs report it", func(a ArmResult) float64 { return *a.CostUSD }
-	case !slices.ContainsFunc(r.Arms, func(a ArmResult) bool { return a.Uncounted > 0 || a.TokensIn == nil || a.TokensOut == nil }):
-		plot.X, price = "Thousands of tokens a case (not every CLI reported a cost)", func(a ArmResult) float64 { return float64(*a.TokensIn+*a.TokensOut) / 1000 }
+	case !slices.ContainsFunc(r.Arms, func(a ArmResult) bool { return a.WithoutCost > 0 || a.CostUSD == nil }):
+		plot.X = "US dollars a case, as the CLIs report it"
+		price = func(a ArmResult) float64 { return *a.CostUSD }
+	case !slices.ContainsFunc(r.Arms, func(a ArmResult) bool { return a.WithoutTokens > 0 || a.TokensIn == nil || a.TokensOut == nil }):
+		plot.X = "Thousands of tokens a case (not every CLI reported a cost)"
+		price = func(a ArmResult) float64 { return float64(*a.TokensIn+*a.TokensOut) / 1000 }
 	}
 	for _, a := range r.Arms {
 		s := m.score(a)
@@ -143,8 +152,8 @@ func (r Result) plot(m measure) report.Plot {
 
 func (r Result) spendTable() report.Table {
 	table := report.Table{Header: []string{"Arm", "Calls", "Failed", "Tokens", "Cost", "Time"}}
-	atLeast := func(figure string, known bool, gaps int) string {
-		if known && gaps > 0 {
+	atLeast := func(figure string, known bool, missing int) string {
+		if known && missing > 0 {
 			return "at least " + figure
 		}
 		return figure
@@ -152,7 +161,7 @@ func (r Result) spendTable() report.Table {
 	for _, a := range r.Arms {
 		table.Rows = append(table.Rows, []string{
 			a.Arm, strconv.Itoa(a.Calls), strconv.Itoa(a.Failed),
-			atLeast(a.Tokens(), a.TokensIn != nil, a.Uncounted), atLeast(a.Cost(), a.CostUSD != nil, a.Unpriced), a.Time(),
+			atLeast(a.Tokens(), a.TokensIn != nil, a.WithoutTokens), atLeast(a.Cost(), a.CostUSD != nil, a.WithoutCost), a.Time(),
 		})
 	}
 	return table
@@ -161,9 +170,7 @@ func (r Result) spendTable() report.Table {
 func (r Result) grid() report.Grid {
 	grid := report.Grid{Corner: "Case"}
 	for _, t := range r.Trials {
-		if !slices.Contains(grid.Columns, t.Arm) {
-			grid.Columns = append(grid.Columns, t.Arm)
-		}
+		grid.Columns = lists.AppendNew(grid.Columns, t.Arm)
 		if len(grid.Rows) == 0 || grid.Rows[len(grid.Rows)-1].Name != t.Case {
 			grid.Rows = append(grid.Rows, report.GridRow{Name: t.Case})
 		}
@@ -180,7 +187,7 @@ func (r Result) grid() report.Grid {
 	return grid
 }
 
-// Mark gives the trial's score in a word or two.
+// Mark returns the trial's score in a word or two.
 func (t Trial) Mark() string {
 	mark := "missed"
 	if t.Located {
@@ -194,16 +201,18 @@ func (t Trial) Mark() string {
 	return mark
 }
 
+// method explains how the scores were made.
 func (r Result) method() string {
 	var seats []string
 	for _, seat := range r.Seats {
 		seats = append(seats, seat.Name+" "+plain.Line(seat.Spec()))
 	}
-	text := fmt.Sprintf("A cause is located when an answer's first citation checks out and starts within %s of one that the real fix changed. "+
-		"Each arm had one try at each case, and a missing answer is a miss. p is McNemar's exact test, not corrected for the number of arms.\n\n"+
-		"Seats: %s. Confinement level `%s`.", plain.Count(r.Within, "line"), strings.Join(seats, ", "), r.Confinement)
+	text := fmt.Sprintf("A cause is located when an answer's first citation is found in the code and starts within %s "+
+		"of one that the real fix changed. Each arm had one try at each case, and a missing answer counts as wrong. "+
+		"p is McNemar's exact test, not corrected for the number of arms.\n\n"+
+		"Seats: %s. Confinement unclear `%s`.", plain.Count(r.Within, "line"), strings.Join(seats, ", "), r.Confinement)
 	if r.LocalOnly {
-		text += fmt.Sprintf(" It was **local-only**: %s closed each call's network but for its model server on loopback.", r.Confinement)
+		text += fmt.Sprintf(" It was **local-only**: %s closed each call's network except for its model server on loopback.", r.Confinement)
 	}
 	return text
 }

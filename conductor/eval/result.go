@@ -2,7 +2,6 @@ package eval
 
 import (
 	"errors"
-	"path/filepath"
 	"strings"
 
 	"conduct/conductor/journal"
@@ -19,7 +18,7 @@ type Result struct {
 	Dir    string           `json:"dir"`
 	Status runfolder.Status `json:"status"`
 	Reason string           `json:"reason"`
-	// Resume holds the commands that go on with a paused evaluation.
+	// Resume holds the commands that continue a paused evaluation.
 	Resume      []string         `json:"resume,omitempty"`
 	Scripted    bool             `json:"scripted"`
 	LocalOnly   bool             `json:"local_only"`
@@ -27,16 +26,16 @@ type Result struct {
 	Seats       []runfolder.Seat `json:"seats"`
 	Within      int              `json:"within"`
 	Fix         bool             `json:"fix"`
-	// Cases is how many were planned. Arms counts only those that every arm has finished.
+	// Cases is the number of planned cases. Arms covers only the cases that every arm has finished.
 	Cases  int         `json:"cases"`
 	Arms   []ArmResult `json:"arms"`
 	Trials []Trial     `json:"trials"`
-	// Spent is the whole evaluation's, with any trial that is not finished.
+	// Spent covers the whole evaluation, including a trial that is not finished.
 	Spent Spent    `json:"spent"`
 	Notes []string `json:"notes"`
 }
 
-// ArmResult is how one arm did.
+// ArmResult is one arm's scores and spend.
 type ArmResult struct {
 	Arm     string `json:"arm"`
 	Located Score  `json:"located"`
@@ -45,25 +44,31 @@ type ArmResult struct {
 	Spent
 }
 
-// Score is an accuracy, and how it compares with that of single, if that arm was run and this is another.
+// Score is an arm's accuracy. AgainstSingle is nil for the arm single, and if that arm was not run.
 type Score struct {
 	Accuracy
 	AgainstSingle *Difference `json:"against_single"`
 }
 
-// Spent is what one trial or many took. Its Seconds are those in which some call was running.
+// Spent is what one or more trials used. Its Seconds are the time in which at least one call was running.
 type Spent struct {
 	Calls int `json:"calls"`
 	// Failed counts the calls that ended with no valid answer.
 	Failed int `json:"failed_calls"`
-	// Unpriced and Uncounted count the answers whose CLI reported no cost, and no tokens.
-	Unpriced  int `json:"calls_without_cost"`
-	Uncounted int `json:"calls_without_tokens"`
+	// WithoutCost and WithoutTokens count the answers whose CLI reported no cost or no tokens, respectively.
+	WithoutCost   int `json:"calls_without_cost"`
+	WithoutTokens int `json:"calls_without_tokens"`
 	runfolder.Spend
 }
 
 func (s Spent) plus(t Spent) Spent {
-	return Spent{s.Calls + t.Calls, s.Failed + t.Failed, s.Unpriced + t.Unpriced, s.Uncounted + t.Uncounted, s.Plus(t.Spend)}
+	return Spent{
+		Calls:         s.Calls + t.Calls,
+		Failed:        s.Failed + t.Failed,
+		WithoutCost:   s.WithoutCost + t.WithoutCost,
+		WithoutTokens: s.WithoutTokens + t.WithoutTokens,
+		Spend:         s.Plus(t.Spend),
+	}
 }
 
 func spentBy(record *runfolder.Record) Spent {
@@ -74,16 +79,17 @@ func spentBy(record *runfolder.Record) Spent {
 		case !call.Attempts[n-1].OK():
 			spent.Failed++
 		default:
-			spent.Unpriced += count(call.Attempts[n-1].Result.CostUSD == nil)
-			spent.Uncounted += count(call.Attempts[n-1].Result.TokensIn == nil)
+			spent.WithoutCost += countIf(call.Attempts[n-1].Result.CostUSD == nil)
+			spent.WithoutTokens += countIf(call.Attempts[n-1].Result.TokensIn == nil)
 		}
 	}
 	spent.Seconds = record.Busy().Seconds()
 	return spent
 }
 
-func count(yes bool) int {
-	if yes {
+// countIf returns 1 for true and 0 for false.
+func countIf(condition bool) int {
+	if condition {
 		return 1
 	}
 	return 0
@@ -96,54 +102,74 @@ func (e *Evaluation) scoredSpend() (spent Spent) {
 	return spent
 }
 
-// scored lists the trials that are scored, in the order in which they were taken.
+// scored lists the scored trials, in the order in which they ran.
 func (e *Evaluation) scored() []Trial {
 	trials := []Trial{}
-	for _, c := range e.cases {
-		for _, name := range e.Arms {
-			if t, ok := e.trials[trial{e, c, armNamed(name)}.key()]; ok {
-				trials = append(trials, t)
-			}
+	for _, t := range e.allTrials() {
+		if scored, ok := e.trials[t.key()]; ok {
+			trials = append(trials, scored)
 		}
 	}
 	return trials
 }
 
-// result sums up the evaluation, which stopped for the given reason or, if that is nil, is done.
+// result sums up the evaluation. stopped is the error that paused it, or nil if it is done.
 func (e *Evaluation) result(stopped error) Result {
 	r := Result{
-		Format: journal.Format, ID: e.ID, Dir: e.Dir, Status: runfolder.Done, Scripted: e.Scripted, LocalOnly: e.LocalOnly, Confinement: e.Level,
-		Seats: e.Seats, Within: e.Within, Fix: e.Fix, Cases: len(e.cases), Trials: e.scored(), Spent: e.scoredSpend(), Notes: append([]string{}, e.Notes...),
+		Format:      journal.Format,
+		ID:          e.ID,
+		Dir:         e.Dir,
+		Status:      runfolder.Done,
+		Scripted:    e.Scripted,
+		LocalOnly:   e.LocalOnly,
+		Confinement: e.Level,
+		Seats:       e.Seats,
+		Within:      e.Within,
+		Fix:         e.Fix,
+		Cases:       len(e.cases),
+		Trials:      e.scored(),
+		Spent:       e.scoredSpend(),
+		Notes:       append([]string{}, e.Notes...),
 	}
 	for _, seat := range e.Seats {
 		r.Confinement = sandbox.Weaker(r.Confinement, seat.Confinement)
 	}
-	r.Arms = compare(e.Arms, r.Trials[:len(r.Trials)/len(e.Arms)*len(e.Arms)], e.Fix)
+	finishedCases := len(r.Trials) / len(e.Arms)
+	r.Arms = compare(e.Arms, r.Trials[:finishedCases*len(e.Arms)], e.Fix)
 	if stopped == nil {
 		return r
 	}
-	resume := "conduct eval resume " + plain.Shell(e.Dir)
-	r.Status, r.Reason, r.Resume = runfolder.Paused, plain.Line(stopped.Error()), []string{resume}
-	if pause, ok := errors.AsType[*runfolder.Pause](stopped); ok {
-		r.Reason = strings.Replace(r.Reason, "paused: ", "", 1)
-		r.Resume[0] = strings.TrimSpace(r.Resume[0] + " " + pause.Raise.Flags())
-		if len(pause.Failed) > 0 {
-			r.Resume = append(r.Resume, resume+" --continue")
-		}
-	} else if hint := fault.HintOf(stopped); hint != "" {
-		r.Reason += "; " + plain.Line(hint)
-	}
-	if n := len(r.Trials); n < len(e.cases)*len(e.Arms) {
-		next := trial{e, e.cases[n/len(e.Arms)], armNamed(e.Arms[n%len(e.Arms)])}
-		if record, err := runfolder.Load(filepath.Join(e.Dir, next.folder())); err == nil {
+	r.setPaused(stopped)
+	if unscored := e.allTrials()[len(r.Trials):]; len(unscored) > 0 {
+		if record, err := runfolder.Load(unscored[0].runDir()); err == nil {
 			r.Spent = r.Spent.plus(spentBy(record))
 		}
 	}
 	return r
 }
 
-// compare takes trials case by case, each case with every arm in order.
-func compare(arms []string, trials []Trial, fix bool) []ArmResult {
+// setPaused sets the status, the reason, and the commands that resume the evaluation.
+func (r *Result) setPaused(stopped error) {
+	resume := "conduct eval resume " + plain.Shell(r.Dir)
+	r.Status = runfolder.Paused
+	r.Reason = plain.Line(stopped.Error())
+	pause, isPause := errors.AsType[*runfolder.Pause](stopped)
+	if !isPause {
+		r.Resume = []string{resume}
+		if hint := fault.HintOf(stopped); hint != "" {
+			r.Reason += "; " + plain.Line(hint)
+		}
+		return
+	}
+	r.Reason = strings.Replace(r.Reason, "paused: ", "", 1) // The status already says that.
+	r.Resume = []string{strings.TrimSpace(resume + " " + pause.Raise.Flags())}
+	if len(pause.Failed) > 0 {
+		r.Resume = append(r.Resume, resume+" --continue")
+	}
+}
+
+// compare scores each arm. trials must hold the same cases, in the same order, for every arm.
+func compare(armNames []string, trials []Trial, fix bool) []ArmResult {
 	results := []ArmResult{}
 	if len(trials) == 0 {
 		return results
@@ -152,7 +178,7 @@ func compare(arms []string, trials []Trial, fix bool) []ArmResult {
 	for _, t := range trials {
 		byArm[t.Arm] = append(byArm[t.Arm], t)
 	}
-	for _, name := range arms {
+	for _, name := range armNames {
 		base := byArm[baseline]
 		if name == baseline {
 			base = nil
@@ -169,11 +195,12 @@ func compare(arms []string, trials []Trial, fix bool) []ArmResult {
 	return results
 }
 
-// score pairs trials with base, which is empty or holds the same cases in the same order.
+// score computes the accuracy of trials, and compares it with that of base. base is nil, or has the same cases in the same order.
 func score(trials, base []Trial, right func(Trial) bool) Score {
+	// The first index is 1 if the arm was right, and the second is 1 if the baseline was.
 	var table [2][2]int
 	for i, t := range trials {
-		table[count(right(t))][count(base != nil && right(base[i]))]++
+		table[countIf(right(t))][countIf(base != nil && right(base[i]))]++
 	}
 	s := Score{Accuracy: accuracy(table[1][0]+table[1][1], len(trials))}
 	if base != nil {

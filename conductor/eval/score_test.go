@@ -29,7 +29,7 @@ func TestOnlyAFirstCitationNearTheFixLocatesTheCause(t *testing.T) {
 		"everything":          {slices.Repeat([]evidence.Citation{at("a.go", 11)}, maxCitations+1), false},
 		"nothing":             {nil, false},
 	} {
-		place, why := blamed(c.cited)
+		place, why := blamedPlace(c.cited)
 		if got := place != nil && place.locates(cause, 3); got != c.want || (place == nil) == (why == "") {
 			t.Errorf("%s: located = %v (%q)", name, got, why)
 		}
@@ -41,12 +41,12 @@ func TestTheVoteGoesToTheMostAgreedPlace(t *testing.T) {
 		places []*Place
 		want   int
 	}{
-		"two near lines beat one":   {[]*Place{{"a", 40}, {"a", 10}, {"a", 13}}, 1},
-		"one line of two files":     {[]*Place{{"c", 1}, {"a", 10}, {"b", 10}}, 0},
-		"absent answers don't vote": {[]*Place{nil, nil, {"a", 1}}, 2},
+		"two near lines beat one":    {[]*Place{{"a", 40}, {"a", 10}, {"a", 13}}, 1},
+		"one line of two files":      {[]*Place{{"c", 1}, {"a", 10}, {"b", 10}}, 0},
+		"missing answers don't vote": {[]*Place{nil, nil, {"a", 1}}, 2},
 	} {
-		if got := elect(c.places, 3); got != c.want {
-			t.Errorf("%s: elected %d", name, got)
+		if got := voteWinner(c.places, 3); got != c.want {
+			t.Errorf("%s: the winner is %d", name, got)
 		}
 	}
 }

@@ -27,9 +27,9 @@ import (
 type Trial struct {
 	Case string `json:"case"`
 	Arm  string `json:"arm"`
-	// Run is the folder of its run, from the evaluation's.
+	// Run is the folder of the trial's run, relative to the evaluation's folder.
 	Run string `json:"run"`
-	// Blamed is nil if there was nothing to score, and Why then says so.
+	// Blamed is nil if there was nothing to score, and Why then gives the reason.
 	Blamed  *Place `json:"blamed"`
 	Why     string `json:"why,omitempty"`
 	Located bool   `json:"located"`
@@ -39,7 +39,7 @@ type Trial struct {
 	Spent
 }
 
-// trial is one that is yet to be scored.
+// trial is one case and one arm, before it is scored.
 type trial struct {
 	*Evaluation
 	bug *cases.Case
@@ -48,78 +48,99 @@ type trial struct {
 
 func (t trial) key() string { return t.bug.Name + "/" + t.arm.name }
 
-func (t trial) folder() string { return filepath.Join("runs", t.key()) }
+// relativeDir is the folder of the trial's run, relative to the evaluation's folder.
+func (t trial) relativeDir() string { return filepath.Join("runs", t.key()) }
 
-// take runs the trial, or goes on with it, and scores it.
-func (t trial) take(ctx context.Context, giveUp bool, watch Watcher) (Trial, error) {
-	run, err := t.open(ctx, giveUp)
+func (t trial) runDir() string { return filepath.Join(t.Dir, t.relativeDir()) }
+
+// runAndScore starts or resumes the trial's run, and scores it when it has finished.
+func (t trial) runAndScore(ctx context.Context, skipRetry bool, watch Watcher) (Trial, error) {
+	runner, err := t.open(ctx, skipRetry)
 	if err != nil {
 		return Trial{}, err
 	}
-	defer run.Close() // What cannot be removed now, "conduct clean" removes.
-	for !run.Record().Finished() {
-		observe, stop := watch.Follow(run.Record().Dir)
-		err := run.Execute(ctx, observe)
-		stop()
-		if err == nil && !run.Record().Finished() {
-			err = t.settle(ctx, run, giveUp)
-		}
-		if err != nil {
+	defer runner.Close() // "conduct clean" removes whatever this cannot.
+	for !runner.Record().Finished() {
+		if err := t.execute(ctx, runner, skipRetry, watch); err != nil {
 			return Trial{}, err
 		}
 	}
-	return t.score(ctx, run.Record())
+	return t.score(ctx, runner.Record())
 }
 
-// settle does with a paused run what a patient user would: it goes on with fewer answers where it can, and
-// otherwise ends it. But it stops for a failure that is not the model's, which must not count as a wrong answer.
-func (t trial) settle(ctx context.Context, run *conductor.Runner, giveUp bool) error {
-	record := run.Record()
+// execute runs the trial until it finishes or pauses, and answers the pause if it can.
+func (t trial) execute(ctx context.Context, runner *conductor.Runner, skipRetry bool, watch Watcher) error {
+	observe, stop := watch.Follow(t.runDir())
+	err := runner.Execute(ctx, observe)
+	stop()
+	record := runner.Record()
+	if err != nil || record.Finished() {
+		return err
+	}
+	decision, err := t.decide(record, skipRetry)
+	if err != nil {
+		return err
+	}
+	return runner.Decide(ctx, decision)
+}
+
+// decide answers a pause that failed calls caused. The run continues with fewer answers if it can, and is cancelled
+// otherwise. Any other pause is returned as the error, and pauses the evaluation. So is a failure that the model did not
+// cause, unless skipRetry is set, because that must not count as a wrong answer.
+func (t trial) decide(record *runfolder.Record, skipRetry bool) (runfolder.Decision, error) {
 	pause := cmp.Or(record.End.Pause, &runfolder.Pause{Reason: record.End.Reason})
 	if !pause.Raise.IsZero() {
-		return &runfolder.Pause{Reason: "its next step would pass the evaluation's cap", Raise: t.raise()}
+		return runfolder.Decision{}, t.capPause("its next step would exceed the evaluation's cap")
 	}
-	blameless := slices.ContainsFunc(record.Calls, func(c *runfolder.Call) bool {
-		return slices.Contains(pause.Failed, c.Key) && !modelsFault(c.Attempts[len(c.Attempts)-1].Result)
+	hasOtherFailure := slices.ContainsFunc(record.Calls, func(c *runfolder.Call) bool {
+		return slices.Contains(pause.Failed, c.Key) && !isModelFailure(c.Attempts[len(c.Attempts)-1].Result)
 	})
-	if len(pause.Failed) == 0 || blameless && !giveUp {
-		return pause
+	if len(pause.Failed) == 0 || hasOtherFailure && !skipRetry {
+		return runfolder.Decision{}, pause
 	}
-	return run.Decide(ctx, runfolder.Decision{Continue: pause.Fewer > 0, Cancel: pause.Fewer == 0})
+	return runfolder.Decision{Continue: pause.Fewer > 0, Cancel: pause.Fewer == 0}, nil
 }
 
-// open starts the trial's run, or takes it up, with what is left of the evaluation's caps.
-func (t trial) open(ctx context.Context, giveUp bool) (*conductor.Runner, error) {
-	dir := filepath.Join(t.Dir, t.folder())
-	if _, err := os.Stat(filepath.Join(dir, "run.json")); errors.Is(err, fs.ErrNotExist) {
-		return t.start(ctx, dir)
+// open starts the trial's run, or opens it if it exists. Its caps are what is left of the evaluation's.
+func (t trial) open(ctx context.Context, skipRetry bool) (*conductor.Runner, error) {
+	if _, err := os.Stat(filepath.Join(t.runDir(), runfolder.ManifestFile)); errors.Is(err, fs.ErrNotExist) {
+		return t.start(ctx)
 	}
-	run, err := conductor.Open(dir, t.protocol())
-	if err != nil || run.Record().Finished() {
-		return run, err
+	runner, err := conductor.Open(t.runDir(), t.protocol())
+	if err != nil {
+		return nil, err
+	}
+	if err := t.prepareResume(ctx, runner, skipRetry); err != nil {
+		return nil, errors.Join(err, runner.Close())
+	}
+	return runner, nil
+}
+
+// prepareResume gives an unfinished run this process's options and the remaining caps.
+func (t trial) prepareResume(ctx context.Context, runner *conductor.Runner, skipRetry bool) error {
+	record := runner.Record()
+	if record.Finished() {
+		return nil
 	}
 	options := t.Process
-	options.Config = cmp.Or(options.Config, run.Options.Config)
-	run.Options = options
-	caps, err := t.capsLeft(1)
-	if err == nil {
-		failed := len(run.Record().CurrentPause().Failed) > 0
-		err = run.Decide(ctx, runfolder.Decision{Caps: caps, Retry: failed && !giveUp})
-	}
+	options.Config = cmp.Or(options.Config, runner.Options.Config)
+	runner.Options = options
+	caps, err := t.remainingCaps(1)
 	if err != nil {
-		return nil, errors.Join(err, run.Close())
+		return err
 	}
-	return run, nil
+	hasFailedCalls := len(record.CurrentPause().Failed) > 0
+	return runner.Decide(ctx, runfolder.Decision{Caps: caps, Retry: hasFailedCalls && !skipRetry})
 }
 
-func (t trial) start(ctx context.Context, dir string) (*conductor.Runner, error) {
-	caps, err := t.capsLeft(t.Bills[t.arm.name].Min)
+func (t trial) start(ctx context.Context) (*conductor.Runner, error) {
+	caps, err := t.remainingCaps(t.Bills[t.arm.name].Min)
 	if err != nil {
 		return nil, err
 	}
-	// Without a run.json, whatever is there was left before the first call.
-	if err := os.RemoveAll(dir); err != nil {
-		return nil, err
+	// The folder has no run.json, so anything in it was left before the first call.
+	if err := os.RemoveAll(t.runDir()); err != nil {
+		return nil, fmt.Errorf("clearing the trial's folder: %w", err)
 	}
 	plan, err := t.plan(ctx, caps, false)
 	if err != nil {
@@ -128,7 +149,7 @@ func (t trial) start(ctx context.Context, dir string) (*conductor.Runner, error)
 	defer plan.Discard()
 	for _, seat := range plan.Seats {
 		if !slices.Contains(runfolder.Vendors(t.Seats), seat.Vendor) {
-			return nil, fault.Refused("%s is now of the vendor %s, to which you did not consent", seat.Harness, seat.Vendor)
+			return nil, fault.Refused("%s now has the vendor %s, to which you did not consent", seat.Harness, seat.Vendor)
 		}
 	}
 	if weaker := sandbox.Weaker(plan.Level, t.Level); weaker != t.Level {
@@ -137,7 +158,7 @@ func (t trial) start(ctx context.Context, dir string) (*conductor.Runner, error)
 	return plan.Start()
 }
 
-// protocol lists the copy from the case's folder, since the run's own project is only a name.
+// protocol returns the arm's protocol. It lists the copy from the case's folder, because the run's project is empty.
 func (t trial) protocol() conductor.Protocol {
 	protocol := t.arm.protocol(t.Fix)
 	protocol.Relist = func(ctx context.Context, _ *runfolder.Record, options snapshot.CopyOptions) (*snapshot.Listing, error) {
@@ -155,110 +176,101 @@ func (t trial) plan(ctx context.Context, caps runfolder.Caps, dryRun bool) (*con
 	options := t.currentOptions()
 	options.Reask = *cmp.Or(t.Reask, &t.arm.reask)
 	plan, err := conductor.NewPlan(ctx, conductor.Request{
-		Protocol: t.protocol(), Project: filepath.Join(t.Dir, projectDir), Out: filepath.Join(t.Dir, t.folder()),
-		Brief: &brief.Brief{Text: prompts.Render("problem", t.bug.Symptom)}, Options: options,
-		LocalOnly: t.LocalOnly, DryRun: dryRun, Settings: &project, List: t.bug.List,
+		Protocol:  t.protocol(),
+		Project:   filepath.Join(t.Dir, projectDir),
+		Out:       t.runDir(),
+		Brief:     &brief.Brief{Text: prompts.Render("problem", t.bug.Symptom)},
+		Options:   options,
+		LocalOnly: t.LocalOnly,
+		DryRun:    dryRun,
+		Settings:  &project,
+		List:      t.bug.List,
 	})
 	if err != nil {
 		return nil, err
 	}
 	plan.Options.Caps = caps
-	if err = t.arm.plan(ctx, plan, &t.Manifest); err == nil && t.Fix && !t.arm.fixes {
-		err = plan.Seat(ctx, fixerRole.Seats(t.specs(fixer)))
-		plan.Bill.Min, plan.Bill.Max = plan.Bill.Min+1, plan.Bill.Max+1
-		if options.Reask {
-			plan.Bill.Max++
-		}
-	}
-	if err != nil {
+	if err := t.fillPlan(ctx, plan); err != nil {
 		plan.Discard()
 		return nil, err
 	}
 	return plan, nil
 }
 
-// capsLeft returns the caps less what the scored trials spent, or a pause if they leave no room for that many
-// calls. A CLI tells a price only afterwards, so a call is taken to cost the mean so far.
-func (t trial) capsLeft(calls int) (runfolder.Caps, error) {
-	caps, spent := t.caps, t.scoredSpend()
-	if caps.Calls > 0 {
-		if caps.Calls -= spent.Calls; caps.Calls < calls {
-			return caps, &runfolder.Pause{
-				Reason: fmt.Sprintf("%s are made, and it would pass the cap of %d", plain.Count(spent.Calls, "call"), t.caps.Calls), Raise: t.raise(),
-			}
-		}
+// fillPlan adds the arm's seats and bill. If the fixer must write the fix, it adds that seat and its call too.
+func (t trial) fillPlan(ctx context.Context, plan *conductor.Plan) error {
+	if err := t.arm.plan(ctx, plan, &t.Manifest); err != nil {
+		return err
 	}
-	if caps.Cost > 0 && spent.CostUSD != nil {
-		const slack = 1e-9 // sums of prices carry rounding errors
-		if caps.Cost -= *spent.CostUSD; caps.Cost < slack || caps.Cost+slack < float64(calls)**spent.CostUSD/float64(max(spent.Calls, 1)) {
-			limit := runfolder.Spend{CostUSD: &t.caps.Cost}
-			return caps, &runfolder.Pause{Reason: fmt.Sprintf("%s is spent, and it would pass the cap of %s", spent.Cost(), limit.Cost()), Raise: t.raise()}
-		}
+	if !t.Fix || t.arm.writesOwnFix {
+		return nil
 	}
-	return caps, nil
-}
-
-// raise suggests higher caps: the whole bill, and twice the cost.
-func (e *Evaluation) raise() runfolder.SuggestedCaps {
-	var higher runfolder.SuggestedCaps
-	caps := e.caps
-	calls := 0
-	for _, bill := range e.Bills {
-		calls += bill.Max * len(e.cases)
+	plan.Bill.Min++
+	plan.Bill.Max++
+	if plan.Options.Reask {
+		plan.Bill.Max++
 	}
-	if caps.Calls > 0 {
-		higher.Calls = max(calls, caps.Calls+caps.Calls/2+1)
-	}
-	if caps.Cost > 0 {
-		higher.Cost = max(2*caps.Cost, 0.01)
-	}
-	return higher
+	return plan.Seat(ctx, fixerRole.Seats(t.specs(fixerRole)))
 }
 
 func (t trial) score(ctx context.Context, record *runfolder.Record) (Trial, error) {
-	scored := Trial{Case: t.bug.Name, Arm: t.arm.name, Run: t.folder(), Spent: spentBy(record)}
+	scored := Trial{Case: t.bug.Name, Arm: t.arm.name, Run: t.relativeDir(), Spent: spentBy(record)}
 	data := []byte(record.End.Verdict)
 	if record.End.Status != runfolder.Done {
-		data, _ = os.ReadFile(record.Path(diagnosisFile))
+		data, _ = os.ReadFile(record.Path(diagnosisFile)) // The file is missing if the run ended before its diagnosis.
 	}
 	var found diagnosis
 	if json.Unmarshal(data, &found) == nil {
-		scored.Blamed, scored.Why = blamed(found.Citations)
+		scored.Blamed, scored.Why = blamedPlace(found.Citations)
 	} else {
-		scored.Why = "no answer" + lastTrouble(record)
+		scored.Why = "no answer" + describeLastFailure(record)
 	}
 	scored.Located = scored.Blamed != nil && scored.Blamed.locates(t.bug.Lines, t.Within)
 	if !t.Fix {
 		return scored, nil
 	}
-	patch, err := os.ReadFile(record.Path(runfolder.PatchFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return scored, err
-	}
-	if scored.Fixed, scored.Test = new(false), "no patch"; len(patch) == 0 {
-		return scored, nil
-	}
-	tester, err := t.tester()
+	fixed, summary, err := t.testPatch(ctx, record.Path(runfolder.PatchFile))
 	if err != nil {
-		return scored, err
+		return Trial{}, err
 	}
-	result, err := tester.Run(ctx, t.bug, patch)
-	if fault.Is(err, fault.BadInput) || errors.Is(err, cases.ErrObstructed) {
-		scored.Test = plain.Line(err.Error())
-		return scored, nil
-	}
-	scored.Fixed, scored.Test = new(result.Status == checks.Passed), result.Summary()
-	// Code that exits early, or has a test skipped, can make a runner succeed.
-	passed := result.Named(checks.Passed)
-	for _, name := range t.Cases[slices.Index(t.cases, t.bug)].Passes {
-		if *scored.Fixed && !slices.Contains(passed, name) {
-			scored.Fixed, scored.Test = new(false), "did not run "+name
-		}
-	}
-	return scored, err
+	scored.Fixed = &fixed
+	scored.Test = summary
+	return scored, nil
 }
 
-func lastTrouble(record *runfolder.Record) string {
+// testPatch runs the hidden test with the patch at path. A patch that is missing or cannot be used is not an error.
+func (t trial) testPatch(ctx context.Context, path string) (fixed bool, summary string, err error) {
+	patch, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, "", fmt.Errorf("reading the patch: %w", err)
+	}
+	if len(patch) == 0 {
+		return false, "no patch", nil
+	}
+	tester, err := t.loadTester()
+	if err != nil {
+		return false, "", err
+	}
+	result, err := tester.Run(ctx, t.bug, patch)
+	switch {
+	case fault.Is(err, fault.BadInput) || errors.Is(err, cases.ErrObstructed):
+		return false, plain.Line(err.Error()), nil
+	case err != nil:
+		return false, "", err
+	case result.Status != checks.Passed:
+		return false, result.Summary(), nil
+	}
+	// A patch can make the test runner succeed by exiting early or by skipping a test, so each test must have passed.
+	passed := result.Named(checks.Passed)
+	for _, name := range t.Cases[slices.Index(t.cases, t.bug)].Passes {
+		if !slices.Contains(passed, name) {
+			return false, "did not run " + name, nil
+		}
+	}
+	return true, result.Summary(), nil
+}
+
+func describeLastFailure(record *runfolder.Record) string {
 	for _, call := range slices.Backward(record.Result().Calls) {
 		if call.Status != harness.OK {
 			return fmt.Sprintf(" (%s: %s)", call.Seat, call.Status)
