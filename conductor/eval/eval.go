@@ -139,7 +139,7 @@ func (f FrozenCase) load() (*cases.Case, error) {
 	}
 	digest, err := c.Digest()
 	if err != nil {
-		return nil, fmt.Errorf("reading case %s: %w", f.Dir, err)
+		return nil, err
 	}
 	if digest != f.Digest {
 		return nil, fault.Usage("case %s has changed since the evaluation began", f.Dir).Hint("restore it, or start a new evaluation")

@@ -288,7 +288,7 @@ func (p *Plan) Start(ctx context.Context, checked func(*cases.Case)) (_ *Evaluat
 	for _, c := range e.cases {
 		digest, err := c.Digest()
 		if err != nil {
-			return nil, fmt.Errorf("reading case %s: %w", c.Name, err)
+			return nil, err
 		}
 		frozen := FrozenCase{Dir: c.Dir, Digest: digest}
 		if e.Fix {
