@@ -117,7 +117,7 @@ func Open(dir string) (*Evaluation, error) {
 	if e.Format > journal.Format {
 		return nil, journal.Newer(path, e.Format)
 	}
-	if err != nil || len(e.Cases) == 0 || len(e.Arms) == 0 || e.Design.check() != nil {
+	if err != nil || len(e.Cases) == 0 || len(e.Arms) == 0 || e.check() != nil {
 		return nil, fault.Usage("%s is damaged", path).Hint("nothing was changed; restore the file")
 	}
 	e.Process = e.Options.Process()
