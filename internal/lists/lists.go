@@ -25,3 +25,6 @@ func AppendNew[S ~[]E, E comparable](items S, item E) S {
 	}
 	return append(items, item)
 }
+
+// OrEmpty returns a copy of items that is never nil, so that JSON has [] and not null.
+func OrEmpty[S ~[]E, E any](items S) S { return append(S{}, items...) }

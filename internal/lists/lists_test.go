@@ -45,3 +45,12 @@ func TestAppendNew(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestOrEmpty(t *testing.T) {
+	if got := OrEmpty([]int(nil)); got == nil || len(got) != 0 {
+		t.Errorf("nil gave %#v", got)
+	}
+	if got := OrEmpty([]int{2, 1}); !slices.Equal(got, []int{2, 1}) {
+		t.Errorf("got %v", got)
+	}
+}
