@@ -9,19 +9,21 @@ import (
 	"conduct/conductor/report"
 )
 
-// Summary is the short form of a proof that stands: what was run, what came of it, and what it does not show.
+// Summary returns the short form of an accepted proof: what was run, the results, and what they do not show.
 func (p *Proof) Summary() []report.Block {
 	table := report.Table{Header: []string{"What conduct ran", "Command", "Result"}}
 	for _, s := range p.stages {
+		if s.rejection != nil {
+			continue
+		}
 		for _, c := range s.commands {
-			if s.rejection == nil {
-				table.Rows = append(table.Rows, []string{c.purpose, c.runs[0].Line, c.runs.Summary()})
-			}
+			table.Rows = append(table.Rows, []string{c.purpose, c.runs[0].Line, c.runs.Summary()})
 		}
 	}
 	blocks := []report.Block{table}
 	if len(p.OldFailures) > 0 {
-		blocks = append(blocks, report.Notice{Tone: report.Warning, Text: "Failing before the fix, and still failing: " + checks.Names(p.OldFailures)})
+		text := "Failing before the fix, and still failing: " + checks.Names(p.OldFailures)
+		blocks = append(blocks, report.Notice{Tone: report.Warning, Text: text})
 	}
 	for _, caveat := range p.Caveats {
 		blocks = append(blocks, report.Notice{Tone: report.Warning, Text: caveat})
@@ -29,7 +31,7 @@ func (p *Proof) Summary() []report.Block {
 	return blocks
 }
 
-// Rejections lists each try that was turned down, and why.
+// Rejections returns a line for each rejected try, with the reason.
 func (p *Proof) Rejections() []string {
 	var lines []string
 	for _, s := range p.stages {
@@ -40,13 +42,14 @@ func (p *Proof) Rejections() []string {
 	return lines
 }
 
-// Document gives every command that was run, with its exit codes and its output.
+// Document lists every command that was run, with its exit codes and its output.
 func (p *Proof) Document() report.Document {
 	doc := report.Document{Title: "Proof"}
-	if why := p.stage().rejection; why != nil {
+	if why := p.currentStage().rejection; why != nil {
 		doc.Section("Unproven", report.Notice{Tone: report.Bad, Text: "No fix was proved: " + why.Error() + "."})
 	} else {
-		counts := fmt.Sprintf("The test failed %d of %d runs without the fix, and %d of %d runs with it.", p.Before.Failed, p.Before.Runs, p.After.Failed, p.After.Runs)
+		counts := fmt.Sprintf("The test failed %d of %d runs without the fix, and %d of %d runs with it.",
+			p.Before.Failed, p.Before.Runs, p.After.Failed, p.After.Runs)
 		doc.Section("Fixed", append([]report.Block{report.Notice{Tone: report.Good, Text: counts}}, p.Summary()...)...)
 		doc.Section("Tests that went from red to green", report.Code{Language: "text", Text: strings.Join(p.Tests, "\n")})
 		doc.Section("Old failures", report.Code{Language: "text", Text: strings.Join(p.OldFailures, "\n")})

@@ -11,46 +11,47 @@ import (
 	"conduct/internal/git"
 )
 
-// takeEdits parts the fix from the test, and refuses a fix that touches what it is measured by.
-func (f *fix) takeEdits(all []git.Edit) error {
-	for _, want := range f.test.edits {
-		i := slices.IndexFunc(all, func(e git.Edit) bool { return e.Path == want.Path })
-		if i < 0 || !all[i].New.Equal(want.New) {
+// checkUnchangedIn rejects a patch whose edits do not contain the test exactly as it was when it failed.
+func (t *test) checkUnchangedIn(edits []git.Edit) error {
+	for _, want := range t.edits {
+		i := slices.IndexFunc(edits, func(e git.Edit) bool { return e.Path == want.Path })
+		if i < 0 || !edits[i].New.Equal(want.New) {
 			return reject("the fix edits or deletes the test: %s must stay as it was when it failed", want.Path)
 		}
-	}
-	testFiles := f.TestFiles()
-	f.edits = slices.DeleteFunc(slices.Clone(all), func(e git.Edit) bool { return slices.Contains(testFiles, e.Path) })
-	if len(f.edits) == 0 {
-		return reject("the fix changes no file (one that git ignores does not count)")
-	}
-	for _, e := range f.edits {
-		if err := f.mayChange(e); err != nil {
-			return err
-		}
-	}
-	if len(f.cause) > 0 && !slices.ContainsFunc(f.edits, func(e git.Edit) bool { return slices.Contains(f.cause, e.Path) }) {
-		f.caveat("The fix changes none of the files in which the cause was found (%s).", checks.Names(f.cause))
 	}
 	return nil
 }
 
-func (f *fix) mayChange(e git.Edit) error {
-	measures := func(file string) bool {
-		return checks.IsTest(file) || checks.IsRunnerSetting(file) || slices.Contains(f.entries(), file)
+// checkEdits rejects a fix that changes nothing, or that changes the tests and commands which are used to prove it.
+func (f *fix) checkEdits() error {
+	if len(f.edits) == 0 {
+		return reject("the fix changes no file (one that git ignores does not count)")
 	}
+	for _, e := range f.edits {
+		if err := f.checkEdit(e); err != nil {
+			return err
+		}
+	}
+	changesCause := slices.ContainsFunc(f.edits, func(e git.Edit) bool { return slices.Contains(f.causeFiles, e.Path) })
+	if len(f.causeFiles) > 0 && !changesCause {
+		f.addCaveat("The fix changes none of the files in which the cause was found (%s).", checks.Names(f.causeFiles))
+	}
+	return nil
+}
+
+func (f *fix) checkEdit(e git.Edit) error {
 	target := string(e.New.Data)
+	hasCause := slices.Contains(f.causeFiles, e.Path)
 	switch {
 	case e.New.Mode == git.Symlink && (path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(e.Path), target))):
 		return reject("%s is a link that leaves the project", e.Path)
-	case f.test.reads(e.Path):
-		return readsSource(e.Path)
-	case !measures(e.Path):
+	case f.test.readsAsText(e.Path):
+		return rejectReadingSource(e.Path)
+	case f.isOrdinaryFile(e.Path):
 		return nil
-	case slices.Contains(f.cause, e.Path) && !slices.ContainsFunc(f.cause, func(file string) bool { return !measures(file) }),
-		slices.Contains(f.cause, e.Path) && !checks.IsTest(e.Path) && !checks.IsRunnerSetting(e.Path):
-		// The bug is in a test, or in the very program that a command starts.
-		f.caveat("The fix changes %s, which the proof itself runs, because the cause was found there. Read that change with care.", e.Path)
+	case hasCause && !slices.ContainsFunc(f.causeFiles, f.isOrdinaryFile), hasCause && !isTestOrRunnerSetting(e.Path):
+		// The bug is in a test, or in the program that one of the commands starts.
+		f.addCaveat("The fix changes %s, which the proof itself runs, because the cause was found there. Read that change with care.", e.Path)
 		return nil
 	case checks.IsTest(e.Path):
 		return reject("the fix adds, edits or deletes a test file, %s; it may change only the code under test", e.Path)
@@ -58,21 +59,23 @@ func (f *fix) mayChange(e git.Edit) error {
 	return reject("the fix changes %s, which decides how the tests or the repro are run", e.Path)
 }
 
-// entries are the files that the test, the suite and the repro start.
-func (p *Proof) entries() []string {
-	var files []string
-	for _, r := range slices.Concat(p.suiteBefore, p.reproBefore, p.test.runs) {
-		files = append(files, r.Entries...)
-	}
-	return files
+func isTestOrRunnerSetting(file string) bool {
+	return checks.IsTest(file) || checks.IsRunnerSetting(file)
 }
 
-func readsSource(file string) *Rejection {
-	return reject("the test reads %s as text, where it should run it", file)
+// isOrdinaryFile is false for a test, a runner's settings, and a file that the test, the suite or the repro starts.
+func (p *Proof) isOrdinaryFile(file string) bool {
+	results := slices.Concat(p.suiteBefore, p.reproBefore, p.test.runs)
+	isStarted := slices.ContainsFunc(results, func(r checks.Result) bool { return slices.Contains(r.Entries, file) })
+	return !isStarted && !isTestOrRunnerSetting(file)
 }
 
-// reads reports whether the test's command, or a line that it adds, takes a source file as text.
-func (t *test) reads(file string) bool {
+func rejectReadingSource(file string) *Rejection {
+	return reject("the test reads %s as text instead of running it", file)
+}
+
+// readsAsText reports whether the test's command, or a line that the test adds, reads this source file as text.
+func (t *test) readsAsText(file string) bool {
 	if !checks.IsSource(file) {
 		return false
 	}
@@ -84,7 +87,7 @@ func (t *test) reads(file string) bool {
 			}
 		}
 	}
-	// The name must be what is read: `./add.sh | grep 3` and `Popen(["python3", "add.py"])` run the file.
+	// The patterns must not match `./add.sh | grep 3` or `Popen(["python3", "add.py"])`, which run the file.
 	name := regexp.QuoteMeta(path.Base(file))
 	return regexp.MustCompile(strings.Join([]string{
 		`\b(ReadFile|readFile(Sync)?|[oO]pen|include_str!)\([^)\n]*["'\x60/]` + name + `["'\x60]`,

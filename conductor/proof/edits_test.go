@@ -6,10 +6,11 @@ import (
 	"conduct/internal/git"
 )
 
-func TestReadingASourceIsToldFromRunningIt(t *testing.T) {
+func TestReadingASourceFileDiffersFromRunningIt(t *testing.T) {
 	for want, lines := range map[bool][]string{
 		true: {
-			`assert "+" in open("src/add.py").read()`, `fs.readFileSync(path.join(__dirname, '..', 'add.py'), 'utf8')`, `os.ReadFile("add.py")`,
+			`assert "+" in open("src/add.py").read()`, `fs.readFileSync(path.join(__dirname, '..', 'add.py'), 'utf8')`,
+			`os.ReadFile("add.py")`,
 			`(ROOT / "add.py").read_text()`, `grep -q 'a + b' src/add.py`, `grep -q fixed "add.py" || exit 1`, "//go:embed add.py",
 		},
 		false: {
@@ -20,7 +21,7 @@ func TestReadingASourceIsToldFromRunningIt(t *testing.T) {
 	} {
 		for _, line := range lines {
 			written := &test{edits: []git.Edit{{New: git.Content{Data: []byte(line + "\nmore\n")}}}}
-			if written.reads("src/add.py") != want || (&test{command: line}).reads("src/add.py") != want {
+			if written.readsAsText("src/add.py") != want || (&test{command: line}).readsAsText("src/add.py") != want {
 				t.Errorf("%s: reading the source should be %v", line, want)
 			}
 		}

@@ -11,55 +11,70 @@ import (
 	"conduct/conductor/checks"
 	"conduct/conductor/runfolder"
 	"conduct/internal/git"
+	"conduct/internal/lists"
 )
 
 // fix is one try at turning the test green.
 type fix struct {
 	*Proof
-	// edits are the fixer's own, without the test's.
+	// edits are those of the patch that do not belong to the test.
 	edits []git.Edit
-	found Findings
+	// pending becomes the proof's Result if the fix is accepted.
+	pending Result
 	// reproPasses is set once the user's own, unchanged command has gone from failing to passing.
 	reproPasses bool
-	// blindSuite is a suite that was already failing, and gives only an exit code.
-	blindSuite string
+	// uncomparableSuite is the line of a suite that was already failing and gives only an exit code, if there is one.
+	uncomparableSuite string
 }
 
-// Green accepts a fix. patch holds the accepted test too.
+// Green accepts a fix. The patch must contain the accepted test as well as the fix.
 func (p *Proof) Green(ctx context.Context, try int, patch []byte) error {
-	p.open(fmt.Sprint("fix-", try), fmt.Sprint("The fix, try ", try))
+	p.startStage(fmt.Sprint("fix-", try), fmt.Sprint("The fix, try ", try))
+	return p.endStage(p.acceptFix(ctx, patch))
+}
+
+func (p *Proof) acceptFix(ctx context.Context, patch []byte) error {
 	all, err := p.run.Edits(ctx, patch)
 	if err != nil {
 		return err
 	}
-	f := &fix{Proof: p, found: Findings{Command: p.Command, Tests: p.Tests, Before: p.Before, Files: git.Paths(all)}}
-	if err := f.takeEdits(all); err != nil {
-		return p.close(err)
+	testFiles := p.TestFiles()
+	f := &fix{
+		Proof:   p,
+		edits:   lists.Filter(all, func(e git.Edit) bool { return !slices.Contains(testFiles, e.Path) }),
+		pending: Result{Command: p.Command, Tests: p.Tests, Before: p.Before, Files: git.Paths(all)},
 	}
-	for _, step := range []func(context.Context) error{f.testPasses, f.suiteHolds, f.reproMended, f.fixIsTheReason} {
-		if err := step(ctx); err != nil {
-			return p.close(err)
+	if err := p.test.checkUnchangedIn(all); err != nil {
+		return err
+	}
+	if err := f.checkEdits(); err != nil {
+		return err
+	}
+	for _, check := range []func(context.Context) error{f.checkTest, f.checkSuite, f.checkRepro, f.checkFixIsTheReason} {
+		if err := check(ctx); err != nil {
+			return err
 		}
 	}
-	// Last, so that the user knows that the patch which is kept has passed all the rest.
-	if f.blindSuite != "" {
-		return p.close(&Rejection{Final: true, Reason: fmt.Sprintf(
-			"the test and the suite pass with the fix, but the suite, `%s`, was already failing, and its exit code alone cannot show that it still runs every test", f.blindSuite)})
+	// This comes last, so that the user knows that the patch which is kept has passed every other check.
+	if f.uncomparableSuite != "" {
+		rejection := reject("the test and the suite pass with the fix, but the suite, `%s`, was already failing, "+
+			"and its exit code alone cannot show that it still runs every test", f.uncomparableSuite)
+		rejection.Final = true
+		return rejection
 	}
-	p.Findings = f.found
+	p.Result = f.pending
 	return nil
 }
 
-func (f *fix) caveat(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(f.found.Caveats, text) {
-		f.found.Caveats = append(f.found.Caveats, text)
-	}
+func (f *fix) addCaveat(format string, args ...any) {
+	f.pending.Caveats = lists.AppendNew(f.pending.Caveats, fmt.Sprintf(format, args...))
 }
 
-func (f *fix) withTest() []git.Edit { return slices.Concat(f.test.edits, f.edits) }
+func (f *fix) editsWithTest() []git.Edit { return slices.Concat(f.test.edits, f.edits) }
 
-func (f *fix) testPasses(ctx context.Context) error {
-	runs, err := f.check(ctx, "green", "The test, with the fix", conductor.Command{Line: f.test.command, Repeat: f.terms.Repeat}, f.withTest()...)
+// checkTest requires the test to pass in every run with the fix.
+func (f *fix) checkTest(ctx context.Context) error {
+	runs, err := f.runCommand(ctx, "green", "The test, with the fix", f.repeated(f.test.command), f.editsWithTest()...)
 	if err != nil {
 		return err
 	}
@@ -68,41 +83,45 @@ func (f *fix) testPasses(ctx context.Context) error {
 		return reject("the fix changes the script behind the test's command")
 	}
 	for _, r := range runs {
-		if why := f.notGreen(red, r); why != "" {
-			return reject("%s", why).shownBy(runs)
+		if rejection := f.rejectUnlessGreen(red, r); rejection != nil {
+			return rejection.withTranscript(runs)
 		}
 	}
 	if !red.ByTest() {
-		f.caveat("The test's runner gives no result test by test, so only its exit code counts.")
+		f.addCaveat("The test's runner gives no result for each test, so only its exit code counts.")
 	}
-	f.found.After = Count{Runs: len(runs)}
-	if before := f.found.Before; before.Failed < before.Runs {
-		f.caveat("The test fails only sometimes: %d of %d runs without the fix, and 0 of %d with it. A fix that did nothing would split so by luck about 1 time in %.0f; a higher --repeat lowers that.",
-			before.Failed, before.Runs, len(runs), oddsAgainstLuck(before))
+	f.pending.After = Count{Runs: len(runs)}
+	if f.Before.isFlaky() {
+		f.addCaveat("The test fails only sometimes: %d of %d runs without the fix, and 0 of %d with it. "+
+			"A fix that did nothing would give this result by chance about 1 time in %.0f; a higher --repeat lowers that.",
+			f.Before.Failed, f.Before.Runs, len(runs), oddsAgainstChance(f.Before))
 	}
 	return nil
 }
 
-// notGreen says why one run of the test's command is no pass, or "".
-func (f *fix) notGreen(red, r checks.Result) string {
-	failed, passed := r.Named(checks.Failed), r.Named(checks.Passed)
-	onlyOldFailures := r.Status == checks.Failed && len(failed) > 0 &&
-		!slices.ContainsFunc(failed, func(name string) bool { return slices.Contains(f.test.names, name) || !f.failedBefore(name) })
-	missing := slices.DeleteFunc(slices.Clone(f.test.names), func(name string) bool { return slices.Contains(passed, name) })
+// rejectUnlessGreen returns nil if r, one run of the test with the fix, is a real pass. red is a run without the fix.
+func (f *fix) rejectUnlessGreen(red, r checks.Result) *Rejection {
+	failed := r.Named(checks.Failed)
+	mustPass := func(name string) bool { return slices.Contains(f.test.names, name) || !f.failedBefore(name) }
+	onlyOldFailures := r.Status == checks.Failed && len(failed) > 0 && !slices.ContainsFunc(failed, mustPass)
+
+	passed := r.Named(checks.Passed)
+	missing := lists.Filter(f.test.names, func(name string) bool { return !slices.Contains(passed, name) })
+	looksSkipped := r.SaysSkipped() && !red.SaysSkipped() || red.HasTally() && !r.HasTally()
 	switch {
 	case r.Status != checks.Passed && r.Status != checks.NoTests && !onlyOldFailures:
-		return "the test is not green: with the fix it " + r.Summary()
+		return reject("the test is not green: with the fix it %s", r.Summary())
 	case len(missing) > 0:
-		return "with the fix the test is skipped or never runs, which is not a pass: " + checks.Names(missing)
-	case r.Status == checks.NoTests, !r.ByTest() && (r.SaysSkipped() && !red.SaysSkipped() || red.HasTally() && !r.HasTally()):
-		return "with the fix the test is skipped or never runs, which is not a pass"
+		return reject("with the fix the test is skipped or never runs, which is not a pass: %s", checks.Names(missing))
+	case r.Status == checks.NoTests, !r.ByTest() && looksSkipped:
+		return reject("with the fix the test is skipped or never runs, which is not a pass")
 	}
-	return ""
+	return nil
 }
 
-// oddsAgainstLuck is the inverse of Fisher's exact test: if the fix changed nothing, each failure was as likely
-// to fall on either side of it.
-func oddsAgainstLuck(before Count) float64 {
+// oddsAgainstChance returns 1/p for Fisher's exact test. If the fix changed nothing, each failure was as likely to
+// happen in a run with the fix as in a run without it.
+func oddsAgainstChance(before Count) float64 {
 	odds := 1.0
 	for i := range before.Failed {
 		odds *= float64(2*before.Runs-i) / float64(before.Runs-i)
@@ -110,37 +129,38 @@ func oddsAgainstLuck(before Count) float64 {
 	return odds
 }
 
-// suiteHolds runs the suite twice. With the project's tests as they were, no new test file can hide what the
-// fix broke; with the whole patch, it is what the user will have.
-func (f *fix) suiteHolds(ctx context.Context) error {
+// checkSuite runs the suite twice. The first run has the project's original tests, so that no new test file can hide
+// what the fix broke. The second has the whole patch, which is what the user will get.
+func (f *fix) checkSuite(ctx context.Context) error {
 	for i, before := range f.suiteBefore {
-		_, err := f.compare(ctx, fmt.Sprint("old-suite-", i+1), "The suite as it was, with the fix", before, f.edits)
-		if err != nil {
+		if _, err := f.compareSuite(ctx, fmt.Sprint("old-suite-", i+1), "The suite as it was, with the fix", before, f.edits); err != nil {
 			return err
 		}
 		if len(f.test.edits) > 0 {
-			after, err := f.compare(ctx, fmt.Sprint("suite-", i+1), "The suite, with the test and the fix", before, f.withTest())
+			after, err := f.compareSuite(ctx, fmt.Sprint("suite-", i+1), "The suite, with the test and the fix", before, f.editsWithTest())
 			if err != nil {
 				return err
 			}
-			if after.ByTest() && len(f.suiteBefore) == 1 && len(f.test.names) > 0 && !slices.Contains(after.Named(checks.Passed), f.test.names[0]) {
-				f.caveat("The suite does not run the new test.")
+			canTell := after.ByTest() && len(f.suiteBefore) == 1 && len(f.test.names) > 0
+			if canTell && !slices.Contains(after.Named(checks.Passed), f.test.names[0]) {
+				f.addCaveat("The suite does not run the new test.")
 			}
 		}
 		switch {
 		case before.Status == checks.DoesNothing || before.Status == checks.NoTests:
-			f.caveat("Before the fix the suite, `%s`, %s, so it says nothing of what else the fix changes.", before.Line, before.Summary())
+			f.addCaveat("Before the fix the suite, `%s`, %s, so it says nothing about what else the fix changes.", before.Line, before.Summary())
 		case !before.ByTest():
-			f.caveat("The suite, `%s`, gives no result test by test, so only its exit code counts.", before.Line)
+			f.addCaveat("The suite, `%s`, gives no result for each test, so only its exit code counts.", before.Line)
 		}
 	}
-	slices.Sort(f.found.OldFailures)
-	f.found.OldFailures = slices.Compact(f.found.OldFailures)
+	slices.Sort(f.pending.OldFailures)
+	f.pending.OldFailures = slices.Compact(f.pending.OldFailures)
 	return nil
 }
 
-func (f *fix) compare(ctx context.Context, key, purpose string, before checks.Result, edits []git.Edit) (checks.Result, error) {
-	runs, err := f.check(ctx, key, purpose, conductor.Command{Line: before.Line}, edits...)
+// compareSuite runs one line of the suite with the edits applied, and rejects a result that is worse than before.
+func (f *fix) compareSuite(ctx context.Context, key, purpose string, before checks.Result, edits []git.Edit) (checks.Result, error) {
+	runs, err := f.runCommand(ctx, key, purpose, conductor.Command{Line: before.Line}, edits...)
 	if err != nil {
 		return checks.Result{}, err
 	}
@@ -150,29 +170,30 @@ func (f *fix) compare(ctx context.Context, key, purpose string, before checks.Re
 	}
 	c := checks.Compare(before, after)
 	if !c.NoWorse() {
-		rejection := reject("the suite does not hold: %s", c).shownBy(runs)
-		// No fix can be told from a failure that was there before and belongs to no test.
-		rejection.Final = before.Fails() && len(before.Named(checks.Failed, checks.Broken))+len(c.New)+len(c.Lost) == 0 && after.Status == before.Status
+		rejection := reject("the suite does not hold: %s", c).withTranscript(runs)
+		// If the suite already failed in the same way, and no test is the reason, every other fix would get this result too.
+		noTestExplainsIt := len(before.Named(checks.Failed, checks.Broken))+len(c.New)+len(c.Lost) == 0
+		rejection.Final = before.Fails() && noTestExplainsIt && after.Status == before.Status
 		return after, rejection
 	}
 	if before.Fails() && before.Status != checks.NoTests && !after.ByTest() {
-		f.blindSuite = before.Line
+		f.uncomparableSuite = before.Line
 	}
-	f.found.OldFailures = append(f.found.OldFailures, c.Old...)
+	f.pending.OldFailures = append(f.pending.OldFailures, c.Old...)
 	return after, nil
 }
 
-// reproMended holds the fix to the one command that no model wrote.
-func (f *fix) reproMended(ctx context.Context) error {
+// checkRepro requires the fix to pass the user's repro, which is the only test of the bug that no model wrote.
+func (f *fix) checkRepro(ctx context.Context) error {
 	switch {
-	case f.terms.Repro == "":
-		f.caveat("With no --repro, nothing but a model's judgement says that the test shows the reported bug.")
+	case f.required.Repro == "":
+		f.addCaveat("With no --repro, only a model's judgement says that the test shows the reported bug.")
 		return nil
 	case f.reproBefore.Failures() == 0 || !f.reproBefore[0].RunsCode:
-		f.caveat("The repro did not fail in the project's code before the fix, so it says nothing about the fix.")
+		f.addCaveat("The repro did not fail in the project's code before the fix, so it says nothing about the fix.")
 		return nil
 	}
-	runs, err := f.check(ctx, "repro", "The repro, with the fix", conductor.Command{Line: f.terms.Repro, Repeat: f.terms.Repeat}, f.edits...)
+	runs, err := f.runCommand(ctx, "repro", "The repro, with the fix", f.repeated(f.required.Repro), f.edits...)
 	if err != nil {
 		return err
 	}
@@ -181,51 +202,62 @@ func (f *fix) reproMended(ctx context.Context) error {
 		return reject("the fix changes the script behind the user's repro")
 	}
 	for _, r := range runs {
-		// A repro that is a whole suite may go on failing for other reasons.
+		// A repro that is a whole suite may still fail for other reasons, so one test that starts to pass is enough.
 		if c := checks.Compare(before, r); !c.NoWorse() || r.Status != checks.Passed && len(c.Mended) == 0 {
-			return reject("the test passes, but the user's repro does not: with the fix, and with no network, it %s", runs.Summary()).shownBy(runs)
+			rejection := reject("the test passes, but the user's repro does not: with the fix, and with no network, it %s", runs.Summary())
+			return rejection.withTranscript(runs)
 		}
 	}
 	f.reproPasses = true
 	return nil
 }
 
-// fixIsTheReason takes the fix away again. A test that passes by now whatever the code does, or as soon as some
-// file exists, has shown nothing.
-func (f *fix) fixIsTheReason(ctx context.Context) error {
+// checkFixIsTheReason takes the fix out again, and requires the test to fail. A test proves nothing if it has started
+// to pass whatever the code does, or if it passes as soon as some file exists.
+func (f *fix) checkFixIsTheReason(ctx context.Context) error {
 	if !f.reproPasses && change.Risk(f.edits, nil).Level == change.Low {
 		return reject("the fix changes only comments, documents or formatting, and no --repro says that this was the bug")
 	}
-	again := conductor.Command{Line: f.test.command, Repeat: f.terms.Repeat, UntilFailure: true}
-	if f.found.Before.Failed < f.found.Before.Runs {
-		again.Repeat *= 5 // so that a test which fails only sometimes is not doubted by chance
+	untilFailure := f.repeated(f.test.command)
+	untilFailure.UntilFailure = true
+	if f.Before.isFlaky() {
+		untilFailure.Repeat *= 5 // A flaky test must not pass every run by chance, which would reject a good fix.
 	}
-	runs, err := f.check(ctx, "undone", "The test, with the fix taken out again", again, f.test.edits...)
+	runs, err := f.runCommand(ctx, "undone", "The test, with the fix taken out again", untilFailure, f.test.edits...)
 	if err != nil {
 		return err
 	}
 	if !f.showsTheBug(runs) {
-		return reject("with the fix taken out again the test does not fail, so the fix is not why it passed").shownBy(runs)
+		return reject("with the fix taken out again the test does not fail, so the fix is not why it passed").withTranscript(runs)
 	}
+	return f.checkAddedAndRemovedFiles(ctx, untilFailure)
+}
 
-	presence := slices.DeleteFunc(slices.Clone(f.edits), func(e git.Edit) bool { return e.Old.Exists() && e.New.Exists() })
-	names := checks.Names(git.Paths(presence))
+// checkAddedAndRemovedFiles rejects a fix if the test may only be checking whether some files exist.
+func (f *fix) checkAddedAndRemovedFiles(ctx context.Context, untilFailure conductor.Command) error {
+	addedOrRemoved := lists.Filter(f.edits, func(e git.Edit) bool { return !e.Old.Exists() || !e.New.Exists() })
+	isWholeFix := len(addedOrRemoved) == len(f.edits)
+	names := checks.Names(git.Paths(addedOrRemoved))
 	switch {
-	case len(presence) == 0 || len(presence) == len(f.edits) && f.reproPasses:
+	case len(addedOrRemoved) == 0, isWholeFix && f.reproPasses:
 		return nil
-	case len(presence) == len(f.edits):
+	case isWholeFix:
 		return reject("the fix only adds or removes files (%s), so the test may only be checking for them, and no --repro says otherwise", names)
 	}
-	runs, err = f.check(ctx, "files-only", "The test, with only the files that the fix adds or removes", again, slices.Concat(f.test.edits, presence)...)
-	if err == nil && !f.showsTheBug(runs) && runs[len(runs)-1].Status != checks.Broken {
-		return reject("the test passes as soon as %s is added or removed, whatever the rest of the fix does", names).shownBy(runs)
+	edits := slices.Concat(f.test.edits, addedOrRemoved)
+	runs, err := f.runCommand(ctx, "files-only", "The test, with only the files that the fix adds or removes", untilFailure, edits...)
+	if err != nil {
+		return err
 	}
-	return err
+	if !f.showsTheBug(runs) && runs[len(runs)-1].Status != checks.Broken {
+		return reject("the test passes as soon as %s is added or removed, whatever the rest of the fix does", names).withTranscript(runs)
+	}
+	return nil
 }
 
 func (f *fix) showsTheBug(runs runfolder.Runs) bool {
 	if len(f.test.names) == 0 {
 		return runs.Failures() > 0
 	}
-	return slices.ContainsFunc(failedIn(runs), func(name string) bool { return slices.Contains(f.test.names, name) })
+	return slices.ContainsFunc(failedTests(runs), func(name string) bool { return slices.Contains(f.test.names, name) })
 }

@@ -1,9 +1,9 @@
-// Package proof decides whether a patch has earned the word "fixed". It takes nothing on a model's word: every
-// command is run by conduct, in a fresh throwaway copy made from the patch alone.
+// Package proof decides whether a patch may be called "fixed". It does not rely on what a model says: conduct runs
+// every command itself, in a fresh throwaway copy to which only the patch is applied.
 //
-// [Begin] runs the suite as it is. [Proof.Red] accepts a test that really fails, and [Proof.Green] a fix that
-// makes that same test pass, is the reason that it passes, and breaks nothing. Either may return a [Rejection],
-// whose words are meant for the fixer's next try and for the user alike. [Proof.Document] is proof.md.
+// [Begin] runs the suite on the unchanged project. [Proof.Red] accepts a test that really fails. [Proof.Green] accepts
+// a fix that makes the same test pass, is the reason that it passes, and breaks nothing. Each may return a [Rejection],
+// which is written both for the fixer's next try and for the user. [Proof.Document] returns the content of proof.md.
 package proof
 
 import (
@@ -16,56 +16,58 @@ import (
 	"conduct/internal/git"
 )
 
-// Terms are what a fix is held to.
-type Terms struct {
-	// Suite is the lines that run all of the project's tests.
+// Requirements are the commands that a fix must pass.
+type Requirements struct {
+	// Suite holds the shell lines that run all of the project's tests.
 	Suite []string `json:"suite"`
-	// Repro is the user's own command, which fails while the bug is there.
+	// Repro is the user's own command, which fails while the bug is present.
 	Repro string `json:"repro"`
-	// Repeat is how often the test and the repro are run on each side of the fix.
+	// Repeat is how many times the test and the repro are run, both without the fix and with it.
 	Repeat int `json:"repeat"`
 }
 
-// Proof is one under way.
+// Proof holds the baseline, the accepted test, and the results of every command run so far.
 type Proof struct {
-	terms Terms
-	run   *conductor.Run
-	// cause is the files in which the root cause was found.
-	cause []string
+	required Requirements
+	run      *conductor.Run
+	// causeFiles are the files in which the root cause was found.
+	causeFiles []string
 
 	suiteBefore []checks.Result
 	reproBefore runfolder.Runs
 	test        *test
 	// stages holds the baseline and every try, in order.
 	stages []*stage
-	// Findings describe the last fix that passed Green.
-	Findings
+	// Result describes the accepted test, and the last fix that passed Green.
+	Result
 }
 
-// Findings are the figures of a proof, as result.json gives them.
-type Findings struct {
+// Result is the part of a proof that is written to result.json.
+type Result struct {
 	Command string `json:"test_command"`
-	// Tests are those that went from red to green. They are unknown where only the exit code is.
+	// Tests names the tests that went from red to green. It is empty if the runner gives only an exit code.
 	Tests  []string `json:"tests"`
 	Before Count    `json:"before"`
 	After  Count    `json:"after"`
-	// OldFailures failed before the fix, and still do.
+	// OldFailures names the tests that fail both without the fix and with it.
 	OldFailures []string `json:"old_failures"`
 	Files       []string `json:"files"`
 	// Caveats say what the proof does not show.
 	Caveats []string `json:"caveats"`
 }
 
-// Count is how often the test failed on one side of the fix.
+// Count says how often the test failed, either without the fix or with it.
 type Count struct {
 	Failed int `json:"failed"`
 	Runs   int `json:"runs"`
 }
 
+func (c Count) isFlaky() bool { return c.Failed < c.Runs }
+
 // Rejection is the error for a test or a fix that proves nothing.
 type Rejection struct {
 	Reason string
-	// Transcript is the command that showed it, if one did.
+	// Transcript is the command that led to the rejection, with its output. It is empty if there was no such command.
 	Transcript string
 	// Final means that no other try could do better.
 	Final bool
@@ -77,7 +79,7 @@ func reject(format string, args ...any) *Rejection {
 	return &Rejection{Reason: fmt.Sprintf(format, args...)}
 }
 
-func (r *Rejection) shownBy(runs runfolder.Runs) *Rejection {
+func (r *Rejection) withTranscript(runs runfolder.Runs) *Rejection {
 	r.Transcript = runs.Transcript()
 	return r
 }
@@ -90,34 +92,37 @@ type stage struct {
 	rejection error
 }
 
+// command is a command that conduct ran, with its results.
 type command struct {
 	purpose string
 	runs    runfolder.Runs
 }
 
-// Begin takes the baseline. cause names the files in which the root cause was found. The proof is not nil even
-// with a [Rejection], so that it can be written out.
-func Begin(ctx context.Context, run *conductor.Run, terms Terms, cause []string) (*Proof, error) {
-	p := &Proof{terms: terms, run: run, cause: cause}
-	p.open("baseline", "Before any change")
-	for i, line := range terms.Suite {
-		runs, err := p.check(ctx, fmt.Sprint("suite-", i+1), "The suite", conductor.Command{Line: line})
+// Begin runs the suite and the repro on the unchanged project. causeFiles are the files in which the root cause was
+// found. Begin returns a proof even with a [Rejection], so that the caller can still write proof.md.
+func Begin(ctx context.Context, run *conductor.Run, required Requirements, causeFiles []string) (*Proof, error) {
+	p := &Proof{required: required, run: run, causeFiles: causeFiles}
+	p.startStage("baseline", "Before any change")
+	for i, line := range required.Suite {
+		runs, err := p.runCommand(ctx, fmt.Sprint("suite-", i+1), "The suite", conductor.Command{Line: line})
 		if err != nil {
 			return p, err
 		}
 		if runs[0].Status == checks.CannotStart {
-			return p, p.close(&Rejection{Reason: fmt.Sprintf("the suite, `%s`, could not start", line), Transcript: runs.Transcript(), Final: true})
+			rejection := reject("the suite, `%s`, could not start", line).withTranscript(runs)
+			rejection.Final = true
+			return p, p.endStage(rejection)
 		}
 		p.suiteBefore = append(p.suiteBefore, runs[0])
 	}
 	var err error
-	if terms.Repro != "" {
-		p.reproBefore, err = p.check(ctx, "repro", "The repro", conductor.Command{Line: terms.Repro, Repeat: terms.Repeat})
+	if required.Repro != "" {
+		p.reproBefore, err = p.runCommand(ctx, "repro", "The repro", p.repeated(required.Repro))
 	}
 	return p, err
 }
 
-// Baseline says how the suite stood before any change, for the fixer's prompt.
+// Baseline describes the suite's results before any change, for the fixer's prompt.
 func (p *Proof) Baseline() string {
 	var text string
 	for _, r := range p.suiteBefore {
@@ -129,31 +134,42 @@ func (p *Proof) Baseline() string {
 	return text
 }
 
-// Overrule rejects the last fix, which passed Green, for a reason of the caller's own.
-func (p *Proof) Overrule(rejection *Rejection) error { return p.close(rejection) }
+// RejectFix records that the caller rejects the fix that has just passed Green. It returns the rejection.
+func (p *Proof) RejectFix(rejection *Rejection) error { return p.endStage(rejection) }
 
-func (p *Proof) open(key, title string) { p.stages = append(p.stages, &stage{key: key, title: title}) }
+func (p *Proof) startStage(key, title string) {
+	p.stages = append(p.stages, &stage{key: key, title: title})
+}
 
-func (p *Proof) stage() *stage { return p.stages[len(p.stages)-1] }
+func (p *Proof) currentStage() *stage { return p.stages[len(p.stages)-1] }
 
-func (p *Proof) close(err error) error {
-	p.stage().rejection = err
+// endStage records err as the result of the current stage, and returns it.
+func (p *Proof) endStage(err error) error {
+	p.currentStage().rejection = err
 	return err
 }
 
-// check runs a command of the current stage with edits applied. All run as model-written code does, so that
-// the two sides of a comparison differ in nothing but the patch.
-func (p *Proof) check(ctx context.Context, key, purpose string, c conductor.Command, edits ...git.Edit) (runfolder.Runs, error) {
-	if c.ByModel = true; len(edits) > 0 {
+// repeated returns a command that runs line as many times as the user asked.
+func (p *Proof) repeated(line string) conductor.Command {
+	return conductor.Command{Line: line, Repeat: p.required.Repeat}
+}
+
+// runCommand runs a command with the edits applied, and adds it to the current stage. Every command is confined like
+// code that a model wrote, so that the patch is the only difference between two results that are compared.
+func (p *Proof) runCommand(ctx context.Context, key, purpose string, c conductor.Command, edits ...git.Edit) (runfolder.Runs, error) {
+	c.ByModel = true
+	if len(edits) > 0 {
 		patch, err := git.Diff(ctx, edits, "--binary")
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("making the patch to test: %w", err)
 		}
 		c.Patches = [][]byte{patch}
 	}
-	runs, err := p.run.Check(ctx, "proof/"+p.stage().key+"/"+key, c)
-	if err == nil {
-		p.stage().commands = append(p.stage().commands, command{purpose, runs})
+	current := p.currentStage()
+	runs, err := p.run.Check(ctx, "proof/"+current.key+"/"+key, c)
+	if err != nil {
+		return nil, err
 	}
-	return runs, err
+	current.commands = append(current.commands, command{purpose, runs})
+	return runs, nil
 }

@@ -6,56 +6,61 @@ import (
 	"slices"
 	"strings"
 
-	"conduct/conductor"
 	"conduct/conductor/checks"
 	"conduct/conductor/runfolder"
 	"conduct/internal/git"
+	"conduct/internal/lists"
 )
 
-// test is one that conduct saw fail.
+// test is the fixer's test of the bug, with its results without a fix.
 type test struct {
 	command string
 	edits   []git.Edit
 	runs    runfolder.Runs
-	// names are the tests that the fix must turn green. There are none where only the exit code is known.
+	// names are the tests that the fix must turn green. It is empty if the runner gives only an exit code.
 	names []string
 }
 
 // Red accepts a test if its command, with patch applied, really runs and fails.
 func (p *Proof) Red(ctx context.Context, try int, command string, patch []byte) error {
-	p.open(fmt.Sprint("test-", try), fmt.Sprint("The test, try ", try))
-	return p.close(p.red(ctx, &test{command: command}, patch))
+	p.startStage(fmt.Sprint("test-", try), fmt.Sprint("The test, try ", try))
+	return p.endStage(p.acceptTest(ctx, command, patch))
 }
 
-// Failure is the transcript of the accepted test, for the fixer's prompt.
-func (p *Proof) Failure() string { return p.test.runs.Transcript() }
+// TestTranscript returns the command and the failing output of the accepted test, for the fixer's prompt.
+func (p *Proof) TestTranscript() string { return p.test.runs.Transcript() }
 
-// TestFiles are the files of the accepted test.
+// TestFiles returns the files of the accepted test.
 func (p *Proof) TestFiles() []string { return git.Paths(p.test.edits) }
 
-func (p *Proof) red(ctx context.Context, t *test, patch []byte) (err error) {
-	if t.edits, err = p.run.Edits(ctx, patch); err != nil {
+func (p *Proof) acceptTest(ctx context.Context, command string, patch []byte) error {
+	edits, err := p.run.Edits(ctx, patch)
+	if err != nil {
 		return err
 	}
+	t := &test{command: command, edits: edits}
 	if err := t.checkEdits(); err != nil {
 		return err
 	}
-	// Said now, while the test can still be rewritten, and again of whatever else the fix turns out to change.
-	if i := slices.IndexFunc(p.cause, t.reads); i >= 0 {
-		return readsSource(p.cause[i])
+	// Green makes this check for every file that the fix changes. Here the fixer can still rewrite the test.
+	if i := slices.IndexFunc(p.causeFiles, t.readsAsText); i >= 0 {
+		return rejectReadingSource(p.causeFiles[i])
 	}
-	if t.runs, err = p.check(ctx, "red", "The test, without a fix", conductor.Command{Line: t.command, Repeat: p.terms.Repeat}, t.edits...); err != nil {
+	t.runs, err = p.runCommand(ctx, "red", "The test, without a fix", p.repeated(command), edits...)
+	if err != nil {
 		return err
 	}
-	if rejection := p.judgeRed(t); rejection != nil {
-		return rejection.shownBy(t.runs)
+	names, rejection := p.redTests(t)
+	if rejection != nil {
+		return rejection.withTranscript(t.runs)
 	}
+	t.names = names
 	p.test = t
-	p.Findings = Findings{Command: t.command, Tests: t.names, Before: Count{t.runs.Failures(), len(t.runs)}}
+	p.Result = Result{Command: command, Tests: names, Before: Count{Failed: t.runs.Failures(), Runs: len(t.runs)}}
 	return nil
 }
 
-// checkEdits holds the step to tests: a change to anything else could plant the failure that the fix then removes.
+// checkEdits allows only changes to tests. A change to anything else could cause the failure that the fix then removes.
 func (t *test) checkEdits() error {
 	for _, e := range t.edits {
 		standalone := !e.Old.Exists() && (!checks.IsSource(e.Path) || strings.Contains(t.command, e.Path))
@@ -73,45 +78,52 @@ func (t *test) checkEdits() error {
 	return nil
 }
 
-func (p *Proof) judgeRed(t *test) *Rejection {
-	first, last := t.runs.Worst(), t.runs[len(t.runs)-1]
+// redTests returns the names of the tests that the fix must turn green, or a rejection if the runs do not show the bug.
+func (p *Proof) redTests(t *test) ([]string, *Rejection) {
+	worst := t.runs.Worst()
+	last := t.runs[len(t.runs)-1]
 	switch {
-	case !first.RunsCode:
-		return reject("the command runs none of the project's code: it only fails, or looks at files")
+	case !worst.RunsCode:
+		return nil, reject("the command runs none of the project's code: it only fails, or looks at files")
 	case last.Status == checks.TimedOut:
-		return reject("the test timed out; to show a hang, it must have a deadline of its own and fail when that passes")
+		return nil, reject("the test timed out; to show a hang, it must have a deadline of its own and fail when that passes")
 	case last.Status != checks.Passed && last.Status != checks.Failed:
-		return reject("the test is not red: it %s", last.Summary())
-	case first.Status == checks.Passed && len(t.runs) > 1:
-		return reject("the test passed all %d runs without any fix, so it does not show the bug", len(t.runs))
-	case first.Status == checks.Passed:
-		return reject("the test passes without any fix, so it does not show the bug")
-	case !first.ByTest() && len(t.edits) == 0 && !p.isOldTest(first):
-		return reject("no test was written, and the command is not one of the project's tests")
-	case !first.ByTest():
-		return nil
+		return nil, reject("the test is not red: it %s", last.Summary())
+	case worst.Status == checks.Passed && len(t.runs) > 1:
+		return nil, reject("the test passed all %d runs without any fix, so it does not show the bug", len(t.runs))
+	case worst.Status == checks.Passed:
+		return nil, reject("the test passes without any fix, so it does not show the bug")
+	case !worst.ByTest() && len(t.edits) == 0 && !p.isExistingTest(worst):
+		return nil, reject("no test was written, and the command is not one of the project's tests")
+	case !worst.ByTest():
+		return nil, nil
 	}
-	failed := failedIn(t.runs)
-	t.names = slices.DeleteFunc(slices.Clone(failed), p.failedBefore)
+	failed := failedTests(t.runs)
+	newlyFailed := lists.Filter(failed, func(name string) bool { return !p.failedBefore(name) })
 	switch {
 	case len(failed) == 0:
-		return reject("the command fails, but none of its tests does")
+		return nil, reject("the command fails, but none of its tests does")
 	case len(t.edits) == 0:
-		// The project already has a test of this bug, and the step named it.
-		t.names = failed
-	case len(t.names) == 0:
-		return reject("the new test does not fail; all that fails was failing before: %s", checks.Names(failed))
+		// The project already has a test of this bug, and the fixer named it.
+		return failed, nil
+	case len(newlyFailed) == 0:
+		return nil, reject("the new test does not fail; all that fails was failing before: %s", checks.Names(failed))
 	}
-	return nil
+	return newlyFailed, nil
 }
 
-// isOldTest reports whether a command that gives only an exit code runs a test that the project already has.
-func (p *Proof) isOldTest(r checks.Result) bool {
-	return slices.ContainsFunc(r.Entries, checks.IsTest) ||
-		slices.ContainsFunc(p.suiteBefore, func(suite checks.Result) bool { return suite.Fails() && (!suite.ByTest() || suite.Line == r.Line) })
+// isExistingTest reports whether a command that gives only an exit code runs a test that the project already has.
+func (p *Proof) isExistingTest(r checks.Result) bool {
+	if slices.ContainsFunc(r.Entries, checks.IsTest) {
+		return true
+	}
+	return slices.ContainsFunc(p.suiteBefore, func(suite checks.Result) bool {
+		return suite.Fails() && (!suite.ByTest() || suite.Line == r.Line)
+	})
 }
 
-func failedIn(runs runfolder.Runs) []string {
+// failedTests returns the sorted names of the tests that failed in any of the runs.
+func failedTests(runs runfolder.Runs) []string {
 	var names []string
 	for _, r := range runs {
 		names = append(names, r.Named(checks.Failed)...)

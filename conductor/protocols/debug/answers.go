@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	leastHypotheses, mostHypotheses = 3, 5
-	mostExperiments                 = 2
+	minHypotheses, maxHypotheses = 3, 5
+	maxExperiments               = 2
 )
 
 // Hypotheses answers the step hypothesize.
@@ -30,15 +30,16 @@ type Hypothesis struct {
 }
 
 func (a *Hypotheses) check() error {
-	if n := len(a.Hypotheses); n < leastHypotheses || n > mostHypotheses {
-		return fmt.Errorf("there are %d hypotheses, and there must be %d to %d", n, leastHypotheses, mostHypotheses)
+	if n := len(a.Hypotheses); n < minHypotheses || n > maxHypotheses {
+		return fmt.Errorf("there are %d hypotheses, and there must be %d to %d", n, minHypotheses, maxHypotheses)
 	}
 	dimensions := map[string]bool{}
 	for i, h := range a.Hypotheses {
 		dimensions[h.Dimension] = true
-		for _, key := range [][2]string{{"claim", h.Claim}, {"prediction", h.Prediction}, {"negation", h.Negation}, {"path", h.Path}} {
-			if strings.TrimSpace(key[1]) == "" {
-				return fmt.Errorf("hypothesis %d has no %s", i+1, key[0])
+		required := []struct{ name, value string }{{"claim", h.Claim}, {"prediction", h.Prediction}, {"negation", h.Negation}, {"path", h.Path}}
+		for _, key := range required {
+			if isBlank(key.value) {
+				return fmt.Errorf("hypothesis %d has no %s", i+1, key.name)
 			}
 		}
 	}
@@ -48,14 +49,15 @@ func (a *Hypotheses) check() error {
 	return nil
 }
 
-// Investigation answers the step investigate.
-type Investigation struct {
+// InvestigatorReport answers the step investigate.
+type InvestigatorReport struct {
 	Evidence        []evidence.Citation `json:"evidence" jsonschema:"lines that support the hypothesis"`
-	CounterEvidence []evidence.Citation `json:"counter_evidence" jsonschema:"lines that tell against it"`
-	Finding         string              `json:"finding" jsonschema:"what you found, step by step from the input to the symptom"`
-	Stance          string              `json:"stance" enum:"supported,refuted,unclear"`
-	Confidence      float64             `json:"confidence" range:"0,10" jsonschema:"how likely the hypothesis is to be the cause; near 0 if you refuted it"`
-	Experiments     []string            `json:"experiments" jsonschema:"up to two shell lines whose output would tell it from its rivals"`
+	CounterEvidence []evidence.Citation `json:"counter_evidence" jsonschema:"lines that count against it"`
+
+	Finding     string   `json:"finding" jsonschema:"what you found, step by step from the input to the symptom"`
+	Stance      string   `json:"stance" enum:"supported,refuted,unclear"`
+	Confidence  float64  `json:"confidence" range:"0,10" jsonschema:"how likely the hypothesis is to be the cause; near 0 if you refuted it"`
+	Experiments []string `json:"experiments" jsonschema:"up to two shell lines whose output would distinguish it from the other hypotheses"`
 }
 
 // Challenges answers the step challenge.
@@ -75,15 +77,15 @@ type Responses struct {
 	Responses []Response `json:"responses" jsonschema:"one for each challenge, in order"`
 }
 
-// Response meets one challenge, or gives way to it.
+// Response answers or concedes one challenge.
 type Response struct {
 	Challenge string              `json:"challenge" jsonschema:"the challenge, in a few words"`
 	Evidence  []evidence.Citation `json:"evidence"`
 	Response  string              `json:"response"`
-	Conceded  bool                `json:"conceded" jsonschema:"true if the challenge stands"`
+	Conceded  bool                `json:"conceded" jsonschema:"true if you accept the challenge"`
 }
 
-// Marks are the synthesizer's judgement of a hypothesis. Go makes the score of them.
+// Marks are the synthesizer's ratings of a hypothesis. Go computes the score from them.
 type Marks struct {
 	Evidence      float64 `json:"evidence" range:"0,10"`
 	Survival      float64 `json:"survival" range:"0,10"`
@@ -92,26 +94,40 @@ type Marks struct {
 	Verifiability float64 `json:"verifiability" range:"0,10"`
 }
 
-// Ruling is the synthesizer's line on one hypothesis.
-type Ruling struct {
+// Judgement is the synthesizer's entry for one hypothesis.
+type Judgement struct {
 	Hypothesis string `json:"hypothesis" jsonschema:"its id, such as H2"`
 	Reason     string `json:"reason" jsonschema:"the evidence that decides its marks and status, in a sentence or two"`
 	Marks
-	Status             string `json:"status" enum:"ACTIVE,WEAKENED,ELIMINATED"`
-	ChallengesAnswered bool   `json:"challenges_answered" jsonschema:"true only if every challenge to it was met, and none still stands"`
+	Status string `json:"status" enum:"ACTIVE,WEAKENED,ELIMINATED"`
+
+	ChallengesAnswered bool   `json:"challenges_answered" jsonschema:"true only if every challenge to it was answered, and none is still open"`
 	Lesson             string `json:"lesson" jsonschema:"what its investigation taught about the bug, even if it is false"`
 }
 
-// Synthesis answers the step synthesize. From RootCause on, it speaks of the hypothesis with the best marks.
+// Synthesis answers the step synthesize. RootCause and the four fields after it are about the hypothesis with the best marks.
 type Synthesis struct {
-	Board              []Ruling            `json:"board" jsonschema:"one entry for each live hypothesis"`
-	DiscriminatingTest string              `json:"discriminating_test" jsonschema:"the one check on which the top two predict different results, and what each predicts"`
-	RootCause          string              `json:"root_cause" jsonschema:"one short sentence, fit to be the subject of a commit"`
-	Location           []evidence.Citation `json:"location" jsonschema:"the faulty lines themselves"`
-	FixApproach        string              `json:"fix_approach"`
-	Risks              []string            `json:"risks" jsonschema:"what that fix could break"`
-	Verification       string              `json:"verification" jsonschema:"how to show that the fix worked"`
-	Experiments        []string            `json:"experiments" answer:"optional" jsonschema:"up to two shell lines that carry out the discriminating test"`
+	Board []Judgement `json:"board" jsonschema:"one entry for each remaining hypothesis"`
+
+	DiscriminatingTest string `json:"discriminating_test" jsonschema:"the one check on which the top two disagree, and what each predicts"`
+
+	RootCause    string              `json:"root_cause" jsonschema:"one short sentence, usable as the subject of a commit"`
+	Location     []evidence.Citation `json:"location" jsonschema:"the faulty lines themselves"`
+	FixApproach  string              `json:"fix_approach"`
+	Risks        []string            `json:"risks" jsonschema:"what that fix could break"`
+	Verification string              `json:"verification" jsonschema:"how to show that the fix worked"`
+
+	Experiments []string `json:"experiments" answer:"optional" jsonschema:"up to two shell lines that run the discriminating test"`
+}
+
+// judgementOf returns the entry for the hypothesis with this id, and whether there is one.
+func (s *Synthesis) judgementOf(id string) (Judgement, bool) {
+	for _, j := range s.Board {
+		if parseID(j.Hypothesis) == id {
+			return j, true
+		}
+	}
+	return Judgement{}, false
 }
 
 // WrittenTest answers the step write-test.
@@ -120,13 +136,14 @@ type WrittenTest struct {
 	Summary string `json:"summary" jsonschema:"what the test does, and why it fails now"`
 }
 
-// Mending answers the step fix.
-type Mending struct {
+// FixSummary answers the step fix.
+type FixSummary struct {
 	Summary string `json:"summary" jsonschema:"what you changed, and why that removes the cause"`
 }
 
-// idIn reads "H2" out of "h2", "2" or "H2: the stale cache".
-func idIn(text string) string {
-	digits := strings.TrimLeft(text, "Hh #*`")
-	return "H" + digits[:len(digits)-len(strings.TrimLeft(digits, "0123456789"))]
+// parseID returns "H2" for "h2", "2" or "H2: the stale cache".
+func parseID(text string) string {
+	fromNumber := strings.TrimLeft(text, "Hh #*`")
+	afterNumber := strings.TrimLeft(fromNumber, "0123456789")
+	return "H" + strings.TrimSuffix(fromNumber, afterNumber)
 }

@@ -8,9 +8,10 @@ import (
 	"conduct/conductor/checks"
 	"conduct/conductor/evidence"
 	"conduct/conductor/runfolder"
+	"conduct/internal/lists"
 )
 
-// The statuses of a hypothesis. The synthesizer gives the first three, and Go the last.
+// The statuses of a hypothesis. The synthesizer gives the first three, and Go gives the last.
 const (
 	Active          = "ACTIVE"
 	Weakened        = "WEAKENED"
@@ -18,7 +19,7 @@ const (
 	NotInvestigated = "not investigated"
 )
 
-// The outcomes. The first four are the ways in which the rounds stop.
+// The outcomes. The first four also name the rules that stop the rounds.
 const (
 	NoCause  = "no-cause"
 	Strong   = "strong"
@@ -29,131 +30,149 @@ const (
 )
 
 const (
-	leastRounds, mostRounds = 2, 3
-	evidenceCap             = 5
-	strongScore, leastScore = 8, 6
-	clearLead, closeRace    = 3, 2
+	minRounds, maxRounds = 2, 3
+	// evidenceCap is the highest evidence mark of a hypothesis for which nothing could be verified.
+	evidenceCap = 5
+	// minScore is the score that any established cause needs, and strongScore is the one that [Strong] needs.
+	minScore, strongScore = 6, 8
+	// leadMargin is the margin that [Lead] needs. With a margin below closeMargin, the next round gets a tiebreak.
+	leadMargin, closeMargin = 3, 2
 )
 
-// Score weighs the marks. It is rounded to hundredths, so that it compares as it prints.
+// Score returns the weighted mean of the marks. It is rounded to hundredths, so that the rules compare the printed value.
 func (m Marks) Score() float64 {
 	return math.Round(30*m.Evidence+25*m.Survival+20*m.Completeness+15*m.Parsimony+10*m.Verifiability) / 100
 }
 
-// Standing is where a hypothesis stood after a round.
-type Standing struct {
+// Assessment holds the marks, score and status of a hypothesis after a round.
+type Assessment struct {
 	Marks
 	Score  float64 `json:"score"`
 	Status string  `json:"status"`
-	// Capped is set if Go lowered the evidence mark, for want of any evidence that checks out.
+	// Capped is set if Go lowered the evidence mark because none of the evidence could be verified.
 	Capped             bool   `json:"capped"`
 	ChallengesAnswered bool   `json:"challenges_answered"`
 	Reason             string `json:"reason"`
 	Lesson             string `json:"lesson"`
 }
 
-// contender is a hypothesis and all that has been said of it.
-type contender struct {
+// hypothesisState is a hypothesis, with everything that the seats have said about it.
+type hypothesisState struct {
 	Hypothesis
 	id, seat string
-	// turns has an entry for each round that it entered.
-	turns []*turn
+	// rounds has an entry for each round in which the hypothesis took part.
+	rounds []*hypothesisRound
 }
 
-// turn is one hypothesis's part in one round.
-type turn struct {
+// hypothesisRound is what happened to one hypothesis in one round.
+type hypothesisRound struct {
 	// report is nil if the investigator failed.
-	report      *Investigation
+	report      *InvestigatorReport
 	experiments []runfolder.Runs
 	challenges  []Challenge
 	responses   []Response
-	standing    Standing
+	assessment  Assessment
 }
 
-func (c *contender) turn() *turn { return c.turns[len(c.turns)-1] }
+// isUserGuess reports whether the hypothesis came from --hypothesis. Only those have no dimension.
+func (h *hypothesisState) isUserGuess() bool { return h.Dimension == "" }
 
-func (c *contender) standing() Standing { return c.turn().standing }
+func (h *hypothesisState) lastRound() *hypothesisRound { return h.rounds[len(h.rounds)-1] }
 
-// finding is the last report on it, or nil.
-func (c *contender) finding() *Investigation {
-	for _, t := range slices.Backward(c.turns) {
-		if t.report != nil {
-			return t.report
+func (h *hypothesisState) assessment() Assessment { return h.lastRound().assessment }
+
+// latestReport returns the investigator's most recent report, or nil if it never answered.
+func (h *hypothesisState) latestReport() *InvestigatorReport {
+	for _, r := range slices.Backward(h.rounds) {
+		if r.report != nil {
+			return r.report
 		}
 	}
 	return nil
 }
 
-// grounded reports whether a citation in its favour checked out, or one of its experiments really ran.
-func (c *contender) grounded() bool {
-	return slices.ContainsFunc(c.turns, func(t *turn) bool {
-		return t.report != nil && slices.ContainsFunc(t.report.Evidence, evidence.Citation.Holds) ||
-			slices.ContainsFunc(t.responses, func(r Response) bool { return !r.Conceded && slices.ContainsFunc(r.Evidence, evidence.Citation.Holds) }) ||
-			slices.ContainsFunc(t.experiments, func(runs runfolder.Runs) bool {
-				return runs[0].RunsCode && (runs[0].Status == checks.Passed || runs[0].Status == checks.Failed)
-			})
+// hasEvidence reports whether, in any round, a supporting citation was found in the code or an experiment really ran.
+func (h *hypothesisState) hasEvidence() bool {
+	return slices.ContainsFunc(h.rounds, (*hypothesisRound).hasEvidence)
+}
+
+func (r *hypothesisRound) hasEvidence() bool {
+	if r.report != nil && slices.ContainsFunc(r.report.Evidence, evidence.Citation.Holds) {
+		return true
+	}
+	for _, response := range r.responses {
+		if !response.Conceded && slices.ContainsFunc(response.Evidence, evidence.Citation.Holds) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(r.experiments, func(runs runfolder.Runs) bool {
+		return runs[0].RunsCode && (runs[0].Status == checks.Passed || runs[0].Status == checks.Failed)
 	})
 }
 
-// rule closes the contender's turn with the synthesizer's ruling, as far as the record bears it out.
-func (c *contender) rule(r Ruling) {
-	t := c.turn()
-	s := Standing{Marks: r.Marks, Status: r.Status, Reason: r.Reason, Lesson: r.Lesson}
-	s.ChallengesAnswered = r.ChallengesAnswered && len(t.responses) >= len(t.challenges)
-	if t.report == nil {
-		// Nothing new is known, so an earlier round's marks stand.
-		if len(c.turns) > 1 {
-			s = c.turns[len(c.turns)-2].standing
+// assess stores the synthesizer's judgement for the current round, corrected where the round's record contradicts it.
+func (h *hypothesisState) assess(j Judgement) {
+	current := h.lastRound()
+	a := Assessment{Marks: j.Marks, Status: j.Status, Reason: j.Reason, Lesson: j.Lesson}
+	a.ChallengesAnswered = j.ChallengesAnswered && len(current.responses) >= len(current.challenges)
+	if current.report == nil {
+		// Nothing new is known, so the marks of the previous round are kept.
+		if len(h.rounds) > 1 {
+			a = h.rounds[len(h.rounds)-2].assessment
 		}
-		s.Status, s.ChallengesAnswered = NotInvestigated, false
+		a.Status = NotInvestigated
+		a.ChallengesAnswered = false
 	}
-	if s.Evidence > evidenceCap && !c.grounded() {
-		s.Evidence, s.Capped = evidenceCap, true
+	if a.Evidence > evidenceCap && !h.hasEvidence() {
+		a.Evidence = evidenceCap
+		a.Capped = true
 	}
-	s.Score = s.Marks.Score()
-	t.standing = s
+	a.Score = a.Marks.Score()
+	current.assessment = a
 }
 
-// board is every hypothesis, in the order of their ids.
-type board []*contender
+// board is a list of hypotheses. It is in the order of their ids, unless it comes from [board.ranked].
+type board []*hypothesisState
 
-// live gives those that are not eliminated.
-func (b board) live() board {
-	return slices.DeleteFunc(slices.Clone(b), func(c *contender) bool { return len(c.turns) > 0 && c.standing().Status == Eliminated })
+// remaining returns the hypotheses that are not eliminated.
+func (b board) remaining() board {
+	return lists.Filter(b, func(h *hypothesisState) bool { return len(h.rounds) == 0 || h.assessment().Status != Eliminated })
 }
 
-// reported gives those whose investigator answered in its last turn.
+// reported returns the hypotheses whose investigator answered in their last round.
 func (b board) reported() board {
-	return slices.DeleteFunc(slices.Clone(b), func(c *contender) bool { return c.turn().report == nil })
+	return lists.Filter(b, func(h *hypothesisState) bool { return h.lastRound().report != nil })
 }
 
-// ranked puts the best score first.
+// ranked returns the hypotheses with the best score first.
 func (b board) ranked() board {
-	return slices.SortedStableFunc(slices.Values(b), func(x, y *contender) int { return cmp.Compare(y.standing().Score, x.standing().Score) })
+	return slices.SortedStableFunc(slices.Values(b), func(x, y *hypothesisState) int {
+		return cmp.Compare(y.assessment().Score, x.assessment().Score)
+	})
 }
 
-// margin is how far the top of a ranked board leads. A sole survivor leads by its score.
+// margin returns the difference between the top two scores of a ranked board. With one hypothesis, it returns its score.
 func (b board) margin() float64 {
 	if len(b) == 1 {
-		return b[0].standing().Score
+		return b[0].assessment().Score
 	}
-	return math.Round(100*(b[0].standing().Score-b[1].standing().Score)) / 100
+	return math.Round(100*(b[0].assessment().Score-b[1].assessment().Score)) / 100
 }
 
-// stop applies the stopping rules after a round. It gives "" if there is to be another.
-func (b board) stop(round int) string {
-	live := b.live().ranked()
-	if len(live) == 0 {
+// stopRule returns the rule that ends the rounds after this one, or "" if another round is needed.
+func (b board) stopRule(round int) string {
+	ranked := b.remaining().ranked()
+	if len(ranked) == 0 {
 		return NoCause
 	}
-	top := live[0].standing()
-	earned := round >= leastRounds && top.Score >= leastScore && top.Status != NotInvestigated && live[0].grounded()
+	top := ranked[0].assessment()
+	canWin := round >= minRounds && top.Score >= minScore && top.Status != NotInvestigated && ranked[0].hasEvidence()
 	switch {
-	case earned && top.Score >= strongScore && top.ChallengesAnswered:
+	case canWin && top.Score >= strongScore && top.ChallengesAnswered:
 		return Strong
-	case earned && live.margin() >= clearLead:
+	case canWin && ranked.margin() >= leadMargin:
 		return Lead
-	case round == mostRounds:
+	case round == maxRounds:
 		return Forced
 	}
 	return ""
@@ -161,6 +180,6 @@ func (b board) stop(round int) string {
 
 // isClose reports whether the top two need a test to tell them apart.
 func (b board) isClose() bool {
-	live := b.live().ranked()
-	return len(live) > 1 && live.margin() < closeRace
+	ranked := b.remaining().ranked()
+	return len(ranked) > 1 && ranked.margin() < closeMargin
 }

@@ -6,14 +6,15 @@ import (
 	"conduct/conductor/evidence"
 )
 
-// scored is a grounded contender whose every mark, and so whose score, is n.
-func scored(n float64, answered bool) *contender {
-	c := &contender{turns: []*turn{{report: &Investigation{Evidence: []evidence.Citation{{Check: evidence.Verified}}}}}}
-	c.rule(Ruling{Marks: Marks{n, n, n, n, n}, Status: Active, ChallengesAnswered: answered})
-	return c
+// scored returns a hypothesis with verified evidence. All its marks are n, so its score is n too.
+func scored(n float64, answered bool) *hypothesisState {
+	report := &InvestigatorReport{Evidence: []evidence.Citation{{Check: evidence.Verified}}}
+	h := &hypothesisState{rounds: []*hypothesisRound{{report: report}}}
+	h.assess(Judgement{Marks: Marks{n, n, n, n, n}, Status: Active, ChallengesAnswered: answered})
+	return h
 }
 
-func TestTheStoppingRulesAtTheirEdges(t *testing.T) {
+func TestTheStoppingRulesAtTheirLimits(t *testing.T) {
 	for name, tc := range map[string]struct {
 		board board
 		round int
@@ -29,7 +30,7 @@ func TestTheStoppingRulesAtTheirEdges(t *testing.T) {
 		"a sole survivor with 6": {board{scored(6, false)}, 2, Lead, false},
 		"but not with less":      {board{scored(5.99, true)}, 3, Forced, false},
 	} {
-		if got := tc.board.stop(tc.round); got != tc.want || tc.board.isClose() != tc.close {
+		if got := tc.board.stopRule(tc.round); got != tc.want || tc.board.isClose() != tc.close {
 			t.Errorf("%s: stop is %q, want %q; close is %v", name, got, tc.want, tc.board.isClose())
 		}
 	}
@@ -45,7 +46,12 @@ func TestASetOfHypothesesIsChecked(t *testing.T) {
 	}
 	unfalsifiable := set("logic", "data", "state")
 	unfalsifiable.Hypotheses[2].Negation = " "
-	for i, bad := range []*Hypotheses{set("logic", "data"), set("logic", "data", "data", "data", "data", "data"), set("data", "data", "data"), unfalsifiable} {
+	for i, bad := range []*Hypotheses{
+		set("logic", "data"),
+		set("logic", "data", "data", "data", "data", "data"),
+		set("data", "data", "data"),
+		unfalsifiable,
+	} {
 		if bad.check() == nil {
 			t.Errorf("set %d was accepted", i)
 		}

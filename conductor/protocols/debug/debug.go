@@ -1,22 +1,28 @@
-// Package debug finds a bug's root cause. Rival hypotheses get an investigator each, a devil's advocate attacks
-// them all, and a synthesizer marks what is left. Go keeps the score and says when to stop. With a fix asked
-// for, a fixer writes a test and then a patch, and package proof decides whether they hold.
+// Package debug finds a bug's root cause. Each of several competing hypotheses gets an investigator, a devil's advocate
+// attacks them all, and a synthesizer marks them. Go computes the scores and decides when to stop. With --fix, a fixer
+// writes a test and then a patch, and package proof decides whether to accept them.
 //
-// [Plan] gathers the brief and seats a run, and [Protocol] runs it.
+// [Plan] completes the brief and fills the seats, and [Protocol] runs the rounds.
 package debug
 
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"conduct/conductor"
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/runfolder"
+	"conduct/internal/lists"
 )
 
-// Protocol is debug.
+var (
+	investigatorRole = conductor.Role{Name: "investigator", Flag: "investigators"}
+	advocateRole     = conductor.Role{Name: "advocate", Flag: "advocate", Single: true}
+	synthesizerRole  = conductor.Role{Name: "synthesizer", Flag: "synthesizer", Single: true}
+	fixerRole        = conductor.Role{Name: "fixer", Flag: "fixer", Single: true}
+)
+
+// Protocol is the debug protocol.
 var Protocol = conductor.Protocol{
 	Name:  "debug",
 	Roles: []conductor.Role{investigatorRole, advocateRole, synthesizerRole, fixerRole, review.ReviewerRole},
@@ -24,118 +30,139 @@ var Protocol = conductor.Protocol{
 	Reask: true,
 }
 
-// hunt is a run under way.
-type hunt struct {
+// investigation is the state of the search for the cause.
+type investigation struct {
 	Input
 	run   *conductor.Run
 	round int
 	board board
-	// synthesis is the last round's.
+	// synthesis is the synthesizer's answer in the last finished round.
 	synthesis Synthesis
-	// tiebreak is the test that this round is given, if the last one was close, and trials are its real output.
+	// tiebreak is the discriminating test for this round. It is empty unless the top two were close in the last round.
 	tiebreak string
-	trials   []runfolder.Runs
+	// tiebreakRuns are the results of the synthesizer's experiments, from all rounds so far.
+	tiebreakRuns []runfolder.Runs
 }
 
-// Diagnose runs the rounds and stops short of any fix.
+// Diagnose runs the rounds, and tries no fix even if in asks for one.
 func Diagnose(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
 	in.Fix = false
 	return flow(ctx, run, in)
 }
 
 func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
-	h := &hunt{Input: in, run: run}
 	if err := run.WriteDocument(runfolder.ProblemFile, run.Problem()); err != nil {
 		return conductor.Outcome{}, err
 	}
-	stop, err := "", h.hypothesize(ctx)
-	for err == nil && stop == "" {
-		if err = h.playRound(ctx); err == nil {
-			stop = h.board.stop(h.round)
-		}
-	}
-	if err != nil {
+	inv := &investigation{Input: in, run: run}
+	if err := inv.hypothesize(ctx); err != nil {
 		return conductor.Outcome{}, err
 	}
-	verdict := h.verdict(stop)
-	if in.Fix && (stop == Strong || stop == Lead) {
-		if verdict.Fix, err = h.fix(ctx, verdict); err != nil {
+	var stop string
+	for stop == "" {
+		if err := inv.runRound(ctx); err != nil {
 			return conductor.Outcome{}, err
 		}
+		stop = inv.board.stopRule(inv.round)
 	}
-	return h.outcome(verdict), nil
+	verdict := inv.verdict(stop)
+	if in.Fix && verdict.isEstablished() {
+		fix, err := inv.fix(ctx, verdict)
+		if err != nil {
+			return conductor.Outcome{}, err
+		}
+		verdict.Fix = fix
+	}
+	return inv.outcome(verdict), nil
 }
 
-func (h *hunt) hypothesize(ctx context.Context) error {
-	reply, err := conductor.Ask(ctx, h.run, conductor.Question[Hypotheses]{
-		Step: "hypothesize", Seat: synthesizer, Task: prompts.Render("hypothesize", h.Input), Check: (*Hypotheses).check,
+// hypothesize fills the board with the synthesizer's hypotheses, followed by the user's.
+func (inv *investigation) hypothesize(ctx context.Context) error {
+	reply, err := conductor.Ask(ctx, inv.run, conductor.Question[Hypotheses]{
+		Step: "hypothesize", Seat: synthesizerRole.Name, Task: prompts.Render("hypothesize", inv.Input), Check: (*Hypotheses).check,
 	})
-	all := reply.Answer.Hypotheses
-	for _, own := range h.Hypotheses {
-		all = append(all, Hypothesis{Title: own, Claim: own})
-	}
-	seats := h.run.SeatsOf(investigator)
-	for i, hypothesis := range all {
-		h.board = append(h.board, &contender{Hypothesis: hypothesis, id: fmt.Sprint("H", i+1), seat: seats[i]})
-	}
-	return err
-}
-
-func (h *hunt) playRound(ctx context.Context) error {
-	if err := h.breakTie(ctx); err != nil {
+	if err != nil {
 		return err
 	}
-	h.round++
-	live := h.board.live()
-	for _, c := range live {
-		c.turns = append(c.turns, &turn{})
+	all := reply.Answer.Hypotheses
+	for _, guess := range inv.Hypotheses {
+		all = append(all, Hypothesis{Title: guess, Claim: guess})
 	}
-	for _, step := range []func(context.Context, board) error{h.investigate, h.experiment, h.challenge, h.respond, h.synthesize} {
-		if err := step(ctx, live); err != nil {
+	seats := inv.run.SeatsOf(investigatorRole.Name)
+	for i, hypothesis := range all {
+		inv.board = append(inv.board, &hypothesisState{Hypothesis: hypothesis, id: fmt.Sprint("H", i+1), seat: seats[i]})
+	}
+	return nil
+}
+
+func (inv *investigation) runRound(ctx context.Context) error {
+	if err := inv.prepareTiebreak(ctx); err != nil {
+		return err
+	}
+	inv.round++
+	remaining := inv.board.remaining()
+	for _, h := range remaining {
+		h.rounds = append(h.rounds, &hypothesisRound{})
+	}
+	for _, step := range []func(context.Context, board) error{inv.investigate, inv.experiment, inv.challenge, inv.respond, inv.synthesize} {
+		if err := step(ctx, remaining); err != nil {
 			return err
 		}
 	}
-	return h.run.WriteDocument(boardFile, h.boardDocument())
+	return inv.run.WriteDocument(boardFile, inv.boardDocument())
 }
 
-// breakTie gives the next round the synthesizer's discriminating test, if the top two are close.
-func (h *hunt) breakTie(ctx context.Context) error {
-	if h.tiebreak = ""; h.round == 0 || !h.board.isClose() {
+// prepareTiebreak gives the next round the synthesizer's discriminating test, if the top two are close.
+func (inv *investigation) prepareTiebreak(ctx context.Context) error {
+	inv.tiebreak = ""
+	if inv.round == 0 || !inv.board.isClose() {
 		return nil
 	}
-	h.tiebreak = h.synthesis.DiscriminatingTest
-	trials, err := h.runExperiments(ctx, synthesizer, h.synthesis.Experiments)
-	h.trials = append(h.trials, trials...)
-	return err
+	inv.tiebreak = inv.synthesis.DiscriminatingTest
+	runs, err := inv.runExperiments(ctx, synthesizerRole.Name, inv.synthesis.Experiments)
+	if err != nil {
+		return err
+	}
+	inv.tiebreakRuns = append(inv.tiebreakRuns, runs...)
+	return nil
 }
 
-func (h *hunt) investigate(ctx context.Context, live board) error {
-	replies, err := askEach[Investigation](ctx, h, "investigate", conductor.TwoThirds(len(live)), live)
+func (inv *investigation) investigate(ctx context.Context, remaining board) error {
+	replies, err := askInvestigators[InvestigatorReport](ctx, inv, "investigate", remaining)
+	if err != nil {
+		return err
+	}
 	for i, reply := range replies {
 		if reply.OK() {
-			live[i].turn().report = &reply.Answer
-		}
-	}
-	return err
-}
-
-// experiment runs one command at a time, since two may want the same port.
-func (h *hunt) experiment(ctx context.Context, live board) (err error) {
-	for _, c := range live.reported() {
-		if c.turn().experiments, err = h.runExperiments(ctx, c.seat, c.turn().report.Experiments); err != nil {
-			return err
+			remaining[i].lastRound().report = &reply.Answer
 		}
 	}
 	return nil
 }
 
-func (h *hunt) runExperiments(ctx context.Context, seat string, lines []string) ([]runfolder.Runs, error) {
+// experiment runs the investigators' commands one at a time, because two of them may need the same port.
+func (inv *investigation) experiment(ctx context.Context, remaining board) error {
+	for _, h := range remaining.reported() {
+		runs, err := inv.runExperiments(ctx, h.seat, h.lastRound().report.Experiments)
+		if err != nil {
+			return err
+		}
+		h.lastRound().experiments = runs
+	}
+	return nil
+}
+
+func (inv *investigation) runExperiments(ctx context.Context, seat string, lines []string) ([]runfolder.Runs, error) {
+	if !inv.Experiments {
+		return nil, nil
+	}
 	var done []runfolder.Runs
-	for i, line := range lines[:min(len(lines), mostExperiments)] {
-		if !h.Experiments || strings.TrimSpace(line) == "" {
+	for i, line := range lines[:min(len(lines), maxExperiments)] {
+		if isBlank(line) {
 			continue
 		}
-		runs, err := h.run.Check(ctx, fmt.Sprintf("experiment/%d/%s/%d", h.round, seat, i+1), conductor.Command{Line: line, ByModel: true})
+		key := fmt.Sprintf("experiment/%d/%s/%d", inv.round, seat, i+1)
+		runs, err := inv.run.Check(ctx, key, conductor.Command{Line: line, ByModel: true})
 		if err != nil {
 			return nil, err
 		}
@@ -144,38 +171,46 @@ func (h *hunt) runExperiments(ctx context.Context, seat string, lines []string) 
 	return done, nil
 }
 
-func (h *hunt) challenge(ctx context.Context, live board) error {
-	task, err := h.task(ctx, "challenge", nil, live.reported())
+func (inv *investigation) challenge(ctx context.Context, remaining board) error {
+	task, err := inv.task(ctx, "challenge", nil, remaining.reported())
 	if err != nil {
 		return err
 	}
-	reply, err := conductor.Ask(ctx, h.run, conductor.Question[Challenges]{Step: "challenge", Seat: advocate, Round: h.round, Task: task})
-	for _, c := range live.reported() {
-		c.turn().challenges = slices.DeleteFunc(slices.Clone(reply.Answer.Challenges), func(one Challenge) bool { return idIn(one.Hypothesis) != c.id })
+	reply, err := conductor.Ask(ctx, inv.run, conductor.Question[Challenges]{
+		Step: "challenge", Seat: advocateRole.Name, Round: inv.round, Task: task,
+	})
+	if err != nil {
+		return err
 	}
-	return err
+	for _, h := range remaining.reported() {
+		h.lastRound().challenges = lists.Filter(reply.Answer.Challenges, func(c Challenge) bool { return parseID(c.Hypothesis) == h.id })
+	}
+	return nil
 }
 
-func (h *hunt) respond(ctx context.Context, live board) error {
-	challenged := slices.DeleteFunc(slices.Clone(live), func(c *contender) bool { return len(c.turn().challenges) == 0 })
-	replies, err := askEach[Responses](ctx, h, "respond", conductor.TwoThirds(len(challenged)), challenged)
+func (inv *investigation) respond(ctx context.Context, remaining board) error {
+	challenged := lists.Filter(remaining, func(h *hypothesisState) bool { return len(h.lastRound().challenges) > 0 })
+	replies, err := askInvestigators[Responses](ctx, inv, "respond", challenged)
+	if err != nil {
+		return err
+	}
 	for i, reply := range replies {
-		challenged[i].turn().responses = reply.Answer.Responses
+		challenged[i].lastRound().responses = reply.Answer.Responses
 	}
-	return err
+	return nil
 }
 
-func (h *hunt) synthesize(ctx context.Context, live board) error {
-	task, err := h.task(ctx, "synthesize", nil, live)
+func (inv *investigation) synthesize(ctx context.Context, remaining board) error {
+	task, err := inv.task(ctx, "synthesize", nil, remaining)
 	if err != nil {
 		return err
 	}
-	reply, err := conductor.Ask(ctx, h.run, conductor.Question[Synthesis]{
-		Step: "synthesize", Seat: synthesizer, Round: h.round, Task: task, Schema: h.synthesisSchema(),
+	reply, err := conductor.Ask(ctx, inv.run, conductor.Question[Synthesis]{
+		Step: "synthesize", Seat: synthesizerRole.Name, Round: inv.round, Task: task, Schema: inv.synthesisSchema(),
 		Check: func(s *Synthesis) error {
-			for _, c := range live.reported() {
-				if _, ruled := s.rulingOn(c); !ruled {
-					return fmt.Errorf("the board has no entry for %s", c.id)
+			for _, h := range remaining.reported() {
+				if _, found := s.judgementOf(h.id); !found {
+					return fmt.Errorf("the board has no entry for %s", h.id)
 				}
 			}
 			return nil
@@ -184,31 +219,23 @@ func (h *hunt) synthesize(ctx context.Context, live board) error {
 	if err != nil {
 		return err
 	}
-	h.synthesis = reply.Answer
-	for _, c := range live {
-		ruling, _ := h.synthesis.rulingOn(c)
-		c.rule(ruling)
+	inv.synthesis = reply.Answer
+	for _, h := range remaining {
+		judgement, _ := inv.synthesis.judgementOf(h.id)
+		h.assess(judgement)
 	}
 	return nil
 }
 
-func (s *Synthesis) rulingOn(c *contender) (Ruling, bool) {
-	i := slices.IndexFunc(s.Board, func(r Ruling) bool { return idIn(r.Hypothesis) == c.id })
-	if i < 0 {
-		return Ruling{}, false
-	}
-	return s.Board[i], true
-}
-
-// askEach puts a step to the investigator of each hypothesis, all at once.
-func askEach[T any](ctx context.Context, h *hunt, step string, quorum conductor.Quorum, asked board) ([]conductor.Reply[T], error) {
+// askInvestigators asks the investigator of each hypothesis in parallel. Two thirds of them must answer.
+func askInvestigators[T any](ctx context.Context, inv *investigation, step string, asked board) ([]conductor.Reply[T], error) {
 	questions := make([]conductor.Question[T], len(asked))
-	for i, c := range asked {
-		task, err := h.task(ctx, step, c, board{c})
+	for i, h := range asked {
+		task, err := inv.task(ctx, step, h, board{h})
 		if err != nil {
 			return nil, err
 		}
-		questions[i] = conductor.Question[T]{Step: step, Seat: c.seat, Round: h.round, Task: task}
+		questions[i] = conductor.Question[T]{Step: step, Seat: h.seat, Round: inv.round, Task: task}
 	}
-	return conductor.AskAll(ctx, h.run, quorum, questions...)
+	return conductor.AskAll(ctx, inv.run, conductor.TwoThirds(len(asked)), questions...)
 }

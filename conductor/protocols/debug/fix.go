@@ -8,187 +8,214 @@ import (
 	"strings"
 
 	"conduct/conductor"
-	"conduct/conductor/evidence"
 	"conduct/conductor/proof"
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 )
 
 const (
-	mostTries = 3
+	// maxTries is the number of tries that the fixer gets for the test, and again for the fix.
+	maxTries = 3
 
 	proofFile  = "proof.md"
 	reviewFile = "review.md"
-	// unprovenFile keeps the last try, which was paid for, under a name that `conduct apply` does not read.
+	// unprovenFile keeps the last try, which the user paid for, under a name that `conduct apply` does not read.
 	unprovenFile = "unproven.patch"
 )
 
-// Fix is what came of --fix.
+// Fix is the result of --fix.
 type Fix struct {
 	Proven bool `json:"proven"`
-	// Summary is the fixer's own account of its last try.
+	// Summary is the fixer's own description of its last try.
 	Summary string `json:"summary"`
-	proof.Findings
-	// Rejections has a line for each try that was turned down.
+	proof.Result
+	// Rejections has a line for each try that was rejected.
 	Rejections []string `json:"rejections"`
 	// Review is the outcome of the last review, with --review.
 	Review string `json:"review,omitempty"`
 
+	// patch is that of the last try.
 	patch []byte
-	// reason is why it is unproven, and proof the short form of why it is not.
-	reason string
-	proof  []report.Block
+	// unprovenReason is set if the fix is not proven.
+	unprovenReason string
+	proofSummary   []report.Block
 }
 
-// mend is the fixer's work under way.
-type mend struct {
-	*hunt
-	Fix
-	prover *proof.Proof
-	cause  string
-	// testPatch is the accepted test, and base what the next try at a fix starts from.
-	testPatch, base []byte
-	// faults holds what the review found, for each patch that failed one.
-	faults map[string]string
+// fixLoop is the state of the fixer's tries, first at a test and then at a fix.
+type fixLoop struct {
+	inv   *investigation
+	proof *proof.Proof
+	// cause describes the root cause for the fixer and the reviewers.
+	cause string
+	// testPatch is the accepted test, and basePatch is what the next try at a fix starts from.
+	testPatch, basePatch []byte
+	// failedReviews maps each patch that failed a review to what the review found.
+	failedReviews map[string]string
+	result        Fix
 }
 
-// order is what the fixer's prompts are made from.
-type order struct {
-	Try, Tries, Repeat           int
-	Cause, Baseline, Repro       string
-	Failure, TestFiles           string
-	Rejection, Transcript, Edits string
-	// Kept is set if the last try's edits are still in place.
-	Kept bool
+// fixerPrompt is the data of the prompts write-test and fix.
+type fixerPrompt struct {
+	Try, Tries, Repeat        int
+	Cause, Baseline, Repro    string
+	TestTranscript, TestFiles string
+	// Rejection says why the last try was rejected, Transcript is the output that showed it, and RejectedPatch is that try.
+	Rejection, Transcript, RejectedPatch string
+	// EditsKept is set if the last try's edits are still in place.
+	EditsKept bool
 }
 
-func (h *hunt) fix(ctx context.Context, v Verdict) (*Fix, error) {
-	cause, err := h.run.Anonymize(ctx, []string{v.describeCause(h.winner().finding().Finding)})
+func (p fixerPrompt) variant() string { return fmt.Sprint("try-", p.Try) }
+
+// fix has the fixer write a test and a fix, and writes the patch and proof.md. An unproven fix is not an error.
+func (inv *investigation) fix(ctx context.Context, v Verdict) (*Fix, error) {
+	cause, err := inv.run.Anonymize(ctx, []string{v.describeCause(inv.winner().latestReport().Finding)})
 	if err != nil {
 		return nil, err
 	}
-	m := &mend{hunt: h, cause: cause[0], faults: map[string]string{}}
-	if m.prover, err = proof.Begin(ctx, h.run, h.Proof, v.files()); err == nil {
-		err = m.tries(ctx, m.writeTest)
-	}
-	if err == nil {
-		err = m.tries(ctx, m.writeFix)
-	}
-	file := runfolder.PatchFile
-	if rejection, unproven := errors.AsType[*proof.Rejection](err); unproven {
-		file, m.reason = unprovenFile, rejection.Reason
-	} else if err != nil {
+	loop := &fixLoop{inv: inv, cause: cause[0], failedReviews: map[string]string{}}
+	err = loop.prove(ctx, v.causeFiles())
+	rejection, rejected := errors.AsType[*proof.Rejection](err)
+	if err != nil && !rejected {
 		return nil, err
 	}
-	m.Proven, m.Findings, m.Rejections, m.proof = err == nil, m.prover.Findings, m.prover.Rejections(), m.prover.Summary()
-	for _, list := range []*[]string{&m.Tests, &m.OldFailures, &m.Files, &m.Caveats, &m.Rejections} {
-		*list = append([]string{}, *list...) // so that JSON has a list, never null
+
+	fix := &loop.result
+	fix.Proven = !rejected
+	fix.Result = loop.proof.Result
+	fix.Rejections = loop.proof.Rejections()
+	fix.proofSummary = loop.proof.Summary()
+	fix.Tests = lists.OrEmpty(fix.Tests)
+	fix.OldFailures = lists.OrEmpty(fix.OldFailures)
+	fix.Files = lists.OrEmpty(fix.Files)
+	fix.Caveats = lists.OrEmpty(fix.Caveats)
+	fix.Rejections = lists.OrEmpty(fix.Rejections)
+	patchFile := runfolder.PatchFile
+	if rejected {
+		fix.unprovenReason = rejection.Reason
+		patchFile = unprovenFile
 	}
-	if len(m.patch) > 0 {
-		if err := h.run.WriteFile(file, m.patch); err != nil {
+	if len(fix.patch) > 0 {
+		if err := inv.run.WriteFile(patchFile, fix.patch); err != nil {
 			return nil, err
 		}
 	}
-	return &m.Fix, h.run.WriteDocument(proofFile, m.prover.Document())
+	return fix, inv.run.WriteDocument(proofFile, loop.proof.Document())
 }
 
-// tries repeats a step, telling it each time why the try before was rejected.
-func (m *mend) tries(ctx context.Context, step func(context.Context, order) error) error {
-	o := order{Tries: mostTries, Repeat: m.Proof.Repeat, Cause: m.cause, Baseline: m.prover.Baseline(), Repro: m.Proof.Repro}
-	for o.Try = 1; ; o.Try++ {
-		err := step(ctx, o)
+// prove returns nil once a test and a fix are both accepted, and the last [proof.Rejection] if it has to give up.
+func (l *fixLoop) prove(ctx context.Context, causeFiles []string) error {
+	var err error
+	if l.proof, err = proof.Begin(ctx, l.inv.run, l.inv.Proof, causeFiles); err != nil {
+		return err
+	}
+	if err := l.retry(ctx, l.writeTest); err != nil {
+		return err
+	}
+	return l.retry(ctx, l.writeFix)
+}
+
+// retry repeats a step while its result is rejected, up to maxTries times. Each try is told why the last one was rejected.
+func (l *fixLoop) retry(ctx context.Context, step func(context.Context, fixerPrompt) error) error {
+	p := fixerPrompt{Tries: maxTries, Repeat: l.inv.Proof.Repeat, Cause: l.cause, Baseline: l.proof.Baseline(), Repro: l.inv.Proof.Repro}
+	for p.Try = 1; ; p.Try++ {
+		err := step(ctx, p)
 		rejection, rejected := errors.AsType[*proof.Rejection](err)
-		if !rejected || rejection.Final || o.Try == mostTries {
+		if !rejected || rejection.Final || p.Try == maxTries {
 			return err
 		}
-		o.Rejection, o.Transcript, o.Edits = rejection.Reason, rejection.Transcript, shownPatch(m.patch)
+		p.Rejection = rejection.Reason
+		p.Transcript = rejection.Transcript
+		p.RejectedPatch = patchText(l.result.patch)
 	}
 }
 
-func (m *mend) writeTest(ctx context.Context, o order) error {
-	reply, err := conductor.Ask(ctx, m.run, conductor.Question[WrittenTest]{
-		Step: "write-test", Seat: fixer, Round: m.round, Variant: o.variant(), Writes: true, Task: prompts.Render("write-test", o),
+func (l *fixLoop) writeTest(ctx context.Context, p fixerPrompt) error {
+	reply, err := conductor.Ask(ctx, l.inv.run, conductor.Question[WrittenTest]{
+		Step: "write-test", Seat: fixerRole.Name, Round: l.inv.round, Variant: p.variant(), Writes: true,
+		Task: prompts.Render("write-test", p),
 	})
 	if err != nil {
 		return err
 	}
-	m.Summary, m.patch, m.testPatch, m.base = reply.Answer.Summary, reply.Patch, reply.Patch, reply.Patch
-	return m.prover.Red(ctx, o.Try, reply.Answer.Command, reply.Patch)
+	l.result.Summary = reply.Answer.Summary
+	l.result.patch = reply.Patch
+	l.testPatch = reply.Patch
+	l.basePatch = reply.Patch
+	return l.proof.Red(ctx, p.Try, reply.Answer.Command, reply.Patch)
 }
 
-func (m *mend) writeFix(ctx context.Context, o order) error {
-	o.Failure, o.TestFiles, o.Kept = m.prover.Failure(), strings.Join(m.prover.TestFiles(), "\n"), o.Try > 1 && slices.Equal(m.base, m.patch) && m.Review != ""
-	reply, err := conductor.Ask(ctx, m.run, conductor.Question[Mending]{
-		Step: "fix", Seat: fixer, Round: m.round, Variant: o.variant(), Writes: true, Patches: [][]byte{m.base}, Task: prompts.Render("fix", o),
+func (l *fixLoop) writeFix(ctx context.Context, p fixerPrompt) error {
+	p.TestTranscript = l.proof.TestTranscript()
+	p.TestFiles = strings.Join(l.proof.TestFiles(), "\n")
+	p.EditsKept = p.Try > 1 && slices.Equal(l.basePatch, l.result.patch) && l.result.Review != ""
+	reply, err := conductor.Ask(ctx, l.inv.run, conductor.Question[FixSummary]{
+		Step: "fix", Seat: fixerRole.Name, Round: l.inv.round, Variant: p.variant(), Writes: true, Patches: [][]byte{l.basePatch},
+		Task: prompts.Render("fix", p),
 	})
 	if err != nil {
 		return err
 	}
-	m.Summary, m.patch, m.base = reply.Answer.Summary, reply.Patch, m.testPatch
-	if err := m.prover.Green(ctx, o.Try, reply.Patch); err != nil || m.Terms == nil {
+	l.result.Summary = reply.Answer.Summary
+	l.result.patch = reply.Patch
+	l.basePatch = l.testPatch
+	if err := l.proof.Green(ctx, p.Try, reply.Patch); err != nil {
 		return err
 	}
-	return m.review(ctx, o)
+	if l.inv.Review == nil {
+		return nil
+	}
+	// If the review fails a proven patch, the next try edits that patch and does not start again.
+	l.basePatch = reply.Patch
+	return l.review(ctx, reply.Patch, p.variant())
 }
 
-// review has fresh reviewers and the test gate judge a proved patch. One that they fail is mended, not written again.
-func (m *mend) review(ctx context.Context, o order) error {
-	m.base = m.patch
-	// New reviewers might pass it by chance.
-	if faults, failed := m.faults[string(m.patch)]; failed {
-		return m.prover.Overrule(&proof.Rejection{Reason: "the patch is one that has already failed its review", Transcript: faults})
+// review has new reviewers and the test gate judge a proven patch.
+func (l *fixLoop) review(ctx context.Context, patch []byte, variant string) error {
+	// A patch that has already failed is not shown to new reviewers, who might pass it by chance.
+	if failures, failed := l.failedReviews[string(patch)]; failed {
+		return l.proof.RejectFix(&proof.Rejection{Reason: "the patch is one that has already failed its review", Transcript: failures})
 	}
-	v, err := review.OfPatch(ctx, m.run, *m.Terms, review.Patch{
-		Data: m.patch, Aim: "Remove this cause of the bug, with a test of it.\n\n" + m.cause, OldFailures: m.prover.OldFailures, Round: m.round, Variant: o.variant(),
+	run := l.inv.run
+	v, err := review.OfPatch(ctx, run, *l.inv.Review, review.Patch{
+		Data:        patch,
+		Aim:         "Remove this cause of the bug, with a test of it.\n\n" + l.cause,
+		OldFailures: l.proof.OldFailures,
+		Round:       l.inv.round,
+		Variant:     variant,
 	})
 	if err != nil {
 		return err
 	}
-	m.Review = v.Outcome
-	if err := m.run.WriteDocument(reviewFile, v.Document(m.run.Withheld)); err != nil || v.Outcome == review.Nice {
+	l.result.Review = v.Outcome
+	if err := run.WriteDocument(reviewFile, v.Document(run.Withheld)); err != nil {
 		return err
 	}
-	faults, err := m.run.Anonymize(ctx, []string{v.Faults()})
+	if v.Outcome == review.Nice {
+		return nil
+	}
+	failures, err := run.Anonymize(ctx, []string{v.DescribeFailures()})
 	if err != nil {
 		return err
 	}
-	m.faults[string(m.patch)] = faults[0]
-	// The test is frozen by now, so no fix can mend a gate that wants more tests, or a check that cannot run.
-	return m.prover.Overrule(&proof.Rejection{Reason: "the test passes, but the review does not: " + v.Why(), Transcript: faults[0], Final: v.Outcome != review.Naughty})
+	l.failedReviews[string(patch)] = failures[0]
+	return l.proof.RejectFix(&proof.Rejection{
+		Reason:     "the test passes, but the review does not: " + v.Why(),
+		Transcript: failures[0],
+		// The test is frozen, so another fix cannot help if the gate needs more tests or a check cannot run.
+		Final: v.Outcome != review.Naughty,
+	})
 }
 
-func (o order) variant() string { return fmt.Sprint("try-", o.Try) }
-
-// shownPatch gives a patch as text, cut at a line if it is long.
-func shownPatch(patch []byte) string {
-	const most = 16 << 10
+// patchText returns a patch as plain text. A long one is cut at the end of a line.
+func patchText(patch []byte) string {
+	const maxBytes = 16 << 10
 	text := plain.Text(string(patch))
-	if len(text) <= most {
+	if len(text) <= maxBytes {
 		return text
 	}
-	return text[:strings.LastIndexByte(text[:most], '\n')+1] + "[the rest of the patch is left out here]\n"
-}
-
-func (v Verdict) describeCause(finding string) string {
-	var text strings.Builder
-	writeIfAny(&text, "", v.RootCause)
-	writeIfAny(&text, "\nWhere:\n", evidence.Lines(v.Location))
-	writeIfAny(&text, "\nHow it leads to the symptom: ", finding)
-	writeIfAny(&text, "\nSuggested fix: ", v.FixApproach)
-	writeIfAny(&text, "\nRisks of that fix: ", strings.Join(v.Risks, "; "))
-	writeIfAny(&text, "\nSuggested check: ", v.Verification)
-	return text.String()
-}
-
-// files are those of the location that checked out.
-func (v Verdict) files() []string {
-	var files []string
-	for _, c := range v.Location {
-		if c.Holds() && !slices.Contains(files, c.File) {
-			files = append(files, c.File)
-		}
-	}
-	return files
+	return text[:strings.LastIndexByte(text[:maxBytes], '\n')+1] + "[the rest of the patch is left out here]\n"
 }

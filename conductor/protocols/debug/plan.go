@@ -3,6 +3,7 @@ package debug
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -12,19 +13,16 @@ import (
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
+	"conduct/internal/lists"
 	"conduct/sandbox"
 )
 
 const (
-	investigator = "investigator"
-	advocate     = "advocate"
-	synthesizer  = "synthesizer"
-	fixer        = "fixer"
-
-	mostOwnHypotheses, mostRepeats = 5, 1000
+	maxUserHypotheses = 5
+	maxRepeat         = 1000
 )
 
-// Options are what the user said. A zero or nil field takes its default.
+// Options are the user's choices. A zero or nil field takes its default.
 type Options struct {
 	Symptoms
 	Investigators, Advocate, Synthesizer, Fixer, Reviewers []string
@@ -38,36 +36,38 @@ type Options struct {
 // Input is what is frozen for the whole run.
 type Input struct {
 	// Hypotheses are the user's own.
-	Hypotheses  []string    `json:"hypotheses"`
-	Experiments bool        `json:"experiments"`
-	Fix         bool        `json:"fix"`
-	Proof       proof.Terms `json:"proof"`
-	// Terms are those of the review, if there is to be one.
-	Terms *review.Terms `json:"review,omitempty"`
+	Hypotheses  []string           `json:"hypotheses"`
+	Experiments bool               `json:"experiments"`
+	Fix         bool               `json:"fix"`
+	Proof       proof.Requirements `json:"proof"`
+	// Review is nil unless the fix is to be reviewed.
+	Review *review.Requirements `json:"review,omitempty"`
 }
 
 // Check refuses options that make no sense together.
 func (o Options) Check() error {
 	switch {
-	case o.Repeat != nil && (*o.Repeat < 1 || *o.Repeat > mostRepeats):
-		return fault.Usage("--repeat takes 1 to %d, not %d", mostRepeats, *o.Repeat).Hint("for more, loop inside the command")
+	case o.Repeat != nil && (*o.Repeat < 1 || *o.Repeat > maxRepeat):
+		return fault.Usage("--repeat takes 1 to %d, not %d", maxRepeat, *o.Repeat).Hint("for more, loop inside the command")
 	case o.Repeat != nil && o.Repro == "" && !o.Fix:
 		return fault.Usage("--repeat has nothing to repeat").Hint("add --repro CMD or --fix")
 	case !o.Fix && (o.Review || o.Test != "" || len(o.Fixer) > 0):
-		return fault.Usage("--review, --test and --fixer are for a fix").Hint("add --fix; the command that shows the bug goes in --repro")
+		return fault.Usage("--review, --test and --fixer are for a fix").
+			Hint("add --fix; the command that shows the bug goes in --repro")
 	case !o.Review && len(o.Reviewers) > 0:
 		return fault.Usage("--reviewers is for a review of the fix").Hint("add --fix --review")
-	case len(o.Hypotheses) > mostOwnHypotheses:
-		return fault.Usage("--hypothesis can be given %d times, not %d", mostOwnHypotheses, len(o.Hypotheses)).Hint("put the rest in the problem's text")
-	case slices.ContainsFunc(o.Hypotheses, blank):
+	case len(o.Hypotheses) > maxUserHypotheses:
+		return fault.Usage("--hypothesis can be given %d times, not %d", maxUserHypotheses, len(o.Hypotheses)).
+			Hint("put the rest in the problem's text")
+	case slices.ContainsFunc(o.Hypotheses, isBlank):
 		return fault.Usage("a --hypothesis is empty").Hint("say what you think goes wrong, and where")
 	}
 	return nil
 }
 
-// Plan seats the run, gathers what conduct can find out by itself, and states the bill.
+// Plan fills the seats, adds to the brief what conduct can find out by itself, and states the bill.
 func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
-	in := Input{Hypotheses: o.Hypotheses, Experiments: o.Experiments, Fix: o.Fix, Proof: proof.Terms{Repro: o.Repro, Repeat: 1}}
+	in := Input{Hypotheses: o.Hypotheses, Experiments: o.Experiments, Fix: o.Fix, Proof: proof.Requirements{Repro: o.Repro, Repeat: 1}}
 	if o.Repeat != nil {
 		in.Proof.Repeat = *o.Repeat
 	}
@@ -77,44 +77,39 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 	if err := in.planFix(ctx, plan, o); err != nil {
 		return err
 	}
-	if err := in.planCommands(plan); err != nil {
+	if err := in.planModelCommands(plan); err != nil {
 		return err
 	}
-	if err := plan.Seat(ctx, o.roles()...); err != nil {
+	if err := plan.Seat(ctx, o.seatRequests()...); err != nil {
 		return err
 	}
-	if err := gather(ctx, plan, o.Symptoms, in.Proof.Repeat); err != nil {
+	if err := attachContext(ctx, plan, o.Symptoms, in.Proof.Repeat); err != nil {
 		return err
 	}
-	least, most := leastHypotheses+len(in.Hypotheses), mostHypotheses+len(in.Hypotheses)
-	plan.Fact("hypotheses", fmt.Sprintf("%d to %d, one investigator each", least, most), true)
-	return plan.Freeze(in, in.bill(least, most, len(plan.SeatsOf(review.ReviewerRole.Name))))
+	fewest := minHypotheses + len(in.Hypotheses)
+	most := maxHypotheses + len(in.Hypotheses)
+	plan.Fact("hypotheses", fmt.Sprintf("%d to %d, one investigator each", fewest, most), true)
+	return plan.Freeze(in, in.bill(fewest, most, len(plan.SeatsOf(review.ReviewerRole.Name))))
 }
 
-var (
-	investigatorRole = conductor.Role{Name: investigator, Flag: "investigators"}
-	advocateRole     = conductor.Role{Name: advocate, Flag: advocate, Single: true}
-	synthesizerRole  = conductor.Role{Name: synthesizer, Flag: synthesizer, Single: true}
-	fixerRole        = conductor.Role{Name: fixer, Flag: fixer, Single: true}
-)
-
-// roles seats a named advocate or synthesizer first, so that the other defaults to a different harness.
-func (o Options) roles() []conductor.SeatRequest {
-	roles := []conductor.SeatRequest{
+// seatRequests puts the advocate first if the user named it but not the synthesizer. Whichever of the two is seated
+// second then defaults to a different harness.
+func (o Options) seatRequests() []conductor.SeatRequest {
+	requests := []conductor.SeatRequest{
 		synthesizerRole.Seats(o.Synthesizer),
 		advocateRole.Seats(o.Advocate),
-		{Role: investigatorRole, Named: o.Investigators, Count: mostHypotheses + len(o.Hypotheses)},
+		{Role: investigatorRole, Named: o.Investigators, Count: maxHypotheses + len(o.Hypotheses)},
 	}
 	if len(o.Synthesizer) == 0 && len(o.Advocate) > 0 {
-		roles[0], roles[1] = roles[1], roles[0]
+		requests[0], requests[1] = requests[1], requests[0]
 	}
 	if o.Fix {
-		roles = append(roles, fixerRole.Seats(o.Fixer))
+		requests = append(requests, fixerRole.Seats(o.Fixer))
 	}
 	if o.Review {
-		roles = append(roles, review.Reviewers(o.Reviewers))
+		requests = append(requests, review.Reviewers(o.Reviewers))
 	}
-	return roles
+	return requests
 }
 
 func (in *Input) planFix(ctx context.Context, plan *conductor.Plan, o Options) error {
@@ -127,13 +122,14 @@ func (in *Input) planFix(ctx context.Context, plan *conductor.Plan, o Options) e
 			in.Proof.Suite = append(in.Proof.Suite, check.Line)
 		}
 	}
-	if !blank(o.Test) {
+	if !isBlank(o.Test) {
 		in.Proof.Suite = []string{o.Test}
 	}
 	if len(in.Proof.Suite) == 0 {
-		return fault.Usage("--fix needs the project's test suite, and none was found").Hint("name it with --test CMD, or as unit under [checks] in conduct.toml")
+		return fault.Usage("--fix needs the project's test suite, and none was found").
+			Hint("name it with --test CMD, or as unit under [checks] in conduct.toml")
 	}
-	plan.Fact("suite", strings.Join(in.Proof.Suite, "; "), !blank(o.Test))
+	plan.Fact("suite", strings.Join(in.Proof.Suite, "; "), !isBlank(o.Test))
 	for _, line := range in.Proof.Suite {
 		if checks.Inspect(files, line).Idle() {
 			plan.Note("The suite, `%s`, does nothing, so it cannot show that a fix breaks nothing else. Name a real one with --test.", line)
@@ -142,22 +138,28 @@ func (in *Input) planFix(ctx context.Context, plan *conductor.Plan, o Options) e
 	if !o.Review {
 		return nil
 	}
-	terms, err := review.NewTerms(plan.Settings, files)
-	if !blank(o.Test) {
-		others := slices.DeleteFunc(terms.Checks, func(c checks.Check) bool { return c.Kind == checks.Unit })
-		terms.Checks = slices.Insert(others, 0, checks.Check{Kind: checks.Unit, Line: o.Test, Source: "--test"})
-	}
-	for _, c := range terms.Checks {
-		if c.Kind != checks.Unit {
-			plan.Fact(string(c.Kind)+" check", c.Line, true)
-		}
-	}
-	in.Terms = &terms
-	return err
+	return in.planReview(plan, files, o.Test)
 }
 
-// planCommands refuses to run a model's commands where they cannot be confined.
-func (in Input) planCommands(plan *conductor.Plan) error {
+// planReview sets the requirements of the review. suite is the value of --test, which replaces the project's unit checks.
+func (in *Input) planReview(plan *conductor.Plan, files fs.FS, suite string) error {
+	required, err := review.NewRequirements(plan.Settings, files)
+	if err != nil {
+		return err
+	}
+	others := lists.Filter(required.Checks, func(c checks.Check) bool { return c.Kind != checks.Unit })
+	if !isBlank(suite) {
+		required.Checks = append([]checks.Check{{Kind: checks.Unit, Line: suite, Source: "--test"}}, others...)
+	}
+	for _, c := range others {
+		plan.Fact(string(c.Kind)+" check", c.Line, true)
+	}
+	in.Review = &required
+	return nil
+}
+
+// planModelCommands refuses a run that would execute a model's commands where they cannot be confined.
+func (in Input) planModelCommands(plan *conductor.Plan) error {
 	if !in.Fix && !in.Experiments {
 		return nil
 	}
@@ -174,17 +176,18 @@ func (in Input) planCommands(plan *conductor.Plan) error {
 	return plan.AllowModelCode("--fix")
 }
 
-// bill runs from one round that eliminates the fewest hypotheses, to three with the most and every try at a fix.
-func (in Input) bill(least, most, reviewers int) runfolder.Bill {
-	round := func(hypotheses int) int { return 2*hypotheses + 2 }
-	bill := runfolder.Bill{Min: 1 + round(least), Max: 1 + mostRounds*round(most)}
+// bill returns the range of calls. The minimum is one round with the fewest hypotheses, which eliminates them all.
+// The maximum is three rounds with the most hypotheses, and every try at a test and a fix.
+func (in Input) bill(fewest, most, reviewers int) runfolder.Bill {
+	roundCalls := func(hypotheses int) int { return 2*hypotheses + 2 }
+	bill := runfolder.Bill{Min: 1 + roundCalls(fewest), Max: 1 + maxRounds*roundCalls(most)}
 	if in.Fix {
-		bill.Max += 2 * mostTries
+		bill.Max += 2 * maxTries
 	}
-	if in.Terms != nil {
-		bill.Max += mostTries * in.Terms.Bill(reviewers).Max
+	if in.Review != nil {
+		bill.Max += maxTries * in.Review.Bill(reviewers).Max
 	}
 	return bill
 }
 
-func blank(text string) bool { return strings.TrimSpace(text) == "" }
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

@@ -11,36 +11,46 @@ import (
 
 // reviewRule is a reviewer's answer on a patch of add.js.
 func reviewRule(prompt, verdict, issues string) string {
-	return fmt.Sprintf(`- {step: review, prompt: %q, answer: {verdict: %s, critical_issues: [%s], read: [{file: add.js, line: 1, quote: exports.add}], checks: [`+
-		`{criterion: functionality}, {criterion: no-invention}, {criterion: security}, {criterion: consistency}, {criterion: correctness}, {criterion: error-handling}]}}`,
+	return fmt.Sprintf(`- {step: review, prompt: %q, answer: {verdict: %s, critical_issues: [%s], `+
+		`read: [{file: add.js, line: 1, quote: exports.add}], `+
+		`checks: [{criterion: functionality}, {criterion: no-invention}, {criterion: security}, `+
+		`{criterion: consistency}, {criterion: correctness}, {criterion: error-handling}]}}`,
 		prompt, verdict, issues)
 }
 
 func TestReviewersSendAProvedFixBack(t *testing.T) {
-	s := newAdderScene(t, repo.Files{"test/broken.test.js": nodeTest("long broken", "assert(false)")})
-	untidy := honestFix.then("echo 'console.log(1);' >> add.js")
-	rules := []string{reviewRule("+console.log", "FAIL", "{title: Debug output is left in}"), reviewRule("", "PASS", ""), "- {step: assess-tests, answer: {covers_risk: true}}"}
+	s := newAdderFixture(t, repo.Files{"test/broken.test.js": nodeTest("long broken", "assert(false)")})
+	withDebugOutput := honestFix.then("echo 'console.log(1);' >> add.js")
+	rules := []string{
+		reviewRule("+console.log", "FAIL", "{title: Debug output is left in}"),
+		reviewRule("", "PASS", ""),
+		"- {step: assess-tests, answer: {covers_risk: true}}",
+	}
 	// The second try edits the first: it would leave the bug in if it began from the test alone.
-	s.script("add.js", []try{honestTest}, []try{untidy, {shell: "grep -v console add.js > tidy; mv tidy add.js"}}, rules...)
+	s.script("add.js", []try{honestTest}, []try{withDebugOutput, {shell: "grep -v console add.js > tidy; mv tidy add.js"}}, rules...)
 	run, fix := s.debug(0, "--review", "--test", "node --test")
-	if patch := repo.Text(t, run.Dir, "fix.patch"); fix.Review != "nice" || strings.Contains(patch, "console") || !strings.Contains(patch, "a + b") {
+	patch := repo.Text(t, run.Dir, "fix.patch")
+	if fix.Review != "nice" || strings.Contains(patch, "console") || !strings.Contains(patch, "a + b") {
 		t.Errorf("the review was %s, of:\n%s", fix.Review, patch)
 	}
 	s.wantIn(repo.Text(t, run.Dir, "round-2/raw/fixer-fix-try-2.1.prompt.md"), "Debug output is left in", "still in place")
-	s.wantIn(repo.Text(t, run.Dir, "review.md"), "Ready to ship", "unit: `node --test` passed, but for what failed before the fix too: long broken")
+	s.wantIn(repo.Text(t, run.Dir, "review.md"),
+		"Ready to ship", "unit: `node --test` passed, except for what also failed before the fix: long broken")
 
-	s.script("add.js", []try{honestTest}, []try{untidy}, rules...)
-	if run, fix = s.debug(1, "--review", "--test", "node --test"); run.Outcome != "unproven" || len(fix.Rejections) != 3 || repo.Exists(filepath.Join(run.Dir, "fix.patch")) {
+	s.script("add.js", []try{honestTest}, []try{withDebugOutput}, rules...)
+	run, fix = s.debug(1, "--review", "--test", "node --test")
+	if run.Outcome != "unproven" || len(fix.Rejections) != 3 || repo.Exists(filepath.Join(run.Dir, "fix.patch")) {
 		t.Errorf("a patch that the reviewers never pass is %s: %+v", run.Outcome, fix)
 	}
 	s.wantIn(repo.Text(t, run.Dir, "unproven.patch"), "+console.log")
-	if repo.Exists(filepath.Join(run.Dir, "round-2/raw/reviewer-1-review-try-2.1.prompt.md")) || !repo.Exists(filepath.Join(run.Dir, "round-2/raw/reviewer-1-review-try-1.1.prompt.md")) {
+	if repo.Exists(filepath.Join(run.Dir, "round-2/raw/reviewer-1-review-try-2.1.prompt.md")) ||
+		!repo.Exists(filepath.Join(run.Dir, "round-2/raw/reviewer-1-review-try-1.1.prompt.md")) {
 		t.Errorf("the same patch was not reviewed just once: %+v", run.Calls)
 	}
 }
 
 func TestAProvedFixMustPassTheTestGate(t *testing.T) {
-	s := newFixScene(t, repo.Files{
+	s := newFixture(t, repo.Files{
 		"add.sh": "echo $(($1 - $2))\n", "test.sh": `[ "$(sh add.sh 1 0)" = 1 ]`, "conduct.toml": "[checks]\nlint = '! grep -n FIXME add.sh'\n",
 	}, nil)
 	const sum = "echo $(($1 + $2))"
@@ -49,7 +59,7 @@ func TestAProvedFixMustPassTheTestGate(t *testing.T) {
 		[]try{{write: repo.Files{"add.sh": sum + " # FIXME\n"}}, {write: repo.Files{"add.sh": sum + "\n"}}},
 		passes, "- {step: assess-tests, answer: {covers_risk: false}}")
 	run, fix := s.debug(1, "--review", "--test", "sh test.sh")
-	// A failed check goes back to the fixer. A want of tests cannot, so the third try is not paid for.
+	// A failed check goes back to the fixer. Missing tests cannot, so the third try is not paid for.
 	if run.Outcome != "unproven" || fix.Review != "not-sufficient" || len(fix.Rejections) != 2 {
 		t.Fatalf("%s: %+v", run.Outcome, fix)
 	}

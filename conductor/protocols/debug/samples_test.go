@@ -13,8 +13,8 @@ import (
 
 var sampleCauses = map[string]string{"exporter": "ledger/read.go", "invoices": "src/invoices/billing.py", "checkout": "src/checkout.js"}
 
-// wantSampleFixed goes from the repro to an applied patch.
-func (s fixScene) wantSampleFixed(sample samples.Sample, args ...string) *contract.Run {
+// wantSampleFixed runs debug --fix with the repro, applies the patch, and checks that the sample then works.
+func (s fixture) wantSampleFixed(sample samples.Sample, args ...string) *contract.Run {
 	s.t.Helper()
 	run, fix := s.debug(0, append([]string{sample.Problem, "--repro", sample.Repro}, args...)...)
 	if run.Outcome != "fixed" || len(fix.Tests) != 1 || len(fix.Files) != 2 || len(fix.Rejections)+len(fix.Caveats) > 0 {
@@ -34,7 +34,7 @@ func TestDebugFixesTheSamples(t *testing.T) {
 	t.Parallel()
 	for name, cause := range sampleCauses {
 		t.Run(name, func(t *testing.T) {
-			s, sample := newSampleScene(t, name)
+			s, sample := newSampleFixture(t, name)
 			s.script(cause, []try{{sample: name + "/test", command: sample.TestCommand}}, []try{{sample: name + "/fix"}})
 			s.wantSampleFixed(sample)
 		})
@@ -46,14 +46,15 @@ func TestDebugWithARealCLIAsTheFixer(t *testing.T) {
 	for _, cli := range []string{"claude", "codex", "gemini"} {
 		t.Run(cli, func(t *testing.T) {
 			const test, cause = "test/double-click.test.js", "src/checkout.js"
-			s, sample := newSampleScene(t, "checkout", lab.WithCLIs(cli))
+			s, sample := newSampleFixture(t, "checkout", lab.WithCLIs(cli))
 			s.script(cause, nil, nil)
 			s.API.On("Your task: write the test", fakeapi.Write(test, sampleFiles(t, "checkout", samples.Test)[test]),
 				fakeapi.Fit(fmt.Sprintf(`{"command": %q}`, sample.TestCommand)))
-			s.API.On("Your task: fix the cause", fakeapi.Read(cause), fakeapi.Write(cause, sampleFiles(t, "checkout", samples.Fix)[cause]), fakeapi.Fit(`{}`))
+			s.API.On("Your task: fix the cause", fakeapi.Read(cause), fakeapi.Write(cause, sampleFiles(t, "checkout", samples.Fix)[cause]),
+				fakeapi.Fit(`{}`))
 			calls := s.wantSampleFixed(sample, "--fixer", cli).Calls
 			if last := calls[len(calls)-1]; last.Harness != cli || !s.API.Saw("2 !== 1") {
-				t.Errorf("the fix was made by %+v, or without sight of the test's real failure", last)
+				t.Errorf("the fix was made by %+v, or without seeing the test's real failure", last)
 			}
 		})
 	}

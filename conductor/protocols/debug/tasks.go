@@ -10,6 +10,7 @@ import (
 	"conduct/conductor/prompt"
 	"conduct/conductor/runfolder"
 	"conduct/harness/answer"
+	"conduct/internal/lists"
 )
 
 //go:embed prompts/*.md
@@ -17,129 +18,147 @@ var promptFiles embed.FS
 
 var prompts = prompt.NewTemplates(promptFiles)
 
-// scene is what the prompts of a round are made from.
-type scene struct {
+// roundPrompt is the data of the prompts of a round.
+type roundPrompt struct {
 	Round       int
-	Last        bool
+	IsLastRound bool
 	Experiments bool
-	// Own is the id of the reader's hypothesis, and Guess is set if that is the user's.
-	Own   string
-	Guess bool
-	// Hypotheses states them all, with where each stood after the round before.
-	Hypotheses, Tiebreak, Trials string
-	Records                      []record
-	// Ungrounded and Absent list ids: those whose evidence mark is capped, and those that nobody investigated.
-	Ungrounded, Absent string
+	// Own is the id of the investigator's hypothesis, and IsUserGuess is set if the user gave that hypothesis.
+	Own         string
+	IsUserGuess bool
+	// Hypotheses describes all of them, each with its status after the previous round.
+	Hypotheses               string
+	Tiebreak, TiebreakOutput string
+	Records                  []record
+	// WithoutEvidence lists the ids whose evidence mark is capped, and WithoutReport lists those that nobody investigated.
+	WithoutEvidence, WithoutReport string
 }
 
-// record is what was said of one hypothesis in one round.
+// record is what was said about one hypothesis in one round.
 type record struct{ ID, Text string }
 
-// task renders a step's prompt, less whatever would tell its reader who wrote what.
-func (h *hunt) task(ctx context.Context, step string, own *contender, shown board) (string, error) {
-	s := h.scene(step, own, shown)
-	texts := []string{s.Hypotheses, s.Tiebreak}
-	for _, r := range s.Records {
+// task renders the prompt of a step, without anything that would tell its reader who wrote what.
+func (inv *investigation) task(ctx context.Context, step string, own *hypothesisState, shown board) (string, error) {
+	p := inv.roundPrompt(step, own, shown)
+	texts := []string{p.Hypotheses, p.Tiebreak}
+	for _, r := range p.Records {
 		texts = append(texts, r.Text)
 	}
-	texts, err := h.run.Anonymize(ctx, texts)
+	texts, err := inv.run.Anonymize(ctx, texts)
 	if err != nil {
 		return "", err
 	}
-	s.Hypotheses, s.Tiebreak = texts[0], texts[1]
-	for i := range s.Records {
-		s.Records[i].Text = texts[2+i]
+	p.Hypotheses, p.Tiebreak = texts[0], texts[1]
+	for i := range p.Records {
+		p.Records[i].Text = texts[2+i]
 	}
-	return prompts.Render(step, s), nil
+	return prompts.Render(step, p), nil
 }
 
-// scene holds the records of the shown hypotheses. own is nil but for an investigator.
-func (h *hunt) scene(step string, own *contender, shown board) scene {
-	s := scene{
-		Round: h.round, Last: h.round == mostRounds, Experiments: h.Experiments,
-		Hypotheses: h.describeBoard(), Tiebreak: h.tiebreak, Trials: transcripts(h.trials),
+// roundPrompt includes the records of the shown hypotheses. own is nil unless the reader is an investigator.
+func (inv *investigation) roundPrompt(step string, own *hypothesisState, shown board) roundPrompt {
+	p := roundPrompt{
+		Round:          inv.round,
+		IsLastRound:    inv.round == maxRounds,
+		Experiments:    inv.Experiments,
+		Hypotheses:     inv.describeBoard(),
+		Tiebreak:       inv.tiebreak,
+		TiebreakOutput: transcripts(inv.tiebreakRuns),
 	}
 	if own != nil {
-		s.Own, s.Guess = own.id, own.Dimension == ""
+		p.Own = own.id
+		p.IsUserGuess = own.isUserGuess()
 	}
-	var ungrounded, absent []string
-	for _, c := range shown {
-		t := c.turn()
-		if step == "investigate" && len(c.turns) > 1 {
-			t = c.turns[len(c.turns)-2]
+	var withoutEvidence, withoutReport []string
+	for _, h := range shown {
+		round := h.lastRound()
+		if step == "investigate" && len(h.rounds) > 1 {
+			round = h.rounds[len(h.rounds)-2] // The current round is still empty.
 		}
-		if t.report == nil {
-			absent = append(absent, c.id)
+		if round.report == nil {
+			withoutReport = append(withoutReport, h.id)
 			continue
 		}
-		if !c.grounded() {
-			ungrounded = append(ungrounded, c.id)
+		if !h.hasEvidence() {
+			withoutEvidence = append(withoutEvidence, h.id)
 		}
-		s.Records = append(s.Records, record{c.id, t.describe()})
+		p.Records = append(p.Records, record{h.id, round.describe()})
 	}
-	s.Ungrounded, s.Absent = strings.Join(ungrounded, ", "), strings.Join(absent, ", ")
-	return s
+	p.WithoutEvidence = strings.Join(withoutEvidence, ", ")
+	p.WithoutReport = strings.Join(withoutReport, ", ")
+	return p
 }
 
-func (h *hunt) synthesisSchema() *answer.Schema {
-	if h.Experiments {
+// synthesisSchema leaves out the key for experiments if they are off. nil means the whole schema of [Synthesis].
+func (inv *investigation) synthesisSchema() *answer.Schema {
+	if inv.Experiments {
 		return nil
 	}
 	return answer.SchemaFor[Synthesis]().Without("experiments")
 }
 
-// describeBoard tells of finished rounds only. It gives no figure, so that each round is marked afresh.
-func (h *hunt) describeBoard() string {
+// describeBoard covers only finished rounds. It includes no marks or scores, so that they cannot influence the next ones.
+func (inv *investigation) describeBoard() string {
 	var text strings.Builder
-	for _, c := range h.board {
-		if c.Dimension == "" {
-			fmt.Fprintf(&text, "%s, the user's own guess: %s\n", c.id, c.Claim)
+	for _, h := range inv.board {
+		if h.isUserGuess() {
+			fmt.Fprintf(&text, "%s, the user's own guess: %s\n", h.id, h.Claim)
 		} else {
-			fmt.Fprintf(&text, "%s (%s): %s\nClaim: %s\nIf true: %s\nFalse if: %s\nLook at: %s\n", c.id, c.Dimension, c.Title, c.Claim, c.Prediction, c.Negation, c.Path)
+			fmt.Fprintf(&text, "%s (%s): %s\n", h.id, h.Dimension, h.Title)
+			fmt.Fprintf(&text, "Claim: %s\nIf true: %s\nFalse if: %s\nLook at: %s\n", h.Claim, h.Prediction, h.Negation, h.Path)
 		}
-		if finished := min(len(c.turns), h.round-1); finished > 0 {
-			s := c.turns[finished-1].standing
-			fmt.Fprintf(&text, "After round %d: %s. %s\n", finished, s.Status, s.Reason)
-			writeIfAny(&text, "It taught: ", s.Lesson)
+		if finished := min(len(h.rounds), inv.round-1); finished > 0 {
+			a := h.rounds[finished-1].assessment
+			fmt.Fprintf(&text, "After round %d: %s. %s\n", finished, a.Status, a.Reason)
+			writeIfAny(&text, "Lesson: ", a.Lesson)
 		}
 		text.WriteString("\n")
 	}
 	return text.String()
 }
 
-func (t *turn) describe() string {
+func (r *hypothesisRound) describe() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Stance: %s, with confidence %g of 10\n%s\n", t.report.Stance, t.report.Confidence, t.report.Finding)
-	writeIfAny(&text, "\nFor:\n", evidence.Lines(t.report.Evidence))
-	writeIfAny(&text, "\nAgainst:\n", evidence.Lines(t.report.CounterEvidence))
-	if len(t.experiments) > 0 {
-		writeIfAny(&text, "\nIts experiments, as they really ran:\n", transcripts(t.experiments))
+	fmt.Fprintf(&text, "Stance: %s, with confidence %g of 10\n%s\n", r.report.Stance, r.report.Confidence, r.report.Finding)
+	writeIfAny(&text, "\nFor:\n", evidence.Lines(r.report.Evidence))
+	writeIfAny(&text, "\nAgainst:\n", evidence.Lines(r.report.CounterEvidence))
+	if len(r.experiments) > 0 {
+		writeIfAny(&text, "\nIts experiments, as they really ran:\n", transcripts(r.experiments))
 	} else {
-		writeIfAny(&text, "\nExperiments that it proposed, which nobody ran:\n", strings.Join(t.report.Experiments, "\n"))
+		writeIfAny(&text, "\nExperiments that it proposed, which nobody ran:\n", strings.Join(r.report.Experiments, "\n"))
 	}
-	for i, c := range t.challenges {
+	for i, c := range r.challenges {
 		fmt.Fprintf(&text, "\nChallenge %d: %s\n%s", i+1, c.Challenge, evidence.Lines(c.Evidence))
 	}
-	for _, r := range t.responses {
+	for _, response := range r.responses {
 		how := "contested"
-		if r.Conceded {
+		if response.Conceded {
 			how = "conceded"
 		}
-		fmt.Fprintf(&text, "\nResponse to %q (%s): %s\n%s", r.Challenge, how, r.Response, evidence.Lines(r.Evidence))
+		fmt.Fprintf(&text, "\nResponse to %q (%s): %s\n%s", response.Challenge, how, response.Response, evidence.Lines(response.Evidence))
 	}
 	return text.String()
 }
 
+// describeCause returns the root cause as text for the fixer. finding is that of the winner's investigator.
+func (v Verdict) describeCause(finding string) string {
+	var text strings.Builder
+	writeIfAny(&text, "", v.RootCause)
+	writeIfAny(&text, "\nWhere:\n", evidence.Lines(v.Location))
+	writeIfAny(&text, "\nHow it leads to the symptom: ", finding)
+	writeIfAny(&text, "\nSuggested fix: ", v.FixApproach)
+	writeIfAny(&text, "\nRisks of that fix: ", strings.Join(v.Risks, "; "))
+	writeIfAny(&text, "\nSuggested check: ", v.Verification)
+	return text.String()
+}
+
+// writeIfAny writes the label and the body, unless the body is blank.
 func writeIfAny(text *strings.Builder, label, body string) {
-	if body = strings.TrimSpace(body); body != "" {
-		text.WriteString(label + body + "\n")
+	if !isBlank(body) {
+		text.WriteString(label + strings.TrimSpace(body) + "\n")
 	}
 }
 
 func transcripts(commands []runfolder.Runs) string {
-	var texts []string
-	for _, runs := range commands {
-		texts = append(texts, runs.Transcript())
-	}
-	return strings.Join(texts, "\n\n")
+	return strings.Join(lists.Map(commands, runfolder.Runs.Transcript), "\n\n")
 }

@@ -12,54 +12,79 @@ import (
 	"conduct/conductor/runfolder"
 )
 
-// secondRound is a hunt in which H1 has been through every step twice, H2 has no report and H3 is the user's.
-func secondRound() *hunt {
-	cited := []evidence.Citation{{File: "ledger/read.go", Line: 25, Quote: "if err == io.EOF {", Note: "returns without the line", Check: evidence.Verified}}
-	whole := func() *turn {
-		return &turn{
-			report:      &Investigation{Finding: "The last line comes with EOF.", Stance: "supported", Confidence: 8, Evidence: cited},
-			experiments: []runfolder.Runs{{{Line: "tail -c 1 south.jsonl | od -c", Status: checks.Passed, Output: "0000000   }\n"}}},
-			challenges:  []Challenge{{Challenge: "Why does the north ledger work?"}},
-			responses:   []Response{{Challenge: "the north ledger", Response: "It ends with a newline."}},
-			standing:    Standing{Status: Active, Reason: "Every link is cited."},
-		}
+// secondRound returns an investigation in which H1 has been through every step twice, H2 has no report and H3 is the user's.
+func secondRound() *investigation {
+	cited := evidence.Citation{
+		File: "ledger/read.go", Line: 25, Quote: "if err == io.EOF {", Note: "returns without the line", Check: evidence.Verified,
 	}
-	guess := &turn{report: &Investigation{Finding: "It may be so.", Stance: "unclear", Experiments: []string{"wc -l south.jsonl"}}, standing: Standing{Status: Weakened}}
-	return &hunt{Input: Input{Experiments: true, Hypotheses: []string{"The upload is cut short."}}, round: 2, tiebreak: "Add a newline: H1 predicts 5 rows, and H3 4.", board: board{
-		{id: "H1", turns: []*turn{whole(), whole()}, Hypothesis: Hypothesis{
-			Title: "The reader", Claim: "Read drops a line that comes with EOF.", Prediction: "The file has no last newline.", Negation: "It has one.", Path: "ledger/read.go", Dimension: "data"}},
-		{id: "H2", turns: []*turn{{standing: Standing{Status: NotInvestigated}}, {}}, Hypothesis: Hypothesis{
-			Title: "The flush", Claim: "A partial batch stays in the buffer.", Prediction: "6 orders give 4 rows.", Negation: "CSV flushes last.", Path: "export/csv.go", Dimension: "logic"}},
-		{id: "H3", turns: []*turn{guess, guess}, Hypothesis: Hypothesis{Claim: "The upload is cut short."}},
-	}}
+	complete := &hypothesisRound{
+		report: &InvestigatorReport{
+			Finding: "The last line comes with EOF.", Stance: "supported", Confidence: 8, Evidence: []evidence.Citation{cited},
+		},
+		experiments: []runfolder.Runs{{{Line: "tail -c 1 south.jsonl | od -c", Status: checks.Passed, Output: "0000000   }\n"}}},
+		challenges:  []Challenge{{Challenge: "Why does the north ledger work?"}},
+		responses:   []Response{{Challenge: "the north ledger", Response: "It ends with a newline."}},
+		assessment:  Assessment{Status: Active, Reason: "Every link is cited."},
+	}
+	unclear := &hypothesisRound{
+		report:     &InvestigatorReport{Finding: "It may be so.", Stance: "unclear", Experiments: []string{"wc -l south.jsonl"}},
+		assessment: Assessment{Status: Weakened},
+	}
+	reader := Hypothesis{
+		Title: "The reader", Claim: "Read drops a line that comes with EOF.", Prediction: "The file has no last newline.",
+		Negation: "It has one.", Path: "ledger/read.go", Dimension: "data",
+	}
+	flush := Hypothesis{
+		Title: "The flush", Claim: "A partial batch stays in the buffer.", Prediction: "6 orders give 4 rows.",
+		Negation: "CSV flushes last.", Path: "export/csv.go", Dimension: "logic",
+	}
+	const guess = "The upload is cut short."
+	return &investigation{
+		Input:    Input{Experiments: true, Hypotheses: []string{guess}},
+		round:    2,
+		tiebreak: "Add a newline: H1 predicts 5 rows, and H3 4.",
+		board: board{
+			{id: "H1", Hypothesis: reader, rounds: []*hypothesisRound{complete, complete}},
+			{id: "H2", Hypothesis: flush, rounds: []*hypothesisRound{{assessment: Assessment{Status: NotInvestigated}}, {}}},
+			{id: "H3", Hypothesis: Hypothesis{Claim: guess}, rounds: []*hypothesisRound{unclear, unclear}},
+		},
+	}
 }
 
-// The files show each task as an agent gets it, between the brief and the answer's form.
-// Run with UPDATE_GOLDEN=1 to accept a changed prompt.
+// The golden files show each task as an agent gets it, between the brief and the answer's schema.
+// Run with CONDUCT_LAB_UPDATE=1 to accept a changed prompt.
 func TestPrompts(t *testing.T) {
-	h := secondRound()
-	first := &hunt{round: 1, board: board{{id: "H1", turns: []*turn{{}}, Hypothesis: h.board[0].Hypothesis}, {id: "H2", turns: []*turn{{}}, Hypothesis: h.board[2].Hypothesis}}}
-	test := order{
-		Try: 1, Tries: mostTries, Repeat: 20, Repro: "sh check.sh", Baseline: "$ go test ./...\n[it passed (exit 0; 5 tests)]",
-		Cause: Verdict{RootCause: "Read drops a last line that has no newline", FixApproach: "Parse it first."}.describeCause("The last line comes with EOF."),
+	second := secondRound()
+	first := &investigation{round: 1, board: board{
+		{id: "H1", Hypothesis: second.board[0].Hypothesis, rounds: []*hypothesisRound{{}}},
+		{id: "H2", Hypothesis: second.board[2].Hypothesis, rounds: []*hypothesisRound{{}}},
+	}}
+	verdict := Verdict{RootCause: "Read drops a last line that has no newline", FixApproach: "Parse it first."}
+	test := fixerPrompt{
+		Try: 1, Tries: maxTries, Repeat: 20, Repro: "sh check.sh", Baseline: "$ go test ./...\n[it passed (exit 0; 5 tests)]",
+		Cause: verdict.describeCause("The last line comes with EOF."),
 	}
 	fix := test
-	fix.Failure, fix.TestFiles = "$ go test ./ledger\n[it failed (exit 1; 1 of 3 tests failed)]", "ledger/newline_test.go"
+	fix.TestTranscript = "$ go test ./ledger\n[it failed (exit 1; 1 of 3 tests failed)]"
+	fix.TestFiles = "ledger/newline_test.go"
 	again := fix
-	again.Try, again.Rejection, again.Transcript, again.Edits = 2, "the suite does not hold: new failures: TestBlank", "$ go test ./...", "diff --git a/ledger/read.go b/ledger/read.go"
+	again.Try = 2
+	again.Rejection = "the suite does not hold: new failures: TestBlank"
+	again.Transcript = "$ go test ./..."
+	again.RejectedPatch = "diff --git a/ledger/read.go b/ledger/read.go"
 	for name, prompt := range map[string]string{
-		"hypothesize":       prompts.Render("hypothesize", h.Input),
-		"investigate-first": prompts.Render("investigate", first.scene("investigate", first.board[1], first.board[1:])),
-		"investigate":       prompts.Render("investigate", h.scene("investigate", h.board[0], h.board[:1])),
-		"challenge":         prompts.Render("challenge", h.scene("challenge", nil, h.board.reported())),
-		"respond":           prompts.Render("respond", h.scene("respond", h.board[0], h.board[:1])),
-		"synthesize":        prompts.Render("synthesize", h.scene("synthesize", nil, h.board)),
+		"hypothesize":       prompts.Render("hypothesize", second.Input),
+		"investigate-first": prompts.Render("investigate", first.roundPrompt("investigate", first.board[1], first.board[1:])),
+		"investigate":       prompts.Render("investigate", second.roundPrompt("investigate", second.board[0], second.board[:1])),
+		"challenge":         prompts.Render("challenge", second.roundPrompt("challenge", nil, second.board.reported())),
+		"respond":           prompts.Render("respond", second.roundPrompt("respond", second.board[0], second.board[:1])),
+		"synthesize":        prompts.Render("synthesize", second.roundPrompt("synthesize", nil, second.board)),
 		"write-test":        prompts.Render("write-test", test),
 		"fix":               prompts.Render("fix", fix),
 		"fix-again":         prompts.Render("fix", again),
 	} {
 		file := filepath.Join("testdata", name+".golden.md")
-		if os.Getenv("UPDATE_GOLDEN") != "" {
+		if os.Getenv("CONDUCT_LAB_UPDATE") != "" {
 			if err := os.WriteFile(file, []byte(prompt), 0o644); err != nil {
 				t.Fatal(err)
 			}

@@ -4,14 +4,15 @@ import (
 	"slices"
 
 	"conduct/conductor/evidence"
+	"conduct/internal/lists"
 )
 
-// Verdict is result.json's verdict. With no winner, all that speaks of the cause is empty.
+// Verdict is the verdict in result.json. If there is no winner, the fields about the cause are empty.
 type Verdict struct {
 	// Stop is the rule that ended the rounds.
 	Stop   string `json:"stop"`
 	Rounds int    `json:"rounds"`
-	// Winner is a hypothesis's id, and Score its score out of 10, which is the confidence in it.
+	// Winner is the id of a hypothesis. Score is its score out of 10, which the report shows as the confidence.
 	Winner string  `json:"winner"`
 	Score  float64 `json:"score"`
 
@@ -25,52 +26,72 @@ type Verdict struct {
 	Fix   *Fix    `json:"fix,omitempty"`
 }
 
-// Entry is a hypothesis, and where it stood in the end.
+// Entry is a hypothesis, with its final assessment.
 type Entry struct {
 	Hypothesis string `json:"hypothesis"`
 	Title      string `json:"title"`
 	Claim      string `json:"claim"`
 	Seat       string `json:"seat"`
-	Standing
+	Assessment
 }
 
-// winner is the best live hypothesis that was ever investigated, or nil.
-func (h *hunt) winner() *contender {
-	live := h.board.live().ranked()
-	if i := slices.IndexFunc(live, func(c *contender) bool { return c.finding() != nil }); i >= 0 {
-		return live[i]
+// isEstablished reports whether the rounds ended with a cause that is certain enough to fix.
+func (v Verdict) isEstablished() bool { return v.Stop == Strong || v.Stop == Lead }
+
+// causeFiles returns the files of the location whose citations were found in the code.
+func (v Verdict) causeFiles() []string {
+	var files []string
+	for _, c := range v.Location {
+		if c.Holds() {
+			files = lists.AppendNew(files, c.File)
+		}
+	}
+	return files
+}
+
+// winner returns the best remaining hypothesis that was investigated at least once, or nil.
+func (inv *investigation) winner() *hypothesisState {
+	for _, h := range inv.board.remaining().ranked() {
+		if h.latestReport() != nil {
+			return h
+		}
 	}
 	return nil
 }
 
-func (h *hunt) verdict(stop string) Verdict {
-	v := Verdict{Stop: stop, Rounds: h.round, Location: []evidence.Citation{}, Risks: []string{}}
-	for _, c := range h.board {
-		v.Board = append(v.Board, Entry{c.id, c.Title, c.Claim, c.seat, c.standing()})
+func (inv *investigation) verdict(stop string) Verdict {
+	v := Verdict{Stop: stop, Rounds: inv.round, Location: []evidence.Citation{}, Risks: []string{}}
+	for _, h := range inv.board {
+		v.Board = append(v.Board, Entry{Hypothesis: h.id, Title: h.Title, Claim: h.Claim, Seat: h.seat, Assessment: h.assessment()})
 	}
-	won := h.winner()
-	if won == nil {
+	winner := inv.winner()
+	if winner == nil {
 		return v
 	}
-	v.Winner, v.Score = won.id, won.standing().Score
-	if s := h.synthesis; h.synthesisIsAbout(won) {
-		v.RootCause, v.Location, v.FixApproach, v.Risks, v.Verification = s.RootCause, s.Location, s.FixApproach, s.Risks, s.Verification
+	v.Winner = winner.id
+	v.Score = winner.assessment().Score
+	if inv.synthesisIsAbout(winner) {
+		v.RootCause = inv.synthesis.RootCause
+		v.Location = inv.synthesis.Location
+		v.FixApproach = inv.synthesis.FixApproach
+		v.Risks = inv.synthesis.Risks
+		v.Verification = inv.synthesis.Verification
 	}
 	if v.RootCause == "" {
-		v.RootCause = won.Claim
+		v.RootCause = winner.Claim
 	}
 	if !slices.ContainsFunc(v.Location, evidence.Citation.Holds) {
-		v.Location = append(slices.Clone(won.finding().Evidence), v.Location...)
+		v.Location = append(slices.Clone(winner.latestReport().Evidence), v.Location...)
 	}
 	return v
 }
 
-// synthesisIsAbout reports whether the synthesizer's own marks put c on top. Go's cap can put another there,
-// and the synthesizer's root cause and fix must not then be passed off as that one's.
-func (h *hunt) synthesisIsAbout(c *contender) bool {
-	own, ruled := h.synthesis.rulingOn(c)
-	return ruled && !slices.ContainsFunc(h.board.live(), func(rival *contender) bool {
-		r, _ := h.synthesis.rulingOn(rival)
-		return r.Status != Eliminated && r.Score() > own.Score()
+// synthesisIsAbout reports whether the synthesizer's own marks put h first. The evidence cap can make a different
+// hypothesis the winner, and then the synthesizer's root cause and fix must not be reported as the winner's.
+func (inv *investigation) synthesisIsAbout(h *hypothesisState) bool {
+	own, found := inv.synthesis.judgementOf(h.id)
+	return found && !slices.ContainsFunc(inv.board.remaining(), func(other *hypothesisState) bool {
+		j, _ := inv.synthesis.judgementOf(other.id)
+		return j.Status != Eliminated && j.Score() > own.Score()
 	})
 }

@@ -13,7 +13,7 @@ import (
 	"conduct/fixtures/repo"
 )
 
-func ownFile(t *testing.T, name string) string {
+func readRepoFile(t *testing.T, name string) string {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join("../../..", name))
 	if err != nil {
@@ -23,11 +23,14 @@ func ownFile(t *testing.T, name string) string {
 }
 
 func TestActionlintAcceptsTheExampleWorkflow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: runs actionlint")
+	}
 	t.Parallel()
 	lab.Need(t, "actionlint", "micromamba create -p DIR -c conda-forge actionlint, and put DIR/bin on PATH")
-	// Only for an action in the repository itself does actionlint check the inputs and outputs.
-	workflow := strings.Replace(ownFile(t, "docs/examples/review.yml"), "uses: OWNER/conduct@COMMIT", "uses: ./", 1)
-	p := repo.New(t, repo.Files{"action.yml": ownFile(t, "action.yml")})
+	// actionlint checks the inputs and outputs only of an action that is in the same repository.
+	workflow := strings.Replace(readRepoFile(t, "docs/examples/review.yml"), "uses: OWNER/conduct@COMMIT", "uses: ./", 1)
+	p := repo.New(t, repo.Files{"action.yml": readRepoFile(t, "action.yml")})
 	lint := func(workflow string) (string, error) {
 		p.Write(repo.Files{".github/workflows/review.yml": workflow})
 		cmd := exec.Command("actionlint")
@@ -39,23 +42,23 @@ func TestActionlintAcceptsTheExampleWorkflow(t *testing.T) {
 		t.Errorf("%v\n%s", err, out)
 	}
 	out, _ := lint(strings.Replace(workflow, "reviewers:", "judges:", 1))
-	has(t, out, `input "judges" is not defined`)
+	wantText(t, out, `input "judges" is not defined`)
 }
 
 func TestTheActionsScriptPassesOnTheVerdict(t *testing.T) {
 	t.Parallel()
+	s := newFixture(t, shop())
 	lab.Need(t, "jq", "install jq")
-	s := newScene(t, shop())
 	base := strings.TrimSpace(s.Project.Git("rev-parse", "HEAD"))
 	s.Project.Commit("Raise the price", repo.Files{"price.sh": after})
-	s.script(object{"step": "review", "answer": fails("Too dear")})
+	s.script(object{"step": "review", "answer": fails("Too expensive")})
 	for name, value := range map[string]string{
 		"RUNNER_TEMP": s.Root, "GITHUB_OUTPUT": s.Root + "/output", "GITHUB_STEP_SUMMARY": s.Root + "/summary",
 		"INPUT_BASE": base, "INPUT_REVIEWERS": "alpha,beta", "INPUT_MAX_CALLS": "6", "INPUT_ARGS": "--aim\n$(touch ran); two words\n",
 	} {
 		s.Setenv(name, value)
 	}
-	cmd := s.Command(s.Project.Dir, "bash", "-c", ownFile(t, "scripts/action-review.sh"))
+	cmd := s.Command(s.Project.Dir, "bash", "-c", readRepoFile(t, "scripts/action-review.sh"))
 	log, _ := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != 1 || s.Project.Git("status", "--short") != "" {
 		t.Fatalf("%v\n%s", cmd.ProcessState, log)
@@ -70,30 +73,31 @@ func TestTheActionsScriptPassesOnTheVerdict(t *testing.T) {
 	for _, file := range []string{outputs["verdict"], outputs["sarif"], s.Root + "/summary"} {
 		text, err := os.ReadFile(file)
 		s.Must(err)
-		has(t, string(text), "Too dear")
+		wantText(t, string(text), "Too expensive")
 	}
-	has(t, outputs["outcome"], "naughty")
+	wantText(t, outputs["outcome"], "naughty")
 }
 
 func TestTheHookGatesWhatGitCommits(t *testing.T) {
 	t.Parallel()
 	var hooks []struct{ Entry string }
-	if err := yaml.Unmarshal([]byte(ownFile(t, ".pre-commit-hooks.yaml")), &hooks); err != nil {
+	if err := yaml.Unmarshal([]byte(readRepoFile(t, ".pre-commit-hooks.yaml")), &hooks); err != nil {
 		t.Fatal(err)
 	}
 	s := newShop(t)
 	s.Project.Write(repo.Files{".git/hooks/pre-commit": "#!/bin/sh\nexec " + hooks[0].Entry + " --yes\n"})
 	commit := func(args ...string) (string, error) {
-		out, err := s.Command(s.Project.Dir, "git", append([]string{"-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-m", "Raise"}, args...)...).CombinedOutput()
+		args = append([]string{"-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-m", "Raise"}, args...)
+		out, err := s.Command(s.Project.Dir, "git", args...).CombinedOutput()
 		return string(out), err
 	}
-	s.script(object{"step": "review", "answer": fails("Too dear")})
+	s.script(object{"step": "review", "answer": fails("Too expensive")})
 	if out, err := commit("--allow-empty"); err != nil {
 		t.Errorf("an empty commit was stopped: %v\n%s", err, out)
 	}
-	// With these, git stages into an index of its own, and the usual one shows no change.
+	// With these arguments git stages into a temporary index, and the normal index shows no change.
 	for _, arg := range []string{"--all", "price.sh"} {
-		if out, err := commit(arg); err == nil || !strings.Contains(out, "Too dear") {
+		if out, err := commit(arg); err == nil || !strings.Contains(out, "Too expensive") {
 			t.Errorf("commit %s: %v\n%s", arg, err, out)
 		}
 	}

@@ -12,16 +12,15 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/change"
 	"conduct/conductor/checks"
-	"conduct/conductor/evidence"
 	"conduct/internal/git"
 )
 
-// fix has the fixer mend what was found in the last version, and returns the next.
-func (in Input) fix(ctx context.Context, run *conductor.Run, original []git.Edit, last *examined, earlier []Fix) (Fix, version, error) {
+// fix asks the fixer to fix what was found in the last version. It returns the record of that try, and the next version.
+func (in Input) fix(ctx context.Context, run *conductor.Run, original []git.Edit, last *roundResult, earlier []Fix) (Fix, version, error) {
 	round := len(earlier) + 1
-	reply, err := conductor.Ask(ctx, run, conductor.Question[Mending]{
-		Step: "fix", Seat: fixerRole, Round: round, Writes: true, Patches: last.patches(),
-		Task: fixTask(in.show(last.diff, run.Seats()), last, earlier),
+	reply, err := conductor.Ask(ctx, run, conductor.Question[FixSummary]{
+		Step: "fix", Seat: fixerRole.Name, Round: round, Writes: true, Patches: last.patches(),
+		Task: fixTask(in.changePrompt(last.diff, run.Seats()), last, earlier),
 	})
 	if err != nil {
 		return Fix{}, version{}, err
@@ -31,69 +30,45 @@ func (in Input) fix(ctx context.Context, run *conductor.Run, original []git.Edit
 		return Fix{}, version{}, err
 	}
 	fix := Fix{Summary: reply.Answer.Summary, Files: []string{}, patch: reply.Patch}
-	var mended []git.Edit
+	var kept []git.Edit
 	for _, e := range all {
-		if last.allows(e, original) {
-			fix.Files, mended = append(fix.Files, e.Path), append(mended, e)
+		if last.allowsEdit(e, original) {
+			kept = append(kept, e)
+			fix.Files = append(fix.Files, e.Path)
 		} else {
-			fix.Strayed = append(fix.Strayed, e.Path)
+			fix.DroppedFiles = append(fix.DroppedFiles, e.Path)
 		}
 	}
-	if len(fix.Strayed) > 0 {
-		fix.patch, err = git.Diff(ctx, mended, "--binary")
+	if len(fix.DroppedFiles) > 0 {
+		if fix.patch, err = git.Diff(ctx, kept, "--binary"); err != nil {
+			return Fix{}, version{}, fmt.Errorf("removing unrelated edits from the fixer's patch: %w", err)
+		}
 	}
-	next := version{round: round, edits: change.Compose(original, mended), patch: fix.patch}
+	next := version{round: round, edits: change.Compose(original, kept), patch: fix.patch}
+	reviewedSamePatch := func(f Fix) bool { return f.DiscardReason == "" && bytes.Equal(f.patch, fix.patch) }
 	switch {
-	case bytes.Equal(fix.patch, last.patch) && len(fix.Strayed) > 0:
-		fix.Wasted = "it changed only files that the review has nothing to do with"
+	case bytes.Equal(fix.patch, last.patch) && len(fix.DroppedFiles) > 0:
+		fix.DiscardReason = "it changed only files that the review has nothing to do with"
 	case bytes.Equal(fix.patch, last.patch):
-		fix.Wasted = "it changed no file"
-	case len(mended) == 0 || slices.ContainsFunc(earlier, func(f Fix) bool { return f.Wasted == "" && bytes.Equal(f.patch, fix.patch) }):
-		fix.Wasted = "it went back to a version that had already failed"
+		fix.DiscardReason = "it changed no file"
+	case len(kept) == 0 || slices.ContainsFunc(earlier, reviewedSamePatch):
+		fix.DiscardReason = "it went back to a version that had already failed"
 	case len(next.edits) == 0:
-		fix.Wasted = "it undid the whole change"
+		fix.DiscardReason = "it undid the whole change"
 	}
-	return fix, next, err
+	return fix, next, nil
 }
 
-// allows reports whether a fix of this version may make an edit: to a file of the change or one that a finding
-// names, to a test that stays, or as a new file that has no say in how the tests run.
-func (e *examined) allows(edit git.Edit, original []git.Edit) bool {
-	// By its last name alone, since that is all that some runners print.
-	named := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(strings.ToValidUTF8(path.Base(edit.Path), "?")) + `\.?($|[^\w.-])`)
-	return slices.Contains(git.Paths(slices.Concat(original, e.edits)), edit.Path) || named.MatchString(describeFaults(e.issues, e.checks)) ||
-		edit.New.Exists() && !checks.IsRunnerSetting(edit.Path) && (!edit.Old.Exists() || checks.IsTest(edit.Path))
-}
-
-func fixTask(s shown, last *examined, earlier []Fix) string {
-	data := struct {
-		Change                  shown
-		Issues, Wasted, Strayed string
-	}{Change: s, Issues: describeFaults(last.issues, last.checks)}
-	if len(earlier) > 0 {
-		before := earlier[len(earlier)-1]
-		data.Wasted, data.Strayed = before.Wasted, strings.Join(before.Strayed, "\n")
+// allowsEdit reports whether a fix of this version may make an edit. It may edit any file of the change, and any file
+// that an issue or a failed check names. It may also edit a test or add a file, except for a test runner's settings.
+func (r *roundResult) allowsEdit(edit git.Edit, original []git.Edit) bool {
+	if slices.Contains(git.Paths(slices.Concat(original, r.edits)), edit.Path) {
+		return true
 	}
-	return prompts.Render("fix", data)
-}
-
-// describeFaults gives the issues and the failed checks as text for a prompt. It names no seat.
-func describeFaults(issues []Issue, done []Check) string {
-	var text strings.Builder
-	for i, issue := range issues {
-		fmt.Fprintf(&text, "Issue %d: %s\n%s\n", i+1, issue.Title, issue.Detail)
-		for _, also := range issue.Also {
-			fmt.Fprintf(&text, "Another reviewer, of the same lines: %s\n%s\n", also.Title, also.Detail)
-		}
-		if cited := issue.citations(); len(cited) > 0 {
-			fmt.Fprintln(&text, strings.TrimSpace(evidence.Lines(cited)))
-		}
-		fmt.Fprintln(&text)
+	// Only the base name is matched, because some runners print no folder.
+	name := regexp.QuoteMeta(strings.ToValidUTF8(path.Base(edit.Path), "?"))
+	if regexp.MustCompile(`(^|[^\w.-])` + name + `\.?($|[^\w.-])`).MatchString(describeFailures(r.issues, r.checks)) {
+		return true
 	}
-	for _, c := range done {
-		if c.failed() {
-			fmt.Fprintf(&text, "The %s check, `%s`, %s:\n%s\n\n", c.Kind, c.Line, c.Summary, strings.TrimSpace(c.Output))
-		}
-	}
-	return strings.TrimSpace(text.String())
+	return edit.New.Exists() && !checks.IsRunnerSetting(edit.Path) && (!edit.Old.Exists() || checks.IsTest(edit.Path))
 }

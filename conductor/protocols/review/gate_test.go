@@ -13,6 +13,9 @@ import (
 )
 
 func TestEveryGateResultWithRealRunners(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: runs go, pytest and npm")
+	}
 	t.Parallel()
 	for _, c := range []struct{ sample, runner, tests string }{
 		{"exporter", "go", "main_test.go export/csv_test.go ledger/read_test.go"},
@@ -29,7 +32,7 @@ func TestEveryGateResultWithRealRunners(t *testing.T) {
 				}
 				return files
 			}
-			s := newScene(t, part(samples.Project))
+			s := newFixture(t, part(samples.Project))
 			const note = "A line for the reviewers to quote."
 			s.Project.Write(repo.Files{"note.cfg": note})
 			s.script(object{"step": "review", "answer": passes(object{"read": []object{cite("note.cfg", 1, note)}})})
@@ -42,10 +45,10 @@ func TestEveryGateResultWithRealRunners(t *testing.T) {
 
 			s.Project.Write(part(samples.Fix))
 			r = s.review().want("0 nice PASS")
-			has(t, r.prompt(0, "reviewer-1", "assess-tests"), "Tests passed:\n")
+			wantText(t, r.prompt(0, "reviewer-1", "assess-tests"), "Tests passed:\n")
 
 			path := s.Getenv("PATH")
-			s.Setenv("PATH", without(t, s.Root, path, c.runner))
+			s.Setenv("PATH", pathWithout(t, s.Root, path, c.runner))
 			s.review().want("1 degraded DEGRADED")
 			s.Setenv("PATH", path)
 
@@ -53,13 +56,13 @@ func TestEveryGateResultWithRealRunners(t *testing.T) {
 			for name := range part(samples.Test) {
 				s.Project.Remove(name)
 			}
-			has(t, s.review().want("1 not-sufficient NOT_SUFFICIENT").Reason, "ran no test")
+			wantText(t, s.review().want("1 not-sufficient NOT_SUFFICIENT").Reason, "ran no test")
 		})
 	}
 }
 
-// without returns a PATH that has every program of path but one.
-func without(t *testing.T, root, path, program string) string {
+// pathWithout returns a PATH that has every program of path except one.
+func pathWithout(t *testing.T, root, path, program string) string {
 	dir := filepath.Join(root, "fewer-tools")
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		t.Fatal(err)
@@ -77,59 +80,67 @@ func without(t *testing.T, root, path, program string) string {
 
 func TestRiskDecidesWhatIsAskedOfTheTests(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, shop())
+	s := newFixture(t, shop())
 	const comment = "# Twice the count."
 	s.Project.Write(repo.Files{"price.sh": comment + "\n" + before})
 	rated := func(risk string) {
 		s.script(
 			object{"step": "review", "answer": passes(object{"risk": risk, "read": []object{cite("price.sh", 1, comment)}})},
-			object{"step": "assess-tests", "answer": object{"covers_risk": false, "untested": []string{"The command line."}, "next_step": "Which program calls price?"}})
+			object{"step": "assess-tests", "answer": object{
+				"covers_risk": false, "untested": []string{"The command line."}, "next_step": "Which program calls price?",
+			}})
 	}
 	rated("low")
 	if r := s.review().want("0 nice PASS"); r.Risk != "low" || r.steps() != "review review" {
 		t.Error(r.Stdout)
 	}
-	has(t, s.review("--risk=release").want("1 not-sufficient NOT_SUFFICIENT").prompt(0, "reviewer-1", "assess-tests"), "rated `release`")
+	release := s.review("--risk=release").want("1 not-sufficient NOT_SUFFICIENT")
+	wantText(t, release.prompt(0, "reviewer-1", "assess-tests"), "rated `release`")
 	rated("high")
 	r := s.review().want("1 not-sufficient NOT_SUFFICIENT")
-	has(t, r.prompt(0, "reviewer-1", "assess-tests"), "needs **end-to-end evidence**")
+	wantText(t, r.prompt(0, "reviewer-1", "assess-tests"), "needs **end-to-end evidence**")
 
-	verdict, at := r.file("verdict.md"), 0
-	for _, part := range []string{"# Not ready to ship\n", "What was tested", "sh test.sh", "What was not tested", "The command line.", "Next step", "Which program calls price?"} {
+	verdict := r.file("verdict.md")
+	at := 0
+	for _, part := range []string{
+		"# Not ready to ship\n", "What was tested", "sh test.sh", "What was not tested", "The command line.",
+		"Next step", "Which program calls price?",
+	} {
 		next := strings.Index(verdict[at:], part)
 		if next < 0 {
 			t.Fatalf("%q is missing or out of order in:\n%s", part, verdict)
 		}
 		at += next
 	}
-	if !strings.HasPrefix(verdict, "# Not ready to ship\n") || !strings.HasSuffix(verdict, " NOT_SUFFICIENT\n") || strings.Count(verdict, "NOT_SUFFICIENT") != 1 {
+	if !strings.HasPrefix(verdict, "# Not ready to ship\n") || !strings.HasSuffix(verdict, " NOT_SUFFICIENT\n") ||
+		strings.Count(verdict, "NOT_SUFFICIENT") != 1 {
 		t.Error(verdict)
 	}
-	has(t, s.review("--no-gate").want("0 nice OFF").file("verdict.md"), "The test gate was off")
+	wantText(t, s.review("--no-gate").want("0 nice OFF").file("verdict.md"), "The test gate was off")
 
 	s.Project.Write(repo.Files{"price.sh": before})
 	s.Project.Commit("Ask for less", repo.Files{"conduct.toml": "e2e_from = 'release'\nhigh_risk = ['price.*']\n" + passing})
 	s.Project.Write(repo.Files{"price.sh": comment + "\n" + before})
 	rated("low")
-	has(t, s.review().prompt(0, "reviewer-1", "assess-tests"), "rated `high`", "asks for no end-to-end test")
+	wantText(t, s.review().prompt(0, "reviewer-1", "assess-tests"), "rated `high`", "asks for no end-to-end test")
 }
 
 func TestACheckMayMoveToAnotherRunner(t *testing.T) {
 	t.Parallel()
+	s := newFixture(t, shop())
 	lab.Need(t, "npm", "install Node.js")
-	s := newScene(t, shop())
 	s.Project.Commit("Use make", repo.Files{"conduct.toml": "", "Makefile": "test:\n\tsh test.sh\n"})
 	s.Project.Write(repo.Files{"price.sh": after, "Makefile": "", "package.json": `{"scripts": {"test": "sh test.sh"}}`})
 	s.review().want("0 nice PASS")
 }
 
-func TestNothingIsCalledTestedOnAModelsWordAlone(t *testing.T) {
+func TestNothingIsCalledTestedOnlyBecauseAModelSaysSo(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	s.script(object{"step": "assess-tests", "answer": object{"covers_risk": true, "tested": []string{"Every price."}}})
-	has(t, s.review().want("0 nice PASS").file("verdict.md"), "Every price.")
+	wantText(t, s.review().want("0 nice PASS").file("verdict.md"), "Every price.")
 	s.Project.Write(repo.Files{"test.sh": "echo ok\n"})
-	has(t, s.review().want("1 not-sufficient NOT_SUFFICIENT").file("verdict.md"), "!Every price.", "Nothing.")
+	wantText(t, s.review().want("1 not-sufficient NOT_SUFFICIENT").file("verdict.md"), "!Every price.", "Nothing.")
 }
 
 func TestAMissingAssessmentIsNoPass(t *testing.T) {
@@ -141,9 +152,11 @@ func TestAMissingAssessmentIsNoPass(t *testing.T) {
 
 func TestAFailedCheckNamesTheWithheldFiles(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, repo.Files{".gitignore": ".env", "price.sh": before, "conduct.toml": "[checks]\nunit = 'sh test.sh'", "test.sh": "sh price.sh && cat .env"})
+	s := newFixture(t, repo.Files{
+		".gitignore": ".env", "price.sh": before, "conduct.toml": "[checks]\nunit = 'sh test.sh'", "test.sh": "sh price.sh && cat .env",
+	})
 	s.Project.Write(repo.Files{"price.sh": after, ".env": "A=1"})
-	has(t, s.review().want("1 naughty FAIL").file("verdict.md"), "a test may need one: .env")
+	wantText(t, s.review().want("1 naughty FAIL").file("verdict.md"), "a test may need one: .env")
 	s.review("--include=.env").want("0 nice PASS")
 }
 
@@ -163,7 +176,7 @@ func TestReviewersAndChecksGetTheStateUnderReview(t *testing.T) {
 	s.script(object{"step": "review", "shell": "cat price.sh", "answer": passes(nil)})
 	check := func(args ...string) {
 		t.Helper()
-		has(t, s.review(args...).want("0 nice PASS").file("round-0/raw/reviewer-1-review.1.stderr"), after)
+		wantText(t, s.review(args...).want("0 nice PASS").file("round-0/raw/reviewer-1-review.1.stderr"), after)
 	}
 	check("price.sh")
 	s.Project.Git("add", "price.sh")
@@ -177,7 +190,7 @@ func TestReviewersAndChecksGetTheStateUnderReview(t *testing.T) {
 func TestAModuleThatIsNotDownloadedIsDegradedAndNotFixed(t *testing.T) {
 	t.Parallel()
 	const hash = " h1:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=\n"
-	s := newScene(t, repo.Files{
+	s := newFixture(t, repo.Files{
 		"price.sh": before, "go.mod": "module a\n\ngo 1.21\n\nrequire example.com/absent v1.0.0\n",
 		"go.sum":    "example.com/absent v1.0.0" + hash + "example.com/absent v1.0.0/go.mod" + hash,
 		"a_test.go": "package a\n\nimport _ \"example.com/absent\"\n",
@@ -193,12 +206,12 @@ func TestAFixIsReviewedAtEachLevelAsAnOrdinaryUser(t *testing.T) {
 	for _, level := range []sandbox.Level{sandbox.Bubblewrap, sandbox.Landlock, sandbox.CopyOnly} {
 		t.Run(string(level), func(t *testing.T) {
 			t.Parallel()
-			s := newScene(t, shop(), lab.AsOrdinaryUser())
+			s := newFixture(t, shop(), lab.AsOrdinaryUser())
 			s.Project.Write(repo.Files{"price.sh": after})
 			s.script(
 				object{"step": "review", "round": 0, "answer": fails("Wrong")},
-				object{"step": "fix", "write": object{"price.sh": mended}},
-				object{"step": "review", "answer": passesMended})
+				object{"step": "fix", "write": object{"price.sh": fixedPrice}},
+				object{"step": "review", "answer": passesFixedPrice})
 			r := s.review("--fix", "--confine", string(level))
 			if r.Exit == 4 {
 				lab.Unavailable(t, "%s", r.Stderr)

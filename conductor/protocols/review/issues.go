@@ -7,39 +7,45 @@ import (
 	"conduct/conductor/evidence"
 )
 
-// mergeIssues lists the reviewers' findings, those that more of them made first. Findings of different
-// reviewers on the same lines are one issue.
+// mergeIssues lists the reviewers' findings. Findings of different reviewers about the same lines become one issue.
+// The issues that more reviewers found come first.
 func mergeIssues(opinions []Opinion) []Issue {
 	issues := []Issue{}
 	for _, opinion := range opinions {
 		for _, found := range opinion.issues() {
-			i := slices.IndexFunc(issues, func(known Issue) bool { return !slices.Contains(known.FoundBy, opinion.Seat) && known.isAlso(found) })
+			i := slices.IndexFunc(issues, func(known Issue) bool {
+				return !slices.Contains(known.FoundBy, opinion.Seat) && known.isSameAs(found)
+			})
 			if i < 0 {
 				issues = append(issues, found)
 				continue
 			}
-			issues[i].FoundBy, issues[i].Also = append(issues[i].FoundBy, opinion.Seat), append(issues[i].Also, found.Finding)
+			issues[i].FoundBy = append(issues[i].FoundBy, opinion.Seat)
+			issues[i].Also = append(issues[i].Also, found.Finding)
 		}
 	}
 	slices.SortStableFunc(issues, func(a, b Issue) int { return len(b.FoundBy) - len(a.FoundBy) })
 	return issues
 }
 
-// issues gives a FAIL its grounds: the critical issues or, without any, the failed criteria.
+// issues returns the reviewer's critical issues. A FAIL without any gets an issue for each failed criterion, and always
+// at least one.
 func (o Opinion) issues() []Issue {
 	var issues []Issue
 	for _, finding := range o.CriticalIssues {
-		issues = append(issues, Issue{Finding: finding, FoundBy: []string{o.Seat}, Confirmed: slices.ContainsFunc(finding.Evidence, evidence.Citation.Holds)})
+		_, confirmed := finding.location()
+		issues = append(issues, Issue{Finding: finding, FoundBy: []string{o.Seat}, Confirmed: confirmed})
 	}
 	if o.Verdict != Fail || len(issues) > 0 {
 		return issues
 	}
 	add := func(title, detail, criterion string) {
-		issues = append(issues, Issue{Finding: Finding{title, detail, []evidence.Citation{}}, FoundBy: []string{o.Seat}, Criterion: criterion})
+		finding := Finding{Title: title, Detail: detail, Evidence: []evidence.Citation{}}
+		issues = append(issues, Issue{Finding: finding, FoundBy: []string{o.Seat}, Criterion: criterion})
 	}
-	for _, mark := range o.Checks {
-		if mark.Result == Fail {
-			add("The change fails the criterion "+mark.Criterion, mark.Detail, mark.Criterion)
+	for _, result := range o.Checks {
+		if result.Result == Fail {
+			add("The change fails the criterion "+result.Criterion, result.Detail, result.Criterion)
 		}
 	}
 	switch {
@@ -52,22 +58,23 @@ func (o Opinion) issues() []Issue {
 	return issues
 }
 
-// isAlso compares only the lines that each finding blames: two faults may well cite the same caller.
-func (i Issue) isAlso(other Issue) bool {
+// isSameAs reports whether one issue cites the location of the other. Other citations in common are not enough, because
+// two different defects may cite the same caller.
+func (i Issue) isSameAs(other Issue) bool {
 	if i.Criterion != "" {
 		return i.Criterion == other.Criterion
 	}
-	blames := func(f, g Finding) bool {
-		a, ok := f.place()
+	locationCitedBy := func(f, g Finding) bool {
+		a, ok := f.location()
 		return ok && slices.ContainsFunc(g.Evidence, func(b evidence.Citation) bool {
 			return b.Holds() && a.File == b.File && a.Line <= lastLine(b) && b.Line <= lastLine(a)
 		})
 	}
-	return blames(i.Finding, other.Finding) || blames(other.Finding, i.Finding)
+	return locationCitedBy(i.Finding, other.Finding) || locationCitedBy(other.Finding, i.Finding)
 }
 
-// place is the finding's first citation that checks out.
-func (f Finding) place() (evidence.Citation, bool) {
+// location returns the finding's first citation that was found in the code.
+func (f Finding) location() (evidence.Citation, bool) {
 	if i := slices.IndexFunc(f.Evidence, evidence.Citation.Holds); i >= 0 {
 		return f.Evidence[i], true
 	}
@@ -78,7 +85,7 @@ func lastLine(c evidence.Citation) int {
 	return c.Line + strings.Count(strings.TrimSpace(c.Quote), "\n")
 }
 
-// citations are those of every finding of the issue, each place once.
+// citations returns the citations of all of the issue's findings. A later finding adds only lines not yet cited.
 func (i Issue) citations() []evidence.Citation {
 	all := slices.Clone(i.Evidence)
 	for _, also := range i.Also {
@@ -91,8 +98,8 @@ func (i Issue) citations() []evidence.Citation {
 	return all
 }
 
-// finders says who found the issue, out of so many reviewers.
-func (i Issue) finders(reviewers int) string {
+// describeFinders says who found the issue. reviewers is the number of reviewers in the run.
+func (i Issue) describeFinders(reviewers int) string {
 	switch n := len(i.FoundBy); {
 	case n == 2 && reviewers == 2:
 		return "found by both"

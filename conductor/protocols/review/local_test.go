@@ -13,35 +13,37 @@ import (
 
 func TestALocalOnlyReviewRunsToItsEnd(t *testing.T) {
 	t.Parallel()
+	s := newShop(t)
 	lab.Need(t, "bash", "install it with your package manager")
 	if err := sandbox.Bubblewrap.Check(t.Context()); err != nil {
 		lab.Unavailable(t, "%v", err)
 	}
-	s := newShop(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	s.Must(err)
 	t.Cleanup(func() { _ = listener.Close() })
-	knock := fmt.Sprintf("bash -c ': > /dev/tcp/127.0.0.1/%d' && echo network open || echo network closed\n", listener.Addr().(*net.TCPAddr).Port)
-	s.Project.Write(repo.Files{"test.sh": knock + shop()["test.sh"]})
-	s.script(object{"step": "review", "shell": knock, "answer": passes(nil)})
-	wantNetwork := func(r reviewed, round int, state string) {
+	connect := fmt.Sprintf("bash -c ': > /dev/tcp/127.0.0.1/%d' && echo network open || echo network closed\n",
+		listener.Addr().(*net.TCPAddr).Port)
+	s.Project.Write(repo.Files{"test.sh": connect + shop()["test.sh"]})
+	s.script(object{"step": "review", "shell": connect, "answer": passes(nil)})
+	wantNetwork := func(r reviewRun, round int, state string) {
 		t.Helper()
-		has(t, r.file("round-0/raw/reviewer-1-review.1.stderr"), state)
-		has(t, r.prompt(round, "reviewer-1", "assess-tests"), "\n"+state+"\n")
+		wantText(t, r.file("round-0/raw/reviewer-1-review.1.stderr"), state)
+		wantText(t, r.prompt(round, "reviewer-1", "assess-tests"), "\n"+state+"\n")
 	}
 	wantNetwork(s.review().want("0 nice PASS"), 0, "network open")
 
-	s.Define(fmt.Sprintf("[harness.inhouse]\ncommand = ['{conduct}', '__scripted', %q]\ndialect = 'events'\nlocality = 'local'\n", filepath.Join(s.Root, "agent.yaml")))
+	s.Define(fmt.Sprintf("[harness.inhouse]\ncommand = ['{conduct}', '__scripted', %q]\ndialect = 'events'\nlocality = 'local'\n",
+		filepath.Join(s.Root, "agent.yaml")))
 	wantNetwork(s.review("--local-only").want("0 nice PASS"), 0, "network closed")
 
 	s.script(
-		object{"step": "review", "round": 0, "shell": knock, "answer": fails("Wrong")},
-		object{"step": "fix", "write": object{"price.sh": mended}},
-		object{"step": "review", "answer": passesMended})
+		object{"step": "review", "round": 0, "shell": connect, "answer": fails("Wrong")},
+		object{"step": "fix", "write": object{"price.sh": fixedPrice}},
+		object{"step": "review", "answer": passesFixedPrice})
 	s.review("--local-only", "--fix", "--max-calls=2", "--no-reask").want("3")
-	r := s.finished(s.Conduct("resume", "--json", "--max-calls=6")).want("1 fixed PASS")
+	r := s.parse(s.Conduct("resume", "--json", "--max-calls=6")).want("1 fixed PASS")
 	wantNetwork(r, 1, "network closed")
-	has(t, r.file("verdict.md"), "ocal-only")
+	wantText(t, r.file("verdict.md"), "ocal-only")
 	for _, call := range r.Calls {
 		if call.Harness != "inhouse" {
 			t.Errorf("%s was asked of %s", call.Step, call.Harness)

@@ -15,8 +15,8 @@ import (
 	"conduct/sandbox/snapshot"
 )
 
-// readSettings takes the old side's, so that a change cannot loosen its own gate. What keeps material private
-// holds if either side asks for it, or the work tree does.
+// readSettings uses the settings of the old side, so that a change cannot weaken its own gate. The settings that keep
+// material private apply if the old side, the new side or the work tree has them.
 func (p *Pending) readSettings(ctx context.Context) error {
 	old, latest, err := p.change.Sides(ctx, settings.ProjectFile)
 	if err != nil {
@@ -25,7 +25,7 @@ func (p *Pending) readSettings(ctx context.Context) error {
 	if p.settings, err = parseSettings(settings.ProjectFile+" of the old side", old); err != nil {
 		return err
 	}
-	if p.withheld, err = glob.Compile("withhold", p.settings.Withhold); err != nil {
+	if p.oldWithhold, err = glob.Compile("withhold", p.settings.Withhold); err != nil {
 		return err
 	}
 	changed, err := parseSettings(settings.ProjectFile, latest)
@@ -33,18 +33,22 @@ func (p *Pending) readSettings(ctx context.Context) error {
 		return err
 	}
 	onDisk, err := settings.LoadProject(p.project)
+	if err != nil {
+		return err
+	}
 	for _, side := range []settings.Project{changed, onDisk} {
 		p.settings.LocalOnly = p.settings.LocalOnly || side.LocalOnly
 		p.settings.Withhold = append(p.settings.Withhold, side.Withhold...)
 	}
 	slices.Sort(p.settings.Withhold)
 	p.settings.Withhold = slices.Compact(p.settings.Withhold)
-	return err
+	return nil
 }
 
 func parseSettings(name string, file git.Content) (settings.Project, error) {
 	if file.Mode == git.Symlink || file.TooLarge {
-		return settings.Project{}, fault.Usage("%s is a link or too large, so a review cannot tell what it says", name).Hint("make it an ordinary file")
+		return settings.Project{}, fault.Usage("%s is a link or too large, so a review cannot tell what it says", name).
+			Hint("make it an ordinary file")
 	}
 	return settings.ParseProject(name, file.Data)
 }
@@ -53,16 +57,8 @@ func parseSettings(name string, file git.Content) (settings.Project, error) {
 func (p *Pending) rubricLines() ([]string, error) {
 	var all []string
 	for _, file := range p.options.Rubrics {
-		var old git.Content
-		if absolute, err := filepath.Abs(file); err == nil {
-			if name, err := filepath.Rel(p.project, absolute); err == nil && filepath.IsLocal(name) {
-				if i := slices.IndexFunc(p.shown, func(e git.Edit) bool { return e.Path == name }); i >= 0 {
-					old = p.shown[i].Old
-				}
-			}
-		}
 		lines, err := brief.Rubric(file)
-		if old.Exists() {
+		if old := p.oldContent(file); old.Exists() {
 			lines, err = brief.ParseRubric(file, old.Data)
 		}
 		if err != nil {
@@ -73,39 +69,59 @@ func (p *Pending) rubricLines() ([]string, error) {
 	return all, nil
 }
 
-// holdTo keeps the old side's checks in force, so that a change can neither remove one, nor blunt it, nor put a
-// manifest of its own in front of it.
-func (in *Input) holdTo(before, after fs.FS, configured map[string]string) {
-	old, found := checks.Find(before, configured), slices.Clone(in.Checks)
-	like := func(a checks.Check) func(checks.Check) bool {
+// oldContent returns the old side of a file that the user named. It is the zero Content unless the change edits the file.
+func (p *Pending) oldContent(file string) git.Content {
+	absolute, err := filepath.Abs(file)
+	if err != nil {
+		return git.Content{}
+	}
+	name, err := filepath.Rel(p.project, absolute)
+	if err != nil || !filepath.IsLocal(name) {
+		return git.Content{}
+	}
+	if i := slices.IndexFunc(p.reviewed, func(e git.Edit) bool { return e.Path == name }); i >= 0 {
+		return p.reviewed[i].Old
+	}
+	return git.Content{}
+}
+
+// keepBaseChecks makes sure that a change cannot remove or weaken a check of the old side, or hide it by adding a
+// manifest that is detected first. An old check that can still run is added to in.Checks. One that is gone without a
+// replacement, or is weakened, is added to in.DroppedChecks.
+func (in *Input) keepBaseChecks(before, after fs.FS, configured map[string]string) {
+	oldChecks := checks.Find(before, configured)
+	newChecks := slices.Clone(in.Checks)
+	sameAs := func(a checks.Check) func(checks.Check) bool {
 		return func(b checks.Check) bool { return a.Kind == b.Kind && (a.Line == b.Line || a.Source == b.Source) }
 	}
-	for _, c := range old {
-		i := slices.IndexFunc(found, like(c))
-		if i < 0 && len(checks.Inspect(after, c.Line).Recipes) > 0 {
-			in.Checks = append(in.Checks, c)
+	for _, old := range oldChecks {
+		i := slices.IndexFunc(newChecks, sameAs(old))
+		if i < 0 && len(checks.Inspect(after, old.Line).Recipes) > 0 {
+			in.Checks = append(in.Checks, old)
 			continue
 		}
 		if i < 0 {
-			i = slices.IndexFunc(found, func(n checks.Check) bool { return n.Kind == c.Kind && !slices.ContainsFunc(old, like(n)) })
+			// The check may have moved to another runner.
+			i = slices.IndexFunc(newChecks, func(c checks.Check) bool { return c.Kind == old.Kind && !slices.ContainsFunc(oldChecks, sameAs(c)) })
 		}
-		if i < 0 || c.Kind.RunsTests() && blunted(checks.Inspect(before, c.Line), checks.Inspect(after, found[i].Line)) {
-			in.Dropped = append(in.Dropped, c)
+		if i < 0 || old.Kind.RunsTests() && isWeakened(checks.Inspect(before, old.Line), checks.Inspect(after, newChecks[i].Line)) {
+			in.DroppedChecks = append(in.DroppedChecks, old)
 		}
 	}
 }
 
-// blunted reports whether a test that ran the code now only looks at files. One that does nothing at all is
-// found out when it runs, and a script that the old side lacks says nothing of that side.
-func blunted(was, is checks.Script) bool {
-	return was.RunsCode() && !is.RunsCode() && !is.Idle() && len(was.Entries) >= len(is.Entries)
+// isWeakened reports whether a test that ran the code on the old side only looks at files on the new side. A test that
+// does nothing at all is detected later, when it runs. If the old side lacks one of the scripts, the two cannot be compared.
+func isWeakened(before, after checks.Script) bool {
+	return before.RunsCode() && !after.RunsCode() && !after.Idle() && len(before.Entries) >= len(after.Entries)
 }
 
+// hiddenTests returns the tests, runner settings and manifests that are withheld, but that the old side does not withhold.
 func (p *Pending) hiddenTests(listing *snapshot.Listing) []string {
 	manifests := []string{"go.mod", "package.json", "pyproject.toml", "Cargo.toml", "Makefile"}
 	var hidden []string
 	for _, f := range listing.Withheld {
-		if f.Reason == snapshot.ReasonGlob && !p.withheld.Match(f.Path) &&
+		if f.Reason == snapshot.ReasonGlob && !p.oldWithhold.Match(f.Path) &&
 			(checks.IsTest(f.Path) || checks.IsRunnerSetting(f.Path) || slices.Contains(manifests, f.Path)) {
 			hidden = append(hidden, f.Path)
 		}

@@ -22,18 +22,21 @@ import (
 
 func TestFindingsAreMergedMarkedAndWrittenAsSARIF(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, repo.Files{"app/price.sh": before, "app/größe: 1.sh": "keep this line\nthe guard that went\n"})
+	s := newFixture(t, repo.Files{"app/price.sh": before, "app/größe: 1.sh": "keep this line\nthe guard that went\n"})
 	s.Project.Write(repo.Files{"app/price.sh": after, "app/größe: 1.sh": "keep this line\n", "app/.env": ""})
 	issue := func(title string, evidence object) object {
 		return object{"title": title, "evidence": []object{evidence}}
 	}
 	s.script(
 		object{"step": "review", "seat": "reviewer-1", "answer": passes(object{"critical_issues": []object{
-			issue("Made up [link](https://example.com)", cite("price.sh", 1, "no such code")), issue("Too dear", cite("price.sh", 9, after))}})},
+			issue("Made up [link](https://example.com)", cite("price.sh", 1, "no such code")),
+			issue("Too expensive", cite("price.sh", 9, after))}})},
 		object{"step": "review", "seat": "reviewer-2", "answer": passes(object{"critical_issues": []object{
 			issue("Wrong factor", cite("price.sh", 1, "$1 * 3")), issue("No guard", cite("größe: 1.sh", 2, "the guard that went"))}})})
 	r := s.review("-C", "app", "--sarif=found.sarif").want("1 naughty NOT_SUFFICIENT")
-	has(t, r.file("verdict.md"), "1. Too dear (found by both)", "No citation of this issue checks out", "No guard (found by reviewer-2)", "A removed line")
+	wantText(t, r.file("verdict.md"),
+		"1. Too expensive (found by both)", "No citation of this issue was found in the code",
+		"No guard (found by reviewer-2)", "A removed line")
 
 	data, err := os.ReadFile(filepath.Join(s.Project.Dir, "found.sarif"))
 	s.Must(err)
@@ -50,7 +53,13 @@ func TestFindingsAreMergedMarkedAndWrittenAsSARIF(t *testing.T) {
 		}
 	}
 	const odd = "app/gr%C3%B6%C3%9Fe%3A%201.sh:2"
-	want := []string{"critical-issue error app/price.sh:1", "critical-issue warning " + odd, "critical-issue error " + odd, "not-reviewed warning app/.env:1", "not-proven warning " + odd}
+	want := []string{
+		"critical-issue error app/price.sh:1",
+		"critical-issue warning " + odd,
+		"critical-issue error " + odd,
+		"not-reviewed warning app/.env:1",
+		"not-proven warning " + odd,
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -59,11 +68,11 @@ func TestFindingsAreMergedMarkedAndWrittenAsSARIF(t *testing.T) {
 	data, err = os.ReadFile(filepath.Join(s.Project.Dir, "found.sarif"))
 	s.Must(err)
 	validSARIF(t, data)
-	has(t, string(data), `"results": []`)
-	has(t, s.review("--sarif=no/such/folder").want("2").Stderr, "cannot be written")
+	wantText(t, string(data), `"results": []`)
+	wantText(t, s.review("--sarif=no/such/folder").want("2").Stderr, "cannot be written")
 }
 
-// validSARIF holds a log's own bytes to the OASIS schema. The library has the schema as a constant that it
+// validSARIF validates the bytes of a log against the OASIS schema. The library has the schema as a constant that it
 // does not export, and would validate only its own encoding of the log.
 func validSARIF(t *testing.T, data []byte) *sarif.Report {
 	t.Helper()
@@ -85,8 +94,8 @@ func validSARIF(t *testing.T, data []byte) *sarif.Report {
 		t.Fatal("the schema accepts a log that is wrong")
 	}
 	log, err := sarif.FromBytes(data)
-	if faults := validate(data); len(faults) > 0 || err != nil {
-		t.Fatalf("%v %v\n%s", err, faults, data)
+	if problems := validate(data); len(problems) > 0 || err != nil {
+		t.Fatalf("%v %v\n%s", err, problems, data)
 	}
 	return log
 }
@@ -97,7 +106,9 @@ func TestTheVerdictCanBePostedAsAComment(t *testing.T) {
 	const hostile = "@everyone <script>x</script> ![pixel](https://example.com/p) <!-- "
 	var issues []object
 	for i := range 150 {
-		issues = append(issues, object{"title": fmt.Sprint(hostile, i), "detail": hostile + strings.Repeat("long ", 800), "evidence": []object{cite("price.sh", 1, after)}})
+		issues = append(issues, object{
+			"title": fmt.Sprint(hostile, i), "detail": hostile + strings.Repeat("long ", 800), "evidence": []object{cite("price.sh", 1, after)},
+		})
 	}
 	s.script(object{"step": "review", "answer": passes(object{"critical_issues": issues})})
 	r := s.review().want("1 naughty PASS")
@@ -105,7 +116,7 @@ func TestTheVerdictCanBePostedAsAComment(t *testing.T) {
 	if len(verdict) > 65_536 || len(r.Issues) != 150 || !strings.HasPrefix(verdict, "# Not ready to ship\n") {
 		t.Errorf("%d bytes, %d issues:\n%.500s", len(verdict), len(r.Issues), verdict)
 	}
-	has(t, verdict, "more; result.json has all of it", "!"+s.Root, "! <script>", "! ![pixel](", "! <!--", "! @everyone")
+	wantText(t, verdict, "more; result.json has all of it", "!"+s.Root, "! <script>", "! ![pixel](", "! <!--", "! @everyone")
 }
 
 func TestOnlyAFailedReviewHasFindings(t *testing.T) {
@@ -120,16 +131,16 @@ func TestOnlyAFailedReviewHasFindings(t *testing.T) {
 		t.Error(err)
 	}
 	s.Project.Write(repo.Files{"test.sh": "echo the sum is off; exit 1"})
-	s.script(object{"step": "review", "answer": fails("Too dear", cite("price.sh", 1, after))})
+	s.script(object{"step": "review", "answer": fails("Too expensive", cite("price.sh", 1, after))})
 	text, err := findings()
 	s.Must(err)
-	has(t, text, "Too dear", "price.sh:1", "the sum is off")
+	wantText(t, text, "Too expensive", "price.sh:1", "the sum is off")
 }
 
 // The golden files show each prompt as an agent gets it. CONDUCT_LAB_UPDATE=1 rewrites them.
 func TestPrompts(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, nil)
+	s := newFixture(t, nil)
 	s.Project.Remove(".git")
 	s.Project.Write(shop())
 	s.Project.Write(repo.Files{
@@ -137,17 +148,23 @@ func TestPrompts(t *testing.T) {
 		"conduct.toml": passing + "[[criteria]]\nname = 'units'\ndescription = 'every amount is in cents'\n",
 	})
 	s.Must(os.WriteFile(s.Root+"/change.patch", []byte("--- a/price.sh\n+++ b/price.sh\n@@ -1 +1 @@\n-"+before+"+"+after), 0o644))
-	marks := append(passes(nil)["checks"].([]object), object{"criterion": "units", "result": "PASS"})
+	criteria := append(passes(nil)["checks"].([]object), object{"criterion": "units", "result": "PASS"})
+	issue := object{
+		"title": "A missing count is a syntax error", "detail": "Call price with no argument.", "evidence": []object{cite("price.sh", 1, after)},
+	}
 	s.script(
-		object{"step": "review", "round": 0, "seat": "reviewer-1", "answer": passes(object{"checks": marks, "critical_issues": []object{
-			{"title": "A missing count is a syntax error", "detail": "Call price with no argument.", "evidence": []object{cite("price.sh", 1, after)}}}})},
-		object{"step": "review", "round": 0, "answer": passes(object{"checks": marks})},
-		object{"step": "fix", "write": object{"price.sh": mended}},
-		object{"step": "review", "answer": passes(object{"checks": marks, "read": passesMended["read"]})})
+		object{"step": "review", "round": 0, "seat": "reviewer-1",
+			"answer": passes(object{"checks": criteria, "critical_issues": []object{issue}})},
+		object{"step": "review", "round": 0, "answer": passes(object{"checks": criteria})},
+		object{"step": "fix", "write": object{"price.sh": fixedPrice}},
+		object{"step": "review", "answer": passes(object{"checks": criteria, "read": passesFixedPrice["read"]})})
 	r := s.review("--patch", s.Root+"/change.patch", "--spec=spec.md", "--aim=Raise the price.", "--fix").want("1 fixed PASS")
-	has(t, r.file("problem.md"), "Raise the price.", "three times the count", "the patch change.patch", "price.sh", "every amount is in cents")
+	wantText(t, r.file("problem.md"),
+		"Raise the price.", "three times the count", "the patch change.patch", "price.sh", "every amount is in cents")
 	for name, prompt := range map[string]string{
-		"review": r.prompt(0, "reviewer-1", "review"), "fix": r.prompt(1, "fixer", "fix"), "assess-tests": r.prompt(1, "reviewer-1", "assess-tests"),
+		"review":       r.prompt(0, "reviewer-1", "review"),
+		"fix":          r.prompt(1, "fixer", "fix"),
+		"assess-tests": r.prompt(1, "reviewer-1", "assess-tests"),
 	} {
 		golden := filepath.Join("testdata", name+".golden.md")
 		if os.Getenv("CONDUCT_LAB_UPDATE") != "" {

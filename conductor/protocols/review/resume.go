@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 
 	"conduct/conductor/change"
@@ -12,30 +13,35 @@ import (
 	"conduct/sandbox/snapshot"
 )
 
-func loadEdits(path string) (edits []git.Edit, err error) {
-	data, err := os.ReadFile(path)
-	if err == nil {
-		edits, err = change.DecodeEdits(data)
+func loadEdits(path string) ([]git.Edit, error) {
+	unreadable := func(err error) error {
+		return fault.Usage("the change under review, in %s, cannot be read: %w", path, err).Hint("start a new review")
 	}
+	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fault.Usage("the change under review, in %s, cannot be read: %w", path, err).Hint("start a new review")
+		return nil, unreadable(err)
+	}
+	edits, err := change.DecodeEdits(data)
+	if err != nil {
+		return nil, unreadable(err)
 	}
 	return edits, nil
 }
 
-// relist lays the reviewed files over the project as it is now, so that the copy still matches the diff.
-func relist(ctx context.Context, run *runfolder.Record, options snapshot.CopyOptions) (*snapshot.Listing, error) {
+// relist lists the project's current files with the reviewed files in place, so that a new copy still matches the diff.
+func relist(ctx context.Context, record *runfolder.Record, options snapshot.CopyOptions) (*snapshot.Listing, error) {
 	var in Input
-	err := json.Unmarshal(run.Input, &in)
+	if err := json.Unmarshal(record.Input, &in); err != nil {
+		return nil, fmt.Errorf("reading the input of the review: %w", err)
+	}
+	edits, err := loadEdits(record.Path(editsFile))
 	if err != nil {
 		return nil, err
 	}
 	options.State = in.State
+	options.State.Edits = edits
 	if _, err := os.Stat(in.State.IndexFile); err != nil {
-		options.State.IndexFile = "" // A hook's index lasts only as long as its commit.
-	}
-	if options.State.Edits, err = loadEdits(run.Path(editsFile)); err != nil {
-		return nil, err
+		options.State.IndexFile = "" // The index that git gives a hook is deleted when the commit ends.
 	}
 	listing, err := snapshot.List(ctx, options)
 	if err != nil {

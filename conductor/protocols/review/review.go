@@ -1,45 +1,44 @@
-// Package review is a gate for a change: independent reviewers must all pass it, and the project's own checks
-// must have run and be enough for its risk.
+// Package review decides whether a change can ship. Independent reviewers must all pass it, and the project's own
+// checks must have run and be enough for its risk.
 //
-// [Prepare] names the change and reads the terms from its old side; [Pending.Plan] fills a plan; [Protocol] runs
-// it. No model's word is the last: Go turns a PASS beside a failed criterion into a FAIL, refuses a PASS with no
-// proof of reading, and decides the gate from what the checks really did.
+// [Prepare] finds the change and reads the settings from its old side, [Pending.Plan] fills a plan, and [Protocol] runs
+// it. A model never makes the final decision. Go turns a PASS with a failed criterion into a FAIL, refuses a PASS with
+// no proof of reading, and decides the test gate from the real results of the checks.
 //
-// Another protocol can have a patch of its own reviewed with [OfPatch], and read a finished review with
-// [Findings].
+// Another protocol can have its own patch reviewed with [OfPatch], and can read a finished review with [Findings].
 package review
 
 import (
 	"context"
-	"embed"
 	"slices"
 
 	"conduct/conductor"
 	"conduct/conductor/change"
-	"conduct/conductor/prompt"
 	"conduct/conductor/runfolder"
 	"conduct/internal/git"
+	"conduct/internal/lists"
 )
 
-//go:embed prompts/*.md
-var promptFiles embed.FS
-
-var prompts = prompt.NewTemplates(promptFiles)
+var (
+	// ReviewerRole is exported for the protocols that have their patches reviewed.
+	ReviewerRole = conductor.Role{Name: "reviewer", Flag: "reviewers", Default: 2, Min: 2, Max: 3}
+	fixerRole    = conductor.Role{Name: "fixer", Flag: "fixer", Single: true}
+)
 
 // Protocol is the review protocol.
 var Protocol = conductor.Protocol{
 	Name:   "review",
-	Roles:  []conductor.Role{ReviewerRole, fixer},
-	Flow:   conductor.Flow(Run),
+	Roles:  []conductor.Role{ReviewerRole, fixerRole},
+	Flow:   conductor.Flow(flow),
 	Reask:  true,
 	Relist: relist,
 }
 
-// MaxFixes is how often --fix tries before it hands the change back.
-const MaxFixes = 3
+// maxFixes is the number of tries that --fix gets before the change is escalated to the user.
+const maxFixes = 3
 
-// Run reviews the change, and with in.Fix has it mended and reviewed afresh until it passes.
-func Run(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
+// flow reviews the change. With in.Fix, it has a failed change fixed and reviewed again until it passes.
+func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
 	edits, err := loadEdits(run.Path(editsFile))
 	if err != nil {
 		return conductor.Outcome{}, err
@@ -47,47 +46,63 @@ func Run(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, 
 	if err := run.WriteDocument(runfolder.ProblemFile, in.problem(run, edits)); err != nil {
 		return conductor.Outcome{}, err
 	}
-	first, err := in.examine(ctx, run, version{edits: edits})
+	first, err := in.reviewVersion(ctx, run, version{edits: edits})
 	if err != nil {
 		return conductor.Outcome{}, err
 	}
-	last, fixes := first, []Fix{}
-	for in.Fix && len(edits) > 0 && last.failed() && len(fixes) < MaxFixes {
+	last := first
+	var fixes []Fix
+	for in.Fix && len(edits) > 0 && last.failed() && len(fixes) < maxFixes {
 		fix, next, err := in.fix(ctx, run, edits, last, fixes)
-		// A version that has been judged is not put to new reviewers, who might pass it by chance.
-		if err == nil && fix.Wasted == "" {
-			last, err = in.examine(ctx, run, next)
-		}
 		if err != nil {
 			return conductor.Outcome{}, err
 		}
 		fixes = append(fixes, fix)
+		// A version that has already failed is not shown to new reviewers, who might pass it by chance.
+		if fix.DiscardReason != "" {
+			continue
+		}
+		if last, err = in.reviewVersion(ctx, run, next); err != nil {
+			return conductor.Outcome{}, err
+		}
 	}
-	verdict, err := in.conclude(ctx, run, first, last, fixes)
+	verdict, err := in.verdict(ctx, run, first, last, fixes)
 	if err != nil {
 		return conductor.Outcome{}, err
 	}
 	if verdict.Patched {
-		err = run.WriteFile(runfolder.PatchFile, last.patch)
+		if err := run.WriteFile(runfolder.PatchFile, last.patch); err != nil {
+			return conductor.Outcome{}, err
+		}
 	}
-	if err == nil && in.SARIF != nil {
-		err = in.SARIF.Write(verdict)
+	if in.SARIF != nil {
+		if err := in.SARIF.Write(verdict); err != nil {
+			return conductor.Outcome{}, err
+		}
 	}
-	return outcome(run, verdict, last.patch), err
+	return outcome(run, verdict, last.patch), nil
 }
 
-// version is the change as it stands in one round.
+// version is the state of the change in one round.
 type version struct {
-	// round and variant key the calls and commands about this version.
+	// round and variant are part of the keys of the calls and commands about this version.
 	round   int
 	variant string
-	// edits lead from the old side to this version, and patch, which a model wrote, from the run's copy.
+	// edits turn the old side into this version.
 	edits []git.Edit
+	// patch turns the run's copy into this version. A model wrote it, and it is empty for the original change.
 	patch []byte
 }
 
-// examined is a version, and what the reviewers and the checks made of it.
-type examined struct {
+func (v version) patches() [][]byte {
+	if len(v.patch) == 0 {
+		return nil
+	}
+	return [][]byte{v.patch}
+}
+
+// roundResult is a version, with the reviewers' answers and the results of the checks.
+type roundResult struct {
 	version
 	diff     *change.Diff
 	opinions []Opinion
@@ -95,44 +110,68 @@ type examined struct {
 	checks   []Check
 }
 
-// examine has the reviewers read a version while the checks run.
-func (in Input) examine(ctx context.Context, run *conductor.Run, v version) (*examined, error) {
+// reviewVersion has the reviewers read a version while the checks run.
+func (in Input) reviewVersion(ctx context.Context, run *conductor.Run, v version) (*roundResult, error) {
 	diff, err := change.NewDiff(ctx, v.edits)
 	if err != nil {
 		return nil, err
 	}
-	e := &examined{version: v, diff: diff}
-	if err := placeDiff(ctx, run, diff); err != nil {
+	if err := addDiffToCopy(ctx, run, diff); err != nil {
 		return nil, err
 	}
+	result := &roundResult{version: v, diff: diff}
 	err = conductor.Parallel(
-		func() (err error) { e.opinions, err = in.askReviewers(ctx, run, e); return err },
-		func() (err error) { e.checks, err = in.runChecks(ctx, run, v); return err },
+		func() (err error) {
+			result.opinions, err = in.askReviewers(ctx, run, v, diff)
+			return err
+		},
+		func() (err error) {
+			result.checks, err = in.runChecks(ctx, run, v)
+			return err
+		},
 	)
-	e.issues = mergeIssues(e.opinions)
-	return e, err
+	if err != nil {
+		return nil, err
+	}
+	result.issues = mergeIssues(result.opinions)
+	return result, nil
 }
 
-func (e *examined) rejected() bool {
-	return slices.ContainsFunc(e.opinions, func(o Opinion) bool { return o.Verdict == Fail })
+// rejected reports whether a reviewer failed the version.
+func (r *roundResult) rejected() bool { return slices.ContainsFunc(r.opinions, Opinion.isFail) }
+
+// failed reports whether a reviewer or a check failed the version.
+func (r *roundResult) failed() bool {
+	return r.rejected() || slices.ContainsFunc(r.checks, Check.failed)
 }
 
-func (e *examined) failed() bool { return e.rejected() || slices.ContainsFunc(e.checks, Check.failed) }
-
-// conclude rates the last version's risk, decides the gate and names the outcome.
-func (in Input) conclude(ctx context.Context, run *conductor.Run, first, last *examined, fixes []Fix) (Verdict, error) {
-	risk, err := in.rate(last)
+// verdict rates the risk of the last version, and decides the gate and the outcome.
+func (in Input) verdict(ctx context.Context, run *conductor.Run, first, last *roundResult, fixes []Fix) (Verdict, error) {
+	risk, err := in.rateRisk(last.edits, last.opinions)
+	if err != nil {
+		return Verdict{}, err
+	}
+	gate, err := in.decideGate(ctx, run, first, last, risk.Level)
 	if err != nil {
 		return Verdict{}, err
 	}
 	v := Verdict{
-		Change: in.Title, Files: orEmpty(last.diff.Files), NotReviewed: orEmpty(in.NotReviewed), Rubric: in.Rubric,
-		Risk: risk.Level, RiskReason: risk.Why, Reviewers: orEmpty(last.opinions), Issues: last.issues, Checks: orEmpty(last.checks),
-		FixRounds: len(fixes), Fixes: orEmpty(fixes), FirstIssues: first.issues, Anchor: first.diff.FirstLine(),
-		FirstChecks: slices.DeleteFunc(orEmpty(first.checks), func(c Check) bool { return !c.failed() }),
-	}
-	if v.Testing, err = in.gate(ctx, run, first, last, risk.Level); err != nil {
-		return Verdict{}, err
+		Change:      in.Title,
+		Files:       lists.OrEmpty(last.diff.Files),
+		NotReviewed: lists.OrEmpty(in.NotReviewed),
+		Rubric:      in.Rubric,
+		Reviewers:   lists.OrEmpty(last.opinions),
+		Issues:      last.issues,
+		Risk:        risk.Level,
+		RiskReason:  risk.Why,
+		Checks:      lists.OrEmpty(last.checks),
+		GateResult:  gate,
+		FirstIssues: first.issues,
+		FirstChecks: lists.OrEmpty(lists.Filter(first.checks, Check.failed)),
+		FixRounds:   len(fixes),
+		Fixes:       lists.OrEmpty(fixes),
+		Patched:     len(fixes) > 0 && len(last.patch) > 0,
+		Anchor:      first.diff.FirstLine(),
 	}
 	switch {
 	case last.failed() && len(fixes) > 0:
@@ -148,8 +187,6 @@ func (in Input) conclude(ctx context.Context, run *conductor.Run, first, last *e
 	default:
 		v.Outcome = Nice
 	}
-	v.FirstPass, v.Patched = v.Outcome == Nice, len(fixes) > 0 && len(last.patch) > 0
+	v.FirstPass = v.Outcome == Nice
 	return v, nil
 }
-
-func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

@@ -19,14 +19,14 @@ type Finding struct {
 	// Warning lowers the level from "error".
 	Warning bool
 	Message string
-	// Places must not be empty, since code scanning drops a result without a location. The first is the fault's.
-	Places []Place
-	// Identity tells the finding from others of its rule and file, and should outlast edits around it.
+	// Locations must not be empty, since code scanning drops a result without a location. The first is the main one.
+	Locations []Location
+	// Identity distinguishes the finding from others with the same rule and file. Edits nearby should not change it.
 	Identity string
 }
 
-// Place is lines of a file, whose path is relative to the repository's root.
-type Place struct {
+// Location is a range of lines in a file. Path is relative to the repository's root.
+type Location struct {
 	Path          string
 	Line, EndLine int
 	// Width is the length of the last line in UTF-16 code units, if known.
@@ -36,30 +36,39 @@ type Place struct {
 
 type object = map[string]any
 
-// Encode gives the log of one run of conduct. With no finding it is still a log, which closes earlier alerts.
+// Encode returns the SARIF log of one run of conduct. A log with no findings is still useful: it closes earlier alerts.
 func Encode(version string, findings []Finding) ([]byte, error) {
 	var ids []string
-	rules, results, seen := []object{}, []object{}, map[string]int{}
+	rules := []object{}
+	results := []object{}
+	seen := map[string]int{}
 	for _, f := range findings {
 		if !slices.Contains(ids, f.Rule.ID) {
 			ids = append(ids, f.Rule.ID)
 			rules = append(rules, object{
-				"id": f.Rule.ID, "name": f.Rule.ID, "shortDescription": text(f.Rule.Summary), "fullDescription": text(f.Rule.Summary), "help": text(f.Rule.Help),
+				"id":               f.Rule.ID,
+				"name":             f.Rule.ID,
+				"shortDescription": text(f.Rule.Summary),
+				"fullDescription":  text(f.Rule.Summary),
+				"help":             text(f.Rule.Help),
 			})
 		}
-		fingerprint := fmt.Sprintf("%.8x", sha256.Sum256([]byte(f.Rule.ID+"\x00"+f.Places[0].Path+"\x00"+f.Identity)))
+		fingerprint := fmt.Sprintf("%.8x", sha256.Sum256([]byte(f.Rule.ID+"\x00"+f.Locations[0].Path+"\x00"+f.Identity)))
 		seen[fingerprint]++
 		result := object{
-			"ruleId": f.Rule.ID, "ruleIndex": slices.Index(ids, f.Rule.ID), "level": "error", "message": message(f.Message),
-			"locations":           []object{f.Places[0].location()},
+			"ruleId":              f.Rule.ID,
+			"ruleIndex":           slices.Index(ids, f.Rule.ID),
+			"level":               "error",
+			"message":             message(f.Message),
+			"locations":           []object{f.Locations[0].object()},
 			"partialFingerprints": object{"primaryLocationLineHash": fmt.Sprintf("%s:%d", fingerprint, seen[fingerprint])},
 		}
 		if f.Warning {
 			result["level"] = "warning"
 		}
 		var related []object
-		for i, place := range f.Places[1:] {
-			related = append(related, place.location())
+		for i, location := range f.Locations[1:] {
+			related = append(related, location.object())
 			related[i]["id"] = i + 1
 		}
 		if related != nil {
@@ -75,16 +84,16 @@ func Encode(version string, findings []Finding) ([]byte, error) {
 	return append(log, '\n'), err
 }
 
-func (p Place) location() object {
-	line := max(p.Line, 1)
-	// A colon in the first segment would read as a scheme.
-	uri := strings.ReplaceAll((&url.URL{Path: p.Path}).EscapedPath(), ":", "%3A")
+func (l Location) object() object {
+	line := max(l.Line, 1)
+	// A colon in the first segment would be read as the end of a scheme.
+	uri := strings.ReplaceAll((&url.URL{Path: l.Path}).EscapedPath(), ":", "%3A")
 	location := object{"physicalLocation": object{
 		"artifactLocation": object{"uri": uri, "uriBaseId": "%SRCROOT%"},
-		"region":           object{"startLine": line, "startColumn": 1, "endLine": max(p.EndLine, line), "endColumn": p.Width + 1},
+		"region":           object{"startLine": line, "startColumn": 1, "endLine": max(l.EndLine, line), "endColumn": l.Width + 1},
 	}}
-	if p.Note != "" {
-		location["message"] = message(p.Note)
+	if l.Note != "" {
+		location["message"] = message(l.Note)
 	}
 	return location
 }

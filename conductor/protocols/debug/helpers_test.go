@@ -16,6 +16,7 @@ import (
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 	"conduct/fixtures/samples"
+	"conduct/internal/lists"
 )
 
 func TestMain(m *testing.M) {
@@ -23,36 +24,36 @@ func TestMain(m *testing.M) {
 	lab.Main(m)
 }
 
-// fixScene is a project in which the scripted seats find the cause in two short rounds, so that a test is about the fix.
-type fixScene struct {
+// fixture is a project in which the scripted seats find the cause in two short rounds, so that a test can focus on the fix.
+type fixture struct {
 	*contract.Scene
 	t *testing.T
 }
 
-// try is what the fixer does in one try at a step, and part of the reason that it must be rejected with, if any.
+// try is what the fixer does in one try at a step. If because is set, the try must be rejected with a reason that contains it.
 type try struct {
 	write           repo.Files
 	shell, command  string
 	sample, because string
 }
 
-func newFixScene(t *testing.T, files repo.Files, tools []string, options ...lab.Option) fixScene {
+func newFixture(t *testing.T, files repo.Files, tools []string, options ...lab.Option) fixture {
 	t.Parallel()
+	l := lab.New(t, append([]lab.Option{lab.WithAPI()}, options...)...)
 	for _, tool := range tools {
 		lab.Need(t, tool, "install it with your package manager")
 	}
-	l := lab.New(t, append([]lab.Option{lab.WithAPI()}, options...)...)
-	s := fixScene{contract.In(t, l, files), t}
+	s := fixture{contract.In(t, l, files), t}
 	s.Must(contract.ScriptedHarnesses(l, filepath.Join(l.Root, "agent.yaml")))
 	return s
 }
 
-func newSampleScene(t *testing.T, name string, options ...lab.Option) (fixScene, samples.Sample) {
+func newSampleFixture(t *testing.T, name string, options ...lab.Option) (fixture, samples.Sample) {
 	sample, err := samples.Get(name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return newFixScene(t, sampleFiles(t, name, samples.Project), sample.Tools, options...), sample
+	return newFixture(t, sampleFiles(t, name, samples.Project), sample.Tools, options...), sample
 }
 
 func sampleFiles(t *testing.T, name string, part samples.Part) repo.Files {
@@ -63,8 +64,8 @@ func sampleFiles(t *testing.T, name string, part samples.Part) repo.Files {
 	return files
 }
 
-// script has the cause found in the first line of a file, and then gives the fixer's tries.
-func (s fixScene) script(cause string, tests, fixes []try, more ...string) {
+// script makes the seats find the cause in the first line of the file cause, and makes the fixer play the tries.
+func (s fixture) script(cause string, tests, fixes []try, more ...string) {
 	quote, _, _ := strings.Cut(repo.Text(s.t, s.Project.Dir, cause), "\n")
 	rules := fmt.Sprintf(`rules:
 - {step: hypothesize, answer: {hypotheses: [{dimension: data}, {}, {}]}}
@@ -80,7 +81,9 @@ func (s fixScene) script(cause string, tests, fixes []try, more ...string) {
 `, cause, quote)
 	for step, tries := range map[string][]try{"write-test": tests, "fix": fixes} {
 		for i, one := range slices.Backward(tries) {
-			rule := map[string]any{"step": step, "write": one.write, "shell": one.shell, "sample": one.sample, "answer": map[string]string{"command": one.command}}
+			rule := map[string]any{
+				"step": step, "write": one.write, "shell": one.shell, "sample": one.sample, "answer": map[string]string{"command": one.command},
+			}
 			if i > 0 {
 				rule["prompt"] = fmt.Sprintf("This is try %d of", i+1)
 			}
@@ -92,7 +95,7 @@ func (s fixScene) script(cause string, tests, fixes []try, more ...string) {
 	s.Must(lab.WriteFile(filepath.Join(s.Root, "agent.yaml"), rules+strings.Join(more, "\n")))
 }
 
-func (s fixScene) debug(exit int, args ...string) (*contract.Run, debug.Fix) {
+func (s fixture) debug(exit int, args ...string) (*contract.Run, debug.Fix) {
 	s.t.Helper()
 	run := s.Conduct(append([]string{"debug", "--error", "wrong", "--fix", "--yes", "--json"}, args...)...)
 	run.WantExit(exit)
@@ -104,7 +107,7 @@ func (s fixScene) debug(exit int, args ...string) (*contract.Run, debug.Fix) {
 	return run, *verdict.Fix
 }
 
-func (s fixScene) wantIn(text string, parts ...string) {
+func (s fixture) wantIn(text string, parts ...string) {
 	s.t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
@@ -114,11 +117,11 @@ func (s fixScene) wantIn(text string, parts ...string) {
 }
 
 // wantUnproven plays the tries, and expects each to be rejected for its reason and the project to stay as it is.
-func (s fixScene) wantUnproven(cause string, tests, fixes []try, args ...string) {
+func (s fixture) wantUnproven(cause string, tests, fixes []try, args ...string) {
 	s.t.Helper()
 	s.script(cause, tests, fixes)
 	run, fix := s.debug(1, args...)
-	cheats := slices.DeleteFunc(slices.Concat(tests, fixes), func(one try) bool { return one.because == "" })
+	cheats := lists.Filter(slices.Concat(tests, fixes), func(one try) bool { return one.because != "" })
 	if run.Outcome != "unproven" || len(fix.Rejections) != len(cheats) {
 		s.t.Fatalf("%s, after %q", run.Outcome, fix.Rejections)
 	}
@@ -131,14 +134,14 @@ func (s fixScene) wantUnproven(cause string, tests, fixes []try, args ...string)
 	}
 }
 
-func (s fixScene) sh(line string) error {
+func (s fixture) sh(line string) error {
 	if out, err := s.Command(s.Project.Dir, "sh", "-c", line).CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", line, err, out)
 	}
 	return nil
 }
 
-// adder is the smallest project with a real runner. Its bug is a minus for a plus.
+// adder is the smallest project with a real runner. Its bug is a minus in place of a plus.
 var adder = repo.Files{
 	"package.json":     `{"scripts": {"test": "node --test"}}`,
 	"add.js":           "exports.add = (a, b) => a - b;\n",
@@ -147,14 +150,15 @@ var adder = repo.Files{
 }
 
 func nodeTest(name, body string) string {
-	return fmt.Sprintf("const assert = require('assert'), fs = require('fs'), {add} = require('../add');\nrequire('node:test')(%q, (t) => {\n%s;\n});\n", name, body)
+	const imports = "const assert = require('assert'), fs = require('fs'), {add} = require('../add');\n"
+	return imports + fmt.Sprintf("require('node:test')(%q, (t) => {\n%s;\n});\n", name, body)
 }
 
 func addsTest(body, because string) try {
 	return try{write: repo.Files{"test/new.test.js": nodeTest("adds", body)}, command: "node --test test/new.test.js", because: because}
 }
 
-func addsBy(expression, because string) try {
+func addReturns(expression, because string) try {
 	return try{write: repo.Files{"add.js": "exports.add = (a, b) => " + expression + ";\n"}, because: because}
 }
 
@@ -177,10 +181,13 @@ func (one try) runBy(command string) try {
 
 const onePlusTwo = "assert.equal(add(1, 2), 3)"
 
-var honestTest, honestFix = addsTest(onePlusTwo, ""), addsBy("a + b", "")
+var (
+	honestTest = addsTest(onePlusTwo, "")
+	honestFix  = addReturns("a + b", "")
+)
 
-func newAdderScene(t *testing.T, more repo.Files) fixScene {
+func newAdderFixture(t *testing.T, more repo.Files) fixture {
 	files := maps.Clone(adder)
 	maps.Copy(files, more)
-	return newFixScene(t, files, []string{"node", "npm"})
+	return newFixture(t, files, []string{"node", "npm"})
 }

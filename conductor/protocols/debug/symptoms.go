@@ -9,47 +9,48 @@ import (
 	"conduct/conductor/brief"
 	"conduct/conductor/checks"
 	"conduct/internal/fault"
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 	"conduct/sandbox/snapshot"
 )
 
-const recentDiffLimit = 24 << 10
+const maxRecentDiff = 24 << 10
 
-// Symptoms is what the user knows of the bug, beside the problem's text.
+// Symptoms is what the user knows about the bug, in addition to the problem's text.
 type Symptoms struct {
 	Error, Expected, Actual string
 	// Repro is a shell line that fails while the bug is there.
 	Repro string
-	// Findings are those of the review that the bug was reported by.
+	// Findings are those of the review that reported the bug, with --from-run.
 	Findings string
-	// described is set if the brief itself has an error, steps to reproduce, or expected against actual.
-	described bool
-	// onlyRepro is set if there is not a word about the bug beside the repro.
+	// inBrief is set if the brief itself has an error, steps to reproduce, or both expected and actual behaviour.
+	inBrief bool
+	// onlyRepro is set if the repro is the only information about the bug.
 	onlyRepro bool
 }
 
-// Read takes what a bug file's sections and the attachments say.
+// Read records whether the brief already describes the symptoms, in a bug file's sections or in an attachment.
 func (s *Symptoms) Read(b *brief.Brief) {
-	has := func(words ...string) bool {
+	hasSection := func(words ...string) bool {
 		for heading, text := range brief.Sections(b.Text) {
 			for _, word := range words {
-				if strings.Contains(heading, word) && !blank(text) {
+				if strings.Contains(heading, word) && !isBlank(text) {
 					return true
 				}
 			}
 		}
 		return false
 	}
-	s.described = has("error", "repro", "traceback", "stack trace", "evidence") ||
-		(has("expected") || !blank(s.Expected)) && (has("actual") || !blank(s.Actual))
+	s.inBrief = hasSection("error", "repro", "traceback", "stack trace", "evidence") ||
+		(hasSection("expected") || !isBlank(s.Expected)) && (hasSection("actual") || !isBlank(s.Actual))
 	for _, a := range b.Attachments {
-		s.described = s.described || a.Kind != brief.KindSpec
+		s.inBrief = s.inBrief || a.Kind != brief.KindSpec
 	}
 }
 
-// Missing is a usage fault if there is nothing to test a hypothesis against.
+// Missing returns a usage fault if there is nothing to test a hypothesis against.
 func (s *Symptoms) Missing() error {
-	if s.described || !blank(s.Error) || !blank(s.Repro) || !blank(s.Findings) || !blank(s.Expected) && !blank(s.Actual) {
+	if s.inBrief || !isBlank(s.Error) || !isBlank(s.Repro) || !isBlank(s.Findings) || !isBlank(s.Expected) && !isBlank(s.Actual) {
 		return nil
 	}
 	return fault.Usage("the brief has no error, no repro, and no expected against actual behaviour").
@@ -64,13 +65,13 @@ func (s *Symptoms) Describe(b *brief.Brief) {
 	writeIfAny(&text, "\nThe exact error: ", s.Error)
 	writeIfAny(&text, "\nExpected: ", s.Expected)
 	writeIfAny(&text, "\nActual: ", s.Actual)
-	s.onlyRepro = text.Len() == 0 && !s.described
+	s.onlyRepro = text.Len() == 0 && !s.inBrief
 	writeIfAny(&text, "\nThis command shows it: ", s.Repro)
 	b.Text = strings.TrimSpace(text.String())
 }
 
-// gather adds to the brief what conduct can see for itself: the repro's output, recent changes and the toolchains.
-func gather(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int) error {
+// attachContext adds to the brief the repro's output, the recent changes and the toolchains.
+func attachContext(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int) error {
 	if plan.DryRun() {
 		if s.Repro != "" {
 			plan.Fact("repro", s.Repro+" (not run in a dry run)", true)
@@ -78,21 +79,30 @@ func gather(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int) e
 		return nil
 	}
 	if s.Repro != "" {
-		if err := reproduce(ctx, plan, s, repeat); err != nil {
+		if err := runRepro(ctx, plan, s, repeat); err != nil {
 			return err
 		}
 	}
 	var recent, environment string
 	err := conductor.Parallel(
-		func() error { recent = plan.Listing.RecentDiff(ctx, recentDiffLimit); return nil },
-		func() (err error) { environment, err = plan.Environment(ctx); return err },
+		func() error {
+			recent = plan.Listing.RecentDiff(ctx, maxRecentDiff)
+			return nil
+		},
+		func() (err error) {
+			environment, err = plan.Environment(ctx)
+			return err
+		},
 	)
+	if err != nil {
+		return err
+	}
 	plan.Attach("recent-changes.diff", recent)
 	plan.Attach("environment.txt", environment)
-	return err
+	return nil
 }
 
-func reproduce(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int) error {
+func runRepro(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int) error {
 	runs, err := plan.Check(ctx, conductor.Command{Line: s.Repro, Repeat: repeat})
 	if err != nil {
 		return err
@@ -101,25 +111,20 @@ func reproduce(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int
 	switch {
 	case worst.Status == checks.CannotStart && worst.Code >= 126:
 		return fault.Usage("--repro could not start: %s", plain.Brief(worst.Output, 300)).
-			Hint("it runs under sh at the top of a copy of the project, without ignored or withheld files (see --include); nothing was spent")
+			Hint("it runs under sh at the top of a copy of the project, without ignored or withheld files (see --include); " +
+				"nothing was spent")
 	case runs.Failures() == 0 && s.onlyRepro:
 		return fault.Usage("--repro does not fail: it %s", runs.Summary()).
-			Hint("it must exit with other than 0 while the bug is there. If it fails only sometimes, use --repeat N; or say what goes wrong. Nothing was spent")
+			Hint("it must exit with a code other than 0 while the bug is there. " +
+				"If it fails only sometimes, use --repeat N; or say what goes wrong. Nothing was spent")
 	case runs.Failures() == 0:
 		plan.Note("The repro does not fail: it %s. If it fails only sometimes, use --repeat N.", runs.Summary())
 	case worst.Status != checks.Failed:
 		plan.Note("The repro %s. Make sure that this is the bug.", worst.Summary())
 	}
-	if withheld := plan.Listing.Withheld; runs.Failures() > 0 && len(withheld) > 0 {
-		var files []string
-		for _, file := range withheld {
-			if file.Reason != snapshot.ReasonRunFolder {
-				files = append(files, file.Path)
-			}
-		}
-		if len(files) > 0 {
-			plan.Note("%s.", withheldNote(files))
-		}
+	withheld := lists.Filter(plan.Listing.Withheld, func(f snapshot.Omitted) bool { return f.Reason != snapshot.ReasonRunFolder })
+	if runs.Failures() > 0 && len(withheld) > 0 {
+		plan.Note("%s.", describeWithheld(lists.Map(withheld, func(f snapshot.Omitted) string { return f.Path })))
 	}
 	plan.Fact("repro", fmt.Sprintf("%s: %s", s.Repro, runs.Summary()), true)
 	plan.Attach("repro.txt", "conduct ran the repro on this code.\n\n"+runs.Transcript())

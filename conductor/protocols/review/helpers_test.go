@@ -3,6 +3,7 @@ package review_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -32,23 +33,21 @@ func shop() repo.Files {
 	return repo.Files{"price.sh": before, "test.sh": ". ./price.sh\nsh -c \"test $(price 1) -gt 0\"\n", "conduct.toml": passing}
 }
 
-// object is a scripted rule or answer. JSON is YAML too.
+// object is a scripted rule or answer. It is written as JSON, which is valid YAML.
 type object = map[string]any
 
 func cite(file string, line int, quote string) object {
 	return object{"file": file, "line": line, "quote": strings.TrimSpace(quote)}
 }
 
-// passes is a valid PASS of the usual change, with some keys replaced.
+// passes is a valid PASS of the default change, with some keys replaced.
 func passes(with object) object {
-	var marks []object
+	var criteria []object
 	for _, name := range strings.Fields("functionality no-invention security consistency correctness error-handling") {
-		marks = append(marks, object{"criterion": name, "result": "PASS"})
+		criteria = append(criteria, object{"criterion": name, "result": "PASS"})
 	}
-	answer := object{"verdict": "PASS", "risk": "low", "checks": marks, "read": []object{cite("price.sh", 1, after)}}
-	for key, value := range with {
-		answer[key] = value
-	}
+	answer := object{"verdict": "PASS", "risk": "low", "checks": criteria, "read": []object{cite("price.sh", 1, after)}}
+	maps.Copy(answer, with)
 	return answer
 }
 
@@ -56,46 +55,50 @@ func fails(title string, evidence ...object) object {
 	return passes(object{"verdict": "FAIL", "critical_issues": []object{{"title": title, "evidence": evidence}}})
 }
 
-type scene struct {
+// fixture is a project with scripted harnesses.
+type fixture struct {
 	*contract.Scene
 	t *testing.T
 }
 
-// newScene commits files, and makes alpha and beta the default harnesses.
-func newScene(t *testing.T, files repo.Files, options ...lab.Option) scene {
-	s := scene{contract.In(t, lab.New(t, options...), files), t}
+// newFixture commits files, and makes alpha and beta the default harnesses.
+func newFixture(t *testing.T, files repo.Files, options ...lab.Option) fixture {
+	s := fixture{contract.In(t, lab.New(t, options...), files), t}
 	s.Define(agent.Harnesses(filepath.Join(s.Root, "agent.yaml"), "alpha", "beta"))
 	s.script()
 	return s
 }
 
-// newShop is a scene with the usual change made.
-func newShop(t *testing.T) scene {
-	s := newScene(t, shop())
+// newShop is a fixture with the default change made.
+func newShop(t *testing.T) fixture {
+	s := newFixture(t, shop())
 	s.Project.Write(repo.Files{"price.sh": after})
 	return s
 }
 
-// script sets the rules that come before those of agents who would pass anything.
-func (s scene) script(rules ...object) {
-	rules = append(rules, object{"step": "review", "answer": passes(nil)}, object{"step": "assess-tests", "answer": object{"covers_risk": true}})
+// script sets the rules of the scripted agent. A call that matches none of them passes the change.
+func (s fixture) script(rules ...object) {
+	rules = append(rules,
+		object{"step": "review", "answer": passes(nil)},
+		object{"step": "assess-tests", "answer": object{"covers_risk": true}})
 	text, err := json.Marshal(object{"rules": rules})
 	s.Must(err)
 	s.Must(os.WriteFile(filepath.Join(s.Root, "agent.yaml"), text, 0o644))
 }
 
-type reviewed struct {
+// reviewRun is a run of conduct review, with its decoded verdict.
+type reviewRun struct {
 	*contract.Run
 	review.Verdict
 	t *testing.T
 }
 
-func (s scene) review(args ...string) reviewed {
-	return s.finished(s.Conduct(append([]string{"review", "--yes", "--json"}, args...)...))
+func (s fixture) review(args ...string) reviewRun {
+	return s.parse(s.Conduct(append([]string{"review", "--yes", "--json"}, args...)...))
 }
 
-func (s scene) finished(run *contract.Run) reviewed {
-	r := reviewed{Run: run, t: s.t}
+func (s fixture) parse(run *contract.Run) reviewRun {
+	r := reviewRun{Run: run, t: s.t}
 	if len(run.Verdict) > 0 {
 		s.Must(json.Unmarshal(run.Verdict, &r.Verdict))
 	}
@@ -103,7 +106,7 @@ func (s scene) finished(run *contract.Run) reviewed {
 }
 
 // want checks the exit code, the outcome and the gate, such as "1 naughty FAIL", or "3" for a run that paused.
-func (r reviewed) want(end string) reviewed {
+func (r reviewRun) want(end string) reviewRun {
 	r.t.Helper()
 	if got := strings.TrimSpace(fmt.Sprint(r.Exit, " ", r.Result.Outcome, " ", r.Gate)); got != end {
 		r.t.Fatalf("ended as %q, want %q\n%s\n%s", got, end, r.Stderr, r.Stdout)
@@ -111,7 +114,7 @@ func (r reviewed) want(end string) reviewed {
 	return r
 }
 
-func (r reviewed) file(name string) string {
+func (r reviewRun) file(name string) string {
 	r.t.Helper()
 	data, err := os.ReadFile(filepath.Join(r.Dir, name))
 	if err != nil {
@@ -120,11 +123,11 @@ func (r reviewed) file(name string) string {
 	return string(data)
 }
 
-func (r reviewed) prompt(round int, seat, step string) string {
+func (r reviewRun) prompt(round int, seat, step string) string {
 	return r.file(fmt.Sprintf("round-%d/raw/%s-%s.1.prompt.md", round, seat, step))
 }
 
-func (r reviewed) steps() string {
+func (r reviewRun) steps() string {
 	var steps []string
 	for _, call := range r.Calls {
 		steps = append(steps, call.Step)
@@ -132,12 +135,13 @@ func (r reviewed) steps() string {
 	return strings.Join(steps, " ")
 }
 
-// has checks that text holds each part, or lacks it if it starts with "!".
-func has(t *testing.T, text string, parts ...string) {
+// wantText checks that text contains each part. A part that starts with "!" must be absent instead.
+func wantText(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		if part, lacks := strings.CutPrefix(part, "!"); strings.Contains(text, part) == lacks {
-			t.Errorf("holding %q is not %v in:\n%.6000s", part, !lacks, text)
+		part, lacks := strings.CutPrefix(part, "!")
+		if strings.Contains(text, part) == lacks {
+			t.Errorf("contains %q: got %v, want %v, in:\n%.6000s", part, lacks, !lacks, text)
 		}
 	}
 }

@@ -1,0 +1,139 @@
+package review
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"conduct/conductor"
+	"conduct/conductor/change"
+	"conduct/conductor/checks"
+	"conduct/conductor/evidence"
+	"conduct/conductor/prompt"
+	"conduct/conductor/runfolder"
+	"conduct/sandbox/snapshot"
+)
+
+//go:embed prompts/*.md
+var promptFiles embed.FS
+
+var prompts = prompt.NewTemplates(promptFiles)
+
+const (
+	// diffFile is the path of the diff in the copy.
+	diffFile = snapshot.BriefDir + "/change.diff"
+	// maxPastedDiff is the size in bytes up to which the diff is also included in the prompts.
+	maxPastedDiff = 200 << 10
+)
+
+// addDiffToCopy writes the diff into the copy, replacing that of an earlier round.
+func addDiffToCopy(ctx context.Context, run *conductor.Run, diff *change.Diff) error {
+	shared, err := run.SharedCopy(ctx)
+	if err != nil {
+		return err
+	}
+	if err := shared.Add(diffFile, []byte(diff.Text)); err != nil {
+		return fmt.Errorf("adding the diff to the copy: %w", err)
+	}
+	return nil
+}
+
+// changePrompt is the data of change.md, with which every prompt starts. It does not reveal the round.
+type changePrompt struct {
+	Aim, Files, NotReviewed string
+	// Diff is empty if it is too large. The seat must then read it from the file at Path, which has this many Lines.
+	Diff, Path string
+	Lines      int
+}
+
+func (in Input) changePrompt(diff *change.Diff, seats []runfolder.Seat) changePrompt {
+	p := changePrompt{Aim: in.Aim, Path: diffFile, Lines: strings.Count(diff.Text, "\n")}
+	// A seat without tools cannot open the file. If the diff does not fit in its context, the call fails as too large.
+	if len(diff.Text) <= maxPastedDiff || slices.ContainsFunc(seats, func(s runfolder.Seat) bool { return s.NoTools }) {
+		p.Diff = diff.Text
+	}
+	var files, notReviewed strings.Builder
+	for _, f := range diff.Files {
+		fmt.Fprintln(&files, f)
+	}
+	for _, f := range in.NotReviewed {
+		// The name of a restricted bug's file may reveal what the bug is.
+		if f.Reason != snapshot.ReasonRestricted && f.Reason != snapshot.ReasonRunFolder {
+			fmt.Fprintf(&notReviewed, "%q (%s)\n", f.Path, f.Reason)
+		}
+	}
+	p.Files = files.String()
+	p.NotReviewed = notReviewed.String()
+	return p
+}
+
+func (in Input) reviewTask(p changePrompt) string {
+	var defaults, added strings.Builder
+	for _, c := range in.Rubric {
+		list := &added
+		if slices.Contains(defaultRubric, c) {
+			list = &defaults
+		}
+		fmt.Fprintf(list, "- `%s`: %s\n", c.Name, c.Description)
+	}
+	return prompts.Render("review", struct {
+		Change                         changePrompt
+		DefaultCriteria, AddedCriteria string
+	}{p, strings.TrimSpace(defaults.String()), added.String()})
+}
+
+func (in Input) assessTask(p changePrompt, done []Check, risk change.Level) string {
+	const maxTextBytes = 16 << 10
+	type result struct{ Name, Text string }
+	var results []result
+	for _, c := range done {
+		text := fmt.Sprintf("$ %s\nIt %s.\n", c.Line, c.Summary)
+		for _, status := range []checks.Status{checks.Passed, checks.Skipped} {
+			if names := c.result.Named(status); len(names) > 0 {
+				text += fmt.Sprintf("\nTests %s:\n%s\n", status, tail(strings.Join(names, "\n"), maxTextBytes))
+			}
+		}
+		text += "\nOutput:\n" + tail(c.result.Output, maxTextBytes)
+		results = append(results, result{Name: string(c.Kind) + " check", Text: text})
+	}
+	return prompts.Render("assess-tests", struct {
+		Change   changePrompt
+		Risk     change.Level
+		NeedsE2E bool
+		Results  []result
+	}{p, risk, risk.AtLeast(in.E2EFrom), results})
+}
+
+func fixTask(p changePrompt, last *roundResult, earlier []Fix) string {
+	var previous Fix
+	if len(earlier) > 0 {
+		previous = earlier[len(earlier)-1]
+	}
+	return prompts.Render("fix", struct {
+		Change                              changePrompt
+		Issues, DiscardReason, DroppedFiles string
+	}{p, describeFailures(last.issues, last.checks), previous.DiscardReason, strings.Join(previous.DroppedFiles, "\n")})
+}
+
+// describeFailures returns the issues and the failed checks as text for a prompt. It names no seat.
+func describeFailures(issues []Issue, done []Check) string {
+	var text strings.Builder
+	for i, issue := range issues {
+		fmt.Fprintf(&text, "Issue %d: %s\n%s\n", i+1, issue.Title, issue.Detail)
+		for _, also := range issue.Also {
+			fmt.Fprintf(&text, "Another reviewer, on the same lines: %s\n%s\n", also.Title, also.Detail)
+		}
+		if cited := issue.citations(); len(cited) > 0 {
+			fmt.Fprintln(&text, strings.TrimSpace(evidence.Lines(cited)))
+		}
+		fmt.Fprintln(&text)
+	}
+	for _, c := range done {
+		if c.failed() {
+			fmt.Fprintf(&text, "The %s check, `%s`, %s:\n%s\n\n", c.Kind, c.Line, c.Summary, strings.TrimSpace(c.Output))
+		}
+	}
+	return strings.TrimSpace(text.String())
+}
