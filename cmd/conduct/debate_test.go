@@ -44,7 +44,8 @@ func TestDebateLeavesTheProjectAsItWas(t *testing.T) {
 	if err := samples.Write("exporter", project); err != nil {
 		t.Fatal(err)
 	}
-	if out, err := l.Command(project, "sh", "-c", "git init -q && git add . && git -c user.name=t -c user.email=t@example.invalid commit -qm start && touch main.go").CombinedOutput(); err != nil {
+	const commit = "git init -q && git add . && git -c user.name=t -c user.email=t@example.invalid commit -qm start && touch main.go"
+	if out, err := l.Command(project, "sh", "-c", commit).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	snapshot := func() map[string]string {

@@ -13,18 +13,20 @@ import (
 	"conduct/fixtures/repo"
 )
 
-// argueOnce has the fake APIs uphold one contradiction, mend it and agree. The challenger reads the code first.
+// argueOnce has the fake APIs uphold one contradiction, fix it and agree. The challenger reads the code first.
 func argueOnce(api *fakeapi.Server) {
 	first := func(key string) func(*fakeapi.Request) bool {
 		return func(r *fakeapi.Request) bool {
 			return fakeapi.Asks(key)(r) && strings.Contains(r.Prompt, "review, in round 1.")
 		}
 	}
-	challenge := fakeapi.Fit(`{"contradictions": [{"id": "C1", "type": "logic", "target": "t", "contradiction": "c", "evidence": "e", "severity": "high",
+	challenge := fakeapi.Fit(`{"contradictions": [{"id": "C1", "type": "logic", "target": "t",
+		"contradiction": "c", "evidence": "e", "severity": "high",
 		"citations": [{"file": "auth.go", "line": 1, "quote": "package auth", "note": "n"}]}]}`)
 	api.When(first("contradictions"), fakeapi.Read("auth.go"), challenge)
-	api.When(first("rulings"), fakeapi.Fit(`{"rulings": [{"id": "C1", "verdict": "VALID", "reason": "r", "needs_human": false, "root_cause": "", "test_case": ""}]}`))
-	api.On("", fakeapi.Fit(`{"proposal": "a design", "resolved_from_previous": ["C1: mended"], "challenger_state": "rational_consensus"}`))
+	api.When(first("rulings"), fakeapi.Fit(`{"rulings": [{"id": "C1", "verdict": "VALID", "reason": "r",
+		"needs_human": false, "root_cause": "", "test_case": ""}]}`))
+	api.On("", fakeapi.Fit(`{"proposal": "a design", "resolved_from_previous": ["C1: fixed"], "challenger_state": "rational_consensus"}`))
 }
 
 func TestVerifyThroughTheRealCLIs(t *testing.T) {
@@ -35,7 +37,12 @@ func TestVerifyThroughTheRealCLIs(t *testing.T) {
 	}{
 		"default roles": {clis: []string{"claude", "codex", "gemini"}, seats: "arbiter=gemini challenger=codex executor=claude"},
 		"one vendor":    {clis: []string{"codex"}, seats: "arbiter=codex challenger=codex executor=codex", says: "Only one vendor"},
-		"local-only":    {clis: []string{"claude"}, flags: []string{"--local-only", "--challenger=claude-local", "--executor=llama", "--arbiter=llama"}, seats: "arbiter=llama challenger=claude-local executor=llama", says: "local-only"},
+		"local-only": {
+			clis:  []string{"claude"},
+			flags: []string{"--local-only", "--challenger=claude-local", "--executor=llama", "--arbiter=llama"},
+			seats: "arbiter=llama challenger=claude-local executor=llama",
+			says:  "local-only",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -55,7 +62,8 @@ func TestVerifyThroughTheRealCLIs(t *testing.T) {
 				seats = append(seats, call.Seat+"="+call.Harness)
 			}
 			slices.Sort(seats)
-			if got := strings.Join(slices.Compact(seats), " "); got != c.seats || len(run.Calls) != 9 || !strings.Contains(string(run.Verdict), `"check": "verified"`) {
+			got := strings.Join(slices.Compact(seats), " ")
+			if got != c.seats || len(run.Calls) != 9 || !strings.Contains(string(run.Verdict), `"check": "verified"`) {
 				t.Errorf("%d calls by %s, with the verdict %s", len(run.Calls), got, run.Verdict)
 			}
 			report, err := os.ReadFile(filepath.Join(run.Dir, "verdict.md"))

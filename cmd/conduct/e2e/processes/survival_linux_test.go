@@ -1,4 +1,4 @@
-package main
+package processes
 
 import (
 	"encoding/json"
@@ -19,16 +19,18 @@ import (
 	"conduct/sandbox"
 )
 
-// gist is what of a result must not depend on how the run got there. The order of proposals is shuffled by the run's id.
-func gist(result runfolder.Result) string {
+// stableParts returns the parts of a result that must be the same however often the run was interrupted.
+// It leaves out the order of the proposals, which is random.
+func stableParts(result runfolder.Result) string {
 	verdict, _ := json.MarshalIndent(result.Verdict, "", " ")
-	return fmt.Sprint(result.Status, result.Outcome, len(result.Calls), regexp.MustCompile(`"order": \[[^]]*]`).ReplaceAllString(string(verdict), ""))
+	withoutOrder := regexp.MustCompile(`"order": \[[^]]*]`).ReplaceAllString(string(verdict), "")
+	return fmt.Sprint(result.Status, result.Outcome, len(result.Calls), withoutOrder)
 }
 
-func endsLike(r *rig.Rig, want runfolder.Result, p *rig.Process) {
+func wantSameResult(r *rig.Rig, want runfolder.Result, p *rig.Process) {
 	r.T.Helper()
 	got := p.Result()
-	if diff := cmp.Diff(gist(want), gist(got)); diff != "" {
+	if diff := cmp.Diff(stableParts(want), stableParts(got)); diff != "" {
 		r.T.Fatalf("the result differs from an undisturbed run's (-want +got):\n%s", diff)
 	}
 	if r.Read(got.Dir+"/result.json") != p.Out.String() || !strings.Contains(r.Read(got.Dir+"/verdict.md"), "Fix it.") {
@@ -36,7 +38,7 @@ func endsLike(r *rig.Rig, want runfolder.Result, p *rig.Process) {
 	}
 }
 
-// TestKilledAt200Moments kills a run, resumes it and kills it again until it is done, and then takes another.
+// TestKilledAt200Moments kills a run, resumes it and kills it again until it is done, and then starts another.
 // A moment is a number of journal events and then a delay, so the moments spread over the run on any machine.
 func TestKilledAt200Moments(t *testing.T) {
 	t.Parallel()
@@ -47,7 +49,8 @@ func TestKilledAt200Moments(t *testing.T) {
 		t.Run(string(c.level), func(t *testing.T) {
 			t.Parallel()
 			rig.NeedLevel(t, c.level)
-			r, random := rig.New(t), rand.New(rand.NewPCG(uint64(seed), 0))
+			r := rig.New(t)
+			random := rand.New(rand.NewPCG(uint64(seed), 0))
 			r.SetRules(rig.SteadyRules)
 			debate := append(slices.Clone(rig.SmallDebate), "--confine", string(c.level))
 			want := r.Conduct(0, debate...).Result()
@@ -68,13 +71,20 @@ func TestKilledAt200Moments(t *testing.T) {
 func killUntilDone(r *rig.Rig, random *rand.Rand, debate []string, want runfolder.Result) (kills int) {
 	events := func() int { return strings.Count(r.Read(r.RunFolder()+"/journal.jsonl"), "\n") }
 	for ; ; kills++ {
-		args, journalled := debate, []string(nil)
+		args := debate
+		var journalled []string
 		if dir := r.RunFolder(); dir != "" {
-			args, journalled = []string{"resume", "--json", "last"}, r.AnsweredCalls(dir)
+			args = []string{"resume", "--json", "last"}
+			journalled = r.AnsweredCalls(dir)
 		}
-		goal, delay := events()+random.IntN(6), time.Duration(random.ExpFloat64()*float64(8*time.Millisecond))
-		p, exited := r.Prepare(args...).Launch(), make(chan struct{})
-		go func() { _ = p.Wait(); close(exited) }()
+		goal := events() + random.IntN(6)
+		delay := time.Duration(random.ExpFloat64() * float64(8*time.Millisecond))
+		p := r.Prepare(args...).Launch()
+		exited := make(chan struct{})
+		go func() {
+			_ = p.Wait()
+			close(exited)
+		}()
 		for alive := true; alive && events() < goal; {
 			select {
 			case <-exited:
@@ -87,13 +97,13 @@ func killUntilDone(r *rig.Rig, random *rand.Rand, debate []string, want runfolde
 		<-exited
 		r.WantNoneRepeated(journalled)
 		if p.ProcessState.Exited() {
-			endsLike(r, want, p.WantExit(0))
+			wantSameResult(r, want, p.WantExit(0))
 			return kills
 		}
 	}
 }
 
-func TestAFlawedRunIsRefusedAndLeftAsItIs(t *testing.T) {
+func TestADamagedRunIsRefusedAndLeftUnchanged(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
 	r.SetRules(rig.SteadyRules)
@@ -127,14 +137,15 @@ func TestAFullDiskPausesAndLosesNoAnswer(t *testing.T) {
 	t.Parallel()
 	rig.NeedLevel(t, sandbox.Bubblewrap)
 	const (
-		await = `until test -e $BOARD/full; do sleep 0.02; done; `
-		fill  = `test -e $BOARD/paused || cat /dev/zero >>$BOARD/disk/filler; `
+		await      = `until test -e $BOARD/full; do sleep 0.02; done; `
+		awaitThree = `until test $(grep -c '"attempt","key"' $BOARD/journal) -ge 3; do sleep 0.02; done; `
+		fill       = `test -e $BOARD/paused || cat /dev/zero >>$BOARD/disk/filler; `
 	)
 	for name, c := range map[string]struct{ env, position, peer string }{
-		"the run folder":     {"", "a guess", await},
-		"conduct's own too":  {"export XDG_CACHE_HOME=$1/cache XDG_STATE_HOME=$1/state;", "a guess", await},
-		"a long answer":      {"", strings.Repeat("a long guess ", 10_000), await},
-		"what is freed goes": {"", strings.Repeat("a guess ", 1000), await + `until test $(grep -c '"attempt","key"' $BOARD/journal) -ge 3; do sleep 0.02; done; ` + fill},
+		"the run folder":       {"", "a guess", await},
+		"conduct's own too":    {"export XDG_CACHE_HOME=$1/cache XDG_STATE_HOME=$1/state;", "a guess", await},
+		"a long answer":        {"", strings.Repeat("a long guess ", 10_000), await},
+		"freed space is taken": {"", strings.Repeat("a guess ", 1000), await + awaitThree + fill},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -148,7 +159,8 @@ func TestAFullDiskPausesAndLosesNoAnswer(t *testing.T) {
 				conduct debate -y -n2 --rounds=1 --out $1/run Why?; echo "full: $?"; touch $1/../paused; wait
 				conduct resume $1/run; echo "still full: $?"
 				rm $1/filler; conduct resume $1/run; echo "room: $?"`
-			out, _ := r.Command(r.Project, "bwrap", "--dev-bind", "/", "/", "--size", "4194304", "--tmpfs", disk, "sh", "-c", script, "sh", disk).CombinedOutput()
+			cmd := r.Command(r.Project, "bwrap", "--dev-bind", "/", "/", "--size", "4194304", "--tmpfs", disk, "sh", "-c", script, "sh", disk)
+			out, _ := cmd.CombinedOutput()
 			for _, want := range []string{"the disk is full", "\nfull: 3", "still full: 3", "room: 0", "Fix it."} {
 				if !strings.Contains(string(out), want) {
 					t.Fatalf("no %q in:\n%.5000s", want, out)
@@ -161,7 +173,7 @@ func TestAFullDiskPausesAndLosesNoAnswer(t *testing.T) {
 	}
 }
 
-// With CONDUCT_LAB_RACE=1 the next two tests run conduct under the race detector, whose finding is exit 66.
+// With CONDUCT_LAB_RACE=1 the next two tests run conduct under the race detector, which exits with 66 if it finds a race.
 
 func TestTwelveSolversForTenRounds(t *testing.T) {
 	t.Parallel()
@@ -183,7 +195,7 @@ func TestTenRunsAtOnceInOneProject(t *testing.T) {
 		runs = append(runs, r.Prepare(rig.SmallDebate...).Launch())
 	}
 	for _, p := range runs {
-		endsLike(r, want, p.WantExit(0))
+		wantSameResult(r, want, p.WantExit(0))
 	}
 	folders, _ := os.ReadDir(r.Project + "/.conduct/runs")
 	indexed, _ := os.ReadDir(r.Home + "/.local/state/conduct/runs")
