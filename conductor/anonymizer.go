@@ -31,7 +31,8 @@ func (a *anonymizer) clean(ctx context.Context, texts []string) ([]string, error
 	}
 	names := anonymize.Names{All: mentioned, Unused: unused}
 	for _, role := range a.roles {
-		if !role.Single {
+		// If a role has no seat in this run, a word such as "reviewer-1" is data from the project.
+		if !role.Single && len(a.folder.Record().SeatsOf(role.Name)) > 0 {
 			names.Roles = append(names.Roles, role.Name)
 		}
 	}
