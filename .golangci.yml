@@ -13,6 +13,7 @@ linters:
     - forbidigo
     - gocognit
     - intrange
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -22,6 +23,8 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
+    lll:
+      line-length: 140
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -41,23 +44,25 @@ linters:
           files: ["!${config-path}/fixtures/**", "!$test"]
           deny:
             - { pkg: conduct/fixtures/lab, desc: the lab is not shipped }
+            - { pkg: conduct/fixtures/inprocess, desc: the test agents are not shipped }
             - { pkg: conduct/fixtures/fakeapi, desc: the fake APIs are not shipped }
         engine:
-          files: ["${config-path}/conductor/*.go", "${config-path}/conductor/{journal,brief,evidence,checks,report,settings}/**", "!$test"]
+          files: ["${config-path}/conductor/**", "!${config-path}/conductor/{protocols,eval,history}/**", "!$test"]
           deny:
-            - { pkg: conduct/conductor/protocols/debate, desc: the engine knows no protocol }
-            - { pkg: conduct/conductor/protocols/debug, desc: the engine knows no protocol }
-            - { pkg: conduct/conductor/protocols/verify, desc: the engine knows no protocol }
-            - { pkg: conduct/conductor/protocols/review, desc: the engine knows no protocol }
+            - { pkg: conduct/conductor/protocols, desc: the engine knows no protocol }
+        confinement:
+          files: ["${config-path}/sandbox/*.go", "!$test"]
+          deny:
+            - { pkg: conduct/sandbox/snapshot, desc: confining a process does not depend on copying a project }
         probes:
           files: ["${config-path}/probes/**", "!$test"]
           deny:
-            - { pkg: conduct/conductor, desc: probes stand on harness and sandbox }
+            - { pkg: conduct/conductor, desc: probes depend only on harness and sandbox }
         harness:
           files: ["${config-path}/harness/**", "!$test"]
           deny:
-            - { pkg: conduct/conductor, desc: a harness stands on sandbox alone }
-            - { pkg: conduct/probes, desc: a harness stands on sandbox alone }
+            - { pkg: conduct/conductor, desc: a harness depends only on sandbox }
+            - { pkg: conduct/probes, desc: a harness depends only on sandbox }
         lowest:
           files: ["${config-path}/sandbox/**", "${config-path}/internal/**", "!$test"]
           deny:

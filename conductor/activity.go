@@ -27,7 +27,7 @@ func startActivityLog(folder *runfolder.Writer, key string) *activityLog {
 			case text := <-l.latest:
 				// Activity is only for watching. It must not use the disk space that is reserved for answers.
 				if !folder.DiskFull() {
-					_ = folder.Append(runfolder.EventActivity, key, plain.Brief(text, 120))
+					_ = folder.Append(runfolder.EventActivity, key, plain.Truncate(text, 120))
 				}
 			case <-l.stopped:
 				return

@@ -109,7 +109,7 @@ func checkQuorum(record *runfolder.Record, quorum Quorum, specs []callSpec, atte
 	for i, a := range attempts {
 		if !a.OK() {
 			pause.Failed = append(pause.Failed, specs[i].Key())
-			failures = append(failures, fmt.Sprintf("%s (%s): %s", a.Seat, a.Harness, plain.Brief(a.FailureText(), 400)))
+			failures = append(failures, fmt.Sprintf("%s (%s): %s", a.Seat, a.Harness, plain.Truncate(a.FailureText(), 400)))
 		}
 	}
 	answers := len(attempts) - len(failures)
@@ -164,7 +164,7 @@ func (q Question[T]) accept(raw json.RawMessage, mark func([]*evidence.Citation)
 	if err := json.Unmarshal(raw, &value); err != nil {
 		return nil, err
 	}
-	mark(evidence.Within(&value))
+	mark(evidence.CitationsIn(&value))
 	if q.Check != nil {
 		if err := q.Check(&value); err != nil {
 			return nil, err

@@ -227,7 +227,7 @@ func (a *openAttempt) checkAnswer(dir string) {
 	a.Result.Answer, err = a.spec.accept(a.Result.Answer, mark)
 	if err != nil {
 		a.Result.Status = harness.InvalidOutput
-		a.Result.Message = plain.Brief(err.Error(), 2000)
+		a.Result.Message = plain.Truncate(err.Error(), 2000)
 	}
 }
 
@@ -244,6 +244,6 @@ func (a *openAttempt) checkSharedCopy() {
 	}
 	if len(changed) > 0 {
 		a.caller.copy.discard(a.shared)
-		a.fail("the copy was changed during the call: " + plain.Brief(strings.Join(changed, ", "), 200))
+		a.fail("the copy was changed during the call: " + plain.Truncate(strings.Join(changed, ", "), 200))
 	}
 }

@@ -74,7 +74,7 @@ func (r *Run) Edits(ctx context.Context, patch []byte) ([]git.Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	return git.Patched(ctx, shared.Dir, patch)
+	return git.PatchEdits(ctx, shared.Dir, patch)
 }
 
 // RunIn runs the command in a throwaway copy that the caller has made. It journals nothing.

@@ -29,7 +29,7 @@ type privacy struct {
 
 // restrictedPaths lists the paths of all restricted runs. This run's are added, because it may not be in the index yet.
 func (p privacy) restrictedPaths() []string {
-	return append(runfolder.RestrictedPaths(), p.manifest.Brief.RestrictedPlaces(p.manifest.Project)...)
+	return append(runfolder.RestrictedPaths(), p.manifest.Brief.RestrictedPaths(p.manifest.Project)...)
 }
 
 func (p privacy) copyOptions() snapshot.CopyOptions {
@@ -75,7 +75,7 @@ func repositoryPathsOutside(ctx context.Context, project string) []string {
 	if info, err := os.Lstat(dotGit); err == nil && info.IsDir() && !tree.Exists(filepath.Join(dotGit, "worktrees")) {
 		return nil
 	}
-	paths, workTrees := git.Places(ctx, project)
+	paths, workTrees := git.HistoryAndWorkTrees(ctx, project)
 	for _, workTree := range workTrees {
 		paths = append(paths, filepath.Join(workTree, brief.RegistryFolder))
 	}

@@ -145,7 +145,7 @@ func (r *Runner) runFlow(ctx context.Context) error {
 	if err := r.work.Open(); err != nil {
 		return err
 	}
-	outcome, err := r.protocol.Flow(git.ScratchIn(ctx, r.work.Scratch()), r.newRun())
+	outcome, err := r.protocol.Flow(git.WithScratchDir(ctx, r.work.Scratch()), r.newRun())
 	// The project may withhold more files by the next Execute, so that one must check the copy again.
 	r.plannedCopy = nil
 	r.work.Reset()

@@ -182,10 +182,10 @@ func (c *Catalog) lastToSet(path ...string) *layer {
 // position returns the file:line of a harness's key, or of its table if the key is not set.
 func (c *Catalog) position(name, key string) string {
 	if l := c.lastToSet(name, key); l != nil {
-		return tomlfile.Place(l.name, l.text, "harness", name, key)
+		return tomlfile.Position(l.name, l.text, "harness", name, key)
 	}
 	l := c.lastToSet(name)
-	return tomlfile.Place(l.name, l.text, "harness", name)
+	return tomlfile.Position(l.name, l.text, "harness", name)
 }
 
 // Get returns a harness by name.

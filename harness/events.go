@@ -105,7 +105,7 @@ func (o *output) isStopped() bool {
 
 func (o *output) reportActivity(activity string) {
 	if o.call.Activity != nil {
-		o.call.Activity(plain.Brief(activity[:min(len(activity), 1<<10)], 120))
+		o.call.Activity(plain.Truncate(activity[:min(len(activity), 1<<10)], 120))
 	}
 }
 

@@ -49,7 +49,7 @@ func (d *Definition) errorResult(r Result, err *classifiedError) Result {
 }
 
 // oneLine shortens message to one line that is safe to print.
-func oneLine(message string) string { return plain.Brief(message[:min(len(message), 8<<10)], 800) }
+func oneLine(message string) string { return plain.Truncate(message[:min(len(message), 8<<10)], 800) }
 
 // compiledPatterns caches the *regexp.Regexp of each pattern.
 var compiledPatterns sync.Map

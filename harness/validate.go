@@ -39,7 +39,7 @@ func (l *layer) check() error {
 func (l *layer) checkPatterns(e Errors, table ...string) error {
 	for _, pattern := range slices.Concat(e.Auth, e.Quota, e.Transport, e.TooLarge, e.Retry, e.LoginPrompt, e.Sandbox) {
 		if _, err := regexp.Compile(pattern); err != nil {
-			return fault.Usage("%s: %v", tomlfile.Place(l.name, l.text, table...), err)
+			return fault.Usage("%s: %v", tomlfile.Position(l.name, l.text, table...), err)
 		}
 	}
 	return nil

@@ -128,10 +128,10 @@ func runChecks(ctx context.Context, d *harness.Definition) checkResults {
 	results := checkResults{LoggedIn: login.Passed}
 	switch err := cmp.Or(versionErr, loginErr); {
 	case err != nil:
-		results.Problem = plain.Brief(err.Error(), 200)
+		results.Problem = plain.Truncate(err.Error(), 200)
 	case len(d.Version) > 0 && !version.Passed:
 		output := cmp.Or(version.Stderr, version.Stdout, "it printed nothing")
-		results.Problem = fmt.Sprintf("%q failed: %s", strings.Join(d.Version, " "), plain.Brief(output, 200))
+		results.Problem = fmt.Sprintf("%q failed: %s", strings.Join(d.Version, " "), plain.Truncate(output, 200))
 	default:
 		results.Version = parseVersion(cmp.Or(version.Stdout, version.Stderr))
 	}
@@ -143,7 +143,7 @@ func runChecks(ctx context.Context, d *harness.Definition) checkResults {
 
 func parseVersion(output string) string {
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(output), "\n")
-	return plain.Brief(cmp.Or(regexp.MustCompile(`\d+\.\d+[\w.+-]*`).FindString(output), firstLine), 40)
+	return plain.Truncate(cmp.Or(regexp.MustCompile(`\d+\.\d+[\w.+-]*`).FindString(output), firstLine), 40)
 }
 
 // applyLogin fills in r with how a call would be paid for, or marks r as logged out. It uses the same rule as the call

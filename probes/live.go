@@ -56,7 +56,7 @@ func Live(ctx context.Context, d *harness.Definition, checked Report, options Li
 	}
 	model, err := CheckModel(ctx, d, options.Model)
 	if err != nil {
-		r.Refuse(err)
+		r.MarkRefused(err)
 		return r, nil //nolint:nilerr // a refused model is reported in r
 	}
 	options.Model = model

@@ -26,13 +26,13 @@ func checkServer(ctx context.Context, d *harness.Definition, r *Report) bool {
 	endpoint, _ := d.EndpointURL()
 	switch {
 	case fault.Is(err, fault.Refusal):
-		r.Refuse(err)
+		r.MarkRefused(err)
 	case errors.Is(err, syscall.ECONNREFUSED):
 		r.State = Missing
 		r.Hint = fmt.Sprintf("no server answers at %s: %s", endpoint.Redacted(), serverHint(d))
 	case err != nil:
 		r.State = Broken
-		r.Hint = fmt.Sprintf("the server at %s does not list its models: %s", endpoint.Redacted(), plain.Brief(err.Error(), 200))
+		r.Hint = fmt.Sprintf("the server at %s does not list its models: %s", endpoint.Redacted(), plain.Truncate(err.Error(), 200))
 	case d.Server != "" && len(r.Models) == 0:
 		r.State = Broken
 		r.Hint = fmt.Sprintf("the server at %s has no model that runs on this machine: %s", endpoint.Redacted(), serverHint(d))
@@ -42,8 +42,8 @@ func checkServer(ctx context.Context, d *harness.Definition, r *Report) bool {
 	return r.State == Ready
 }
 
-// Refuse marks the harness as broken because its endpoint or its model was refused with err.
-func (r *Report) Refuse(err error) {
+// MarkRefused marks the harness as broken because its endpoint or its model was refused with err.
+func (r *Report) MarkRefused(err error) {
 	r.State = Broken
 	r.Basis = ""
 	r.Hint = err.Error() + "; " + fault.HintOf(err)
@@ -110,7 +110,7 @@ func CheckModel(ctx context.Context, d *harness.Definition, model string) (strin
 	}
 	models, err := listModels(ctx, d)
 	if err != nil && !fault.Is(err, fault.Refusal) {
-		err = fault.Refused("the server of %s does not list its models: %s", d.Name, plain.Brief(err.Error(), 200)).Hint("%s", serverHint(d))
+		err = fault.Refused("the server of %s does not list its models: %s", d.Name, plain.Truncate(err.Error(), 200)).Hint("%s", serverHint(d))
 	}
 	if err != nil {
 		return "", err

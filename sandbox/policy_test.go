@@ -201,7 +201,7 @@ func TestPrivatePathsEndWithTheCall(t *testing.T) {
 	})
 }
 
-// Run with UPDATE_GOLDEN=1 to accept a changed profile.
+// Run with CONDUCT_LAB_UPDATE=1 to accept a changed profile.
 func TestSeatbeltProfiles(t *testing.T) {
 	const home, work = "/Users/decoy", "/Users/decoy/.cache/conduct/work"
 	for name := range strings.FieldsSeq(secretVariables + " XDG_CONFIG_HOME XDG_RUNTIME_DIR") {
@@ -226,7 +226,7 @@ func TestSeatbeltProfiles(t *testing.T) {
 		}
 		got := r.seatbeltProfile()
 		golden := "testdata/seatbelt/" + name + ".sb"
-		if os.Getenv("UPDATE_GOLDEN") != "" {
+		if os.Getenv("CONDUCT_LAB_UPDATE") != "" {
 			if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
 				t.Fatal(err)
 			}

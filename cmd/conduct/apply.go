@@ -44,7 +44,7 @@ func (c *applyCommand) applyPatch(ctx context.Context, a *app, record *runfolder
 	if err != nil {
 		return err
 	}
-	edits, err := git.Patched(ctx, project, patch)
+	edits, err := git.PatchEdits(ctx, project, patch)
 	if err != nil {
 		return fault.Usage("%w", err).
 			Hint("nothing was changed. The patch may already be applied, or the project has changed since run %s; it is in %s",
@@ -119,7 +119,7 @@ func commitMessage(record *runfolder.Record) string {
 		cause = "apply the patch of a conduct " + record.Protocol
 	}
 	const maxSubject = 200
-	subject := plain.Brief(cause, maxSubject)
+	subject := plain.Truncate(cause, maxSubject)
 	body := fmt.Sprintf("From conduct %s run %s.", record.Protocol, record.ID)
 	if subject != cause {
 		body = cause + ".\n\n" + body

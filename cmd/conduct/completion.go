@@ -39,7 +39,7 @@ func (c *completeCommand) Run(ctx context.Context, a *app, parsed *kong.Context)
 	}
 	var lines strings.Builder
 	for _, candidate := range complete.Candidates(parsed.Model.Node, c.Words, values) {
-		fmt.Fprintf(&lines, "%s\t%s\n", plain.Line(candidate.Word), plain.Brief(candidate.Help, 70))
+		fmt.Fprintf(&lines, "%s\t%s\n", plain.Line(candidate.Word), plain.Truncate(candidate.Help, 70))
 	}
 	_, err := fmt.Fprint(a.stdout, lines.String())
 	return err

@@ -61,7 +61,7 @@ func (c *debugCommand) Run(ctx context.Context, a *app) error {
 	}
 	source := c.source()
 	source.AllowEmpty = true
-	source.Beside = append([]string{c.Error, c.Expected, c.Actual}, c.Hypothesis...)
+	source.ExtraText = append([]string{c.Error, c.Expected, c.Actual}, c.Hypothesis...)
 	req, err := c.request(ctx, a, debug.Protocol, source)
 	if err != nil {
 		return err

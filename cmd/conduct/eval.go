@@ -135,11 +135,11 @@ func refuseTrial(dir string) error {
 	return nil
 }
 
-// evaluate runs an evaluation until it ends or pauses, prints the results, and closes it. With giveUp, the trial that
+// evaluate runs an evaluation until it ends or pauses, prints the results, and closes it. With skipRetry, the trial that
 // paused it is scored on the answers that it has.
-func (a *app) evaluate(ctx context.Context, evaluation *eval.Evaluation, giveUp, asJSON bool) error {
+func (a *app) evaluate(ctx context.Context, evaluation *eval.Evaluation, skipRetry, asJSON bool) error {
 	defer evaluation.Close() // "conduct clean" removes whatever is left.
-	result, writeErr := evaluation.Execute(ctx, giveUp, eval.Watcher{
+	result, writeErr := evaluation.Execute(ctx, skipRetry, eval.Watcher{
 		Follow: func(dir string) (func(journal.Event), func()) { return a.follow(runfolder.Load, dir) },
 		Scored: func(t eval.Trial, done, of int) {
 			detail := t.Why

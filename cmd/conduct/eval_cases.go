@@ -81,9 +81,9 @@ func (c *evalMineCommand) Run(ctx context.Context, a *app) error {
 		Repository: root, Out: c.Out, Revision: c.From, Commits: c.Commits, Keep: c.Keep,
 		MaxFiles: c.FixFiles, MaxLines: c.FixLines, Test: c.Test,
 		Tried: func(commit, subject, reason, output string) {
-			fmt.Fprintf(a.stderr, "%s  %-50s  %s\n", commit, plain.Brief(subject, 50), cmp.Or(reason, "kept"))
+			fmt.Fprintf(a.stderr, "%s  %-50s  %s\n", commit, plain.Truncate(subject, 50), cmp.Or(reason, "kept"))
 			if output != "" {
-				fmt.Fprintf(a.stderr, "            %s\n", plain.Brief(output, 300))
+				fmt.Fprintf(a.stderr, "            %s\n", plain.Truncate(output, 300))
 			}
 		},
 	}
@@ -103,13 +103,13 @@ func (c *evalMineCommand) Run(ctx context.Context, a *app) error {
 	})
 }
 
-func (a *app) printYield(yield mine.Yield, asJSON bool) error {
+func (a *app) printYield(yield mine.Result, asJSON bool) error {
 	if asJSON {
 		return a.printJSON(yield)
 	}
 	fmt.Fprintf(a.stdout, "%s from %s\n", plain.Count(len(yield.Kept), "case"), plain.Count(yield.Commits, "commit"))
-	for _, reason := range slices.Sorted(maps.Keys(yield.PassedOver)) {
-		fmt.Fprintf(a.stdout, "%6d  %s\n", yield.PassedOver[reason], reason)
+	for _, reason := range slices.Sorted(maps.Keys(yield.Skipped)) {
+		fmt.Fprintf(a.stdout, "%6d  %s\n", yield.Skipped[reason], reason)
 	}
 	if len(yield.Kept) > 0 {
 		fmt.Fprintf(a.stdout, "\nRead each %s, then see the bill:\n  conduct eval run %s --dry-run\n",
@@ -143,7 +143,7 @@ func (c *evalCheckCommand) checkCases(ctx context.Context, a *app, tester cases.
 	for _, one := range set.Chosen {
 		checked := checkedCase{Case: one.Name, Sound: true}
 		_, _, err := tester.Check(ctx, one)
-		if unsound, ok := errors.AsType[*cases.Unsound](err); ok {
+		if unsound, ok := errors.AsType[*cases.InvalidCaseError](err); ok {
 			checked = checkedCase{Case: one.Name, Problem: unsound.Error()}
 			fmt.Fprint(a.stderr, plain.Text(unsound.Result.Output))
 		} else if err != nil {

@@ -123,7 +123,7 @@ func (s planSummary) print(w io.Writer, allFiles bool) {
 		addRow(seat.Name, plain.Line(seatText(seat))+defaultMark(seat.Flag))
 	}
 	for _, fact := range s.orderedFacts {
-		addRow(fact.Name, plain.Brief(fmt.Sprint(fact.Value), 400)+defaultMark(fact.Name))
+		addRow(fact.Name, plain.Truncate(fmt.Sprint(fact.Value), 400)+defaultMark(fact.Name))
 	}
 	addRow("sent to", s.recipients())
 	addRow("copy", plain.Count(s.Files, "file")+", "+humanize.IBytes(uint64(s.copyBytes)))

@@ -114,7 +114,7 @@ func (c *probeCommand) checkHarnesses(
 	for i, d := range definitions {
 		if models[i] != "" && reports[i].State == probes.Ready {
 			if _, err := probes.CheckModel(ctx, d, models[i]); err != nil {
-				reports[i].Refuse(err)
+				reports[i].MarkRefused(err)
 			}
 		}
 		if !c.Live || !reports[i].Callable() {

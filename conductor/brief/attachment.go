@@ -112,9 +112,9 @@ func (r *reader) follow(name, path, bugDir string) (data []byte, ok bool, err er
 	return data, why == "", nil
 }
 
-// Vouch checks a path that someone other than the user named, such as an agent. It refuses any path that a bug file
+// CheckAgentPath checks a path that someone other than the user named, such as an agent. It refuses any path that a bug file
 // could not point to. It accepts the files of a registry's bugs, because a run on them obeys their visibility.
-func Vouch(project, path string) error {
+func CheckAgentPath(project, path string) error {
 	r := newReader(Source{Project: project})
 	full := path
 	if !filepath.IsAbs(path) {
@@ -144,7 +144,7 @@ func (r *reader) whyWithheld(name string, data []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	reason := snapshot.Secret(name, data)
+	reason := snapshot.SecretReason(name, data)
 	if globs.Match(name) {
 		reason = snapshot.ReasonGlob
 	}

@@ -36,8 +36,8 @@ type Source struct {
 	// Stdin is read when Text, File, Bug or an attachment is "-".
 	Stdin  io.Reader
 	Attach []string
-	// Beside is text that the protocol itself will send. It is checked for a visibility marking, but not added to the brief.
-	Beside []string
+	// ExtraText is text that the protocol itself will send. It is checked for a visibility marking, but not added to the brief.
+	ExtraText []string
 	// Patch is a file, or "-", that the protocol itself will read. Only its location is checked.
 	Patch string
 
@@ -68,7 +68,7 @@ func (b *Brief) Title() string {
 	bug := cmp.Or(b.Bug, parseBug(doc))
 	first, _, _ := strings.Cut(strings.TrimSpace(splitFrontMatter(b.Text).body), "\n")
 	title := plain.Line(cmp.Or(bug.Title, bug.Sections["summary"], strings.TrimLeft(first, "# "), bug.ID))
-	cut := plain.Brief(title, width)
+	cut := plain.Truncate(title, width)
 	// If the title is too long, prefer to end it at the end of a sentence.
 	if end := max(strings.LastIndex(cut, ". "), strings.LastIndex(cut, "? ")); cut != title && end >= width/4 {
 		return cut[:end+1]
@@ -168,7 +168,7 @@ func (r *reader) addProblem(name string, data []byte) (string, error) {
 }
 
 func (r *reader) applyVisibilityOfExtraText() error {
-	for _, text := range r.Beside {
+	for _, text := range r.ExtraText {
 		if err := r.applyVisibility("the text of a flag", decodeLossy([]byte(text)), false); err != nil {
 			return err
 		}

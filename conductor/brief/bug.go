@@ -137,7 +137,7 @@ func (r *reader) readBugFolder(dir string) (specs string) {
 	bug.Reversa = true
 	bug.ID = cmp.Or(bug.ID, idOfFolder(dir))
 	state := r.readState(root)
-	r.brief.Lang = plain.Brief(cmp.Or(state.DocLanguage, state.ChatLanguage), maxLanguageName)
+	r.brief.Lang = plain.Truncate(cmp.Or(state.DocLanguage, state.ChatLanguage), maxLanguageName)
 	return filepath.Join(root, cmp.Or(state.OutputFolder, defaultOutputFolder))
 }
 

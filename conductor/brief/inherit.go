@@ -60,8 +60,8 @@ func ownsFolder(project, dir string) bool {
 	return inProject && rel != "." || registryRoot(dir) != ""
 }
 
-// RestrictedPlaces returns the result of [RestrictedAmong] for the brief's sources, or nil if the brief is not restricted.
-func (b *Brief) RestrictedPlaces(project string) []string {
+// RestrictedPaths returns the result of [RestrictedAmong] for the brief's sources, or nil if the brief is not restricted.
+func (b *Brief) RestrictedPaths(project string) []string {
 	if !b.Restricted {
 		return nil
 	}

@@ -52,10 +52,10 @@ func (r *reader) findInRegistry(name string) (string, error) {
 	return "", fault.Usage("bug %q is ambiguous: it could be %s", name, candidates(matches)).Hint("name one by its id, or by its folder")
 }
 
-// NamesRestricted reports whether an id or a display number is that of a restricted bug of the project's
+// IsRestrictedID reports whether an id or a display number is that of a restricted bug of the project's
 // registry, or of one whose visibility cannot be read. An error about such a bug would reveal its folder, whose name
 // contains its title.
-func NamesRestricted(project, name string) bool {
+func IsRestrictedID(project, name string) bool {
 	r := newReader(Source{Project: project})
 	return slices.ContainsFunc(r.listRegistry(), func(e entry) bool { return e.restricted && e.matches(strings.TrimSpace(name)) })
 }
@@ -123,7 +123,7 @@ func candidates(entries []entry) string {
 		if e.restricted {
 			about = append(about, "restricted")
 		} else {
-			about = append(about, strconv.Quote(plain.Brief(e.title, 50)), "in "+plain.Line(filepath.Base(filepath.Dir(filepath.Dir(e.dir)))))
+			about = append(about, strconv.Quote(plain.Truncate(e.title, 50)), "in "+plain.Line(filepath.Base(filepath.Dir(filepath.Dir(e.dir)))))
 		}
 		names = append(names, fmt.Sprintf("%s (%s)", e.id, strings.Join(about, ", ")))
 	}

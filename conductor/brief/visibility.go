@@ -67,7 +67,7 @@ func (r *reader) applyVisibility(name, text string, strict bool) error {
 	doc := splitFrontMatter(text)
 	v, err := doc.visibility(strict)
 	if err != nil {
-		return fault.Usage("%s: cannot tell whether it is restricted: %s", name, plain.Brief(err.Error(), 200)).
+		return fault.Usage("%s: cannot tell whether it is restricted: %s", name, plain.Truncate(err.Error(), 200)).
 			Hint(`fix the front matter, so that it has one "visibility:" of normal, internal or restricted; nothing was sent`)
 	}
 	if line := strayMarking(doc.body); v != restricted && line > 0 {

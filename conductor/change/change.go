@@ -89,11 +89,11 @@ func (f finder) patch(ctx context.Context) (*Change, error) {
 		return c, nil
 	}
 	var err error
-	c.Edits, err = git.Patched(ctx, f.repo.Dir, f.Patch)
+	c.Edits, err = git.PatchEdits(ctx, f.repo.Dir, f.Patch)
 	if err != nil {
 		// A shell or an editor may have saved the patch as UTF-16, or with CRLF.
 		if text, decodeErr := textfile.Decode(f.PatchName, f.Patch); decodeErr == nil && text != string(f.Patch) {
-			c.Edits, err = git.Patched(ctx, f.repo.Dir, []byte(text))
+			c.Edits, err = git.PatchEdits(ctx, f.repo.Dir, []byte(text))
 		}
 	}
 	c.State.Edits = c.Edits

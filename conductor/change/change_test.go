@@ -30,7 +30,7 @@ func describe(t *testing.T, p repo.Project, spec Spec) (string, *Diff) {
 		t.Fatal(err)
 	}
 	if len(spec.Paths) > 0 {
-		if err := c.TakeWhole(t.Context(), listing, spec); err != nil {
+		if err := c.AddWholeFiles(t.Context(), listing, spec); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -223,9 +223,9 @@ func TestOnlyARealQuoteOfAChangedLineProvesReading(t *testing.T) {
 	p.Write(repo.Files{"a.go": "func total() int {\n\tif free {\n\t\treturn 0\n\t}\n\treturn price * count\n}\n"})
 	_, d := describe(t, p, Spec{})
 	for _, c := range []struct {
-		file, quote    string
-		line           int
-		found, telling bool
+		file, quote          string
+		line                 int
+		found, provesReading bool
 	}{
 		{"a.go", "return price*count", 5, true, true},
 		{"b/a.go", "+\tif free {\n+\t\treturn 0", 2, true, true},
@@ -238,7 +238,7 @@ func TestOnlyARealQuoteOfAChangedLineProvesReading(t *testing.T) {
 		{"b.go", "return price * count", 0, false, false},
 		{"a.go", " ", 0, false, false},
 	} {
-		if place, found := d.Locate(c.file, 1, c.quote); found != c.found || place.Telling != c.telling || place.Line != c.line {
+		if place, found := d.Locate(c.file, 1, c.quote); found != c.found || place.ProvesReading != c.provesReading || place.Line != c.line {
 			t.Errorf("%q: %+v, %v", c.quote, place, found)
 		}
 	}

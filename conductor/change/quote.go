@@ -15,9 +15,9 @@ type Place struct {
 	// Line is the line number on the new side. For a removed line, it is the number of the line that follows it there.
 	Line    int  `json:"line"`
 	Removed bool `json:"-"`
-	// Telling is set if the quote proves that the change was read: it contains enough of an added or removed
+	// ProvesReading is set if the quote proves that the change was read: it contains enough of an added or removed
 	// line that it could not have been guessed.
-	Telling bool `json:"-"`
+	ProvesReading bool `json:"-"`
 }
 
 // HasText reports whether the change adds or removes a line that could be quoted.
@@ -27,7 +27,7 @@ func (d *Diff) longestLine() (longest int) {
 	for _, f := range d.Files {
 		for _, l := range f.lines {
 			if l.sign != ' ' && len(l.text) > longest {
-				longest = max(longest, len(evidence.Squeeze(l.text)))
+				longest = max(longest, len(evidence.StripSpace(l.text)))
 			}
 		}
 	}
@@ -39,7 +39,7 @@ func (d *Diff) longestLine() (longest int) {
 func (d *Diff) Locate(file string, line int, quote string) (best Place, found bool) {
 	var quoted []string
 	for text := range strings.Lines(quote) {
-		if text = evidence.Squeeze(text); text != "" {
+		if text = evidence.StripSpace(text); text != "" {
 			quoted = append(quoted, text)
 		}
 	}
@@ -72,14 +72,14 @@ func (f File) match(lines []line, quoted []string, cited, minWhole int) (Place, 
 		if lines[i].matchLength(text) < 0 {
 			return Place{}, false
 		}
-		place.Telling = place.Telling || f.provesReading(lines[i], text, cited, minWhole)
+		place.ProvesReading = place.ProvesReading || f.provesReading(lines[i], text, cited, minWhole)
 	}
 	return place, true
 }
 
 func (p Place) betterThan(other Place, cited int) bool {
-	if p.Telling != other.Telling {
-		return p.Telling
+	if p.ProvesReading != other.ProvesReading {
+		return p.ProvesReading
 	}
 	distance := func(line int) int { return max(line-cited, cited-line) }
 	return distance(p.Line) < distance(other.Line)
@@ -118,7 +118,7 @@ func (f File) hasName(name string) bool {
 func (f File) squeezed(without byte) []line {
 	var lines []line
 	for _, l := range f.lines {
-		l.text = evidence.Squeeze(l.text)
+		l.text = evidence.StripSpace(l.text)
 		if l.text != "" && l.sign != without {
 			lines = append(lines, l)
 		}

@@ -10,9 +10,9 @@ import (
 	"conduct/sandbox/snapshot"
 )
 
-// TakeWhole sets the edits of a change that was named by paths. Every file at or below those paths counts as added.
+// AddWholeFiles sets the edits of a change that was named by paths. Every file at or below those paths counts as added.
 // [Find] cannot do this, because only the listing knows which files are part of the project.
-func (c *Change) TakeWhole(ctx context.Context, listing *snapshot.Listing, spec Spec) error {
+func (c *Change) AddWholeFiles(ctx context.Context, listing *snapshot.Listing, spec Spec) error {
 	var entries []git.Entry
 	names, err := listing.Candidates(ctx)
 	if err != nil {

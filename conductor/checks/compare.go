@@ -14,8 +14,8 @@ type Comparison struct {
 	Lost []string `json:"lost,omitempty"`
 	// Old are the tests that failed before, and still fail.
 	Old []string `json:"old,omitempty"`
-	// Mended are the tests that failed before, and now pass.
-	Mended []string `json:"mended,omitempty"`
+	// Fixed are the tests that failed before, and now pass.
+	Fixed []string `json:"mended,omitempty"`
 	// Doubt says why the results cannot show that nothing got worse.
 	Doubt string `json:"doubt,omitempty"`
 }
@@ -75,7 +75,7 @@ func Compare(before, after Result) Comparison {
 		case is[name].failed > 0:
 			c.Old = append(c.Old, name)
 		case was[name].failed > 0 && is[name].passed > 0:
-			c.Mended = append(c.Mended, name)
+			c.Fixed = append(c.Fixed, name)
 		}
 	}
 	// If code stopped compiling, its tests are missing too. The compile error is enough, so they are not listed as lost.

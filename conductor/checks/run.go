@@ -58,7 +58,7 @@ func Run(place Place, line string, shell Shell) (Result, error) {
 	jestTests, jestSeen, jestAsked := readJestReports(root.FS())
 	r.add("Jest JSON", jestSeen, jestTests)
 	// If the output has a summary line, the tests ran and the project's settings sent the report elsewhere.
-	asked.expectsTests = asked.expectsTests || jestAsked && !r.HasTally()
+	asked.expectsTests = asked.expectsTests || jestAsked && !r.HasSummaryLine()
 	if !r.ByTest() || slices.ContainsFunc(script.Calls, isPytest) {
 		tests, seen := readJUnitFiles(root.FS(), started)
 		r.add("JUnit XML", seen, tests)

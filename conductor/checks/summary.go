@@ -15,8 +15,8 @@ var summaryLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)` + unittest + `|` + jest)
 })
 
-// HasTally reports whether the runner printed its summary line. It does not if the code under test exits early.
-func (r Result) HasTally() bool { return summaryLine().MatchString(r.Output) }
+// HasSummaryLine reports whether the runner printed its summary line. It does not if the code under test exits early.
+func (r Result) HasSummaryLine() bool { return summaryLine().MatchString(r.Output) }
 
 // skippedAll reports whether the output has summary lines, and all of them say that every test was skipped. It is for
 // runners that do not report each test.

@@ -71,7 +71,7 @@ func TestTheSamplesGoFromRedToGreenInAThrowawayCopy(t *testing.T) {
 				must(t, samples.WritePart(sample.Name, samples.Fix, throwaway.Dir))
 				green := runSuite(t, throwaway, sandbox.Policy{Level: level, Project: project})
 				c := checks.Compare(red, green)
-				if red.Status != checks.Failed || green.Status != checks.Passed || len(c.Mended) != 1 || !c.NoWorse() {
+				if red.Status != checks.Failed || green.Status != checks.Passed || len(c.Fixed) != 1 || !c.NoWorse() {
 					t.Errorf("before the fix it %s:\n%s\nafter it, it %s:\n%s", red.Summary(), red.Output, green.Summary(), green.Output)
 				}
 				if green.Line != sample.Suite || strings.Contains(green.Output, "(cached)") {

@@ -206,7 +206,7 @@ func Owner(project string) string {
 // hiddenPaths returns the paths that could show a seat the right answers: those that the cases name, the user's
 // project, and the folder of every evaluation, whose results say which lines were right.
 func hiddenPaths(ctx context.Context, set cases.Set, project, dir string) []string {
-	paths := slices.Concat(set.Secrets(ctx), cases.Project(ctx, project), []string{dir})
+	paths := slices.Concat(set.Secrets(ctx), cases.ProjectSecrets(ctx, project), []string{dir})
 	runs, _ := runfolder.Index("")
 	for _, run := range runs {
 		if folder := Owner(run.Project); folder != "" {
@@ -318,7 +318,7 @@ func (e *Evaluation) checkHiddenTest(ctx context.Context, c *cases.Case) ([]stri
 		return nil, err
 	}
 	_, withFix, err := tester.Check(ctx, c)
-	if _, unsound := errors.AsType[*cases.Unsound](err); unsound {
+	if _, unsound := errors.AsType[*cases.InvalidCaseError](err); unsound {
 		return nil, fault.Usage("case %s: %w", c.Name, err).
 			Hint(`nothing was spent; "conduct eval check %s" shows its output`, plain.Shell(c.Dir))
 	}

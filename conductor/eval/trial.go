@@ -253,7 +253,7 @@ func (t trial) testPatch(ctx context.Context, path string) (fixed bool, summary 
 	}
 	result, err := tester.Run(ctx, t.bug, patch)
 	switch {
-	case fault.Is(err, fault.BadInput) || errors.Is(err, cases.ErrObstructed):
+	case fault.Is(err, fault.BadInput) || errors.Is(err, cases.ErrCannotCopyTests):
 		return false, plain.Line(err.Error()), nil
 	case err != nil:
 		return false, "", err

@@ -66,14 +66,14 @@ func newSource(text string) *source {
 	var compact strings.Builder
 	for _, line := range s.lines {
 		s.starts = append(s.starts, compact.Len())
-		compact.WriteString(Squeeze(line))
+		compact.WriteString(StripSpace(line))
 	}
 	s.compact = compact.String()
 	return s
 }
 
-// Squeeze removes the characters that a quote need not match: white space and byte order marks.
-func Squeeze(text string) string {
+// StripSpace removes the characters that a quote need not match: white space and byte order marks.
+func StripSpace(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || r == '\uFEFF' {
 			return -1
@@ -90,7 +90,7 @@ func (s *source) lineAt(offset int) int {
 func (s *source) mark(c *Citation) {
 	c.Check = Unfound
 	c.Excerpt, c.ExcerptLine = "", 0
-	quote := Squeeze(c.Quote)
+	quote := StripSpace(c.Quote)
 	at := s.nearest(quote, min(max(c.Line, 1), len(s.lines)))
 	if quote == "" || at < 0 {
 		return

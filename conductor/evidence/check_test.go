@@ -48,9 +48,9 @@ func TestMark(t *testing.T) {
 		answer := struct {
 			Parts []struct{ Evidence []Citation }
 		}{[]struct{ Evidence []Citation }{{[]Citation{tc.in}}}}
-		Mark(Within(&answer), dir, "/project")
+		Mark(CitationsIn(&answer), dir, "/project")
 		got := answer.Parts[0].Evidence[0]
-		if got.String() != tc.want || got.Holds() != (got.Excerpt != "") {
+		if got.String() != tc.want || got.Found() != (got.Excerpt != "") {
 			t.Errorf("%s: got %s with excerpt %q, want %s", tc.name, got, got.Excerpt, tc.want)
 		}
 	}

@@ -30,8 +30,8 @@ type Citation struct {
 	ExcerptLine int    `json:"excerpt_line,omitempty" answer:"-"`
 }
 
-// Holds reports whether the quote was found in the file.
-func (c Citation) Holds() bool { return c.Check == Verified || c.Check == Moved }
+// Found reports whether the quote was found in the file.
+func (c Citation) Found() bool { return c.Check == Verified || c.Check == Moved }
 
 // String returns the citation as it appears in a prompt, on one line and with its mark first.
 func (c Citation) String() string {
@@ -58,8 +58,8 @@ func Block(citations []Citation) report.Citations {
 	return block
 }
 
-// Within returns every citation inside the value that answer points to, at any depth.
-func Within(answer any) []*Citation {
+// CitationsIn returns every citation inside the value that answer points to, at any depth.
+func CitationsIn(answer any) []*Citation {
 	return collect(reflect.ValueOf(answer), nil)
 }
 

@@ -25,7 +25,7 @@ func (r *Run) readReview(record *runfolder.Record) {
 	if json.Unmarshal(record.End.Verdict, &v) != nil || r.Outcome == review.Empty {
 		return
 	}
-	r.Title = cmp.Or(r.Title, plain.Brief(v.Change, 100))
+	r.Title = cmp.Or(r.Title, plain.Truncate(v.Change, 100))
 	r.Review = &reviewSummary{FirstPass: v.FirstPass, FixRounds: v.FixRounds, Issues: len(v.FirstIssues)}
 	for _, issue := range v.FirstIssues {
 		r.Review.Shared += countIf(len(issue.FoundBy) > 1)

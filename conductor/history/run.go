@@ -157,6 +157,6 @@ func (u *seatUsage) add(a runfolder.Attempt) {
 	_ = json.Unmarshal(a.Result.Answer, &answer) // Not every step's answer has a list of that name.
 	for _, citation := range answer.Evidence {
 		u.Cited++
-		u.Found += countIf(citation.Holds())
+		u.Found += countIf(citation.Found())
 	}
 }

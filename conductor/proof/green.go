@@ -107,7 +107,7 @@ func (f *fix) rejectUnlessGreen(red, r checks.Result) *Rejection {
 
 	passed := r.Named(checks.Passed)
 	missing := lists.Filter(f.test.names, func(name string) bool { return !slices.Contains(passed, name) })
-	looksSkipped := r.SaysSkipped() && !red.SaysSkipped() || red.HasTally() && !r.HasTally()
+	looksSkipped := r.SaysSkipped() && !red.SaysSkipped() || red.HasSummaryLine() && !r.HasSummaryLine()
 	switch {
 	case r.Status != checks.Passed && r.Status != checks.NoTests && !onlyOldFailures:
 		return reject("the test is not green: with the fix it %s", r.Summary())
@@ -203,7 +203,7 @@ func (f *fix) checkRepro(ctx context.Context) error {
 	}
 	for _, r := range runs {
 		// A repro that is a whole suite may still fail for other reasons, so one test that starts to pass is enough.
-		if c := checks.Compare(before, r); !c.NoWorse() || r.Status != checks.Passed && len(c.Mended) == 0 {
+		if c := checks.Compare(before, r); !c.NoWorse() || r.Status != checks.Passed && len(c.Fixed) == 0 {
 			rejection := reject("the test passes, but the user's repro does not: with the fix, and with no network, it %s", runs.Summary())
 			return rejection.withTranscript(runs)
 		}

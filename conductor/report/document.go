@@ -71,9 +71,9 @@ type List []string
 // Facts is a few short named values, such as the winner, the confidence and the cost.
 type Facts []Field
 
-// Folded is a collapsed part that a reader of the page can open. Markdown leaves it out. It must not contain a
+// Collapsed is a hidden part that a reader of the page can open. Markdown leaves it out. It must not contain a
 // Heading.
-type Folded struct {
+type Collapsed struct {
 	Summary string
 	Blocks  []Block
 }
@@ -188,7 +188,7 @@ func (b Subheading) empty() bool { return b == "" }
 func (b Prose) empty() bool      { return b == "" }
 func (b List) empty() bool       { return len(b) == 0 }
 func (b Facts) empty() bool      { return len(b) == 0 }
-func (b Folded) empty() bool     { return len(nonEmpty(b.Blocks)) == 0 }
+func (b Collapsed) empty() bool  { return len(nonEmpty(b.Blocks)) == 0 }
 func (b Caption) empty() bool    { return b == "" }
 func (b Notice) empty() bool     { return b.Text == "" }
 func (b Code) empty() bool       { return b.Text == "" }

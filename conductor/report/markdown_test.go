@@ -47,7 +47,7 @@ func documentFullOf(s string) Document {
 		Citations{{s, 1, s, s, s, s, 1}, {File: s, Quote: s}},
 		Grid{s, []string{s}, []GridRow{{s, []Cell{{s, 0, Tone(s)}, {Text: s}}, s}}},
 		Bars{1, []Bar{{s, 1, Tone(s)}}}, Timeline{{s, s, now, now, Tone(s), s}, {s, s, now, now, Neutral, s}},
-		Caption(s), Folded{s, []Block{Prose(s)}})
+		Caption(s), Collapsed{s, []Block{Prose(s)}})
 	d.Section("last", Prose("end"))
 	return d
 }

@@ -30,13 +30,13 @@ func (r *Record) Caveats() []string {
 				add("%s asked for the model %s, and %s says that %s answered.", a.Seat, a.AskedModel, a.Harness, used)
 			}
 			if len(a.Result.Denied) > 0 {
-				add("%s was denied tools in round %d: %s.", a.Seat, a.Round, plain.Brief(strings.Join(a.Result.Denied, ", "), 200))
+				add("%s was denied tools in round %d: %s.", a.Seat, a.Round, plain.Truncate(strings.Join(a.Result.Denied, ", "), 200))
 			}
 			for _, path := range a.Result.Tampered {
 				add("%s changed during a call of %s. Check it before your next session of %s.", path, a.Seat, a.Harness)
 			}
 			if i == len(c.Attempts)-1 && !a.OK() {
-				add("%s gave no answer to %s in round %d: %s", a.Seat, a.Step, a.Round, plain.Brief(a.FailureText(), 400))
+				add("%s gave no answer to %s in round %d: %s", a.Seat, a.Step, a.Round, plain.Truncate(a.FailureText(), 400))
 			}
 		}
 	}

@@ -159,7 +159,7 @@ func RestrictedPaths() []string {
 			paths = append(paths, entry.Dir)
 		}
 		if manifest, err := readManifest(entry.Dir); err == nil {
-			paths = append(paths, manifest.Brief.RestrictedPlaces(entry.Project)...)
+			paths = append(paths, manifest.Brief.RestrictedPaths(entry.Project)...)
 		}
 	}
 	return paths

@@ -27,10 +27,10 @@ func (r *Record) Report(doc report.Document) report.Document {
 }
 
 // fullProblem shows the problem to a reader who has only the report. It is empty if the title is the whole problem.
-func (r *Record) fullProblem() report.Folded {
+func (r *Record) fullProblem() report.Collapsed {
 	const maxRunes = 20_000
 	if plain.Line(r.Brief.Text) == r.Brief.Title() {
-		return report.Folded{}
+		return report.Collapsed{}
 	}
 	summary := "The problem in full"
 	text := []rune(r.Brief.Text)
@@ -38,7 +38,7 @@ func (r *Record) fullProblem() report.Folded {
 		summary = "The start of the problem"
 		text = text[:maxRunes]
 	}
-	return report.Folded{Summary: summary, Blocks: []report.Block{report.Prose(text)}}
+	return report.Collapsed{Summary: summary, Blocks: []report.Block{report.Prose(text)}}
 }
 
 func (r *Record) attemptsBySeat() []Attempt {
@@ -107,7 +107,7 @@ func (r *Record) timeline() report.Timeline {
 		spans = append(spans, span)
 	}
 	for _, c := range r.Commands {
-		spans = append(spans, report.Span{Lane: "conduct", Kind: "command", Text: plain.Brief(c.Line, 200), Start: c.Started, End: c.Finished})
+		spans = append(spans, report.Span{Lane: "conduct", Kind: "command", Text: plain.Truncate(c.Line, 200), Start: c.Started, End: c.Finished})
 	}
 	return spans
 }

@@ -89,7 +89,7 @@ func (p Project) checkGlobs(f file) error {
 		globs []string
 	}{{"withhold", p.Withhold}, {"include", p.Include}, {"high_risk", p.HighRisk}} {
 		if _, err := glob.Compile(list.key, list.globs); err != nil {
-			return fmt.Errorf("%s: %w", tomlfile.Place(f.name, f.text, list.key), err)
+			return fmt.Errorf("%s: %w", tomlfile.Position(f.name, f.text, list.key), err)
 		}
 	}
 	return nil

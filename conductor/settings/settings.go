@@ -24,7 +24,7 @@ type file struct{ name, text string }
 
 // errorAt returns a usage error that starts with the line of a key.
 func (f file) errorAt(key []string, format string, args ...any) *fault.Error {
-	return fault.Usage("%s: "+format, append([]any{tomlfile.Place(f.name, f.text, key...)}, args...)...)
+	return fault.Usage("%s: "+format, append([]any{tomlfile.Position(f.name, f.text, key...)}, args...)...)
 }
 
 func decode(name string, data []byte, into any) (file, error) {

@@ -125,7 +125,7 @@ func (w *Workspace) ReopenCopy(options snapshot.CopyOptions) *snapshot.Copy {
 		return nil
 	}
 	kept, err := snapshot.OpenCopy(w.mainCopyDir())
-	if err != nil || kept.HoldsWithheld(options) {
+	if err != nil || kept.ContainsWithheld(options) {
 		return nil
 	}
 	w.copies = 1

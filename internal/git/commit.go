@@ -64,7 +64,7 @@ func (r Repo) CommitOnly(ctx context.Context, paths []string, message string) (s
 	}
 	commit := []string{"commit", "--quiet", "--only", "--no-gpg-sign", "--cleanup=whitespace", "--file=-", "--"}
 	commit = append(commit, literalPathspecs(paths)...)
-	if _, err := r.Feed(ctx, strings.NewReader(message), commit...); err != nil {
+	if _, err := r.RunWithInput(ctx, strings.NewReader(message), commit...); err != nil {
 		return "", err
 	}
 	return r.Line(ctx, "rev-parse", "--short", "HEAD")

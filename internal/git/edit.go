@@ -100,7 +100,7 @@ func Diff(ctx context.Context, edits []Edit, flags ...string) ([]byte, error) {
 			}
 		}
 	}
-	if _, err := scratch.Feed(ctx, &stream, "fast-import", "--quiet"); err != nil {
+	if _, err := scratch.RunWithInput(ctx, &stream, "fast-import", "--quiet"); err != nil {
 		return nil, err
 	}
 	return scratch.Run(ctx, slices.Concat([]string{"diff-tree", "-r", "-p", "--find-renames"}, flags, []string{"old", "new", "--"})...)
@@ -111,9 +111,9 @@ func quote(path string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`).Replace(path) + `"`
 }
 
-// Patched returns what a patch would do to the files in dir, in order of path, and changes nothing.
+// PatchEdits returns what a patch would do to the files in dir, in order of path, and changes nothing.
 // A patch that is malformed, does not fit, or names a path outside dir or inside .git is a usage fault.
-func Patched(ctx context.Context, dir string, patch []byte) ([]Edit, error) {
+func PatchEdits(ctx context.Context, dir string, patch []byte) ([]Edit, error) {
 	scratch, err := NewScratch(ctx, "")
 	if err != nil {
 		return nil, err
@@ -144,7 +144,7 @@ func Patched(ctx context.Context, dir string, patch []byte) ([]Edit, error) {
 func (s Scratch) patchPaths(ctx context.Context, patch []byte) ([]string, error) {
 	var paths []string
 	for _, direction := range []string{"--no-reverse", "--reverse"} {
-		out, err := s.Feed(ctx, bytes.NewReader(patch), "apply", "--numstat", "-z", direction)
+		out, err := s.RunWithInput(ctx, bytes.NewReader(patch), "apply", "--numstat", "-z", direction)
 		if gitErr, ok := errors.AsType[*Error](err); ok {
 			return nil, fault.Usage("the patch cannot be read: %s", gitErr.Message()).Hint("make it with: git diff --binary")
 		} else if err != nil {
@@ -188,7 +188,7 @@ func (s Scratch) apply(ctx context.Context, edits []Edit, patch []byte, asLF boo
 			}
 		}
 	}
-	_, err = s.Feed(ctx, bytes.NewReader(patch), "apply", "--whitespace=nowarn")
+	_, err = s.RunWithInput(ctx, bytes.NewReader(patch), "apply", "--whitespace=nowarn")
 	if gitErr, ok := errors.AsType[*Error](err); ok {
 		return fault.Usage("the patch does not fit the project's files: %s", gitErr.Message())
 	}

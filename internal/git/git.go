@@ -5,7 +5,7 @@
 // the GIT_* variables that would point git at another repository.
 //
 // Work that needs no history is done in a [Scratch] repository, where no setting or attribute of the project
-// or the user applies. [Diff] and [Patched] work that way, so they behave alike inside and outside git.
+// or the user applies. [Diff] and [PatchEdits] work that way, so they behave alike inside and outside git.
 package git
 
 import (
@@ -84,7 +84,7 @@ func (e *Error) Message() string {
 		return fmt.Sprintf("exit status %d", e.Code)
 	}
 	cleaner := strings.NewReplacer("fatal: ", "", "error: ", "", "\n", "; ")
-	return plain.Brief(cleaner.Replace(strings.TrimSpace(e.Stderr)), 600)
+	return plain.Truncate(cleaner.Replace(strings.TrimSpace(e.Stderr)), 600)
 }
 
 // IsNoRepository reports whether git failed because it found no repository, and not because it refused the one it
@@ -96,7 +96,7 @@ func IsNoRepository(err error) bool {
 
 // Run runs a git subcommand and returns its output.
 func (r Repo) Run(ctx context.Context, args ...string) ([]byte, error) {
-	return r.Feed(ctx, nil, args...)
+	return r.RunWithInput(ctx, nil, args...)
 }
 
 // Line is Run for output of one line.
@@ -115,8 +115,8 @@ func records(out []byte) []string {
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 }
 
-// Feed is Run with standard input.
-func (r Repo) Feed(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
+// RunWithInput is Run with standard input.
+func (r Repo) RunWithInput(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
 	var out bytes.Buffer
 	err := r.stream(ctx, stdin, &out, args...)
 	return out.Bytes(), err

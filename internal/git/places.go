@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Places returns where the repository that holds dir keeps its history, and all its work trees.
-func Places(ctx context.Context, dir string) (history, trees []string) {
+// HistoryAndWorkTrees returns where the repository that holds dir keeps its history, and all its work trees.
+func HistoryAndWorkTrees(ctx context.Context, dir string) (history, trees []string) {
 	root, ok := Root(ctx, dir)
 	if !ok {
 		return nil, nil

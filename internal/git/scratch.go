@@ -12,9 +12,9 @@ type Scratch struct{ Repo }
 
 type scratchParent struct{}
 
-// ScratchIn returns a context under which scratch repositories are made in dir instead of TMPDIR. This matters because
+// WithScratchDir returns a context under which scratch repositories are made in dir instead of TMPDIR. This matters because
 // they contain the patches that they work on, and a process that is killed leaves them behind.
-func ScratchIn(ctx context.Context, dir string) context.Context {
+func WithScratchDir(ctx context.Context, dir string) context.Context {
 	return context.WithValue(ctx, scratchParent{}, dir)
 }
 

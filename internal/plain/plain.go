@@ -26,8 +26,8 @@ func Line(s string) string {
 	return strings.Join(strings.Fields(Text(s)), " ")
 }
 
-// Brief is Line cut to at most width terminal cells, with an ellipsis where it was cut.
-func Brief(s string, width int) string {
+// Truncate is Line cut to at most width terminal cells, with an ellipsis where it was cut.
+func Truncate(s string, width int) string {
 	return ansi.Truncate(Line(s), width, "…")
 }
 

@@ -33,13 +33,13 @@ func Decode(name, text string, into any) (toml.MetaData, error) {
 // UnknownKey is the error for a key whose last part is not one of known.
 func UnknownKey(name, text string, key toml.Key, known []string) error {
 	return fault.Usage("%s: unknown key %q; the nearest known key is %q",
-		Place(name, text, key...), key.String(), fault.Nearest(key[len(key)-1], known)).
+		Position(name, text, key...), key.String(), fault.Nearest(key[len(key)-1], known)).
 		Hint("the keys here are %s", strings.Join(known, ", "))
 }
 
-// Place returns "name:line" for the first line that sets key, to start an error about its value.
+// Position returns "name:line" for the first line that sets key, to start an error about its value.
 // It is just the name if the key is not in text.
-func Place(name, text string, key ...string) string {
+func Position(name, text string, key ...string) string {
 	// The decoder reports positions only in errors, so this finds the fewest leading lines that contain the key.
 	lines := strings.SplitAfter(text, "\n")
 	parsedLines := 0
@@ -56,7 +56,7 @@ func Place(name, text string, key ...string) string {
 	return name
 }
 
-// maxSearchedLines bounds Place, whose cost is the square of the line that it finds.
+// maxSearchedLines bounds Position, whose cost is the square of the line that it finds.
 const maxSearchedLines = 2000
 
 func malformed(name string, err error) error {

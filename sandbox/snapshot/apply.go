@@ -19,7 +19,7 @@ import (
 // changed or removed. It is all or nothing: a patch that does not fit, or that would write outside the folder,
 // through a link or inside .git, is a usage fault and changes no file. The index is not touched.
 func Apply(ctx context.Context, project string, patch []byte) (files []string, err error) {
-	edits, err := git.Patched(ctx, project, patch)
+	edits, err := git.PatchEdits(ctx, project, patch)
 	if err != nil {
 		return nil, err
 	}

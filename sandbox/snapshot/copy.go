@@ -253,9 +253,9 @@ func (c *Copy) Remove() error {
 	return errors.Join(tree.Remove(c.Dir+manifestSuffix), tree.Remove(c.Dir), tree.Remove(c.Dir+cacheSuffix))
 }
 
-// HoldsWithheld reports whether the copy contains a file that would be withheld today, given options and the project's
+// ContainsWithheld reports whether the copy contains a file that would be withheld today, given options and the project's
 // current restricted bugs. It is false if the project no longer exists.
-func (c *Copy) HoldsWithheld(options CopyOptions) bool {
+func (c *Copy) ContainsWithheld(options CopyOptions) bool {
 	l, err := newListing(options)
 	if err != nil {
 		return tree.IsDir(options.Project)

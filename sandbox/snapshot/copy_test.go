@@ -168,7 +168,7 @@ func TestCopyOfTheIndexACommitOrAPatchedTree(t *testing.T) {
 	p.Git("add", "-N", "intended")
 	p.Write(repo.Files{"a": "disk\n"})
 	const patch = "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-disk\n+patched\n--- /dev/null\n+++ b/.env\n@@ -0,0 +1 @@\n+s\n"
-	edits, err := git.Patched(t.Context(), p.Dir, []byte(patch))
+	edits, err := git.PatchEdits(t.Context(), p.Dir, []byte(patch))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,8 +9,8 @@ import (
 	"sync"
 )
 
-// Secret returns why a file of the project is a secret by its name or its content, or "".
-func Secret(name string, content []byte) string {
+// SecretReason returns why a file of the project is a secret by its name or its content, or "".
+func SecretReason(name string, content []byte) string {
 	switch {
 	case isSecretName(name):
 		return ReasonSecret

@@ -29,7 +29,7 @@ func (l *Listing) History(ctx context.Context) string {
 			fmt.Fprintf(&digest, "%.8s %s (withheld)\n", c.ID, c.Date)
 			continue
 		}
-		fmt.Fprintf(&digest, "%.8s %s %s\n", c.ID, c.Date, plain.Brief(c.Subject, 200))
+		fmt.Fprintf(&digest, "%.8s %s %s\n", c.ID, c.Date, plain.Truncate(c.Subject, 200))
 		for _, name := range c.Files[:min(len(c.Files), filesShown)] {
 			fmt.Fprintf(&digest, "    %s\n", plain.Line(name))
 		}

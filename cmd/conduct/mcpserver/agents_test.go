@@ -55,7 +55,7 @@ func TestAgentsAsClients(t *testing.T) {
 	for name, cli := range agentCLIs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := rig.ScriptedScene(t, agreeAtOnce, name)
+			s := rig.ScriptedEnv(t, agreeAtOnce, name)
 			shell := func(line string) string {
 				out, err := s.Command(s.Project.Dir, "sh", "-c", line).CombinedOutput()
 				if err != nil {
@@ -92,7 +92,7 @@ func TestAgentsAsClients(t *testing.T) {
 	}
 }
 
-func wantRunOutlivesSession(t *testing.T, s *contract.Scene) {
+func wantRunOutlivesSession(t *testing.T, s *contract.Env) {
 	ids := regexp.MustCompile(`\d{8}-\d{6}-\w{4}`).FindAllString(s.ToolResults(), -1)
 	if len(ids) < 2 || ids[0] == ids[len(ids)-1] {
 		t.Fatalf("the shell started no run:\n%s", s.ToolResults())
@@ -104,7 +104,7 @@ func wantRunOutlivesSession(t *testing.T, s *contract.Scene) {
 
 func TestSkillKeepsTheUsersEdits(t *testing.T) {
 	t.Parallel()
-	s := rig.ScriptedScene(t, "")
+	s := rig.ScriptedEnv(t, "")
 	s.Conduct("skill").WantExit(4)
 	s.Conduct("skill", "alpha").WantExit(2)
 	s.Setenv("CLAUDE_CONFIG_DIR", filepath.Join(s.Home, "elsewhere"))

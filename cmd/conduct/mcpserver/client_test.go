@@ -30,7 +30,7 @@ type toolAnswer struct {
 
 type toolArgs = map[string]any
 
-func connect(t *testing.T, s *contract.Scene, flags ...string) client {
+func connect(t *testing.T, s *contract.Env, flags ...string) client {
 	t.Helper()
 	transport := &mcp.CommandTransport{Command: s.Command(s.Project.Dir, "conduct", append([]string{"mcp"}, flags...)...)}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)

@@ -112,7 +112,7 @@ func describeOpenCalls(record *runfolder.Record) []string {
 	for _, call := range record.Calls {
 		if a := call.Open; a != nil {
 			elapsed := plain.Duration(time.Since(a.Started))
-			line := fmt.Sprintf("%s (%s): %s, round %d, for %s; %s", a.Seat, a.Harness, a.Step, a.Round, elapsed, plain.Brief(call.Activity, 100))
+			line := fmt.Sprintf("%s (%s): %s, round %d, for %s; %s", a.Seat, a.Harness, a.Step, a.Round, elapsed, plain.Truncate(call.Activity, 100))
 			lines = append(lines, strings.TrimSuffix(line, "; "))
 		}
 	}

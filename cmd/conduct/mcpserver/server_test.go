@@ -21,7 +21,7 @@ const agreeAtOnce = `rules:
 
 func TestMCPCapHoldsAcrossCallsAndRestarts(t *testing.T) {
 	t.Parallel()
-	s := rig.ScriptedScene(t, agreeAtOnce)
+	s := rig.ScriptedEnv(t, agreeAtOnce)
 	design := toolArgs{"problem": "--a design that looks like a flag"}
 	connect(t, s).refused("verify", design, "installed without a cap")
 	connect(t, s, "--max-calls=99", "--vendors=alpha,beta").refused("verify", design, "--vendors allows only alpha, beta")
@@ -62,7 +62,7 @@ func TestMCPCapHoldsAcrossCallsAndRestarts(t *testing.T) {
 
 func TestMCPCapOnCost(t *testing.T) {
 	t.Parallel()
-	c := connect(t, rig.ScriptedScene(t, agreeAtOnce), "--max-calls=99", "--max-cost=0.6")
+	c := connect(t, rig.ScriptedEnv(t, agreeAtOnce), "--max-calls=99", "--max-cost=0.6")
 	c.await(c.call("verify", toolArgs{"problem": "A design"}).Run)
 	c.refused("verify", toolArgs{"problem": "A design"}, "nothing is left of the user's cap of $0.60")
 }
@@ -70,7 +70,7 @@ func TestMCPCapOnCost(t *testing.T) {
 // A run's first step has no known price, so a small max_cost must not let runs start in parallel.
 func TestMCPRunHoldsAllTheDollarsLeft(t *testing.T) {
 	t.Parallel()
-	c := connect(t, rig.ScriptedScene(t, agreeAtOnce), "--max-calls=99", "--max-cost=5")
+	c := connect(t, rig.ScriptedEnv(t, agreeAtOnce), "--max-calls=99", "--max-cost=5")
 	cheap := toolArgs{"problem": "please hang", "max_calls": 6, "max_cost": 0.01}
 	run := c.call("verify", cheap).Run
 	c.refused("verify", cheap, "nothing is left of the user's cap of $5.00")
@@ -84,7 +84,7 @@ func TestMCPRunHoldsAllTheDollarsLeft(t *testing.T) {
 
 func TestMCPServersShareTheCapAndCancel(t *testing.T) {
 	t.Parallel()
-	s := rig.ScriptedScene(t, agreeAtOnce)
+	s := rig.ScriptedEnv(t, agreeAtOnce)
 	answers := make([]toolAnswer, 3)
 	var group sync.WaitGroup
 	for i := range answers {
@@ -126,7 +126,7 @@ func TestMCPServersShareTheCapAndCancel(t *testing.T) {
 
 func TestMCPSendsOnlyWhatASeatCouldSee(t *testing.T) {
 	t.Parallel()
-	s := rig.ScriptedScene(t, agreeAtOnce)
+	s := rig.ScriptedEnv(t, agreeAtOnce)
 	outside := filepath.Join(s.Home, "notes.md")
 	s.Must(lab.WriteFile(outside, "private"))
 	s.Must(lab.WriteFile(filepath.Join(s.Project.Dir, ".env"), "KEY=1"))
@@ -145,7 +145,7 @@ func TestMCPSendsOnlyWhatASeatCouldSee(t *testing.T) {
 
 func TestMCPShowsOnlyThatARestrictedRunExists(t *testing.T) {
 	t.Parallel()
-	s := rig.ScriptedScene(t, strings.ReplaceAll(agreeAtOnce, "the final design", "SECRET"))
+	s := rig.ScriptedEnv(t, strings.ReplaceAll(agreeAtOnce, "the final design", "SECRET"))
 	s.Must(lab.WriteFile(filepath.Join(s.Project.Dir, "_reversa_bugs/auth/bugs/BUG-20261104-A7K2-SECRET/bug.md"),
 		"---\ndisplay_number: 12\ntitle: SECRET\nvisibility: restricted\ntraceability: {specs: [SECRET.md]}\n---\nSECRET\n"))
 	s.Must(lab.WriteFile(filepath.Join(s.Project.Dir, "_reversa_bugs/auth/bugs/BUG-20261104-B8L3-SECRET/bug.md"),
@@ -190,7 +190,7 @@ func TestMCPShowsOnlyThatARestrictedRunExists(t *testing.T) {
 // TestMCPArgumentsReachEveryCommand gives each tool all of its arguments, so a renamed flag is noticed.
 func TestMCPArgumentsReachEveryCommand(t *testing.T) {
 	t.Parallel()
-	s := rig.ScriptedScene(t, "rules: [{exit: 1}]")
+	s := rig.ScriptedEnv(t, "rules: [{exit: 1}]")
 	s.Project.Commit("Add a spec", repo.Files{
 		"spec.md": "The spec\n", "b.go": "package auth\n", "conduct.toml": "[checks]\nunit = 'test -f b.go'\n",
 	})

@@ -96,13 +96,13 @@ func (s *Server) checkInput(r Request) (restricted bool, err error) {
 		if file == "" {
 			continue
 		}
-		if err := brief.Vouch(s.Project, file); err != nil {
+		if err := brief.CheckAgentPath(s.Project, file); err != nil {
 			return false, err
 		}
 	}
 	b, err := brief.Read(source)
 	if err != nil {
-		return false, redactForCaller(err, r.Bug != "" && brief.NamesRestricted(s.Project, r.Bug))
+		return false, redactForCaller(err, r.Bug != "" && brief.IsRestrictedID(s.Project, r.Bug))
 	}
 	return b.Restricted, nil
 }

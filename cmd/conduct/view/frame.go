@@ -99,7 +99,7 @@ func latestAttempt(call *runfolder.Call) *runfolder.Attempt {
 }
 
 func (f frame) seatRow(seat runfolder.Seat, call *runfolder.Call) seatRow {
-	row := seatRow{sign: "·", seat: plain.Line(seat.Name), harness: plain.Brief(seat.Spec(), 20), style: Faint, activityStyle: Faint}
+	row := seatRow{sign: "·", seat: plain.Line(seat.Name), harness: plain.Truncate(seat.Spec(), 20), style: Faint, activityStyle: Faint}
 	a := latestAttempt(call)
 	if a == nil {
 		return row

@@ -21,7 +21,7 @@ func applyEvent(record *runfolder.Record, event journal.Event) (line string, per
 		return "note: " + plain.Line(record.AllNotes[len(record.AllNotes)-1]), true
 	case event.Kind == runfolder.EventStep && command != nil && len(command.Runs) > 0:
 		took := plain.Duration(command.Finished.Sub(command.Started))
-		return fmt.Sprintf("$ %s  %s  %s", plain.Brief(command.Line, 80), took, plain.Brief(command.Runs.Worst().Summary(), 200)), true
+		return fmt.Sprintf("$ %s  %s  %s", plain.Truncate(command.Line, 80), took, plain.Truncate(command.Runs.Worst().Summary(), 200)), true
 	case event.Kind == runfolder.EventAttempt && json.Unmarshal(event.Data, &attempt) == nil:
 		return attemptLine(attempt, record.CurrentSeats), !attempt.OK()
 	}
@@ -37,7 +37,7 @@ func attemptLine(a runfolder.Attempt, seats []runfolder.Seat) string {
 	spend := a.Spend()
 	outcome := "ok"
 	if !a.OK() {
-		outcome = plain.Brief(a.FailureText(), 300)
+		outcome = plain.Truncate(a.FailureText(), 300)
 	} else if spend.CostUSD != nil {
 		outcome += ", " + spend.Cost()
 	}

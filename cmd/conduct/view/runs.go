@@ -83,7 +83,7 @@ func (p Painter) runRow(run history.Line) []string {
 		about = p.Paint(Yellow, "[scripted] ") + about
 	}
 	return []string{
-		plain.Line(run.ID), plain.Line(run.Protocol), p.Paint(style, plain.Line(run.Result())), plain.Brief(filepath.Base(run.Project), 20),
+		plain.Line(run.ID), plain.Line(run.Protocol), p.Paint(style, plain.Line(run.Result())), plain.Truncate(filepath.Base(run.Project), 20),
 		fmt.Sprint(run.Calls), runfolder.Spend{Seconds: run.Seconds}.Time(), runfolder.Spend{CostUSD: run.CostUSD}.Cost(), about,
 	}
 }

@@ -49,9 +49,9 @@ func (s Set) Secrets(ctx context.Context) []string {
 	return slices.DeleteFunc(paths, containsHome)
 }
 
-// Project returns the folder in which an evaluation is run, and its repository. They must be hidden from seats too,
+// ProjectSecrets returns the folder in which an evaluation is run, and its repository. They must be hidden from seats too,
 // because cases may have been exported there.
-func Project(ctx context.Context, dir string) []string {
+func ProjectSecrets(ctx context.Context, dir string) []string {
 	return slices.DeleteFunc(append(repository(ctx, dir), dir), containsHome)
 }
 
@@ -102,7 +102,7 @@ func linkTargets(dir string) []string {
 // repository returns the history and every work tree of the git repository that holds dir, if one does.
 // A work tree that contains the home folder is left out, because the CLIs are installed there.
 func repository(ctx context.Context, dir string) []string {
-	history, trees := git.Places(ctx, dir)
+	history, trees := git.HistoryAndWorkTrees(ctx, dir)
 	return slices.DeleteFunc(append(history, trees...), containsHome)
 }
 

@@ -28,18 +28,18 @@ type Tester struct {
 	Hide []string
 }
 
-// ErrObstructed means that the hidden test's files could not be put in place, as when a patch makes their
+// ErrCannotCopyTests means that the hidden test's files could not be put in place, as when a patch makes their
 // folder a link.
-var ErrObstructed = errors.New("the hidden test cannot be copied into the project")
+var ErrCannotCopyTests = errors.New("the hidden test cannot be copied into the project")
 
-// Unsound is the error for a case whose test does not fail before its fix and pass after it.
-type Unsound struct {
+// InvalidCaseError is the error for a case whose test does not fail before its fix and pass after it.
+type InvalidCaseError struct {
 	// Fixed says whether the fix was in place when Result was seen.
 	Fixed  bool
 	Result checks.Result
 }
 
-func (u *Unsound) Error() string {
+func (u *InvalidCaseError) Error() string {
 	if u.Fixed {
 		return fmt.Sprintf("with the fix, the test %s", u.Result.Summary())
 	}
@@ -53,13 +53,13 @@ func (t Tester) Check(ctx context.Context, c *Case) (red, green checks.Result, e
 		return red, green, err
 	}
 	if red.Status != checks.Failed {
-		return red, green, &Unsound{Result: red}
+		return red, green, &InvalidCaseError{Result: red}
 	}
 	if green, err = t.Run(ctx, c, c.Fix); err != nil {
 		return red, green, err
 	}
 	if green.Status != checks.Passed {
-		return red, green, &Unsound{Fixed: true, Result: green}
+		return red, green, &InvalidCaseError{Fixed: true, Result: green}
 	}
 	return red, green, nil
 }
@@ -98,7 +98,7 @@ func (t Tester) Run(ctx context.Context, c *Case, patch []byte) (checks.Result, 
 
 func (t Tester) runIn(ctx context.Context, work *snapshot.Throwaway, policy sandbox.Policy, c *Case) (checks.Result, error) {
 	if err := c.copyTests(work.Dir); err != nil {
-		return checks.Result{}, fmt.Errorf("%w: %w", ErrObstructed, err)
+		return checks.Result{}, fmt.Errorf("%w: %w", ErrCannotCopyTests, err)
 	}
 	runs, err := conductor.Command{Line: c.Test, ByModel: true}.RunIn(ctx, work, policy, t.Checks)
 	if err != nil {
@@ -112,7 +112,7 @@ func (c *Case) codeOnly(ctx context.Context, dir string, patch []byte) ([]byte, 
 	if len(patch) == 0 {
 		return nil, nil
 	}
-	edits, err := git.Patched(ctx, dir, patch)
+	edits, err := git.PatchEdits(ctx, dir, patch)
 	if err != nil {
 		return nil, err
 	}

@@ -41,20 +41,20 @@ type Options struct {
 	Tried func(commit, subject, reason, output string)
 }
 
-// Yield is what a search found.
-type Yield struct {
+// Result is what a search found.
+type Result struct {
 	Dir string `json:"dir"`
 	// Commits counts the commits that were read, and Candidates those that change both a test and a little code.
 	Commits    int `json:"commits"`
 	Candidates int `json:"candidates"`
 	// Kept names the cases, including those of an earlier search.
 	Kept []string `json:"kept"`
-	// PassedOver counts the other commits by reason.
-	PassedOver map[string]int `json:"passed_over"`
-	Seconds    float64        `json:"seconds"`
+	// Skipped counts the other commits by reason.
+	Skipped map[string]int `json:"passed_over"`
+	Seconds float64        `json:"seconds"`
 }
 
-// skipReason is why a commit does not become a case. Its values are keys in the JSON of a [Yield].
+// skipReason is why a commit does not become a case. Its values are keys in the JSON of a [Result].
 type skipReason string
 
 const doesNotRun skipReason = "the test does not run here"
@@ -68,10 +68,10 @@ type miner struct {
 }
 
 // Run searches the history, newest first. A case that is already in Out is left as it is.
-func Run(ctx context.Context, options Options) (Yield, error) {
+func Run(ctx context.Context, options Options) (Result, error) {
 	started := time.Now()
 	m := miner{Options: options, repo: git.Repo{Dir: options.Repository}}
-	yield := Yield{Kept: []string{}, PassedOver: map[string]int{}}
+	yield := Result{Kept: []string{}, Skipped: map[string]int{}}
 	var err error
 	if m.settings, err = settings.LoadProject(m.Repository); err != nil {
 		return yield, err
@@ -96,7 +96,7 @@ func Run(ctx context.Context, options Options) (Yield, error) {
 		}
 		yield.Commits++
 		if reason := m.whyNotCandidate(ctx, newest, c); reason != "" {
-			yield.PassedOver[reason]++
+			yield.Skipped[reason]++
 			continue
 		}
 		yield.Candidates++
@@ -104,14 +104,14 @@ func Run(ctx context.Context, options Options) (Yield, error) {
 		reason, rejected := errors.AsType[skipReason](err)
 		switch {
 		case rejected:
-			yield.PassedOver[string(reason)]++
+			yield.Skipped[string(reason)]++
 		case err != nil:
 			return yield, fmt.Errorf("commit %s: %w", c.name(), err)
 		default:
 			yield.Kept = append(yield.Kept, c.name())
 		}
 		output := ""
-		if u, ok := errors.AsType[*cases.Unsound](err); ok && (u.Fixed || reason == doesNotRun) {
+		if u, ok := errors.AsType[*cases.InvalidCaseError](err); ok && (u.Fixed || reason == doesNotRun) {
 			output = u.Result.Output
 		}
 		m.Tried(c.name(), c.subject, string(reason), output)
@@ -264,7 +264,7 @@ func (m *miner) checkOut(ctx context.Context, commit, name string) (*snapshot.Co
 // in the same way, because with a flaky test any patch could look like a fix.
 func (m *miner) prove(ctx context.Context, c *cases.Case) error {
 	red, _, err := m.Tester.Check(ctx, c)
-	if unsound, ok := errors.AsType[*cases.Unsound](err); ok {
+	if unsound, ok := errors.AsType[*cases.InvalidCaseError](err); ok {
 		return errors.Join(reasonFor(unsound), unsound)
 	}
 	if fault.Is(err, fault.BadInput) {
@@ -291,7 +291,7 @@ func (m *miner) prove(ctx context.Context, c *cases.Case) error {
 
 func failures(r checks.Result) []string { return slices.Sorted(slices.Values(r.Named(checks.Failed))) }
 
-func reasonFor(u *cases.Unsound) skipReason {
+func reasonFor(u *cases.InvalidCaseError) skipReason {
 	switch {
 	case u.Fixed:
 		return "the test does not pass after the fix"

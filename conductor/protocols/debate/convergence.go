@@ -35,7 +35,7 @@ func countCommon(a, b set) int {
 func (e entry) citedLines() set {
 	lines := set{}
 	for _, c := range e.Evidence {
-		if !c.Holds() {
+		if !c.Found() {
 			continue
 		}
 		for i := range strings.Count(strings.TrimSpace(c.Quote), "\n") + 1 {

@@ -51,7 +51,7 @@ func specNotice(v Verdict) report.Notice {
 }
 
 func noEvidenceNotice(v Verdict) report.Notice {
-	if slices.ContainsFunc(v.Evidence, evidence.Citation.Holds) {
+	if slices.ContainsFunc(v.Evidence, evidence.Citation.Found) {
 		return report.Notice{}
 	}
 	return report.Notice{Tone: report.Warning, Text: "The winning proposal cites no code that was found in the project."}
@@ -123,12 +123,12 @@ func (d *debate) scoreTable(b Ballot) report.Table {
 	return table
 }
 
-func reasonTable(b Ballot) report.Folded {
+func reasonTable(b Ballot) report.Collapsed {
 	table := report.Table{Header: []string{"Seat", "Criterion", "Score", "Reason"}}
 	for _, s := range slices.SortedStableFunc(slices.Values(b.Scores), func(x, y Score) int { return strings.Compare(x.Seat, y.Seat) }) {
 		table.Rows = append(table.Rows, []string{s.Seat, s.Criterion, formatScore(s.Score), s.Reason})
 	}
-	return report.Folded{Summary: "The reason for each score", Blocks: []report.Block{table}}
+	return report.Collapsed{Summary: "The reason for each score", Blocks: []report.Block{table}}
 }
 
 func formatScore(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }
@@ -146,7 +146,7 @@ func (d *debate) positionGrid() report.Grid {
 		lastShown := ""
 		for round, entries := range d.rounds {
 			e, answered := entryOf(entries, seat)
-			cell := report.Cell{Text: plain.Brief(e.Summary, 160), Group: groups[round][seat]}
+			cell := report.Cell{Text: plain.Truncate(e.Summary, 160), Group: groups[round][seat]}
 			switch {
 			case !answered:
 				cell = report.Cell{Text: "no answer", Tone: report.Bad}

@@ -97,11 +97,11 @@ func (h *hypothesisState) hasEvidence() bool {
 }
 
 func (r *hypothesisRound) hasEvidence() bool {
-	if r.report != nil && slices.ContainsFunc(r.report.Evidence, evidence.Citation.Holds) {
+	if r.report != nil && slices.ContainsFunc(r.report.Evidence, evidence.Citation.Found) {
 		return true
 	}
 	for _, response := range r.responses {
-		if !response.Conceded && slices.ContainsFunc(response.Evidence, evidence.Citation.Holds) {
+		if !response.Conceded && slices.ContainsFunc(response.Evidence, evidence.Citation.Found) {
 			return true
 		}
 	}

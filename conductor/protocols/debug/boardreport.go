@@ -25,7 +25,7 @@ func (inv *investigation) boardDocument() report.Document {
 	doc.Section("The synthesizer's experiments", report.Code{Language: "text", Text: transcripts(inv.tiebreakRuns)})
 	for _, h := range inv.board {
 		a := h.assessment()
-		doc.Section(fmt.Sprintf("%s %s: %s", h.id, plain.Brief(h.Title, 80), a.Status), report.Prose(h.Claim), report.Prose(a.Reason))
+		doc.Section(fmt.Sprintf("%s %s: %s", h.id, plain.Truncate(h.Title, 80), a.Status), report.Prose(h.Claim), report.Prose(a.Reason))
 		for i, round := range h.rounds {
 			if round.report != nil {
 				doc.Add(report.Subheading(fmt.Sprint("Round ", i+1)), report.Code{Language: "text", Text: round.describe()})
@@ -46,7 +46,7 @@ func (inv *investigation) scores() []report.Block {
 	var notices []report.Block
 	for _, h := range inv.board.ranked() {
 		a := h.assessment()
-		name := h.id + " " + plain.Brief(h.Title, 40)
+		name := h.id + " " + plain.Truncate(h.Title, 40)
 		numbers := []float64{a.Evidence, a.Survival, a.Completeness, a.Parsimony, a.Verifiability, a.Score}
 		table.Rows = append(table.Rows, append([]string{h.id}, lists.Map(numbers, formatScore)...))
 		bars.Bars = append(bars.Bars, report.Bar{Name: name, Value: a.Score, Tone: a.tone()})

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 
 // fixture is a project in which the scripted seats find the cause in two short rounds, so that a test can focus on the fix.
 type fixture struct {
-	*contract.Scene
+	*contract.Env
 	t *testing.T
 }
 

@@ -110,7 +110,7 @@ func runRepro(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int)
 	worst := runs.Worst()
 	switch {
 	case worst.Status == checks.CannotStart && worst.Code >= 126:
-		return fault.Usage("--repro could not start: %s", plain.Brief(worst.Output, 300)).
+		return fault.Usage("--repro could not start: %s", plain.Truncate(worst.Output, 300)).
 			Hint("it runs under sh at the top of a copy of the project, without ignored or withheld files (see --include); " +
 				"nothing was spent")
 	case runs.Failures() == 0 && s.onlyRepro:

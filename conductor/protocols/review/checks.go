@@ -29,7 +29,7 @@ func (c Check) passed() bool { return c.Status == checks.Passed }
 func (c Check) failed() bool { return c.Status == checks.Failed || c.Status == checks.Broken }
 
 func (c Check) String() string {
-	return fmt.Sprintf("%s: `%s` %s", c.Kind, strings.ReplaceAll(plain.Brief(c.Line, 120), "`", "'"), c.Summary)
+	return fmt.Sprintf("%s: `%s` %s", c.Kind, strings.ReplaceAll(plain.Truncate(c.Line, 120), "`", "'"), c.Summary)
 }
 
 // runChecks runs the checks one at a time, because two of them may need the same port.

@@ -165,7 +165,7 @@ func TestRealCLIsGetTheSamePromptAndNothingOfAnEarlierRound(t *testing.T) {
 		}
 	}
 	for _, request := range s.API.Requests() {
-		if later(request) && (request.Holds("EARLIER") || request.Holds(strings.TrimSpace(after))) {
+		if later(request) && (request.Contains("EARLIER") || request.Contains(strings.TrimSpace(after))) {
 			t.Errorf("a later reviewer was told about round 0:\n%s", request.Prompt)
 		}
 		if later(request) && len(request.Results) > 0 {

@@ -57,7 +57,7 @@ func fails(title string, evidence ...object) object {
 
 // fixture is a project with scripted harnesses.
 type fixture struct {
-	*contract.Scene
+	*contract.Env
 	t *testing.T
 }
 

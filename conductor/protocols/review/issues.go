@@ -67,7 +67,7 @@ func (i Issue) isSameAs(other Issue) bool {
 	locationCitedBy := func(f, g Finding) bool {
 		a, ok := f.location()
 		return ok && slices.ContainsFunc(g.Evidence, func(b evidence.Citation) bool {
-			return b.Holds() && a.File == b.File && a.Line <= lastLine(b) && b.Line <= lastLine(a)
+			return b.Found() && a.File == b.File && a.Line <= lastLine(b) && b.Line <= lastLine(a)
 		})
 	}
 	return locationCitedBy(i.Finding, other.Finding) || locationCitedBy(other.Finding, i.Finding)
@@ -75,7 +75,7 @@ func (i Issue) isSameAs(other Issue) bool {
 
 // location returns the finding's first citation that was found in the code.
 func (f Finding) location() (evidence.Citation, bool) {
-	if i := slices.IndexFunc(f.Evidence, evidence.Citation.Holds); i >= 0 {
+	if i := slices.IndexFunc(f.Evidence, evidence.Citation.Found); i >= 0 {
 		return f.Evidence[i], true
 	}
 	return evidence.Citation{}, false

@@ -20,7 +20,7 @@ func outcome(run *conductor.Run, v Verdict, patch []byte) conductor.Outcome {
 		o.Next = append(o.Next, "conduct apply "+run.ID)
 		if len(patch) <= maxShownPatch {
 			diff := report.Code{Language: "diff", Text: string(patch)}
-			o.Report.Add(report.Folded{Summary: "What " + runfolder.PatchFile + " does to it", Blocks: []report.Block{diff}})
+			o.Report.Add(report.Collapsed{Summary: "What " + runfolder.PatchFile + " does to it", Blocks: []report.Block{diff}})
 		}
 	}
 	if v.Outcome == Naughty || v.Outcome == Escalated {

@@ -74,7 +74,7 @@ func (p *Pending) list(ctx context.Context, options snapshot.CopyOptions) (*snap
 		return nil, err
 	}
 	if len(p.options.Paths) > 0 {
-		if err := p.change.TakeWhole(ctx, listing, p.options.Spec); err != nil {
+		if err := p.change.AddWholeFiles(ctx, listing, p.options.Spec); err != nil {
 			return nil, err
 		}
 	}

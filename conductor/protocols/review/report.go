@@ -93,7 +93,7 @@ func (w writer) document() report.Document {
 func warning(text string) report.Notice { return report.Notice{Tone: report.Warning, Text: text} }
 
 func (w writer) headline(issue Issue) string {
-	return fmt.Sprintf("%s (%s)", plain.Brief(issue.Title, 200), issue.describeFinders(len(w.Reviewers)))
+	return fmt.Sprintf("%s (%s)", plain.Truncate(issue.Title, 200), issue.describeFinders(len(w.Reviewers)))
 }
 
 func (w writer) addGateSections(doc *report.Document) {

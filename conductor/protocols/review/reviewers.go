@@ -76,7 +76,7 @@ func (r *Review) checkAndCorrect(criteria []string, diff *change.Diff) error {
 	}
 	for _, issue := range r.CriticalIssues {
 		for i := range issue.Evidence {
-			if !issue.Evidence[i].Holds() {
+			if !issue.Evidence[i].Found() {
 				markInDiff(&issue.Evidence[i], diff)
 			}
 		}
@@ -84,7 +84,7 @@ func (r *Review) checkAndCorrect(criteria []string, diff *change.Diff) error {
 	hasRead := !diff.HasText()
 	for i := range r.Read {
 		citation := &r.Read[i]
-		if markInDiff(citation, diff).Telling {
+		if markInDiff(citation, diff).ProvesReading {
 			hasRead = true
 		} else {
 			citation.Check = evidence.Unfound

@@ -85,7 +85,7 @@ func (s Scan) findings(v Verdict) []sarif.Finding {
 		if c, ok := issue.location(); ok {
 			// A model describes the same defect differently in each run, but it quotes the same code.
 			f.Identity = strings.Join(strings.Fields(c.Quote), "")
-			f.Locations = lists.Map(lists.Filter(issue.citations(), evidence.Citation.Holds), s.location)
+			f.Locations = lists.Map(lists.Filter(issue.citations(), evidence.Citation.Found), s.location)
 		} else {
 			f.Locations = anchor
 			f.Warning = true

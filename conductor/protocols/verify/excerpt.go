@@ -58,9 +58,9 @@ func oneLineEach(items []*Item) string {
 			state = cmp.Or(item.Why, string(item.Status))
 		}
 		if item.RootCause != "" {
-			state += "; root cause: " + plain.Brief(item.RootCause, lineWidth/2)
+			state += "; root cause: " + plain.Truncate(item.RootCause, lineWidth/2)
 		}
-		lines = append(lines, fmt.Sprintf("%s (%s): %s", item.ID, state, plain.Brief(item.Text, lineWidth)))
+		lines = append(lines, fmt.Sprintf("%s (%s): %s", item.ID, state, plain.Truncate(item.Text, lineWidth)))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -103,7 +103,7 @@ func (l *Ledger) find(matches func(*Item) bool) *Item {
 // For an unknown id it adds a note, which names the source of the mention, and returns nil.
 func (l *Ledger) lookup(round int, source, mention string) (item *Item, remark string) {
 	mention = plain.Line(mention)
-	if exact := l.byID(plain.Brief(mention, maxIDWidth)); exact != nil {
+	if exact := l.byID(plain.Truncate(mention, maxIDWidth)); exact != nil {
 		return exact, ""
 	}
 	for _, text := range []string{mention, strings.TrimLeft(mention, "*`[(#-\"' ")} {
@@ -115,7 +115,7 @@ func (l *Ledger) lookup(round int, source, mention string) (item *Item, remark s
 		}
 	}
 	if item == nil {
-		l.note(round, "the %s named an unknown id, %q, which was ignored", source, plain.Brief(mention, maxIDWidth))
+		l.note(round, "the %s named an unknown id, %q, which was ignored", source, plain.Truncate(mention, maxIDWidth))
 	}
 	return item, remark
 }

@@ -66,7 +66,7 @@ func (l *Ledger) Raise(round int, c Challenge) []Claim {
 		ordered = append(ordered, claim)
 	}
 	for _, raised := range c.Contradictions {
-		given := plain.Brief(raised.ID, maxIDWidth)
+		given := plain.Truncate(raised.ID, maxIDWidth)
 		raised.ID = l.uniqueID(given, round)
 		l.Items = append(l.Items, &Item{Contradiction: raised, Status: Unruled, Round: round, givenID: given})
 	}
@@ -151,7 +151,7 @@ func (l *Ledger) applyRulings(round int, rulings []Ruling) {
 // ruledOn finds the item that a ruling's id means. If the ledger renamed a contradiction because its id was taken, that
 // id means the renamed item and not the older one, unless the arbiter also ruled on the new id.
 func (l *Ledger) ruledOn(round int, id string, all []Ruling, chosen map[*Item]Ruling) *Item {
-	id = plain.Brief(id, maxIDWidth)
+	id = plain.Truncate(id, maxIDWidth)
 	needsRuling := func(item *Item) bool {
 		_, done := chosen[item]
 		return item.Status == Unruled && !done

@@ -114,12 +114,12 @@ func itemBlocks(items []*Item) []report.Block {
 	return blocks
 }
 
-func (item *Item) subject() string { return plain.Brief(cmp.Or(item.Target, item.Text), 80) }
+func (item *Item) subject() string { return plain.Truncate(cmp.Or(item.Target, item.Text), 80) }
 
 func (item *Item) heading() string {
 	heading := item.ID + ": " + item.subject()
 	if item.Severity != "" {
-		heading += " (" + plain.Brief(item.Severity, 20) + ")"
+		heading += " (" + plain.Truncate(item.Severity, 20) + ")"
 	}
 	return heading
 }

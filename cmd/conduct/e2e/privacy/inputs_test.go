@@ -15,7 +15,7 @@ import (
 
 func TestEveryEncodingGivesTheSamePrompt(t *testing.T) {
 	t.Parallel()
-	s := rig.ScriptedScene(t, "")
+	s := rig.ScriptedEnv(t, "")
 	files := map[string]string{
 		"problem.md":           "Porque é que a exportação\nperde a “última” linha?\n",
 		"run.log":              "início\nfim\n",
@@ -60,7 +60,7 @@ func TestEverySpellingOfRestrictedInEveryInput(t *testing.T) {
 	const bug = "---\nvisibility: restricted\n---\nSECRET\n"
 	const runs, unreadable, localOnly = 0, 2, 4
 	front := func(keys string) string { return "---\n" + keys + "\n---\nSECRET\n" }
-	s := rig.ScriptedScene(t, "")
+	s := rig.ScriptedEnv(t, "")
 	for content, want := range map[string]int{
 		front("visibility: normal"):                             runs,
 		front("Visibility :   'RESTRICTED'  # a comment"):       localOnly,
