@@ -210,7 +210,7 @@ func (r Result) method() string {
 	text := fmt.Sprintf("A cause is located when an answer's first citation is found in the code and starts within %s "+
 		"of one that the real fix changed. Each arm had one try at each case, and a missing answer counts as wrong. "+
 		"p is McNemar's exact test, not corrected for the number of arms.\n\n"+
-		"Seats: %s. Confinement unclear `%s`.", plain.Count(r.Within, "line"), strings.Join(seats, ", "), r.Confinement)
+		"Seats: %s. Confinement level `%s`.", plain.Count(r.Within, "line"), strings.Join(seats, ", "), r.Confinement)
 	if r.LocalOnly {
 		text += fmt.Sprintf(" It was **local-only**: %s closed each call's network except for its model server on loopback.", r.Confinement)
 	}
