@@ -13,7 +13,8 @@ import (
 	"conduct/sandbox/snapshot"
 )
 
-const projectChangedNote = "The project changed while the run was in progress, and its copy had to be made again: " +
+// projectChangedNote is stored in journals, and is found there by its text. A new wording would add it to a paused run twice.
+const projectChangedNote = "The project changed while the run was under way, and its copy had to be made again: " +
 	"later calls read other code than earlier ones."
 
 // sharedCopy provides the read-only copy of the project that all seats read. It is safe for concurrent use.

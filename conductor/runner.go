@@ -148,7 +148,7 @@ func (r *Runner) runFlow(ctx context.Context) error {
 	outcome, err := r.protocol.Flow(git.WithScratchDir(ctx, r.work.Scratch()), r.newRun())
 	// The project may withhold more files by the next Execute, so that one must check the copy again.
 	r.plannedCopy = nil
-	r.work.Reset()
+	r.work.MarkCopiesUnused()
 	if err != nil {
 		return err
 	}

@@ -15,9 +15,9 @@ import (
 type app struct {
 	// streams are for ordinary output. [app.redactIfRestricted] closes them.
 	streams
-	// open are the same streams, but they are never closed. Use them only for text that anybody may read about a
+	// unredacted are the same streams, but they are never closed. Use them only for text that anybody may read about a
 	// restricted run.
-	open streams
+	unredacted streams
 	// redacted is true once the ordinary streams are closed.
 	redacted bool
 
@@ -29,7 +29,7 @@ type app struct {
 
 func newApp(stdin, stdout, stderr *os.File) *app {
 	conductor.RegisterRoles(engineProtocols()...)
-	a := &app{open: streams{stdin: stdin, stdout: stdout, stderr: stderr}, hangUp: func() {}}
+	a := &app{unredacted: streams{stdin: stdin, stdout: stdout, stderr: stderr}, hangUp: func() {}}
 	a.streams = streams{
 		stdin:  stdin,
 		stdout: closableOutput{file: stdout, closed: &a.redacted},

@@ -73,7 +73,7 @@ func (c *applyCommand) applyPatch(ctx context.Context, a *app, record *runfolder
 		}
 		done += ", as commit " + id
 	}
-	fmt.Fprintln(a.open.stderr, done+".") // This names no file of the patch.
+	fmt.Fprintln(a.unredacted.stderr, done+".") // This names no file of the patch.
 	return nil
 }
 

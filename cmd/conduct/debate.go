@@ -64,8 +64,8 @@ func (c *debateCommand) options(ctx context.Context, a *app, hasBug bool) (optio
 	if _, err := options.Input(hasBug); err != nil {
 		return options, err
 	}
-	if c.Mode == "" && hasBug && a.open.canAsk() && !c.Yes && !c.DryRun {
-		options.Mode, err = chooseBugMode(ctx, a.open.prompter())
+	if c.Mode == "" && hasBug && a.unredacted.canAsk() && !c.Yes && !c.DryRun {
+		options.Mode, err = chooseBugMode(ctx, a.unredacted.prompter())
 	}
 	return options, err
 }

@@ -110,7 +110,7 @@ func (a *app) readFindings(req *conductor.Request, name string) (string, error) 
 }
 
 // completeSymptoms adds the symptoms to the brief, and asks the user for missing ones if the user is there. The
-// questions are fixed text, so they use the open streams.
+// questions are fixed text, so they use the unredacted streams.
 func (a *app) completeSymptoms(ctx context.Context, s *debug.Symptoms, b *brief.Brief) error {
 	s.Read(b)
 	for _, ask := range []struct {
@@ -122,10 +122,10 @@ func (a *app) completeSymptoms(ctx context.Context, s *debug.Symptoms, b *brief.
 		{"What did you expect?", &s.Expected},
 		{"What happened instead?", &s.Actual},
 	} {
-		if s.Missing() == nil || !a.open.canAsk() || *ask.answer != "" {
+		if s.Missing() == nil || !a.unredacted.canAsk() || *ask.answer != "" {
 			continue
 		}
-		answer, err := a.open.prompter().Input(ctx, ask.question)
+		answer, err := a.unredacted.prompter().Input(ctx, ask.question)
 		if errors.Is(err, view.ErrAborted) {
 			return fault.Usage("no symptom was given, and nothing was spent")
 		}

@@ -18,7 +18,7 @@ import (
 const detachLog = "detached.log"
 
 // detach passes a run to a "conduct resume" in its own session, and returns once that process has opened the run. It
-// prints only the run's id, status and folder, so it uses the open streams.
+// prints only the run's id, status and folder, so it uses the unredacted streams.
 func (f driveFlags) detach(ctx context.Context, a *app, runner *conductor.Runner) error {
 	record := runner.Record()
 	if err := runner.Release(); err != nil {
@@ -36,8 +36,8 @@ func (f driveFlags) detach(ctx context.Context, a *app, runner *conductor.Runner
 		result.Status = runfolder.Running
 		return a.printRedacted(result, true)
 	}
-	fmt.Fprintln(a.open.stdout, record.ID)
-	fmt.Fprintf(a.open.stderr, "Running in the background. Follow it with: conduct watch %s\n", record.ID)
+	fmt.Fprintln(a.unredacted.stdout, record.ID)
+	fmt.Fprintf(a.unredacted.stderr, "Running in the background. Follow it with: conduct watch %s\n", record.ID)
 	return nil
 }
 

@@ -53,7 +53,7 @@ func (a *app) exitCode(ctx context.Context, err error) int {
 	if a.redacted {
 		err = redactError(err)
 	}
-	printError(a.open.stderr, err)
+	printError(a.unredacted.stderr, err)
 	if fault.Is(err, fault.Refusal) {
 		return int(exitRefused)
 	}

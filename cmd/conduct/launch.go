@@ -58,14 +58,14 @@ func (f runFlags) getConsent(ctx context.Context, a *app, plan *conductor.Plan) 
 	return err == nil, err
 }
 
-// askConsent uses the open streams, because the question names only the bill and the vendors.
+// askConsent uses the unredacted streams, because the question names only the bill and the vendors.
 func (a *app) askConsent(ctx context.Context, plan *conductor.Plan) error {
-	if !a.open.canAsk() {
+	if !a.unredacted.canAsk() {
 		return fault.Refused("the plan needs your consent, and there is no terminal to ask on").
 			Hint("add --yes to go ahead; nothing was spent")
 	}
 	question := fmt.Sprintf("Make %s to %s?", plan.Bill, strings.Join(runfolder.Vendors(plan.Seats), ", "))
-	agreed, err := a.open.prompter().Confirm(ctx, question)
+	agreed, err := a.unredacted.prompter().Confirm(ctx, question)
 	if err != nil && !errors.Is(err, view.ErrAborted) {
 		return err
 	}

@@ -61,7 +61,7 @@ func (a *app) run(ctx context.Context, args []string) error {
 		args = slices.Concat(args[1:], []string{"--" + args[0]})
 	}
 	// kong prints only the help and the version, and it needs the real file to find the terminal's width.
-	parser, err := newParser(kong.Writers(a.open.stdout, a.open.stderr), kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(a))
+	parser, err := newParser(kong.Writers(a.unredacted.stdout, a.unredacted.stderr), kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(a))
 	if err != nil {
 		return err
 	}

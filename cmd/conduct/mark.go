@@ -36,8 +36,8 @@ func (c *markCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	if c.JSON {
-		return a.open.printJSON(map[string]string{"run": record.ID, "mark": c.Mark})
+		return a.unredacted.printJSON(map[string]string{"run": record.ID, "mark": c.Mark})
 	}
-	fmt.Fprintf(a.open.stdout, "Marked %s as %s.\n", record.ID, c.Mark)
+	fmt.Fprintf(a.unredacted.stdout, "Marked %s as %s.\n", record.ID, c.Mark)
 	return nil
 }

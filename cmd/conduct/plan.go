@@ -48,7 +48,7 @@ type planSummary struct {
 // summarize returns as much of a plan as may be shown, and the streams to show it on.
 func (a *app) summarize(plan *conductor.Plan) (planSummary, streams) {
 	if a.redacted {
-		return reducedSummary(plan), a.open
+		return reducedSummary(plan), a.unredacted
 	}
 	return fullSummary(plan), a.streams
 }

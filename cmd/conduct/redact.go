@@ -13,7 +13,7 @@ import (
 // output. A command calls it as soon as it has a brief or a run's record. config is the run's file of harnesses.
 //
 // From then on, writes to a.stdout and a.stderr are dropped, and the command's error is replaced by [redactError].
-// Only what is written to a.open, or marked with [showable], is still printed.
+// Only what is written to a.unredacted, or marked with [showable], is still printed.
 func (a *app) redactIfRestricted(b *brief.Brief, config string) {
 	if b.Restricted && !a.redacted && othersMayRead(config) {
 		a.redacted = true

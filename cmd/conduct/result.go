@@ -52,9 +52,9 @@ func (a *app) printResult(record *runfolder.Record, asJSON bool) error {
 func (a *app) printRedacted(result runfolder.Result, asJSON bool) error {
 	result = result.Redacted()
 	if asJSON {
-		return a.open.printJSON(result)
+		return a.unredacted.printJSON(result)
 	}
-	fmt.Fprintln(a.open.stdout, result.Run, result.Status, plain.Line(result.Dir))
+	fmt.Fprintln(a.unredacted.stdout, result.Run, result.Status, plain.Line(result.Dir))
 	return nil
 }
 

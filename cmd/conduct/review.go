@@ -84,7 +84,7 @@ func (c *reviewCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	if pending.IsEmpty() {
-		return showable(c.nothingToReview(a.open, pending.Title, options.SARIF))
+		return showable(c.nothingToReview(a.unredacted, pending.Title, options.SARIF))
 	}
 	return c.launch(ctx, a, pending.Request(req), func(plan *conductor.Plan) error { return pending.Plan(ctx, plan) })
 }
@@ -162,7 +162,7 @@ func (c *reviewCommand) options(ctx context.Context, a *app, req conductor.Reque
 // outputFiles returns the files that this command writes to, so that they do not count as part of the change.
 func (c *reviewCommand) outputFiles(a *app) []os.FileInfo {
 	var outputs []os.FileInfo
-	for _, stream := range []io.Writer{a.open.stdout, a.open.stderr} {
+	for _, stream := range []io.Writer{a.unredacted.stdout, a.unredacted.stderr} {
 		if file, ok := stream.(*os.File); ok {
 			if info, err := file.Stat(); err == nil {
 				outputs = append(outputs, info)

@@ -35,7 +35,7 @@ type Workspace struct {
 	// restricted means that the folder must be removed when this process ends, even if it is killed.
 	restricted  bool
 	stopSweeper func()
-	// copies counts the copies that were made or reopened since the last [Workspace.Reset].
+	// copies counts the copies that were made or reopened since the last [Workspace.MarkCopiesUnused].
 	copies int
 	// removals counts the temporary folders that are being removed in the background.
 	removals sync.WaitGroup
@@ -133,8 +133,8 @@ func (w *Workspace) ReopenCopy(options snapshot.CopyOptions) *snapshot.Copy {
 	return kept
 }
 
-// Reset tells the workspace that the run has paused, so that no call is using any copy.
-func (w *Workspace) Reset() { w.copies = 0 }
+// MarkCopiesUnused tells the workspace that the run has paused, so that no call is using any copy.
+func (w *Workspace) MarkCopiesUnused() { w.copies = 0 }
 
 // isolateBuildCache keeps what a restricted run compiles out of the build cache that the user shares between runs.
 func (w *Workspace) isolateBuildCache(shared *snapshot.Copy) {
