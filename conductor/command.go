@@ -98,7 +98,7 @@ func (c Command) RunIn(
 		if slices.ContainsFunc(runs, func(earlier checks.Result) bool { return earlier.Status == result.Status }) {
 			result.Output = ""
 		}
-		result.Output = redactor.Replace(result.Output)
+		result.Redact(redactor.Replace)
 		runs = append(runs, result)
 		if result.Status != checks.Passed && (c.UntilFailure || result.Status != checks.Failed) {
 			break

@@ -54,7 +54,8 @@ var kinds = []struct {
 
 // Find lists a project's checks. For each kind, a configured line wins and an empty one turns the kind off.
 // Otherwise each language's manifest adds its own check, and the Makefile is used only if no manifest has one.
-func Find(project fs.FS, configured map[string]string) []Check {
+// changed are the paths that a change touches. With none, the checks are those of the whole project.
+func Find(project fs.FS, configured map[string]string, changed ...string) []Check {
 	var found []Check
 	for _, k := range kinds {
 		if line, set := configured[string(k.kind)]; set {

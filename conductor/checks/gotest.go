@@ -77,7 +77,7 @@ func (g *goReader) end(t goTest, status Status) {
 		}
 	}
 	delete(g.running, t)
-	g.tests = append(g.tests, Test{t.String(), status})
+	g.tests = append(g.tests, Test{Name: t.String(), Status: status})
 }
 
 func (g *goReader) failPackage(name string, buildFailed bool) {
@@ -88,7 +88,7 @@ func (g *goReader) failPackage(name string, buildFailed bool) {
 		if buildFailed {
 			status = Broken
 		}
-		g.tests = append(g.tests, Test{name, status})
+		g.tests = append(g.tests, Test{Name: name, Status: status})
 	}
 }
 

@@ -75,10 +75,11 @@ func (r jestReport) tests() []Test {
 				status = Failed
 				explained = true
 			}
-			tests = append(tests, Test{strings.Join(slices.Concat([]string{file.Name}, test.AncestorTitles, []string{test.Title}), " > "), status})
+			name := strings.Join(slices.Concat([]string{file.Name}, test.AncestorTitles, []string{test.Title}), " > ")
+			tests = append(tests, Test{Name: name, Status: status})
 		}
 		if !explained {
-			tests = append(tests, Test{file.Name, Broken})
+			tests = append(tests, Test{Name: file.Name, Status: Broken})
 		}
 	}
 	return tests

@@ -80,7 +80,7 @@ func readJUnitFile(project fs.FS, name string) (tests []Test, isReport bool) {
 			if decoder.DecodeElement(&c, &element) != nil {
 				return nil, false
 			}
-			tests = append(tests, Test{strings.TrimPrefix(c.Class+"."+c.Name, "."), c.status()})
+			tests = append(tests, Test{Name: strings.TrimPrefix(c.Class+"."+c.Name, "."), Status: c.status()})
 		}
 	}
 }

@@ -19,6 +19,6 @@ func (l *libtestReader) read(line string) {
 	status, known := map[string]Status{"ok": Passed, "FAILED": Failed, "ignored": Skipped}[word]
 	if isTest && known {
 		name, _, _ = strings.Cut(name, " (line ") // A documentation test's line number changes with every edit above it.
-		l.tests = append(l.tests, Test{name, status})
+		l.tests = append(l.tests, Test{Name: name, Status: status})
 	}
 }

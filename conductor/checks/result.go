@@ -32,6 +32,11 @@ type Test struct {
 	// Name is the same from one run to the next, wherever the project is. It need not be unique.
 	Name   string `json:"name"`
 	Status Status `json:"status"`
+	// File is the test's file, relative to the project, if the runner gives it or it can be derived.
+	File string `json:"file,omitempty"`
+	// Message is the text of a failure, cut to a limit. It is for comparing two runs, so it lacks what varies between
+	// them: durations, temporary paths, addresses and line numbers. It is empty if the runner gives no text.
+	Message string `json:"message,omitempty"`
 }
 
 // Exit is how a command ended.
@@ -64,6 +69,14 @@ func (r Result) ByTest() bool { return len(r.Formats) > 0 }
 
 // Fails reports whether the command reported a failure, by its exit code or by a test.
 func (r Result) Fails() bool { return r.Code != 0 || r.Status == Failed || r.Status == Broken }
+
+// Redact passes every text that the command wrote through replace.
+func (r *Result) Redact(replace func(string) string) {
+	r.Output = replace(r.Output)
+	for i, t := range r.Tests {
+		r.Tests[i] = Test{Name: replace(t.Name), Status: t.Status, File: replace(t.File), Message: replace(t.Message)}
+	}
+}
 
 // Named returns the names of the tests that have one of the statuses, in order.
 func (r Result) Named(statuses ...Status) []string {

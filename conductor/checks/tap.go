@@ -41,7 +41,7 @@ func (t *tapReader) read(line string) (noise bool) {
 	case strings.HasPrefix(line, "TAP version ") || t.readPlan(line):
 		t.seen = true
 	case strings.HasPrefix(line, "Bail out!"):
-		t.points = append(t.points, tapPoint{Test: Test{"Bail out!", Broken}})
+		t.points = append(t.points, tapPoint{Test: Test{Name: "Bail out!", Status: Broken}})
 	default:
 		t.readPoint(text, depth)
 	}
@@ -66,7 +66,8 @@ func (t *tapReader) readPoint(text string, depth int) {
 		return
 	}
 	name, directive, _ := strings.Cut(strings.TrimPrefix(strings.TrimLeft(rest, "0123456789"), " -"), " # ")
-	point := tapPoint{Test: Test{strings.NewReplacer(`\#`, "#", `\\`, `\`).Replace(strings.TrimSpace(name)), Passed}, depth: depth}
+	name = strings.NewReplacer(`\#`, "#", `\\`, `\`).Replace(strings.TrimSpace(name))
+	point := tapPoint{Test: Test{Name: name, Status: Passed}, depth: depth}
 	directive = strings.ToUpper(directive)
 	switch {
 	case strings.HasPrefix(directive, "SKIP") || strings.HasPrefix(directive, "TODO"):

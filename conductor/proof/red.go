@@ -134,6 +134,6 @@ func failedTests(runs runfolder.Runs) []string {
 
 func (p *Proof) failedBefore(name string) bool {
 	return slices.ContainsFunc(p.suiteBefore, func(r checks.Result) bool {
-		return slices.Contains(r.Tests, checks.Test{Name: name, Status: checks.Failed})
+		return slices.Contains(r.Named(checks.Failed), name)
 	})
 }

@@ -143,7 +143,7 @@ func (in *Input) planFix(ctx context.Context, plan *conductor.Plan, o Options) e
 
 // planReview sets the requirements of the review. suite is the value of --test, which replaces the project's unit checks.
 func (in *Input) planReview(plan *conductor.Plan, files fs.FS, suite string) error {
-	required, err := review.NewRequirements(plan.Settings, files)
+	required, err := review.NewRequirements(plan.Settings, files, nil)
 	if err != nil {
 		return err
 	}

@@ -88,8 +88,8 @@ func (p *Pending) oldContent(file string) git.Content {
 // keepBaseChecks makes sure that a change cannot remove or weaken a check of the old side, or hide it by adding a
 // manifest that is detected first. An old check that can still run is added to in.Checks. One that is gone without a
 // replacement, or is weakened, is added to in.DroppedChecks.
-func (in *Input) keepBaseChecks(before, after fs.FS, configured map[string]string) {
-	oldChecks := checks.Find(before, configured)
+func (in *Input) keepBaseChecks(before, after fs.FS, configured map[string]string, changed []string) {
+	oldChecks := checks.Find(before, configured, changed...)
 	newChecks := slices.Clone(in.Checks)
 	sameAs := func(a checks.Check) func(checks.Check) bool {
 		return func(b checks.Check) bool { return a.Kind == b.Kind && (a.Line == b.Line || a.Source == b.Source) }

@@ -87,7 +87,8 @@ func (p *Pending) input(ctx context.Context, listing *snapshot.Listing) (Input, 
 	if err != nil {
 		return Input{}, err
 	}
-	required, err := NewRequirements(p.settings, listing.FS(ctx), more...)
+	changed := git.Paths(p.reviewed)
+	required, err := NewRequirements(p.settings, listing.FS(ctx), changed, more...)
 	if err != nil {
 		return Input{}, err
 	}
@@ -103,7 +104,7 @@ func (p *Pending) input(ctx context.Context, listing *snapshot.Listing) (Input, 
 		HiddenTests:  p.hiddenTests(listing),
 		SARIF:        p.options.SARIF,
 	}
-	in.keepBaseChecks(p.oldListing.FS(ctx), listing.FS(ctx), p.settings.Checks)
+	in.keepBaseChecks(p.oldListing.FS(ctx), listing.FS(ctx), p.settings.Checks, changed)
 	return in, nil
 }
 

@@ -43,8 +43,8 @@ type Requirements struct {
 }
 
 // NewRequirements reads the requirements from a project's settings and files. Each of rubricLines adds a criterion,
-// and is either a description or "name: description".
-func NewRequirements(project settings.Project, files fs.FS, rubricLines ...string) (Requirements, error) {
+// and is either a description or "name: description". changed are the paths to find checks for; none means the whole project.
+func NewRequirements(project settings.Project, files fs.FS, changed []string, rubricLines ...string) (Requirements, error) {
 	if _, err := glob.Compile("high_risk", project.HighRisk); err != nil {
 		return Requirements{}, fault.Usage("%s: %w", settings.ProjectFile, err)
 	}
@@ -52,7 +52,7 @@ func NewRequirements(project settings.Project, files fs.FS, rubricLines ...strin
 		Rubric:   slices.Clone(defaultRubric),
 		HighRisk: project.HighRisk,
 		E2EFrom:  cmp.Or(change.Level(project.E2EFrom), change.Medium),
-		Checks:   checks.Find(files, project.Checks),
+		Checks:   checks.Find(files, project.Checks, changed...),
 	}
 	for _, c := range project.Criteria {
 		r.addCriterion(c)
