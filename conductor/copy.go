@@ -10,6 +10,7 @@ import (
 	"conduct/conductor/prompt"
 	"conduct/conductor/runfolder"
 	"conduct/conductor/workspace"
+	"conduct/internal/fault"
 	"conduct/sandbox/snapshot"
 )
 
@@ -27,6 +28,8 @@ type sharedCopy struct {
 	mu sync.Mutex
 	// current is nil if the copy must be reopened or made again before it is used.
 	current *snapshot.Copy
+	// exact is set by [Run.RequireSameCopy].
+	exact bool
 }
 
 // get returns the copy. It makes a new one if the old one is gone, was changed, or holds a file that is withheld by now.
@@ -45,7 +48,7 @@ func (s *sharedCopy) get(ctx context.Context) (*snapshot.Copy, error) {
 	options := s.privacy.copyOptions()
 	options.Withhold = slices.Concat(options.Withhold, settings.Withhold)
 	shared := s.work.ReopenCopy(options)
-	if shared == nil {
+	if shared == nil || s.exact && shared.Hash != record.Copy.Hash {
 		if shared, err = s.remake(ctx, record, options); err != nil {
 			return nil, err
 		}
@@ -70,6 +73,10 @@ func (s *sharedCopy) remake(ctx context.Context, record *runfolder.Record, optio
 	shared, err := s.work.MakeCopy(ctx, listing)
 	if err != nil {
 		return nil, err
+	}
+	if shared.Hash != record.Copy.Hash && s.exact {
+		return nil, fault.Refused("the run's copy of the project must be made again, and the files are not the same as at its start").
+			Hint("its results would mix two versions of the code; put the files back as they were and resume, or start a new run")
 	}
 	if shared.Hash != record.Copy.Hash && !slices.Contains(record.AllNotes, projectChangedNote) {
 		return shared, s.folder.Append(runfolder.EventNote, "", projectChangedNote)

@@ -58,6 +58,17 @@ func (r *Run) WriteDocument(name string, doc report.Document) error {
 // SharedCopy returns the read-only copy of the project that the seats read.
 func (r *Run) SharedCopy(ctx context.Context) (*snapshot.Copy, error) { return r.copy.get(ctx) }
 
+// RequireSameCopy makes the run refuse to go on with a copy that differs from its first one. A flow whose verdict rests
+// on the results of commands calls it before anything else.
+func (r *Run) RequireSameCopy() {
+	r.copy.mu.Lock()
+	defer r.copy.mu.Unlock()
+	r.copy.exact = true
+}
+
+// Project returns the absolute path of the user's project.
+func (r *Run) Project() string { return r.folder.Record().Project }
+
 // Anonymize removes from texts whatever says who wrote them: seat names, and a writer's introduction of itself. It
 // also removes any other name of a harness, vendor or model, unless the problem or the project uses that name.
 func (r *Run) Anonymize(ctx context.Context, texts []string) ([]string, error) {
