@@ -282,3 +282,23 @@ func BenchmarkFind(b *testing.B) {
 		}
 	}
 }
+
+func TestBackslashesThatAreNotEscapedAreKept(t *testing.T) {
+	for written, want := range map[string]string{
+		`\d+`:                        `\d+`,
+		`\bid\b and \s\f`:            `\bid\b and \s\f`,
+		`\\d and \w, \"x\" \u00e9`:   `\d and \w, "x" é`,
+		`use \d+\nthen\tstop`:        "use \\d+\nthen\tstop",
+		`in C:\users\new\temp\bin`:   `in C:\users\new\temp\bin`,
+		`src\util\test.go:12`:        `src\util\test.go:12`,
+		`plan A:\nmatch \d`:          "plan A:\nmatch \\d",
+		"make \\\n  all, a\\ b":      "make \\\n  all, a\\ b",
+		`valid JSON keeps \b and \f`: "valid JSON keeps \b and \f",
+	} {
+		found, err := schema.Find([]byte(validWith(`a {b} \"c\"`, written)))
+		var got judgement
+		if err := errors.Join(err, json.Unmarshal(found, &got)); err != nil || got.Summary != want {
+			t.Errorf("%s: got %q, %v", written, got.Summary, err)
+		}
+	}
+}

@@ -141,7 +141,7 @@ func (r *Reader) parse(c candidate, into *map[string]json.RawMessage) error {
 	case !c.closed:
 		return fmt.Errorf("the JSON is broken after %q", c.text[max(0, len(c.text)-40):])
 	}
-	if err := json.Unmarshal(c.text, into); err != nil {
+	if err := json.Unmarshal(keepBackslashes(c.text), into); err != nil {
 		return fmt.Errorf("the JSON is broken: %w", err)
 	}
 	return nil

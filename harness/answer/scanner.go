@@ -135,6 +135,11 @@ func (s *scanner) stepStructure(c byte) {
 
 func (s *scanner) stepString(c byte) {
 	switch {
+	case s.state == afterBackslash && (c == '\n' || c == '\t'):
+		s.state = inString
+		s.keep('\\') // the backslash escapes nothing, so it stands for itself
+		s.stepString(c)
+		return
 	case s.state == afterBackslash:
 		s.state = inString
 	case c == '\\':
