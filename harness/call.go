@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"conduct/harness/answer"
+	"conduct/internal/awake"
 	"conduct/sandbox"
 )
 
@@ -34,7 +35,7 @@ type Call struct {
 	// Dir is an empty folder that only this call uses. The caller removes it.
 	Dir string
 	// Stdout and Stderr are the files that the output is streamed to, by default inside Dir. What the agent
-	// left in its outbox is kept as Stdout+".outbox".
+	// left in its outbox is kept as Stdout+[OutboxSuffix].
 	Stdout, Stderr       string
 	Timeout              time.Duration
 	MaxOutput, MaxAnswer int64
@@ -71,8 +72,8 @@ func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	running, cancel := context.WithTimeoutCause(running, call.Timeout, errTimeout)
-	defer cancel()
+	stopTimer := awake.AfterFunc(call.Timeout, func() { stop(errTimeout) })
+	defer stopTimer()
 	o, err := newOutput(l, running.Done(), stop)
 	if err != nil {
 		return Result{}, fmt.Errorf("creating the output files of %s: %w", d.Name, err)

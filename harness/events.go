@@ -3,7 +3,6 @@ package harness
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"strings"
 	"sync"
 
@@ -25,6 +24,8 @@ type events struct {
 	madeProgress bool
 	// replying is true from the start of a reply until its token counts arrive.
 	replying bool
+	// usedTool is set once the current reply has called a tool.
+	usedTool bool
 	// skipped is set when a line was not decoded, because it was too long or could not be read back.
 	skipped bool
 }
@@ -70,12 +71,17 @@ func (o *output) apply(e dialect.Event) {
 	if e.Begins && o.events.replying {
 		e.Retry = "stream disconnected"
 	}
+	// Some gateways report a reply with tool calls as the last one. The CLI still sends the tools' results to the model.
+	if o.events.replying && o.events.usedTool && e.Failure == "" {
+		e.Done = false
+	}
+	if o.events.done && (e.Begins || e.UsesTool) && !o.isStopped() {
+		o.events.done, o.events.failure = false, ""
+		o.cancelLinger()
+	}
 	o.events.record(e)
 	if o.Answer == "stdout" {
-		if e.Fresh {
-			o.reader.Reset()
-		}
-		_, _ = io.WriteString(o.reader, e.Text)
+		o.reply.add(e)
 	}
 	if e.Activity != "" {
 		o.reportActivity(strings.ReplaceAll(e.Activity, o.call.Policy.WorkDir()+"/", ""))
@@ -91,6 +97,7 @@ func (o *output) apply(e dialect.Event) {
 	case e.Text != "" || e.Activity != "":
 		o.events.retries = 0
 		o.events.madeProgress = true
+		o.postponeLinger()
 	}
 }
 
@@ -134,6 +141,7 @@ func (o *output) handleRetry(message string) {
 
 func (s *events) record(e dialect.Event) {
 	s.replying = e.Begins || s.replying && e.TokensIn == nil && e.Retry == ""
+	s.usedTool = e.UsesTool || s.usedTool && !e.Begins
 	r := &s.reported
 	if e.Model != "" {
 		r.Model = oneLine(e.Model)

@@ -65,6 +65,8 @@ func (l *launch) build(ctx context.Context) (sandbox.Policy, sandbox.Process, er
 		return sandbox.Policy{}, sandbox.Process{}, err
 	}
 	process := sandbox.Process{Argv: l.argv(l.arguments()), Env: l.env.list(), Stdin: strings.NewReader(stdin), TTY: l.TTY}
+	// One byte more than the limit shows that the limit was passed.
+	process.Buffer = l.call.MaxOutput + 1
 	return policy, process, nil
 }
 

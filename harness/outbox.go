@@ -12,9 +12,14 @@ import (
 	"conduct/harness/answer"
 )
 
+// OutboxSuffix is added to [Call.Stdout] to name the copy of what an agent left in its outbox.
+const OutboxSuffix = ".outbox"
+
 // outbox watches the file to which an agent writes its answer, because some agents never exit.
 type outbox struct {
 	*launch
+	// raw receives the last version of the file.
+	raw            *os.File
 	quit, finished chan struct{}
 	// lastValid is the latest version of the file that held a valid answer.
 	lastValid *answer.Reader
@@ -28,8 +33,8 @@ const (
 )
 
 // watchOutbox calls answered each time the answer file changes and holds a valid answer.
-func watchOutbox(l *launch, answered func()) *outbox {
-	b := &outbox{launch: l, quit: make(chan struct{}), finished: make(chan struct{})}
+func watchOutbox(l *launch, raw *os.File, answered func()) *outbox {
+	b := &outbox{launch: l, raw: raw, quit: make(chan struct{}), finished: make(chan struct{})}
 	var changes chan fsnotify.Event
 	watcher, err := fsnotify.NewWatcher()
 	if err == nil && watcher.Add(l.path(outboxFolder)) == nil {
@@ -103,13 +108,9 @@ func (b *outbox) read(raw io.Writer) (*answer.Reader, error) {
 func (b *outbox) close(interrupted bool) (*answer.Reader, error) {
 	close(b.quit)
 	<-b.finished
-	raw, createErr := createFile(b.call.Stdout + ".outbox")
-	reader, err := b.read(raw)
+	reader, err := b.read(b.raw)
 	if interrupted && !hasAnswer(reader) && b.lastValid != nil {
 		reader = b.lastValid
 	}
-	if createErr != nil {
-		return reader, createErr
-	}
-	return reader, errors.Join(err, raw.Close())
+	return reader, errors.Join(err, b.raw.Close())
 }

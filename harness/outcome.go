@@ -19,7 +19,7 @@ func (o *output) result(exit sandbox.Exit, stopReason error) Result {
 	if o.Local() && !o.ReportsCost {
 		r.CostUSD = nil // the CLI applied its vendor's prices to a local model
 	}
-	found, answerErr := o.reader.Answer()
+	found, answerErr := o.answer()
 	classified, isClassified := errors.AsType[*classifiedError](stopReason)
 	finished := o.events.done || errors.Is(stopReason, errLingered) || (stopReason == nil && exit.Code == 0)
 	switch {

@@ -4,16 +4,17 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"conduct/harness/answer"
 	"conduct/harness/dialect"
+	"conduct/internal/awake"
 	"conduct/internal/plain"
 )
 
@@ -28,9 +29,12 @@ type output struct {
 	mu             sync.Mutex
 	stdout, stderr stream
 	diskErr        error
-	reader         *answer.Reader
-	events         events
-	linger         *time.Timer
+	// reader holds the answer of a harness with plain output or an outbox, and reply holds that of a dialect.
+	reader *answer.Reader
+	reply  *reply
+	events events
+	// stopLinger is set while the timer runs that ends a process which has answered.
+	stopLinger func()
 	// stopReason is the first reason that was given to stopWith.
 	stopReason error
 	closed     bool
@@ -44,7 +48,7 @@ const (
 )
 
 func newOutput(l *launch, stopped <-chan struct{}, stop context.CancelCauseFunc) (*output, error) {
-	o := &output{launch: l, stopped: stopped, stop: stop, reader: l.newReader()}
+	o := &output{launch: l, stopped: stopped, stop: stop, reader: l.newReader(), reply: newReply(l)}
 	var err error
 	if o.stdout.file, err = createFile(l.call.Stdout); err != nil {
 		return nil, err
@@ -53,7 +57,11 @@ func newOutput(l *launch, stopped <-chan struct{}, stop context.CancelCauseFunc)
 		return nil, errors.Join(err, o.stdout.file.Close())
 	}
 	if l.Answer == "file" {
-		o.outbox = watchOutbox(l, func() {
+		raw, err := createFile(l.call.Stdout + OutboxSuffix)
+		if err != nil {
+			return nil, errors.Join(err, o.stdout.file.Close(), o.stderr.file.Close())
+		}
+		o.outbox = watchOutbox(l, raw, func() {
 			o.mu.Lock()
 			defer o.mu.Unlock()
 			o.stopAfterLinger()
@@ -119,16 +127,32 @@ func (o *output) stopWith(reason error) {
 }
 
 func (o *output) stopAfterLinger() {
-	if o.linger == nil && !o.closed {
-		o.linger = time.AfterFunc(o.Linger, func() { o.stop(errLingered) })
+	if o.stopLinger == nil && !o.closed {
+		o.stopLinger = awake.AfterFunc(o.Linger, func() { o.stop(errLingered) })
 	}
 }
 
 func (o *output) cancelLinger() {
-	if o.linger != nil {
-		o.linger.Stop()
-		o.linger = nil
+	if o.stopLinger != nil {
+		o.stopLinger()
+		o.stopLinger = nil
 	}
+}
+
+// postponeLinger gives more time to a process that has answered but is still working.
+func (o *output) postponeLinger() {
+	if o.stopLinger != nil {
+		o.cancelLinger()
+		o.stopAfterLinger()
+	}
+}
+
+// answer returns the answer in what the process has given so far.
+func (o *output) answer() (json.RawMessage, error) {
+	if o.Dialect != "" && o.Answer == "stdout" {
+		return o.reply.answer()
+	}
+	return o.reader.Answer()
 }
 
 func (o *output) readStdout(p []byte) {
@@ -137,12 +161,14 @@ func (o *output) readStdout(p []byte) {
 		return
 	}
 	o.stdout.tail.add(p)
-	if o.Answer == "stdout" {
-		_, _ = o.reader.Write(p)
-		o.cancelLinger()
-		if _, err := o.reader.Answer(); err == nil {
-			o.stopAfterLinger()
-		}
+	if o.Answer == "file" {
+		o.postponeLinger()
+		return
+	}
+	_, _ = o.reader.Write(p)
+	o.cancelLinger()
+	if hasAnswer(o.reader) {
+		o.stopAfterLinger()
 	}
 }
 

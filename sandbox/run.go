@@ -35,6 +35,9 @@ type Process struct {
 	Stdout, Stderr io.Writer
 	// TTY makes stdout a pseudo-terminal.
 	TTY bool
+	// Buffer is how many bytes the process can write to each output, except a terminal, while conduct is not reading.
+	// With a Buffer, the order between the two outputs is not kept.
+	Buffer int64
 }
 
 // Exit is how a process ended.
@@ -65,6 +68,7 @@ func Run(ctx context.Context, policy Policy, process Process) (Exit, error) {
 		return Exit{}, err
 	}
 	request := execRequest{Path: path, Argv: process.Argv, Env: env, Dir: cmp.Or(policy.WorkDir(), "/"), TTY: process.TTY}
+	request.Buffer = process.Buffer
 	var sockets []string
 	for launches := 1; ; launches++ {
 		l := &launch{request: request, sockets: sockets}

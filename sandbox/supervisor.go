@@ -37,6 +37,7 @@ type execRequest struct {
 	Path, Dir string
 	Argv, Env []string
 	TTY       bool
+	Buffer    int64
 	// Forward is the address on which the supervisor listens for conduct, if there is one.
 	Forward string
 	// Ruleset is the Landlock ruleset to apply, or 0 for none.
@@ -58,7 +59,8 @@ type execStatus struct {
 func Supervise() error {
 	closeInheritedOnExec()
 	stop := make(chan os.Signal, 1)
-	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	// Without a handler, the SIGPIPE of a write to a dead conduct would end the supervisor before it has ended the process.
+	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
 	control, err := unixConn(os.NewFile(controlFD, "control"))
 	if err != nil {
 		return fmt.Errorf("opening the supervisor's socket: %w", err)
@@ -76,7 +78,11 @@ func Supervise() error {
 		}
 	}
 	statuses := gob.NewEncoder(control)
-	pid, err := request.start()
+	output, err := startOutputBuffer(request)
+	if err != nil {
+		return fmt.Errorf("making the pipes of the process: %w", err)
+	}
+	pid, err := request.start(output)
 	if err != nil {
 		return statuses.Encode(execStatus{Failure: err.Error()})
 	}
@@ -86,6 +92,7 @@ func Supervise() error {
 		stop <- syscall.SIGTERM
 	}()
 	code := waitAndTerminate(pid, stop)
+	output.finish()
 	return statuses.Encode(execStatus{Code: code})
 }
 
@@ -120,10 +127,10 @@ func unixConn(file *os.File) (*net.UnixConn, error) {
 
 // start starts the process from a thread that is confined and then discarded. The supervisor therefore stays outside
 // the Landlock domain of the process, which cannot signal it.
-func (r execRequest) start() (pid int, err error) {
+func (r execRequest) start(output *outputBuffer) (pid int, err error) {
 	cmd := &exec.Cmd{
 		Path: r.Path, Args: r.Argv, Dir: r.Dir, Env: append([]string{}, r.Env...),
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+		Stdin: os.Stdin, Stdout: output.stdout, Stderr: output.stderr,
 		// In a session of its own, the process cannot type into the user's terminal.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: r.TTY, Ctty: 1},
 	}

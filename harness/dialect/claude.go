@@ -22,10 +22,10 @@ type claudeLine struct {
 	Type, Subtype string
 	Model         string
 	Message       struct {
-		Model   string
-		Content []struct {
-			Type, Name string
-			Input      toolInput
+		ID, Model string
+		Content   []struct {
+			Type, Name, Text string
+			Input            json.RawMessage
 		}
 	}
 	ToolResult  string `json:"tool_use_result"`
@@ -65,13 +65,7 @@ func decodeClaude(line []byte) Event {
 	case l.Type == "rate_limit_event" && l.RateLimit.Status == "rejected" && l.RateLimit.ResetsAt > 0:
 		return Event{ResetsAt: time.Unix(l.RateLimit.ResetsAt, 0).UTC()}
 	case l.Type == "assistant" && l.Message.Model != "<synthetic>":
-		e := Event{Model: l.Message.Model} // as the API reports it; the result's modelUsage has the requested model
-		for _, block := range l.Message.Content {
-			if block.Type == "tool_use" {
-				e.Activity = describeActivity(block.Name, block.Input)
-			}
-		}
-		return e
+		return l.assistant()
 	case l.Type == "user":
 		// The result's permission_denials does not list calls of a tool that the seat was not given.
 		if rest, ok := strings.CutPrefix(l.ToolResult, "Error: No such tool available: "); ok {
@@ -84,13 +78,33 @@ func decodeClaude(line []byte) Event {
 	return Event{}
 }
 
+// assistant decodes some blocks of a message. One message may arrive in several lines.
+func (l claudeLine) assistant() Event {
+	// The model is the one that the API reports. The result's modelUsage has the requested model.
+	e := Event{Model: l.Message.Model, Message: cmp.Or(l.Message.ID, "assistant")}
+	for _, block := range l.Message.Content {
+		switch {
+		case block.Type == "text":
+			e.Text += block.Text
+		case block.Type == "tool_use" && block.Name == "StructuredOutput":
+			// The CLI's validation is stricter than conduct's, so this may be a valid answer that the result lacks.
+			e.Fresh, e.Text = true, string(block.Input)
+			e.Activity = describeActivity(block.Name, toolInput{})
+		case block.Type == "tool_use":
+			e.UsesTool, e.Text = true, ""
+			e.Activity = describeActivity(block.Name, parse[toolInput](block.Input))
+		}
+	}
+	return e
+}
+
 func (l claudeLine) result() Event {
 	e := Event{
-		Done: true, Fresh: true, Text: l.Result, CostUSD: l.Cost, TokensOut: l.Usage.Output,
+		Done: true, Repeats: true, Message: "result", Text: l.Result, CostUSD: l.Cost, TokensOut: l.Usage.Output,
 		TokensIn: sumTokens(l.Usage.Input, l.Usage.CacheWrite, l.Usage.CacheRead),
 	}
 	if isObject(l.StructuredOutput) {
-		e.Text = string(l.StructuredOutput)
+		e.Fresh, e.Text = true, string(l.StructuredOutput)
 	}
 	for _, d := range l.Denials {
 		e.Denied = append(e.Denied, describeDenial(d.Tool, d.Input))

@@ -11,8 +11,8 @@ type codexLine struct {
 	Message string
 	Error   struct{ Message string }
 	Item    struct {
-		Type, Text, Command, Status string
-		Changes                     []toolInput
+		ID, Type, Text, Command, Status string
+		Changes                         []toolInput
 	}
 	Usage struct {
 		Input  *int64 `json:"input_tokens"`
@@ -24,13 +24,13 @@ func decodeCodex(line []byte) Event {
 	l := parse[codexLine](line)
 	switch {
 	case l.Type == "item.completed" && l.Item.Type == "agent_message":
-		return Event{Fresh: true, Text: l.Item.Text}
+		return Event{Message: cmp.Or(l.Item.ID, l.Item.Text), Text: l.Item.Text}
 	case l.Type == "item.completed" && l.Item.Status == "declined":
-		return Event{Denied: []string{describeDenial("shell", toolInput{Command: l.Item.Command})}}
+		return Event{UsesTool: true, Denied: []string{describeDenial("shell", toolInput{Command: l.Item.Command})}}
 	case l.Type == "item.started" && l.Item.Type == "command_execution":
-		return Event{Activity: describeActivity("shell", toolInput{Command: l.Item.Command})}
+		return Event{UsesTool: true, Activity: describeActivity("shell", toolInput{Command: l.Item.Command})}
 	case l.Item.Type == "file_change" && len(l.Item.Changes) > 0:
-		return Event{Activity: describeActivity("edit", l.Item.Changes[0])}
+		return Event{UsesTool: true, Activity: describeActivity("edit", l.Item.Changes[0])}
 	case l.Type == "error" && strings.Contains(l.Message, "url: wss://"): // not a failure yet: it falls back to HTTPS
 		return Event{Activity: "connecting"}
 	case l.Type == "error": // only turn.failed is final

@@ -21,6 +21,12 @@ type Event struct {
 	// Text is the next piece of the reply. Fresh discards the pieces before it.
 	Text  string `json:"text,omitempty"`
 	Fresh bool   `json:"fresh,omitempty"`
+	// Message identifies the message that Text is a part of, if the CLI has such ids.
+	Message string `json:"-"`
+	// Repeats marks a Text that is the CLI's own copy of the last message. That copy may be incomplete.
+	Repeats bool `json:"-"`
+	// UsesTool means that the agent is still working, so its text so far was a draft.
+	UsesTool bool `json:"-"`
 	// Activity is what the agent is doing, such as "reading export/csv.go".
 	Activity string `json:"activity,omitempty"`
 	Model    string `json:"model,omitempty"`

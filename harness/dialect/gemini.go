@@ -31,7 +31,7 @@ func decodeGemini(line []byte) Event {
 	case l.Type == "message" && l.Role == "assistant":
 		return Event{Text: l.Content}
 	case l.Type == "tool_use":
-		return Event{Fresh: true, Activity: describeActivity(l.Tool, l.Parameters)}
+		return Event{UsesTool: true, Activity: describeActivity(l.Tool, l.Parameters)}
 	case l.Type == "tool_result" && (l.Error.Type == "policy_violation" || l.Error.Type == "tool_not_registered"):
 		tool, _, _ := strings.Cut(l.ToolID, "__")
 		return Event{Denied: []string{cmp.Or(tool, l.Error.Message)}}

@@ -10,8 +10,8 @@ import (
 type opencodeLine struct {
 	Type string
 	Part struct {
-		Text, Tool, Reason string
-		State              struct {
+		ID, Text, Tool, Reason string
+		State                  struct {
 			Status, Error string
 			Input         toolInput
 		}
@@ -34,14 +34,14 @@ func decodeOpencode(line []byte) Event {
 	l := parse[opencodeLine](line)
 	switch part := l.Part; l.Type {
 	case "step_start": // the only sign that the CLI is retrying after a broken stream
-		return Event{Begins: true}
+		return Event{Begins: true, Fresh: true}
 	case "text":
-		return Event{Fresh: true, Text: part.Text}
+		return Event{Message: cmp.Or(part.ID, part.Text), Text: part.Text}
 	case "tool_use":
 		if isOpencodeDenial(part.State.Error) {
-			return Event{Denied: []string{describeDenial(part.Tool, part.State.Input)}}
+			return Event{UsesTool: true, Denied: []string{describeDenial(part.Tool, part.State.Input)}}
 		}
-		return Event{Activity: describeActivity(part.Tool, part.State.Input)}
+		return Event{UsesTool: true, Activity: describeActivity(part.Tool, part.State.Input)}
 	case "step_finish":
 		tokens := part.Tokens
 		if part.Cost != nil && *part.Cost == 0 { // the CLI reports 0 if it does not know the model's price
