@@ -12,7 +12,6 @@ import (
 	"conduct/internal/fault"
 	"conduct/internal/glob"
 	"conduct/internal/markdown"
-	"conduct/internal/textfile"
 	"conduct/sandbox/snapshot"
 )
 
@@ -22,9 +21,6 @@ const (
 	KindEvidence   = "evidence"
 	KindSpec       = "spec"
 )
-
-// attachmentsPerLimit bounds all attachments together, as a multiple of the limit on one.
-const attachmentsPerLimit = 8
 
 // Attachment is a file that comes with the problem. A binary one is given to seats as a file, never in a prompt.
 type Attachment struct {
@@ -37,6 +33,9 @@ type Attachment struct {
 }
 
 func (r *reader) readAttachments() error {
+	if err := r.checkSizesOf(r.Attach); err != nil {
+		return err
+	}
 	var seen []string
 	for _, path := range r.Attach {
 		if path != "-" && slices.Contains(seen, realPath(path)) {
@@ -58,6 +57,9 @@ func (r *reader) readEvidence(bugDir string) error {
 	top := filepath.Join(bugDir, evidenceFolder)
 	if !exists(top) {
 		return nil
+	}
+	if err := r.checkSizesOf(regularFilesIn(top)); err != nil {
+		return err
 	}
 	return filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		name, _ := within(bugDir, path)
@@ -180,8 +182,8 @@ func isMarkdownOriginal(path string) bool {
 
 func (r *reader) addAttachment(a Attachment) error {
 	r.attachedBytes += int64(len(a.Data))
-	if r.attachedBytes/attachmentsPerLimit > r.MaxAttachment {
-		return textfile.TooLarge("the sum of the attachments", attachmentsPerLimit*r.MaxAttachment).Hint(attachmentTooLargeHint)
+	if err := r.checkSum(r.attachedBytes); err != nil {
+		return err
 	}
 	a.Name = r.uniqueName(safeName(a.Name))
 	r.brief.Attachments = append(r.brief.Attachments, a)

@@ -82,6 +82,8 @@ type reader struct {
 	brief         Brief
 	stdinRead     bool
 	attachedBytes int64
+	// wholeSpecs are the paths of the specs that are attached whole.
+	wholeSpecs []string
 }
 
 func newReader(source Source) *reader {

@@ -91,9 +91,12 @@ func TestABugBringsItsEvidenceAndSpecs(t *testing.T) {
 			cmp.Diff(map[string]string{
 				"evidence run.log": "again", "evidence run-2.log": "a\nb\n",
 				"spec export-row-order.md": "## Row order\nBy date.\n### Ties\nBy id.\n",
+				"spec export.md":           "# Export\n## Row order\nBy date.\n### Ties\nBy id.\n## Quoting\nAlways.\n",
 				"spec design-rf-03.md":     "RF-03: Every row\n---\nAll of them.\n",
 			}, attached(b)),
-			cmp.Diff([]string{"spec docs/gone.md is missing", "spec docs/export.md#nowhere is missing: the file has no such section"}, b.Warnings),
+			cmp.Diff([]string{
+				"spec docs/gone.md is missing", "spec docs/export.md#nowhere names no passage that could be found, so the whole file is attached",
+			}, b.Warnings),
 		} {
 			if diff != "" {
 				t.Errorf("%s: %s", name, diff)

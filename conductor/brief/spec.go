@@ -22,8 +22,7 @@ func (r *reader) readSpecs(links []string, folders ...string) error {
 }
 
 func (r *reader) readSpec(link string, folders []string) error {
-	file, anchor, _ := strings.Cut(link, "#")
-	path := findSpec(file, folders)
+	file, anchor, path := splitLink(link, folders)
 	switch {
 	case path == "" && (strings.Contains(file, "://") || !filepath.IsLocal(file)):
 		r.warn("spec %s is not followed: it leaves the project", link)
@@ -37,20 +36,47 @@ func (r *reader) readSpec(link string, folders []string) error {
 		return err
 	}
 	text, err := decode(file, data)
-	if err != nil || anchor == "" {
-		return r.attach(KindSpec, path, data)
+	if err != nil || letters(anchor) == "" {
+		return r.attachWholeSpec(path, data)
 	}
 	// The marking is in the front matter, which the section does not have.
 	if err := r.applyVisibility(path, text, false); err != nil {
 		return err
 	}
-	part, ok := sectionAt(splitFrontMatter(text).body, anchor)
+	part, ok := passageAt(text, anchor)
 	if !ok {
-		r.warn("spec %s is missing: the file has no such section", link)
+		r.warn("spec %s names no passage that could be found, so the whole file is attached", link)
+		return r.attachWholeSpec(path, data)
+	}
+	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) + "-" + strings.TrimLeft(anchor, anchorStarts) + filepath.Ext(path)
+	return r.addAttachment(Attachment{Name: name, Kind: KindSpec, Data: []byte(part)})
+}
+
+// attachWholeSpec attaches a file once, however many links lead to it.
+func (r *reader) attachWholeSpec(path string, data []byte) error {
+	if slices.Contains(r.wholeSpecs, realPath(path)) {
 		return nil
 	}
-	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) + "-" + unescape(anchor) + filepath.Ext(path)
-	return r.addAttachment(Attachment{Name: name, Kind: KindSpec, Data: []byte(part)})
+	r.wholeSpecs = append(r.wholeSpecs, realPath(path))
+	return r.attach(KindSpec, path, data)
+}
+
+// anchorStarts are the characters that people put between a file's name and a place in it.
+const anchorStarts = "#: §(,?"
+
+// splitLink splits a link after its longest start that names a file. path is that file, or "" if there is none.
+func splitLink(link string, folders []string) (file, anchor, path string) {
+	if _, target, isMarkdown := strings.Cut(link, "]("); isMarkdown {
+		link = strings.TrimSuffix(target, ")")
+	}
+	link = strings.Trim(link, "`<> ")
+	for end := len(link); end > 0; end = strings.LastIndexAny(link[:end], anchorStarts) {
+		if path := findSpec(link[:end], folders); path != "" && (isRegular(path) || end == len(link)) {
+			return link[:end], unescape(link[end:]), path
+		}
+	}
+	file, _, _ = strings.Cut(link, "#")
+	return file, "", ""
 }
 
 func findSpec(file string, folders []string) string {
@@ -65,38 +91,6 @@ func findSpec(file string, folders []string) string {
 		}
 	}
 	return ""
-}
-
-// sectionAt returns the section that an anchor points to. The anchor may be made from a whole heading or be written in
-// it as {#anchor}. If none matches, it may be made from a heading's first words, such as the "RF-03" of "RF-03: Row order".
-func sectionAt(text, anchor string) (string, bool) {
-	want := letters(unescape(anchor))
-	if want == "" {
-		return "", false
-	}
-	all := sections(text)
-	i := slices.IndexFunc(all, func(s section) bool {
-		return letters(s.heading) == want || strings.Contains(s.heading, "{#"+anchor+"}")
-	})
-	if i < 0 {
-		i = slices.IndexFunc(all, func(s section) bool { return startsWithWords(s.heading, want) })
-	}
-	if i < 0 {
-		return "", false
-	}
-	return trimBlankLines(all[i].whole) + "\n", true
-}
-
-// startsWithWords reports whether want is made of the letters and digits of one or more whole words at the start of heading.
-func startsWithWords(heading, want string) bool {
-	start := ""
-	for word := range strings.FieldsSeq(heading) {
-		start += letters(word)
-		if start == want {
-			return true
-		}
-	}
-	return false
 }
 
 func unescape(s string) string {
