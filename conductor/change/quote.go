@@ -18,6 +18,8 @@ type Place struct {
 	// ProvesReading is set if the quote proves that the change was read: it contains enough of an added or removed
 	// line that it could not have been guessed.
 	ProvesReading bool `json:"-"`
+	// Distance is the number of lines between the place and the line that was cited.
+	Distance int `json:"-"`
 }
 
 // HasText reports whether the change adds or removes a line that could be quoted.
@@ -56,7 +58,7 @@ func (d *Diff) Locate(file string, line int, quote string) (best Place, found bo
 			lines := f.squeezed(without)
 			for start := 0; start+len(quoted) <= len(lines); start++ {
 				place, ok := f.match(lines[start:], quoted, line, minWhole)
-				if ok && (!found || place.betterThan(best, line)) {
+				if ok && (!found || place.betterThan(best)) {
 					best, found = place, true
 				}
 			}
@@ -74,15 +76,40 @@ func (f File) match(lines []line, quoted []string, cited, minWhole int) (Place, 
 		}
 		place.ProvesReading = place.ProvesReading || f.provesReading(lines[i], text, cited, minWhole)
 	}
+	place.Distance = f.distance(lines[0], cited)
 	return place, true
 }
 
-func (p Place) betterThan(other Place, cited int) bool {
+// distance returns how far a line is from the cited number. A removed line may be cited by its number on either side.
+func (f File) distance(l line, cited int) int {
+	between := func(a, b int) int { return max(a-b, b-a) }
+	nearest := between(l.number, cited)
+	if l.sign != '-' {
+		return nearest
+	}
+	shift := 0 // This is the number on the old side minus the number on the new side.
+	for _, other := range f.lines {
+		if other.sign == '-' && other.number == l.number && evidence.StripSpace(other.text) == l.text {
+			nearest = min(nearest, between(other.number+shift, cited))
+		}
+		switch other.sign {
+		case '-':
+			shift++
+		case '+':
+			shift--
+		}
+	}
+	return nearest
+}
+
+func (p Place) betterThan(other Place) bool {
 	if p.ProvesReading != other.ProvesReading {
 		return p.ProvesReading
 	}
-	distance := func(line int) int { return max(line-cited, cited-line) }
-	return distance(p.Line) < distance(other.Line)
+	if p.Distance != other.Distance {
+		return p.Distance < other.Distance
+	}
+	return other.Removed && !p.Removed
 }
 
 // These are the numbers of bytes that a quote of a changed line needs, so that it could not have been guessed.
@@ -102,7 +129,7 @@ func (f File) provesReading(l line, quoted string, cited, minWhole int) bool {
 		return false
 	case n >= minAnyPart || n == len(l.text) && n >= minWhole:
 		return true
-	case n < minUniquePart || l.number != cited:
+	case n < minUniquePart || f.distance(l, cited) != 0:
 		return false
 	}
 	matching := lists.Filter(f.squeezed(0), func(other line) bool { return other.matchLength(quoted) >= 0 })

@@ -89,6 +89,7 @@ func (s *source) lineAt(offset int) int {
 
 func (s *source) mark(c *Citation) {
 	c.Check = Unfound
+	c.CitedLine = c.Line
 	c.Excerpt, c.ExcerptLine = "", 0
 	quote := StripSpace(c.Quote)
 	at := s.nearest(quote, min(max(c.Line, 1), len(s.lines)))

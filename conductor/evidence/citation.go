@@ -25,6 +25,8 @@ type Citation struct {
 	Quote string `json:"quote" jsonschema:"the code, copied exactly"`
 	Note  string `json:"note" jsonschema:"what it shows"`
 	Check string `json:"check" answer:"-"`
+	// CitedLine is the line that the model gave, before it was corrected. It is not journalled.
+	CitedLine int `json:"-"`
 	// Excerpt is the code around the quote, from line ExcerptLine, so that a report can show it after the copy is removed.
 	Excerpt     string `json:"excerpt,omitempty" answer:"-"`
 	ExcerptLine int    `json:"excerpt_line,omitempty" answer:"-"`

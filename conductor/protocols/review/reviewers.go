@@ -76,7 +76,7 @@ func (r *Review) checkAndCorrect(criteria []string, diff *change.Diff) error {
 	}
 	for _, issue := range r.CriticalIssues {
 		for i := range issue.Evidence {
-			if !issue.Evidence[i].Found() {
+			if c := issue.Evidence[i]; !c.Found() || citesRemovedLine(c, diff) {
 				markInDiff(&issue.Evidence[i], diff)
 			}
 		}
@@ -105,9 +105,18 @@ func (r *Review) checkAndCorrect(criteria []string, diff *change.Diff) error {
 	return nil
 }
 
+// citesRemovedLine reports whether a citation that was moved to a line of the copy is nearer to a removed line with the same text.
+func citesRemovedLine(c evidence.Citation, diff *change.Diff) bool {
+	place, _ := diff.Locate(c.File, c.CitedLine, c.Quote)
+	return place.Removed && place.Distance < max(c.Line-c.CitedLine, c.CitedLine-c.Line)
+}
+
 // markInDiff checks a citation against the diff. The diff has text that the copy lacks: removed lines, and files such
 // as an agent CLI's settings.
 func markInDiff(c *evidence.Citation, diff *change.Diff) change.Place {
+	if citesRemovedLine(*c, diff) {
+		c.Line = c.CitedLine
+	}
 	place, found := diff.Locate(c.File, c.Line, c.Quote)
 	if !found {
 		return place
@@ -118,6 +127,7 @@ func markInDiff(c *evidence.Citation, diff *change.Diff) change.Place {
 	}
 	c.File, c.Line = place.Path, place.Line
 	if place.Removed {
+		c.Excerpt, c.ExcerptLine = "", 0 // They are from the copy, which can only have another line with this text.
 		c.Note = strings.TrimSpace("(A removed line.) " + c.Note)
 	}
 	return place
