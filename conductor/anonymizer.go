@@ -24,18 +24,20 @@ type anonymizer struct {
 }
 
 func (a *anonymizer) clean(ctx context.Context, texts []string) ([]string, error) {
-	mentioned := anonymize.Mentioned(a.names(), texts)
-	unused, err := a.unused(ctx, mentioned)
-	if err != nil {
-		return nil, err
-	}
-	names := anonymize.Names{All: mentioned, Unused: unused}
+	names := anonymize.Names{All: anonymize.Mentioned(a.names(), texts)}
 	for _, role := range a.roles {
 		// If a role has no seat in this run, a word such as "reviewer-1" is data from the project.
 		if !role.Single && len(a.folder.Record().SeatsOf(role.Name)) > 0 {
 			names.Roles = append(names.Roles, role.Name)
 		}
 	}
+	seats := anonymize.MentionedSeats(names.Roles, texts)
+	unused, err := a.unused(ctx, slices.Concat(names.All, seats))
+	if err != nil {
+		return nil, err
+	}
+	names.Unused = lists.Filter(names.All, func(name string) bool { return slices.Contains(unused, name) })
+	names.UsedSeats = lists.Filter(seats, func(name string) bool { return !slices.Contains(unused, name) })
 	return lists.Map(texts, names.Remove), nil
 }
 

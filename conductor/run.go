@@ -69,8 +69,8 @@ func (r *Run) RequireSameCopy() {
 // Project returns the absolute path of the user's project.
 func (r *Run) Project() string { return r.folder.Record().Project }
 
-// Anonymize removes from texts whatever says who wrote them: seat names, and a writer's introduction of itself. It
-// also removes any other name of a harness, vendor or model, unless the problem or the project uses that name.
+// Anonymize removes from texts whatever says who wrote them. It always removes a writer's introduction of itself. It
+// also removes any other name of a seat, harness, vendor or model, unless the problem or the project uses that name.
 func (r *Run) Anonymize(ctx context.Context, texts []string) ([]string, error) {
 	return r.anonymizer.clean(ctx, texts)
 }

@@ -20,6 +20,8 @@ type Names struct {
 	Unused []string
 	// Roles are the roles whose seats are numbered. Seat names such as "solver-2" are removed.
 	Roles []string
+	// UsedSeats are the seat names, in lower case, that the problem or the project uses too. They stay.
+	UsedSeats []string
 }
 
 // Mentioned returns the names that appear in any of the texts. Names of one or two letters are ignored.
@@ -27,6 +29,19 @@ func Mentioned(names, texts []string) []string {
 	all := strings.ToLower(strings.Join(texts, "\n"))
 	return lists.Filter(names, func(name string) bool { return len(name) >= 3 && strings.Contains(all, strings.ToLower(name)) })
 }
+
+// MentionedSeats returns, in lower case, the words in the texts that look like the name of a seat of one of the roles.
+func MentionedSeats(roles, texts []string) []string {
+	all := strings.ToLower(strings.Join(texts, "\n"))
+	var names []string
+	for _, role := range roles {
+		names = append(names, regexp.MustCompile(seatName(role)).FindAllString(all, -1)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func seatName(role string) string { return `\b` + regexp.QuoteMeta(role) + `-\d+\b` }
 
 // Remove returns text without the names.
 func (n Names) Remove(text string) string {
@@ -36,13 +51,13 @@ func (n Names) Remove(text string) string {
 	// The owner in a package's path is matched first and kept. Otherwise the judge would pass a broken path on to the user.
 	patterns := []string{`\b(?:github\.com|gitlab\.com)/[\w-]+/`}
 	for _, role := range n.Roles {
-		patterns = append(patterns, `\b`+regexp.QuoteMeta(role)+`-\d+\b`)
+		patterns = append(patterns, seatName(role))
 	}
 	if len(n.Unused) > 0 {
 		patterns = append(patterns, anyName(n.Unused))
 	}
 	return regexp.MustCompile(`(?i)`+strings.Join(patterns, "|")).ReplaceAllStringFunc(text, func(found string) string {
-		if strings.HasSuffix(found, "/") {
+		if strings.HasSuffix(found, "/") || slices.Contains(n.UsedSeats, strings.ToLower(found)) {
 			return found
 		}
 		return replacement

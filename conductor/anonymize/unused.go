@@ -16,7 +16,12 @@ import (
 func Unused(ctx context.Context, names, texts []string, dir string) ([]string, error) {
 	patterns := map[string]*regexp.Regexp{}
 	for _, name := range names {
-		patterns[name] = regexp.MustCompile(anyName([]string{strings.ToLower(name)}))
+		pattern := anyName([]string{strings.ToLower(name)})
+		if strings.TrimRight(name, "0123456789") != name {
+			// A use of solver-21 is not one of solver-2.
+			pattern = `\b` + regexp.QuoteMeta(strings.ToLower(name)) + `\b`
+		}
+		patterns[name] = regexp.MustCompile(pattern)
 	}
 	unused := slices.Clone(names)
 	dropUsedIn := func(text string) {
@@ -39,7 +44,7 @@ func Unused(ctx context.Context, names, texts []string, dir string) ([]string, e
 		return ctx.Err()
 	})
 	if err != nil {
-		return nil, fmt.Errorf("searching the copy for vendors' names: %w", err)
+		return nil, fmt.Errorf("searching the copy for the names of vendors and seats: %w", err)
 	}
 	return unused, nil
 }
