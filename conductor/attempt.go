@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"conduct/conductor/evidence"
+	"conduct/conductor/journal"
 	"conduct/conductor/prompt"
 	"conduct/conductor/runfolder"
 	"conduct/harness"
@@ -15,6 +16,9 @@ import (
 	"conduct/sandbox"
 	"conduct/sandbox/snapshot"
 )
+
+const earlierEditsNotice = "An earlier attempt at this task gave no usable answer. Any edits that it made are already in the files, " +
+	"and may be unfinished. Check them, and continue from there.\n"
 
 // attempt makes one attempt at a call, and journals its result.
 func (c *caller) attempt(ctx context.Context, spec callSpec, why runfolder.Cause) error {
@@ -61,6 +65,8 @@ type openAttempt struct {
 	// record is the state of the run just before the attempt.
 	record *runfolder.Record
 	shared *snapshot.Copy
+	// hasEarlierEdits is set if the throwaway copy holds the edits of an earlier attempt.
+	hasEarlierEdits bool
 }
 
 func (a *openAttempt) commit() error {
@@ -93,24 +99,31 @@ func (a *openAttempt) run(ctx context.Context) error {
 	if !a.spec.writes && len(a.spec.patches) == 0 {
 		return a.runReading(ctx, policy)
 	}
-	return a.caller.copy.work.WithThrowaway(ctx, a.shared, a.patches(), func(throwaway *snapshot.Throwaway) error {
+	// Edits have been paid for, so each attempt continues from those of the one before, however that one ended.
+	if edits := a.record.Call(a.spec.Key()).Edits; edits != nil {
+		a.hasEarlierEdits = true
+		err := a.runInThrowaway(ctx, policy, [][]byte{edits})
+		if err == nil || !a.Started.IsZero() || ctx.Err() != nil || journal.DiskFull(err) {
+			return err
+		}
+		// The edits may not fit a copy that was made again. They stay in the journal.
+		a.hasEarlierEdits = false
+		note := fmt.Sprintf("%s started %s again without its earlier edits: %s", a.Seat, a.spec.stepTitle(), plain.Truncate(err.Error(), 200))
+		if err := a.caller.folder.Append(runfolder.EventNote, "", note); err != nil {
+			return err
+		}
+	}
+	return a.runInThrowaway(ctx, policy, a.spec.patches)
+}
+
+func (a *openAttempt) runInThrowaway(ctx context.Context, policy sandbox.Policy, patches [][]byte) error {
+	return a.caller.copy.work.WithThrowaway(ctx, a.shared, patches, func(throwaway *snapshot.Throwaway) error {
 		if a.spec.writes {
 			return a.runWriting(ctx, throwaway, policy)
 		}
 		policy.Dir = throwaway.Dir
 		return a.runReading(ctx, policy)
 	})
-}
-
-// patches returns the patches of the throwaway copy. A reask keeps the edits of the attempt before, which were paid for.
-func (a *openAttempt) patches() [][]byte {
-	if a.Why == runfolder.Reask {
-		earlier := a.record.Call(a.spec.Key()).CurrentAttempts()
-		if edits := earlier[len(earlier)-1].Patch; edits != nil {
-			return [][]byte{edits}
-		}
-	}
-	return a.spec.patches
 }
 
 func (a *openAttempt) runReading(ctx context.Context, policy sandbox.Policy) error {
@@ -123,6 +136,7 @@ func (a *openAttempt) runReading(ctx context.Context, policy sandbox.Policy) err
 
 func (a *openAttempt) runWriting(ctx context.Context, throwaway *snapshot.Throwaway, policy sandbox.Policy) (err error) {
 	if err := a.invoke(ctx, throwaway.Policy(policy)); err != nil {
+		a.saveCutOffEdits(ctx, throwaway)
 		return err
 	}
 	// The answer has been paid for, so an interrupt must not keep it from reaching the journal.
@@ -134,6 +148,33 @@ func (a *openAttempt) runWriting(ctx context.Context, throwaway *snapshot.Throwa
 	return a.commit()
 }
 
+// saveCutOffEdits journals the edits of an attempt that was interrupted. If that fails, the next attempt makes them again.
+func (a *openAttempt) saveCutOffEdits(ctx context.Context, throwaway *snapshot.Throwaway) {
+	if a.Started.IsZero() || a.caller.folder.DiskFull() {
+		return
+	}
+	if patch, err := throwaway.Patch(context.WithoutCancel(ctx)); err == nil && len(patch) > 0 {
+		_ = a.caller.folder.Commit(runfolder.EventEdits, a.spec.Key(), patch)
+	}
+}
+
+// createRawFiles writes the prompt to the run folder, and makes the files for the harness's output.
+func (a *openAttempt) createRawFiles(prefix, text string) error {
+	if err := a.caller.folder.WriteFile(prefix+"prompt.md", []byte(text)); err != nil {
+		return err
+	}
+	outputs := []string{"stdout", "stderr"}
+	if a.def.Answer == "file" {
+		outputs = append(outputs, "stdout"+harness.OutboxSuffix)
+	}
+	for _, name := range outputs {
+		if err := a.caller.folder.CreateOutput(prefix + name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // invoke journals the start of the attempt, runs the harness, and sets the attempt's result.
 func (a *openAttempt) invoke(ctx context.Context, policy sandbox.Policy) error {
 	c := a.caller
@@ -142,7 +183,7 @@ func (a *openAttempt) invoke(ctx context.Context, policy sandbox.Policy) error {
 		return err
 	}
 	rawPrefix := fmt.Sprintf("round-%d/raw/%s.%d.", a.Round, a.spec.file, a.Number)
-	if err := c.folder.WriteFile(rawPrefix+"prompt.md", []byte(text)); err != nil {
+	if err := a.createRawFiles(rawPrefix, text); err != nil {
 		return err
 	}
 	dir, removeDir, err := c.copy.work.TempDir("call-")
@@ -203,6 +244,9 @@ func (a *openAttempt) prompt(dir string) (string, error) {
 		return "", err
 	}
 	parts := []string{shared, a.spec.task}
+	if a.hasEarlierEdits {
+		parts = append(parts, earlierEditsNotice)
+	}
 	if a.def.NoTools {
 		texts := []string{a.spec.task, a.record.Brief.Text}
 		if bug := a.record.Brief.Bug; bug != nil {

@@ -21,9 +21,11 @@ const reserveSize = 512 << 10
 // Journal appends events to one file. It is safe for concurrent use. The caller must keep other processes from
 // writing the file.
 type Journal struct {
-	mu          sync.Mutex
-	file        *os.File
-	size        int64
+	mu   sync.Mutex
+	path string
+	file *os.File
+	// lines is the content of the file, for [Journal.Rewrite].
+	lines       []byte
 	seq         int
 	reservePath string
 	full        bool
@@ -43,8 +45,8 @@ func Open(path string) (*Journal, []Event, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("opening the journal: %w", err)
 	}
-	j := &Journal{file: file, size: int64(size), seq: len(events), reservePath: path + ".reserve"}
-	if err := j.repairLastLine(data[:size]); err != nil {
+	j := &Journal{path: path, file: file, lines: data[:size], seq: len(events), reservePath: path + ".reserve"}
+	if err := j.repairLastLine(); err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("repairing the last line of the journal: %w", err), j.Close())
 	}
 	j.full = DiskFull(os.WriteFile(j.reservePath, make([]byte, reserveSize), 0o600))
@@ -55,11 +57,11 @@ func Open(path string) (*Journal, []Event, error) {
 }
 
 // repairLastLine removes a half-written last line, or adds the line feed if only that is missing.
-func (j *Journal) repairLastLine(kept []byte) error {
-	if err := j.file.Truncate(j.size); err != nil {
+func (j *Journal) repairLastLine() error {
+	if err := j.file.Truncate(int64(len(j.lines))); err != nil {
 		return err
 	}
-	if len(kept) > 0 && kept[len(kept)-1] != '\n' {
+	if len(j.lines) > 0 && j.lines[len(j.lines)-1] != '\n' {
 		return j.write([]byte{'\n'})
 	}
 	return nil
@@ -104,10 +106,11 @@ func (j *Journal) shrinkReserve(size int) bool {
 
 // write adds all of line or none of it, so that a failed write cannot damage the middle of the journal.
 func (j *Journal) write(line []byte) error {
-	if _, err := j.file.WriteAt(line, j.size); err != nil {
-		return errors.Join(err, j.file.Truncate(j.size))
+	size := int64(len(j.lines))
+	if _, err := j.file.WriteAt(line, size); err != nil {
+		return errors.Join(err, j.file.Truncate(size))
 	}
-	j.size += int64(len(line))
+	j.lines = append(j.lines, line...)
 	return nil
 }
 

@@ -24,6 +24,10 @@ func (r *Record) Caveats() []string {
 	if cost := r.Spend().CostUSD; cost != nil && r.Caps.Cost > 0 && *cost > r.Caps.Cost+CostTolerance {
 		add("The run has cost %s, which is past its cap of %s: a CLI tells its price only afterwards.", Dollars(*cost), Dollars(r.Caps.Cost))
 	}
+	if cutOff := len(r.CutOff()); cutOff > 0 {
+		add("%d of the %s started got cut off by an interruption. A vendor may bill those too: their cost is unknown, and no cap counts them.",
+			cutOff, plain.Count(r.CallsStarted(), "call"))
+	}
 	for _, c := range r.Calls {
 		for i, a := range c.Attempts {
 			if used := a.Result.Model; used != "" && !sameModel(a.AskedModel, used) {

@@ -55,14 +55,17 @@ func (p Place) Make(m *Manifest) error {
 	return nil
 }
 
-func (p Place) make(m *Manifest) error {
-	if err := p.mkdir(m.Project); err != nil {
+// mkdirFor creates the empty folder with the mode that the run needs.
+func (p Place) mkdirFor(m *Manifest) error {
+	if err := p.mkdir(m.Project); err != nil || !m.Brief.Restricted {
 		return err
 	}
-	if m.Brief.Restricted {
-		if err := os.Chmod(p.Dir, 0o700); err != nil {
-			return err
-		}
+	return os.Chmod(p.Dir, 0o700)
+}
+
+func (p Place) make(m *Manifest) error {
+	if err := p.mkdirFor(m); err != nil {
+		return err
 	}
 	ignore := "*\n"
 	// A Reversa registry is meant to be committed, so git still sees the files that people read.
@@ -70,7 +73,7 @@ func (p Place) make(m *Manifest) error {
 		ignore = fmt.Sprintf(".*\nraw/\nattachments/\n*.log\n%s\n%s*\n%s\n%s\n", ManifestFile, JournalFile, ResultFile, ReportFile)
 	}
 	// If two runs are given the same folder, only one of them can create this file.
-	file, err := os.OpenFile(filepath.Join(p.Dir, ".gitignore"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(filepath.Join(p.Dir, ignoreFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
@@ -98,11 +101,11 @@ func Create(place Place, m Manifest, files map[string][]byte) (*Writer, error) {
 	if err := place.Make(&m); err != nil {
 		return nil, err
 	}
-	w, err := open(newRecord(m, place.Dir))
+	w, err := open(newRecord(m, place.Dir), place)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.record.writeInputs(files); err != nil {
+	if err := errors.Join(w.record.writeInputs(files), w.holdExisting()); err != nil {
 		return nil, errors.Join(fmt.Errorf("writing the run folder: %w", err), w.Close(), os.RemoveAll(place.Dir))
 	}
 	return w, nil

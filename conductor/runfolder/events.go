@@ -16,6 +16,7 @@ const (
 	EventStart    = "start"    // Attempt, without its result
 	EventActivity = "activity" // string: what the call is doing now
 	EventAttempt  = "attempt"  // Attempt
+	EventEdits    = "edits"    // []byte: the patch of a writing attempt that was cut off
 	EventRetry    = "retry"    // []string: the keys of failed calls that the user wants made again
 	EventCommand  = "command"  // string: a shell line that is starting; its Runs follow as a step with the same key
 	EventStep     = "step"     // the result of a conductor.Once, or the user's pick at a pause

@@ -53,9 +53,6 @@ func replaceFile(path string, data []byte) error {
 		return nil
 	}
 	dir, name := filepath.Split(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return fmt.Errorf("making the folder of %s: %w", name, err)
-	}
 	draft := filepath.Join(dir, "."+name+".draft")
 	if err := os.WriteFile(draft, data, 0o666); err != nil {
 		_ = os.Remove(draft)

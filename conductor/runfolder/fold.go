@@ -43,6 +43,7 @@ func (r *Record) fold(e journal.Event) error {
 	case EventStart:
 		return withData(e, func(a Attempt) {
 			c := r.markReached(e.Key, a)
+			c.cutOffOpen()
 			c.Open = &a
 			c.Activity = ""
 			c.ActiveAt = e.Time
@@ -58,10 +59,15 @@ func (r *Record) fold(e journal.Event) error {
 			c := r.markReached(e.Key, a)
 			c.Open = nil
 			c.Attempts = append(c.Attempts, a)
+			if len(a.Patch) > 0 {
+				c.Edits = a.Patch
+			}
 			if !a.OK() {
 				r.retryable = append(r.retryable, c.ID)
 			}
 		})
+	case EventEdits:
+		return withData(e, func(patch []byte) { r.findOrAddCall(e.Key).Edits = patch })
 	case EventRetry:
 		return withData(e, func(keys []string) {
 			r.lastRetry = e.Time
@@ -127,9 +133,16 @@ func (r *Record) setEnd(end *End) {
 		r.retryable = nil
 	}
 	for _, c := range r.Calls {
-		c.Open = nil
+		c.cutOffOpen()
 	}
 	r.Commands = slices.DeleteFunc(r.Commands, func(c *CommandRun) bool { return c.Finished.IsZero() })
+}
+
+func (c *Call) cutOffOpen() {
+	if c.Open != nil {
+		c.CutOff = append(c.CutOff, *c.Open)
+		c.Open = nil
+	}
 }
 
 func (r *Record) findOrAddCall(key string) *Call {

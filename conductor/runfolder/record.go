@@ -61,6 +61,10 @@ type Call struct {
 	Open     *Attempt
 	Activity string
 	ActiveAt time.Time
+	// CutOff are the attempts that were started, but whose process ended before they had a result.
+	CutOff []Attempt
+	// Edits is the patch of the latest attempt that left one, whatever its result.
+	Edits []byte
 	// Started is the number of attempts that have started, including those that were interrupted.
 	Started int
 

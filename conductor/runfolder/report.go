@@ -41,8 +41,7 @@ func (r *Record) fullProblem() report.Collapsed {
 	return report.Collapsed{Summary: summary, Blocks: []report.Block{report.Prose(text)}}
 }
 
-func (r *Record) attemptsBySeat() []Attempt {
-	attempts := r.Attempts()
+func (r *Record) bySeat(attempts []Attempt) []Attempt {
 	slices.SortStableFunc(attempts, func(a, b Attempt) int { return r.seatIndex(a.Seat) - r.seatIndex(b.Seat) })
 	return attempts
 }
@@ -52,7 +51,7 @@ func (r *Record) seatTable() report.Table {
 	type rowKey struct{ seat, harness, askedModel string }
 	var keys []rowKey
 	attempts := map[rowKey][]Attempt{}
-	for _, a := range r.attemptsBySeat() {
+	for _, a := range r.bySeat(slices.Concat(r.Attempts(), r.CutOff())) {
 		key := rowKey{a.Seat, a.Harness, a.AskedModel}
 		keys = lists.AppendNew(keys, key)
 		attempts[key] = append(attempts[key], a)
@@ -68,14 +67,30 @@ func (r *Record) seatTable() report.Table {
 			}
 		}
 		model := cmp.Or(strings.Join(models, ", "), unreported)
-		calls := strconv.Itoa(len(lists.Filter(attempts[key], Attempt.billed)))
+		calls := strconv.Itoa(len(lists.Filter(attempts[key], Attempt.wasStarted)))
 		table.Rows = append(table.Rows, []string{key.seat, key.harness, model, calls, spend.Time(), spend.Tokens(), spend.Cost()})
 	}
 	return table
 }
 
+// callCount says how many calls were started, and which of them the bill does not count.
+func (r *Record) callCount() string {
+	started, cutOff := r.CallsStarted(), len(r.CutOff())
+	var extra []string
+	if cutOff > 0 {
+		extra = append(extra, fmt.Sprintf("%d cut off", cutOff))
+	}
+	if retries := started - cutOff - r.CallsMade(); retries > 0 {
+		extra = append(extra, fmt.Sprintf("%d retried automatically", retries))
+	}
+	if len(extra) == 0 {
+		return plain.Count(started, "call")
+	}
+	return fmt.Sprintf("%s (%s)", plain.Count(started, "call"), strings.Join(extra, ", "))
+}
+
 func (r *Record) spendLine() string {
-	calls := plain.Count(r.CallsMade(), "call")
+	calls := r.callCount()
 	total := r.Spend()
 	switch {
 	case total.CostUSD == nil:
@@ -98,7 +113,7 @@ func (r *Record) confinementLine() string {
 
 func (r *Record) timeline() report.Timeline {
 	var spans report.Timeline
-	for _, a := range r.attemptsBySeat() {
+	for _, a := range r.bySeat(r.Attempts()) {
 		span := report.Span{Lane: a.Seat, Kind: a.Step, Text: fmt.Sprint("round ", a.Round), Start: a.Started, End: a.Finished}
 		if !a.OK() {
 			span.Tone = report.Bad

@@ -25,7 +25,9 @@ type Result struct {
 	Scripted    bool          `json:"scripted"`
 	Confinement sandbox.Level `json:"confinement"`
 	Calls       []CallResult  `json:"calls"`
-	Notes       []string      `json:"notes"`
+	// CutOff counts the attempts that were interrupted, also of calls that have no result and so are not in Calls.
+	CutOff int      `json:"cut_off,omitempty"`
+	Notes  []string `json:"notes"`
 	// Resume holds the commands that continue a paused run.
 	Resume  []string        `json:"resume,omitempty"`
 	Verdict json.RawMessage `json:"verdict"`
@@ -45,6 +47,7 @@ type CallResult struct {
 	Message     string          `json:"message,omitempty"`
 	ResetsAt    time.Time       `json:"resets_at,omitzero"`
 	Attempts    int             `json:"attempts"`
+	CutOff      int             `json:"cut_off,omitempty"`
 	Confinement sandbox.Level   `json:"confinement"`
 	Spend
 }
@@ -68,6 +71,7 @@ func (r *Record) Result() Result {
 		Scripted:    r.Scripted,
 		Confinement: r.weakestLevel(),
 		Calls:       r.callResults(),
+		CutOff:      len(r.CutOff()),
 		Notes:       r.Caveats(),
 		Verdict:     end.Verdict,
 	}
@@ -123,6 +127,7 @@ func (c Call) result() CallResult {
 		Failure:    last.Result.Failure,
 		Message:    last.Result.Message,
 		ResetsAt:   last.Result.ResetsAt,
+		CutOff:     len(c.CutOff),
 	}
 	if last.Result.Model != "" {
 		result.Model = &last.Result.Model

@@ -67,7 +67,7 @@ func sum[N int64 | float64](a, b *N) *N {
 
 // Spend returns what the attempt used.
 func (a Attempt) Spend() Spend {
-	seconds := float64(a.Finished.Sub(a.Started).Milliseconds()) / 1000
+	seconds := max(0, float64(a.Finished.Sub(a.Started).Milliseconds())/1000) // a cut-off attempt has no end
 	return Spend{seconds, a.PromptBytes, a.Result.TokensIn, a.Result.TokensOut, a.Result.CostUSD}
 }
 
@@ -85,6 +85,29 @@ func (r *Record) Spend() Spend {
 
 // CallsMade counts the finished calls in the same way as the bill.
 func (r *Record) CallsMade() int { return len(lists.Filter(r.Attempts(), Attempt.billed)) }
+
+// CutOff returns the attempts that were sent, but were interrupted before they had a result. No cap counts them.
+func (r *Record) CutOff() []Attempt {
+	var all []Attempt
+	for _, c := range r.Calls {
+		all = append(all, c.CutOff...)
+	}
+	return all
+}
+
+// CallsStarted counts every time that a CLI was started: the billed calls, automatic retries and cut-off attempts.
+func (r *Record) CallsStarted() int {
+	started := 0
+	for _, c := range r.Calls {
+		started += len(c.CutOff) + len(lists.Filter(c.Attempts, Attempt.wasStarted))
+		if c.Open != nil {
+			started++
+		}
+	}
+	return started
+}
+
+func (a Attempt) wasStarted() bool { return !a.Skipped }
 
 // Busy returns how long the user waited for the run's calls. Calls that overlap count once, and pauses do not count.
 func (r *Record) Busy() time.Duration {

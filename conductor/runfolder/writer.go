@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,18 +17,23 @@ import (
 )
 
 // Writer changes a run folder. It holds the folder's lock until it is closed, and is safe for concurrent use.
+// If the folder or a part of it is removed or replaced, the Writer makes it again, or else returns an error.
 type Writer struct {
-	lock    *flock.Flock
-	journal *journal.Journal
+	place Place
 
 	mu      sync.Mutex
+	lock    *flock.Flock
+	journal *journal.Journal
+	dirInfo fs.FileInfo
+	// held has the folder's files by their paths.
+	held    map[string]heldFile
 	record  *Record
 	observe func(journal.Event)
 }
 
 // Open locks the folder of a record from [LoadManifest], and reads its journal. The Writer then owns the record.
 func Open(record *Record) (*Writer, error) {
-	w, err := open(record)
+	w, err := open(record, Place{Dir: record.Dir})
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +42,7 @@ func Open(record *Record) (*Writer, error) {
 	return w, nil
 }
 
-func open(record *Record) (*Writer, error) {
+func open(record *Record, place Place) (*Writer, error) {
 	lock, err := lockRun(record)
 	if err != nil {
 		return nil, err
@@ -45,15 +51,22 @@ func open(record *Record) (*Writer, error) {
 	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	w := &Writer{lock: lock, journal: log, record: record}
-	if err := record.Apply(events...); err != nil {
+	w := &Writer{place: place, lock: lock, journal: log, record: record, held: map[string]heldFile{}}
+	if err := errors.Join(record.Apply(events...), w.holdExisting()); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
 }
 
 // Close releases the folder. [Writer.Record] still works afterwards.
-func (w *Writer) Close() error { return errors.Join(w.journal.Close(), w.lock.Close()) }
+func (w *Writer) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for path := range w.held {
+		w.release(path)
+	}
+	return errors.Join(w.journal.Close(), w.lock.Close())
+}
 
 // Record returns the state of the run at this moment. Later events do not change the result.
 func (w *Writer) Record() *Record {
@@ -80,7 +93,10 @@ func (w *Writer) Append(kind, key string, data any) error {
 	if w.observe != nil {
 		w.observe(event)
 	}
-	return w.record.Apply(event)
+	if err := w.record.Apply(event); err != nil {
+		return err
+	}
+	return w.restoreIfDisturbed()
 }
 
 // Commit is [Writer.Append] for an event that must also survive a power cut.
@@ -93,24 +109,32 @@ func (w *Writer) Commit(kind, key string, data any) error {
 
 // Sync makes all events so far survive a power cut.
 func (w *Writer) Sync() error {
-	if err := w.journal.Sync(); err != nil {
+	// A journal is closed early only when a synced one has replaced it.
+	if err := w.currentJournal().Sync(); err != nil && !errors.Is(err, os.ErrClosed) {
 		return fmt.Errorf("syncing the journal: %w", err)
 	}
 	return nil
 }
 
 // DiskFull reports whether the journal has had to use its reserved disk space. No more calls should start then.
-func (w *Writer) DiskFull() bool { return w.journal.Full() }
+func (w *Writer) DiskFull() bool { return w.currentJournal().Full() }
 
 // Begin journals that this process starts to execute the run. It first removes the result of an earlier pause and the
 // verdict from before more rounds, which a reader could take for the result of this process.
 func (w *Writer) Begin() error {
 	for _, name := range []string{ResultFile, VerdictFile, ReportFile} {
-		if err := os.Remove(w.record.Path(name)); err != nil && !errors.Is(err, os.ErrNotExist) {
+		if err := w.remove(name); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return fmt.Errorf("removing the earlier result: %w", err)
 		}
 	}
 	return w.Append(EventOpen, "", nil)
+}
+
+func (w *Writer) remove(name string) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.release(w.record.Path(name))
+	return os.Remove(w.record.Path(name))
 }
 
 // Finish writes result.json and then journals the end, so that a run which is done always has its files.
@@ -126,7 +150,12 @@ func (w *Writer) Finish(end End) error {
 	if err != nil && (end.Status == Done || !journal.DiskFull(err)) {
 		return err
 	}
-	return w.Commit(EventEnd, "", end)
+	if err := w.Commit(EventEnd, "", end); err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.restore()
 }
 
 // Pause ends this process's work with a pause. It cannot fail: if the pause cannot be journalled, only the Record
@@ -143,7 +172,43 @@ func (w *Writer) Pause(pause *Pause) {
 // WriteFile replaces a file of the run folder, completely or not at all. It does not sync the file, because such files
 // are made from the journal and are written again at resume.
 func (w *Writer) WriteFile(name string, data []byte) error {
-	return replaceFile(w.record.Path(name), data)
+	return w.write(w.record.Path(name), data)
+}
+
+func (w *Writer) write(path string, data []byte) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	putAndHold := func() error {
+		if err := w.restoreIfDisturbed(); err != nil {
+			return err
+		}
+		if err := w.put(path, data); err != nil {
+			return err
+		}
+		w.release(path)
+		return w.hold(path)
+	}
+	err := putAndHold()
+	if errors.Is(err, fs.ErrNotExist) {
+		return putAndHold() // the folder was removed during the write
+	}
+	return err
+}
+
+// CreateOutput makes an empty private file for a process's output. It is restored like the others, so the caller must
+// write into it, and not replace it.
+func (w *Writer) CreateOutput(name string) error {
+	if err := w.WriteFile(name, nil); err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, file := range w.held[w.record.Path(name)] {
+		if err := file.Chmod(0o600); err != nil {
+			return fmt.Errorf("making %s private: %w", name, err)
+		}
+	}
+	return nil
 }
 
 // WriteDocument is [Writer.WriteFile] for Markdown. In a scripted run it adds [ScriptedLabel].
@@ -173,7 +238,7 @@ func (w *Writer) ArchiveReport() error {
 		}
 		extension := filepath.Ext(path)
 		numbered := fmt.Sprintf("%s-%d%s", strings.TrimSuffix(path, extension), record.oldVerdicts+1, extension)
-		if err := replaceFile(numbered, data); err != nil {
+		if err := w.write(numbered, data); err != nil {
 			return err
 		}
 	}
