@@ -65,8 +65,8 @@ type openAttempt struct {
 	// record is the state of the run just before the attempt.
 	record *runfolder.Record
 	shared *snapshot.Copy
-	// hasEarlierEdits is set if the throwaway copy holds the edits of an earlier attempt.
-	hasEarlierEdits bool
+	// hasThrowaway is set once the throwaway copy is made, and hasEarlierEdits if it holds the edits of an earlier attempt.
+	hasThrowaway, hasEarlierEdits bool
 }
 
 func (a *openAttempt) commit() error {
@@ -103,7 +103,7 @@ func (a *openAttempt) run(ctx context.Context) error {
 	if edits := a.record.Call(a.spec.Key()).Edits; edits != nil {
 		a.hasEarlierEdits = true
 		err := a.runInThrowaway(ctx, policy, [][]byte{edits})
-		if err == nil || !a.Started.IsZero() || ctx.Err() != nil || journal.DiskFull(err) {
+		if a.hasThrowaway || ctx.Err() != nil || journal.DiskFull(err) {
 			return err
 		}
 		// The edits may not fit a copy that was made again. They stay in the journal.
@@ -118,6 +118,7 @@ func (a *openAttempt) run(ctx context.Context) error {
 
 func (a *openAttempt) runInThrowaway(ctx context.Context, policy sandbox.Policy, patches [][]byte) error {
 	return a.caller.copy.work.WithThrowaway(ctx, a.shared, patches, func(throwaway *snapshot.Throwaway) error {
+		a.hasThrowaway = true
 		if a.spec.writes {
 			return a.runWriting(ctx, throwaway, policy)
 		}

@@ -15,6 +15,7 @@ import (
 	"conduct/fixtures/inprocess"
 	"conduct/fixtures/repo"
 	"conduct/harness"
+	"conduct/internal/tree"
 )
 
 // executeUntil executes a run with an agent that can interrupt it, and closes the runner.
@@ -150,4 +151,20 @@ func TestARunWhoseFolderCannotBeMadeAgainPauses(t *testing.T) {
 	}))
 	must(t, runner.Close())
 	wantText(t, e.wantStatus(runner.Record(), runfolder.Paused).End.Reason, "cannot be made again")
+}
+
+func TestEditsThatDoNotFitANewCopyDoNotBlockTheRun(t *testing.T) {
+	e := newEnv(t)
+	e.askChair(conductor.Question[opinion]{Writes: true})
+	e.Agent = func(c inprocess.Call) harness.Result {
+		if c.Attempt > 1 {
+			return c.Answer("{}")
+		}
+		wantEqual(t, "the error", os.WriteFile(filepath.Join(c.Policy.Dir, "main.go"), []byte("edited\n"), 0o666), nil)
+		return harness.Result{Status: harness.Timeout}
+	}
+	record := e.run(runfolder.Paused)
+	must(t, tree.Remove(e.Home.In(".cache").Dir))
+	e.Project.Write(repo.Files{"main.go": "package other\n"})
+	wantText(t, e.resume(record, runfolder.Decision{Retry: true}, runfolder.Done).AllNotes, "without its earlier edits")
 }

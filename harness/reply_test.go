@@ -60,11 +60,9 @@ func TestTheAnswerIsFoundInTheWholeStreamButNotInADraft(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dialect, _, _ := strings.Cut(name, ":")
-			f := newFixture(t, "dialect = 'events'", printLines(c.lines...))
+			f := newFixture(t, "dialect = '"+dialect+"'", printLines(c.lines...))
 			mine, _ := f.catalog.Get("mine")
-			plain := *mine
-			plain.Dialect = dialect
-			r, err := plain.Run(t.Context(), f.call)
+			r, err := mine.Run(t.Context(), f.call)
 			if err != nil || c.found && string(r.Answer) != whole || !c.found && r.Status != harness.InvalidOutput {
 				t.Errorf("got %s %s: %s (%v)", r.Status, r.Answer, r.Message, err)
 			}

@@ -19,7 +19,8 @@ func TestASpecLinkGivesThePassageOrElseTheWholeFile(t *testing.T) {
 		row    = "| **RF-02** | Keep every row. |\n"
 		item   = "- RN-07: Sort.\n  By date.\n"
 		limits = "## 2.1 Limits\nNone.\n"
-		spec   = "---\ntitle: Export\n---\n## 21 Rules\n" + header + "| RF-020 | See RF-02. |\n" + row + "\n" + item + "- RN-08: Quote.\n" + limits
+		spec   = "---\ntitle: Export\n---\n## 21 Rules\n" + header + "| RF-020 | See RF-02. |\n" + row +
+			"\n" + item + "- RN-08: Quote.\n" + limits
 	)
 	for link, want := range map[string]string{
 		"my spec.md#RF-02":            header + row,
