@@ -117,13 +117,16 @@ func (a *openAttempt) run(ctx context.Context) error {
 }
 
 func (a *openAttempt) runInThrowaway(ctx context.Context, policy sandbox.Policy, patches [][]byte) error {
-	return a.caller.copy.work.WithThrowaway(ctx, a.shared, patches, func(throwaway *snapshot.Throwaway) error {
+	options := snapshot.ThrowawayOptions{Patches: patches, Level: a.Confinement}
+	if a.spec.writes {
+		options.KeptBuilds = keptBuilds(ctx, a.caller.copy.work, a.caller.copy.privacy, a.shared)
+	}
+	return a.caller.copy.work.WithThrowaway(ctx, a.shared, options, func(throwaway *snapshot.Throwaway) error {
 		a.hasThrowaway = true
 		if a.spec.writes {
 			return a.runWriting(ctx, throwaway, policy)
 		}
-		policy.Dir = throwaway.Dir
-		return a.runReading(ctx, policy)
+		return a.runReading(ctx, throwaway.ReadPolicy(policy))
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"conduct/conductor/checks"
 	"conduct/conductor/runfolder"
+	"conduct/conductor/workspace"
 	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/sandbox"
@@ -23,8 +24,8 @@ const defaultCheckTimeout = 30 * time.Minute
 type Command struct {
 	Line    string
 	Patches [][]byte
-	// ByModel closes the network. Set it for a line that a model wrote, for one that runs a model's code, and for the
-	// baseline that either is compared with.
+	// ByModel closes the network and the user's build caches. Set it for a line that a model wrote, for one that runs a
+	// model's code, and for the baseline that either is compared with.
 	ByModel bool
 	// Repeat runs the line this many times. It stops early if the line could not run at all, and with UntilFailure
 	// also at the first failure.
@@ -48,12 +49,28 @@ func (r *Run) Check(ctx context.Context, key string, c Command) (runfolder.Runs,
 		if err != nil {
 			return nil, err
 		}
-		err = r.copy.work.WithThrowaway(ctx, shared, c.Patches, func(throwaway *snapshot.Throwaway) error {
+		options := c.throwawayOptions(manifest.Level)
+		options.KeptBuilds = keptBuilds(ctx, r.copy.work, r.copy.privacy, shared)
+		err = r.copy.work.WithThrowaway(ctx, shared, options, func(throwaway *snapshot.Throwaway) error {
 			runs, err = c.RunIn(ctx, throwaway, r.copy.privacy.policy(shared, manifest.Level, nil), manifest.Options.Checks)
 			return err
 		})
 		return runs, err
 	})
+}
+
+// throwawayOptions describes the throwaway copy in which the command runs.
+func (c Command) throwawayOptions(level sandbox.Level) snapshot.ThrowawayOptions {
+	return snapshot.ThrowawayOptions{Patches: c.Patches, Level: level, ForCommands: true, OwnCode: !c.ByModel, Lasting: c.Repeat > 1}
+}
+
+// keptBuilds returns the function that gives a run's throwaway copies the build cache that conduct keeps for the project.
+func keptBuilds(ctx context.Context, work *workspace.Workspace, p privacy, shared *snapshot.Copy) func() string {
+	return func() string {
+		return work.KeptBuilds(ctx, workspace.BuildRequest{
+			Shared: shared, Options: p.copyOptions(), Policy: p.policy(shared, p.manifest.Level, nil), ReadOnly: p.manifest.LocalOnly,
+		})
+	}
 }
 
 // allowModelCode refuses to run a model's code without confinement, unless the user asked for level copy.

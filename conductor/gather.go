@@ -36,7 +36,9 @@ func (p *Plan) Check(ctx context.Context, c Command) (runs runfolder.Runs, err e
 	if err != nil {
 		return nil, err
 	}
-	err = p.work.WithThrowaway(ctx, shared, c.Patches, func(throwaway *snapshot.Throwaway) error {
+	options := c.throwawayOptions(p.Level)
+	options.KeptBuilds = keptBuilds(ctx, p.work, p.privacy(), shared)
+	err = p.work.WithThrowaway(ctx, shared, options, func(throwaway *snapshot.Throwaway) error {
 		runs, err = c.RunIn(ctx, throwaway, p.privacy().policy(shared, p.Level, nil), p.Options.Checks)
 		return err
 	})

@@ -97,6 +97,8 @@ func (l *launch) mountArgs(m mounts) ([]string, error) {
 		switch {
 		case kind == mountSystem:
 			args = append(args, "--"+path[1:], path)
+		case kind == mountOverlay:
+			args = append(args, m[path].overlay.args(path)...)
 		case kind == mountLink:
 			args = append(args, "--symlink", source, path)
 		case kind == mountReadOnly && (host != source || parent.kind != kind || path == "/"):

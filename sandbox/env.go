@@ -41,7 +41,7 @@ func (p Policy) environment(env []string) []string {
 			p.NoNetwork && strings.HasSuffix(strings.ToUpper(name), "_PROXY")
 	})
 	if p.Scratch != "" {
-		env = append(env, "TMPDIR="+p.Scratch)
+		env = append(env, "TMPDIR="+p.tmpDir())
 	}
 	if p.Dir != "" {
 		env = append(env, "PWD="+p.WorkDir())

@@ -25,11 +25,13 @@ const (
 	mountPrivate                   // a copy of the file source, which is discarded after the call
 	mountLink                      // a link to source
 	mountSystem                    // a new /proc or /dev
+	mountOverlay                   // an overlay, whose lowest folder is source
 )
 
 type mount struct {
-	kind   mountKind
-	source string
+	kind    mountKind
+	source  string
+	overlay *Overlay
 }
 
 // mounts is the file system as a process under bubblewrap sees it, by path.
@@ -41,7 +43,7 @@ func (m mounts) paths() []string { return slices.Sorted(maps.Keys(m)) }
 func (m mounts) enclosing(path string) (parent mount, host string) {
 	at := deepest(m, filepath.Dir(path))
 	parent = m[at]
-	if parent.kind == mountReadOnly || parent.kind == mountWritable {
+	if parent.kind == mountReadOnly || parent.kind == mountWritable || parent.kind == mountOverlay {
 		host = filepath.Join(parent.source, strings.TrimPrefix(path, at))
 	}
 	return parent, host
@@ -62,9 +64,9 @@ func (r *resolvedPolicy) mounts(env, sockets []string) mounts {
 			m[path] = mount{kind: mountHidden}
 		case !tree.Exists(path):
 		case a == writable:
-			m[path] = mount{mountWritable, path}
+			m[path] = mount{kind: mountWritable, source: path}
 		default:
-			m[path] = mount{mountReadOnly, path}
+			m[path] = mount{kind: mountReadOnly, source: path}
 		}
 	}
 	if r.mountsAtProject() {
@@ -73,13 +75,19 @@ func (r *resolvedPolicy) mounts(env, sockets []string) mounts {
 		r.links = append(r.links, links...)
 	}
 	m.restoreNeeded(r, env)
+	if r.tmpDir() != r.Scratch {
+		m[RealPath(r.tmpDir())] = m[RealPath(r.Scratch)]
+	}
+	for i, o := range r.Overlays {
+		m[r.seenAt(o.At)] = mount{kind: mountOverlay, source: RealPath(o.Sources[0]), overlay: &r.Overlays[i]}
+	}
 	m.hideSockets(r, sockets)
 	m.protectState(r)
 	for _, link := range r.links {
 		_, host := m.enclosing(link)
 		if !tree.Exists(host) && !tree.IsBeneath(link, "/proc") && deepest(m, link) != "/dev" {
 			target, _ := os.Readlink(link)
-			m[link] = mount{mountLink, target}
+			m[link] = mount{kind: mountLink, source: target}
 		}
 	}
 	// The kernel drops a mount when its file is replaced from outside, as CLIs do with their state. Nor can a mount
@@ -96,7 +104,7 @@ func (r *resolvedPolicy) mounts(env, sockets []string) mounts {
 func (m mounts) restoreNeeded(r *resolvedPolicy, env []string) {
 	keep := func(path string) {
 		if m[deepest(m, path)].kind == mountTemp && deepest(m, path) != path && tree.Exists(path) {
-			m[path] = mount{mountReadOnly, path}
+			m[path] = mount{kind: mountReadOnly, source: path}
 		}
 	}
 	needed := slices.Concat(r.program, filepath.SplitList(envValue(env, "PATH")), r.allowedSockets(),
@@ -140,16 +148,16 @@ func (m mounts) protectState(r *resolvedPolicy) {
 		// A mount point cannot be renamed, so the process cannot replace the setting by replacing a folder above it.
 		for dir := filepath.Dir(path); tree.IsBeneath(dir, r.ruleFor(path)) && dir != "/"; dir = filepath.Dir(dir) {
 			if m[deepest(m, dir)].kind == mountWritable {
-				m[dir] = mount{mountWritable, dir}
+				m[dir] = mount{kind: mountWritable, source: dir}
 			}
 		}
-		m[path] = mount{mountReadOnly, path}
+		m[path] = mount{kind: mountReadOnly, source: path}
 	}
 	for _, path := range r.privatePaths() {
 		if isOrWillBeFolder(path) {
 			m[path] = mount{kind: mountTemp}
 		} else {
-			m[path] = mount{mountPrivate, path}
+			m[path] = mount{kind: mountPrivate, source: path}
 		}
 	}
 }
@@ -184,9 +192,9 @@ func (m mounts) rebuild(dir string) {
 			continue
 		}
 		if target, err := os.Readlink(source); err == nil {
-			m[path] = mount{mountLink, target}
+			m[path] = mount{kind: mountLink, source: target}
 		} else if entry.Type() != fs.ModeSocket && tree.Exists(source) { // Exists is false for a broken network mount
-			m[path] = mount{mountReadOnly, source}
+			m[path] = mount{kind: mountReadOnly, source: source}
 		}
 	}
 }

@@ -38,6 +38,10 @@ type Policy struct {
 	Private []string
 	// Scratch is the call's own writable temporary folder, and its TMPDIR.
 	Scratch string
+	// ScratchAtTmp mounts Scratch at /tmp, which gives the process a short TMPDIR. It needs bubblewrap.
+	ScratchAtTmp bool
+	// Overlays need a level that [Level.CanMount] them.
+	Overlays []Overlay
 	// Env is added to the environment of the process, for example to tell a throwaway copy's tools where their caches
 	// are.
 	Env []string
@@ -65,6 +69,14 @@ func (p Policy) mountsAtProject() bool {
 		return false
 	}
 	return !tree.IsBeneath(RealPath(p.home()), RealPath(p.Project))
+}
+
+// tmpDir is where the process sees Scratch.
+func (p Policy) tmpDir() string {
+	if p.ScratchAtTmp && p.Level == Bubblewrap && RealPath(p.Project) != RealPath("/tmp") {
+		return "/tmp"
+	}
+	return p.Scratch
 }
 
 func (p Policy) home() string { return cmp.Or(p.Home, os.Getenv("HOME")) }

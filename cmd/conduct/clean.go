@@ -21,6 +21,9 @@ func (c *cleanCommand) Run(a *app) error {
 		return a.printJSON(cleaned)
 	}
 	fmt.Fprintf(a.stdout, "Removed what %s left behind.\n", plain.Count(len(cleaned.Removed), "run"))
+	if n := cleaned.BuildCaches; n > 0 {
+		fmt.Fprintf(a.stdout, "Removed %s.\n", plain.Count(n, "build cache"))
+	}
 	if n := len(cleaned.Paused); n > 0 {
 		fmt.Fprintf(a.stdout, "Kept the copies of %s; --all removes those too.\n", plain.Count(n, "paused run"))
 	}

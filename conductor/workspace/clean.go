@@ -16,10 +16,12 @@ type Cleaned struct {
 	Removed []string `json:"removed"`
 	Paused  []string `json:"kept_paused"`
 	Running []string `json:"kept_running"`
+	// BuildCaches counts the build caches of projects that were removed.
+	BuildCaches int `json:"removed_build_caches"`
 }
 
 // Clean removes the workspaces of dead runs. With includePaused it also removes those of paused runs, which get a new
-// copy when they resume. It never changes a run folder.
+// copy when they resume. It also removes the build caches that no run is using. It never changes a run folder.
 func Clean(includePaused bool) (Cleaned, error) {
 	cleaned := Cleaned{Removed: []string{}, Paused: []string{}, Running: []string{}}
 	entries, err := os.ReadDir(root())
@@ -42,7 +44,8 @@ func Clean(includePaused bool) (Cleaned, error) {
 			cleaned.Removed = append(cleaned.Removed, id)
 		}
 	}
-	return cleaned, nil
+	cleaned.BuildCaches, err = removeBuilds(0)
+	return cleaned, err
 }
 
 func isPaused(folder string) bool {

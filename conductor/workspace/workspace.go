@@ -24,11 +24,14 @@ const lockFile = "lock"
 
 func root() string { return filepath.Join(xdg.Cache(), "work") }
 
-// PrivatePaths lists conduct's own files, which no seat or command may read: all workspaces, the index of runs, and the
-// user's harness definitions, which may hold a key.
-func PrivatePaths() []string { return []string{root(), xdg.State(), harness.UserFile()} }
+// PrivatePaths lists conduct's own files, which no seat or command may read: all workspaces, kept builds and temporary
+// folders, the index of runs, and the user's harness definitions, which may hold a key.
+func PrivatePaths() []string {
+	return []string{root(), buildsRoot(), snapshot.ShortTempRoot(), xdg.State(), harness.UserFile()}
+}
 
-// Workspace is the folder of one run. After [Workspace.Open], only TempDir and WithThrowaway are safe for concurrent use.
+// Workspace is the folder of one run. After [Workspace.Open], only TempDir, WithThrowaway and KeptBuilds are safe
+// for concurrent use.
 type Workspace struct {
 	dir  string
 	lock *flock.Flock
@@ -39,6 +42,7 @@ type Workspace struct {
 	copies int
 	// removals counts the temporary folders that are being removed in the background.
 	removals sync.WaitGroup
+	builds   keptBuilds
 }
 
 // New returns the workspace of a run. It creates nothing yet.
@@ -153,17 +157,20 @@ func (w *Workspace) TempDir(prefix string) (dir string, remove func(), err error
 	return dir, func() { w.removals.Go(func() { _ = tree.Remove(dir) }) }, nil
 }
 
-// WithThrowaway calls use with a writable copy of shared that has the patches applied, and removes that copy afterwards.
-func (w *Workspace) WithThrowaway(ctx context.Context, shared *snapshot.Copy, patches [][]byte, use func(*snapshot.Throwaway) error) error {
+// WithThrowaway calls use with a writable copy of shared, and removes that copy afterwards.
+func (w *Workspace) WithThrowaway(
+	ctx context.Context, shared *snapshot.Copy, options snapshot.ThrowawayOptions, use func(*snapshot.Throwaway) error,
+) error {
 	dir, remove, err := w.TempDir("throwaway-")
 	if err != nil {
 		return err
 	}
 	defer remove()
-	throwaway, err := shared.Throwaway(ctx, filepath.Join(dir, "project"), patches...)
+	throwaway, err := shared.NewThrowaway(ctx, filepath.Join(dir, "project"), options)
 	if err != nil {
 		return err
 	}
+	defer throwaway.Release()
 	return use(throwaway)
 }
 
@@ -175,6 +182,7 @@ func (w *Workspace) Remove() error { return w.close(w.dir) }
 
 func (w *Workspace) close(unwanted string) error {
 	w.removals.Wait()
+	w.builds.unlock()
 	err := tree.Remove(unwanted)
 	if w.stopSweeper != nil {
 		w.stopSweeper()

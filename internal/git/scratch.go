@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"conduct/internal/lists"
 )
 
 // Scratch is an empty, temporary repository that stores files byte for byte.
@@ -47,31 +50,87 @@ func NewScratch(ctx context.Context, workTree string) (Scratch, error) {
 // Remove deletes the repository, but not a work tree that it was given.
 func (s Scratch) Remove() { _ = os.RemoveAll(s.gitDir) }
 
-// InitAndCommit makes dir a repository with one commit, which holds every file in it. What is added later and
-// matches exclude stays out of git status.
-func InitAndCommit(ctx context.Context, dir string, exclude []string) error {
-	r := Repo{Dir: dir, gitDir: filepath.Join(dir, ".git")}
+const copyMessage = "The project as conduct copied it"
+
+// CommitAll makes a repository in gitDir with one commit, which holds every file of workTree.
+func CommitAll(ctx context.Context, gitDir, workTree string) error {
+	r := Repo{Dir: workTree, gitDir: gitDir}
 	if err := initialise(r.gitDir); err != nil {
-		return err
-	}
-	var patterns []byte
-	for _, pattern := range exclude {
-		patterns = append(patterns, pattern+"\n"...)
-	}
-	if err := os.WriteFile(filepath.Join(r.gitDir, "info", "exclude"), patterns, 0o600); err != nil {
 		return err
 	}
 	// Files that count as big go into one pack, which avoids creating an object file for each.
 	if _, err := r.Run(ctx, "-c", "core.bigFileThreshold=1", "add", "--all", "--force"); err != nil {
 		return err
 	}
-	_, err := r.Run(ctx, "commit", "--quiet", "--allow-empty", "--message", "The project as conduct copied it")
+	return r.commitIndex(ctx)
+}
+
+// InitFrom makes dir a repository with one commit, without reading every file. dir must hold the files that [CommitAll]
+// stored in model, except for the changed paths. The repository borrows model's objects. What is added later and
+// matches exclude stays out of git status.
+func InitFrom(ctx context.Context, model, dir string, changed, exclude []string) error {
+	r := Repo{Dir: dir, gitDir: filepath.Join(dir, ".git")}
+	if err := initialise(r.gitDir); err != nil {
+		return err
+	}
+	files := map[string][]byte{
+		"info/exclude":            []byte(strings.Join(exclude, "\n") + "\n"),
+		"objects/info/alternates": []byte(filepath.Join(model, "objects") + "\n"),
+	}
+	for _, name := range []string{"index", "refs/heads/main"} {
+		data, err := os.ReadFile(filepath.Join(model, name))
+		if err != nil {
+			return err
+		}
+		files[name] = data
+	}
+	for name, data := range files {
+		if err := os.WriteFile(filepath.Join(r.gitDir, name), data, 0o600); err != nil {
+			return err
+		}
+	}
+	if len(changed) == 0 {
+		return nil
+	}
+	// A path may have changed between a file and a folder, so all are removed before those that are files come back.
+	present := lists.Filter(changed, func(name string) bool {
+		info, err := Lstat(dir, name)
+		return err == nil && !info.IsDir()
+	})
+	if err := r.updateIndex(ctx, "--force-remove", changed); err != nil {
+		return err
+	}
+	if err := r.updateIndex(ctx, "--add", present); err != nil {
+		return err
+	}
+	return r.commitIndex(ctx)
+}
+
+func (r Repo) updateIndex(ctx context.Context, action string, paths []string) error {
+	var input strings.Builder
+	for _, path := range paths {
+		input.WriteString(path + "\x00")
+	}
+	_, err := r.RunWithInput(ctx, strings.NewReader(input.String()), "update-index", action, "-z", "--stdin")
 	return err
+}
+
+// commitIndex makes the index the only commit. Unlike git commit, it does not look at the work tree.
+func (r Repo) commitIndex(ctx context.Context) error {
+	tree, err := r.Line(ctx, "write-tree")
+	if err != nil {
+		return err
+	}
+	commit, err := r.Line(ctx, "commit-tree", "-m", copyMessage, tree)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(r.gitDir, "refs/heads/main"), []byte(commit+"\n"), 0o600)
 }
 
 // initialise writes what git init would, without its process or the user's templates.
 func initialise(gitDir string) error {
-	for _, dir := range []string{"objects", "refs", "info"} {
+	for _, dir := range []string{"objects/info", "refs/heads", "info"} {
 		if err := os.MkdirAll(filepath.Join(gitDir, dir), 0o700); err != nil {
 			return err
 		}

@@ -33,6 +33,9 @@ type Copy struct {
 	// mu guards added, which lists the files that [Copy.Add] has written.
 	mu    sync.Mutex
 	added []manifestEntry
+	// agentFiles holds the files that are left out only so that no CLI obeys them. It is nil if there are none.
+	agentFiles *Copy
+	shared     sharedParts
 }
 
 // withheldSet records what the copy withholds, so that a dependency folder cannot bring it into a throwaway copy. It is
@@ -58,6 +61,8 @@ func (w withheldSet) covers(name string) bool {
 const (
 	manifestSuffix = ".manifest"
 	cacheSuffix    = ".cache"
+	agentSuffix    = ".agent-files"
+	sharedSuffix   = ".shared"
 )
 
 // CopyTo makes the copy in dir, replacing whatever is there. A file that was edited since List is screened again, so
@@ -121,7 +126,36 @@ func (c *Copy) fill(ctx context.Context, l *Listing) error {
 		return err
 	}
 	c.files = slices.DeleteFunc(c.files, func(f manifestEntry) bool { return f.Path == "" })
+	if forChecks := l.onlyAgentFiles(c.withheld); len(forChecks.Files) > 0 {
+		if c.agentFiles, err = forChecks.CopyTo(ctx, c.Dir+agentSuffix); err != nil {
+			return err
+		}
+	}
 	return c.writeManifest()
+}
+
+// onlyAgentFiles returns a listing of the instruction files and CLI settings, which the project's checks may need.
+func (l *Listing) onlyAgentFiles(withheld withheldSet) *Listing {
+	only := &Listing{Project: l.Project, options: l.options, rules: l.rules}
+	if len(l.instructionFiles)+len(l.settingsFiles) == 0 {
+		return only
+	}
+	only.Files = slices.Concat(l.instructionFiles, l.settingsFiles, l.Files)
+	only.sortFiles()
+	only.keepLinksInside()
+	only.drop(func(f *File) bool {
+		_, inCopy := l.find(f.Path)
+		return inCopy || withheld.covers(f.Path)
+	})
+	return only
+}
+
+// agentPaths lists the files that only the throwaway copies for commands have.
+func (c *Copy) agentPaths() []string {
+	if c.agentFiles == nil {
+		return nil
+	}
+	return c.agentFiles.Paths()
 }
 
 func (c *Copy) record(i int, f *File) error {
@@ -248,9 +282,13 @@ func (c *Copy) Paths() []string {
 	return lists.Map(c.files, func(f manifestEntry) string { return f.Path })
 }
 
-// Remove deletes the copy, its manifest and the build caches of its throwaway copies.
+// Remove deletes the copy and all that it keeps next to its folder.
 func (c *Copy) Remove() error {
-	return errors.Join(tree.Remove(c.Dir+manifestSuffix), tree.Remove(c.Dir), tree.Remove(c.Dir+cacheSuffix))
+	var errs []error
+	for _, suffix := range []string{manifestSuffix, "", cacheSuffix, sharedSuffix, agentSuffix + manifestSuffix, agentSuffix} {
+		errs = append(errs, tree.Remove(c.Dir+suffix))
+	}
+	return errors.Join(errs...)
 }
 
 // ContainsWithheld reports whether the copy contains a file that would be withheld today, given options and the project's
@@ -260,9 +298,12 @@ func (c *Copy) ContainsWithheld(options CopyOptions) bool {
 	if err != nil {
 		return tree.IsDir(options.Project)
 	}
-	for _, name := range c.Paths() {
+	for _, name := range append(c.Paths(), c.agentPaths()...) {
 		l.Files = append(l.Files, File{Path: name})
 	}
 	l.withholdByName()
 	return len(l.Withheld) > 0 || slices.ContainsFunc(l.Files, func(f File) bool { return l.rules.restrictedOnDisk(f.Path) })
 }
+
+// Withheld lists what was withheld from the copy.
+func (c *Copy) Withheld() []Omitted { return slices.Clone(c.withheld.Paths) }

@@ -75,6 +75,8 @@ type Listing struct {
 	rules   *rules
 	// instructionFiles are the files that Instructions were read from.
 	instructionFiles []File
+	// settingsFiles are the CLI settings that were left out.
+	settingsFiles []File
 }
 
 // Omitted is a path that is not in the copy, and why.
@@ -247,6 +249,7 @@ func (l *Listing) withholdByContent() {
 			l.LeftOut = append(l.LeftOut, Omitted{f.Path, ReasonReserved})
 		case isCLISettings(f.Path) && !IsInstruction(f.Path):
 			l.LeftOut = append(l.LeftOut, Omitted{f.Path, ReasonCLISettings})
+			l.settingsFiles = append(l.settingsFiles, *f)
 		default:
 			return false
 		}

@@ -31,6 +31,7 @@ type manifestHeader struct {
 	Files         int
 	Kept          withheldSet
 	Added         []manifestEntry
+	HasAgentFiles bool
 }
 
 // writeManifest is the last step of making a copy, so a copy without a manifest is incomplete. The file is not synced,
@@ -55,6 +56,7 @@ func (c *Copy) encodeManifest(w io.Writer) error {
 	out := bufio.NewWriterSize(w, 1<<16)
 	encoder := gob.NewEncoder(out)
 	header := manifestHeader{Project: c.Project, Hash: c.Hash, Files: len(c.files), Kept: c.withheld, Added: c.added}
+	header.HasAgentFiles = c.agentFiles != nil
 	if err := encoder.Encode(header); err != nil {
 		return err
 	}
@@ -73,6 +75,12 @@ func decodeManifest(r io.Reader, dir string) (*Copy, error) {
 		return nil, err
 	}
 	c := &Copy{Dir: dir, Project: header.Project, Hash: header.Hash, withheld: header.Kept, added: header.Added}
+	if header.HasAgentFiles {
+		var err error
+		if c.agentFiles, err = OpenCopy(dir + agentSuffix); err != nil {
+			return nil, err
+		}
+	}
 	for range header.Files {
 		var f manifestEntry
 		if err := decoder.Decode(&f); err != nil {

@@ -15,9 +15,6 @@ import (
 //
 // Nothing in Dir/.git is read, and no link is followed. The patch leaves out dependency folders and new files that the
 // project ignores. It also leaves out new instruction files and CLI settings, because later seats would obey them.
-//
-// Nothing in Dir/.git is read, and no link is followed. New files that the project ignores are not part of it,
-// nor are dependency folders, or new instruction files and CLI settings, which later seats would obey.
 func (t *Throwaway) Patch(ctx context.Context) ([]byte, error) {
 	edits, err := t.edits(ctx)
 	if err != nil {

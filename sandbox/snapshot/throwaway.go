@@ -4,29 +4,65 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"time"
+	"sync"
 
 	"conduct/internal/git"
 	"conduct/internal/tree"
 	"conduct/sandbox"
 )
 
-// Throwaway is a writable copy of a [Copy], for a step that edits or for the project's own commands. It is a
-// git repository with one commit, and has the project's installed dependencies.
+// ThrowawayOptions says what a throwaway copy is for. The zero value suits a CLI at any level.
+type ThrowawayOptions struct {
+	// Patches are applied in order.
+	Patches [][]byte
+	// Level is the level of every process that will work in the copy. It decides whether overlays can be used.
+	Level sandbox.Level
+	// ForCommands adds the instruction files and CLI settings. No CLI may be started in such a copy.
+	ForCommands bool
+	// OwnCode says that only the user's own code will run, which may read the user's build caches.
+	OwnCode bool
+	// Lasting keeps what one command writes into dependencies, caches and TMPDIR for the next command. Commands must
+	// then run one at a time.
+	Lasting bool
+	// KeptBuilds returns the folder that [Throwaway.SaveBuilds] has filled for this project, or "". It is called only
+	// if that folder is needed, and may be nil.
+	KeptBuilds func() string
+}
+
+// Throwaway is a writable copy of a [Copy], for a step that edits or for the project's own commands. It is a git
+// repository with one commit, and its processes see the project's installed dependencies and warm build caches.
 type Throwaway struct {
+	// Dir holds the project's files. A dependency folder that is an overlay is empty here.
 	Dir string
 
-	base *Copy
+	base    *Copy
+	options ThrowawayOptions
+	// root is Dir, or a folder above it that stands for the workspace of which the project is a member.
+	root string
 	// patched are the paths that the given patches wrote, which .gitignore must not hide from Patch.
 	patched []string
-	// dependencies are the ignored folders that are copied from the project. venvs are its Python virtual environments,
-	// which are only linked.
+	// dependencies are the ignored folders that come from outside the copy. venvs are the project's Python virtual
+	// environments, which are only linked.
 	dependencies, venvs []string
+	layers              []*layer
+	// env and hide are added to the policy of each process.
+	env, hide []string
+}
+
+// sharedParts is what the throwaway copies of one [Copy] prepare only once. Its files are in one folder next to the copy.
+type sharedParts struct {
+	gitMu  sync.Mutex
+	hasGit bool
+
+	mu      sync.Mutex
+	sources map[string]*source
+
+	// diskWorks says whether an overlay can keep its writes next to the copy.
+	diskOnce  sync.Once
+	diskWorks bool
 }
 
 // testLeftovers are the names of what test runners create. They are ignored even if the project does not ignore them.
@@ -34,51 +70,105 @@ var testLeftovers = []string{
 	"node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".nyc_output", ".coverage", ".DS_Store",
 }
 
-// scratchSuffix names the temporary folder of a throwaway copy's commands, which is next to that copy.
-const scratchSuffix = ".tmp"
+// sideSuffix names the folder next to a throwaway copy that holds its layers and temporary files.
+const sideSuffix = ".tmp"
 
-// Throwaway makes a throwaway copy in dir, replacing whatever is there, and applies the patches in order.
+// Throwaway is [Copy.NewThrowaway] with only patches.
 func (c *Copy) Throwaway(ctx context.Context, dir string, patches ...[]byte) (*Throwaway, error) {
+	return c.NewThrowaway(ctx, dir, ThrowawayOptions{Patches: patches})
+}
+
+// NewThrowaway makes a throwaway copy in or under dir, replacing whatever is there.
+func (c *Copy) NewThrowaway(ctx context.Context, dir string, options ThrowawayOptions) (*Throwaway, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	t := &Throwaway{Dir: dir, base: c}
+	t := &Throwaway{Dir: dir, root: dir, base: c, options: options}
 	if err := t.Remove(); err != nil {
 		return nil, err
 	}
-	if err := t.fill(ctx, patches); err != nil {
+	if err := t.fill(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("making a throwaway copy: %w", err), t.Remove())
 	}
 	return t, nil
 }
 
-func (t *Throwaway) fill(ctx context.Context, patches [][]byte) error {
-	if err := cloneFiles(ctx, t.base.Dir, t.Dir, append(t.base.Paths(), t.base.addedPaths()...)); err != nil {
-		return err
-	}
-	for _, patch := range patches {
-		if len(patch) == 0 {
-			continue
-		}
-		written, err := Apply(ctx, t.Dir, patch)
-		if err != nil {
+// side returns a path in the folder next to the throwaway copy.
+func (t *Throwaway) side(name string) string { return filepath.Join(t.root+sideSuffix, name) }
+
+func (t *Throwaway) fill(ctx context.Context) error {
+	for _, dir := range []string{t.cache(), t.side("tools")} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
-		t.patched = append(t.patched, written...)
 	}
-	t.findDependencies()
-	exclude := slices.Clone(testLeftovers)
-	for _, dir := range t.dependencyDirs() {
-		exclude = append(exclude, "/"+dir)
+	if err := t.joinWorkspace(); err != nil {
+		return err
 	}
-	if err := git.InitAndCommit(ctx, t.Dir, exclude); err != nil {
+	extra, err := t.writeFiles(ctx)
+	if err != nil {
 		return err
 	}
 	if err := t.addDependencies(ctx); err != nil {
 		return err
 	}
-	return os.MkdirAll(t.cache(), 0o700)
+	if err := t.addBuildCaches(ctx); err != nil {
+		return err
+	}
+	if err := t.addToolFolders(ctx); err != nil {
+		return err
+	}
+	if err := t.base.commitOnce(ctx); err != nil {
+		return err
+	}
+	exclude := slices.Clone(testLeftovers)
+	for _, dir := range t.dependencyDirs() {
+		exclude = append(exclude, "/"+dir)
+	}
+	return git.InitFrom(ctx, t.base.gitDir(), t.Dir, append(extra, t.patched...), exclude)
+}
+
+// writeFiles copies and patches the project's files. It returns those that it copied beyond [Copy.Paths].
+func (t *Throwaway) writeFiles(ctx context.Context) (extra []string, err error) {
+	extra = t.base.addedPaths()
+	if err := cloneFiles(ctx, t.base.Dir, t.Dir, append(t.base.Paths(), extra...)); err != nil {
+		return nil, err
+	}
+	if t.options.ForCommands && t.base.agentFiles != nil {
+		if err := cloneFiles(ctx, t.base.agentFiles.Dir, t.Dir, t.base.agentPaths()); err != nil {
+			return nil, err
+		}
+		extra = append(extra, t.base.agentPaths()...)
+	}
+	for _, patch := range t.options.Patches {
+		if len(patch) == 0 {
+			continue
+		}
+		written, err := Apply(ctx, t.Dir, patch)
+		if err != nil {
+			return nil, err
+		}
+		t.patched = append(t.patched, written...)
+	}
+	return extra, nil
+}
+
+// gitDir is the repository from which the throwaway copies borrow their objects.
+func (c *Copy) gitDir() string { return filepath.Join(c.Dir+sharedSuffix, "git") }
+
+func (c *Copy) commitOnce(ctx context.Context) error {
+	c.shared.gitMu.Lock()
+	defer c.shared.gitMu.Unlock()
+	if c.shared.hasGit {
+		return nil
+	}
+	if err := tree.Remove(c.gitDir()); err != nil {
+		return err
+	}
+	err := git.CommitAll(ctx, c.gitDir(), c.Dir)
+	c.shared.hasGit = err == nil
+	return err
 }
 
 // cloneFiles copies the named files and links, and makes the files writable.
@@ -104,105 +194,43 @@ func cloneFiles(ctx context.Context, from, to string, names []string) error {
 	})
 }
 
-// Remove deletes the throwaway copy.
+// Release hands the copied dependencies and caches on to later throwaway copies. No process may use this one afterwards.
+func (t *Throwaway) Release() {
+	for _, l := range t.layers {
+		l.release()
+	}
+	t.layers = nil
+}
+
+// Remove releases and deletes the throwaway copy.
 func (t *Throwaway) Remove() error {
-	return errors.Join(tree.Remove(t.Dir), tree.Remove(t.Dir+scratchSuffix))
+	t.Release()
+	return errors.Join(tree.Remove(t.root), tree.Remove(t.root+sideSuffix))
 }
 
-// Command is a shell line to run in a throwaway copy.
-type Command struct {
-	Line string
-	// Env is added to [sandbox.BaseEnv], as NAME=value.
-	Env []string
-	// Network leaves the network open, unless the base policy closes it.
-	Network bool
-	// Timeout limits the command's time. Zero means no limit.
-	Timeout time.Duration
-	// Output gets stdout and stderr, in the order written.
-	Output io.Writer
-}
-
-// CommandResult is how a command ended.
-type CommandResult struct {
-	// Exit is never 0 for a command that timed out.
-	Exit     int     `json:"exit"`
-	TimedOut bool    `json:"timed_out"`
-	Seconds  float64 `json:"seconds"`
-}
-
-// Command runs a confined command at the top of the throwaway copy. A command that fails or times out is a result and
-// not an error. The error is for a cancelled ctx, or a shell that could not be started.
-func (t *Throwaway) Command(ctx context.Context, base sandbox.Policy, c Command) (CommandResult, error) {
-	policy := t.Policy(base)
-	policy.NoNetwork = base.NoNetwork || !c.Network
-	if policy.Scratch == "" {
-		if err := os.MkdirAll(t.Dir+scratchSuffix, 0o700); err != nil {
-			return CommandResult{}, fmt.Errorf("making the command's temporary folder: %w", err)
-		}
-		scratch, err := os.MkdirTemp(t.Dir+scratchSuffix, "")
-		if err != nil {
-			return CommandResult{}, fmt.Errorf("making the command's temporary folder: %w", err)
-		}
-		defer tree.Remove(scratch) //nolint:errcheck // Throwaway.Remove tries again.
-		policy.Scratch = scratch
-	}
-	policy.Env = append(policy.Env, c.Env...)
-	limited := ctx
-	if c.Timeout > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, c.Timeout)
-		defer cancel()
-	}
-	process := sandbox.Process{Argv: []string{"/bin/sh", "-c", c.Line}, Env: sandbox.BaseEnv(), Stdout: c.Output, Stderr: c.Output}
-	started := time.Now()
-	exit, err := sandbox.Run(limited, policy, process)
-	result := CommandResult{Exit: exit.Code, Seconds: time.Since(started).Seconds()}
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		const timeoutExit = 124 // the code that timeout(1) uses
-		return CommandResult{Exit: timeoutExit, TimedOut: true, Seconds: result.Seconds}, nil
-	}
-	return result, err
-}
-
-// Policy adapts base for a process that works in the throwaway copy. The process may write there and in the run's build
-// caches, and may read the project's virtual environments.
-func (t *Throwaway) Policy(base sandbox.Policy) sandbox.Policy {
+// ReadPolicy adapts base for a process that only reads the throwaway copy.
+func (t *Throwaway) ReadPolicy(base sandbox.Policy) sandbox.Policy {
 	p := base
 	p.Dir = t.Dir
-	p.DirWritable = true
-	p.Write = append(slices.Clone(base.Write), t.cache())
-	p.Read = slices.Clone(base.Read)
+	p.Read = append(slices.Clone(base.Read), t.root, t.base.gitDir())
+	p.Hide = slices.Concat(base.Hide, t.hide)
 	for _, venv := range t.venvs {
 		p.Read = append(p.Read, filepath.Join(t.base.Project, venv))
 	}
-	p.Env = append(slices.Clone(base.Env), t.toolEnv(p.WorkDir())...)
+	for _, l := range t.layers {
+		if l.overlay != nil {
+			p.Overlays = append(slices.Clip(p.Overlays), sandbox.Overlay{At: l.overlay.At, Sources: l.overlay.Sources})
+		}
+	}
 	return p
 }
 
-// cache returns the folder of the build caches. A run's throwaway copies share it, so that only the first build is
-// slow. To keep it between runs, the user names a folder in CONDUCT_BUILD_CACHE.
-func (t *Throwaway) cache() string {
-	if t.base.Cache != "" {
-		return t.base.Cache
-	}
-	if kept := os.Getenv("CONDUCT_BUILD_CACHE"); filepath.IsAbs(kept) {
-		return kept
-	}
-	return t.base.Dir + cacheSuffix
-}
-
-var cacheVariables = []string{
-	"GOCACHE", "GOLANGCI_LINT_CACHE", "STATICCHECK_CACHE", "npm_config_cache", "UV_CACHE_DIR", "PIP_CACHE_DIR", "CCACHE_DIR",
-}
-
-// toolEnv moves the build caches to a writable folder, because their default locations in the user's home are
-// read-only.
-func (t *Throwaway) toolEnv(workDir string) []string {
-	// Python validates bytecode by the source's size and its time in whole seconds, so it could run stale code after a
-	// quick edit.
-	env := []string{"PYTHONDONTWRITEBYTECODE=1", "npm_config_update_notifier=false"}
-	for _, name := range cacheVariables {
-		env = append(env, name+"="+filepath.Join(t.cache(), strings.ToLower(name)))
-	}
-	return append(env, t.pythonEnv(workDir)...)
+// Policy adapts base for a process that works in the throwaway copy. The process may write there and in its caches. What
+// it writes into an overlay ends with it, so a CLI can run under this policy while [Throwaway.Command] is in use.
+func (t *Throwaway) Policy(base sandbox.Policy) sandbox.Policy {
+	p := t.ReadPolicy(base)
+	p.DirWritable = true
+	p.Write = append(slices.Clone(base.Write), t.cache(), t.side("tools"))
+	p.Env = slices.Concat(base.Env, t.toolEnv(p.WorkDir()))
+	return p
 }

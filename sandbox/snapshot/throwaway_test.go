@@ -17,11 +17,10 @@ import (
 func atEachLevel(t *testing.T, p repo.Project, patch, line, want string) {
 	for _, level := range []sandbox.Level{sandbox.Bubblewrap, sandbox.Landlock, sandbox.CopyOnly} {
 		t.Run(string(level), func(t *testing.T) {
-			if err := level.Check(t.Context()); err != nil {
-				lab.Unavailable(t, "%v", err)
-			}
+			needLevel(t, level)
 			before := repo.Read(t, p.Dir)
-			w, _ := throwawayOf(t, p, []byte(patch))
+			options := ThrowawayOptions{Level: level, Patches: [][]byte{[]byte(patch)}}
+			w := newThrowaway(t, copyOf(t, mustList(t, CopyOptions{Project: p.Dir})), options)
 			var out strings.Builder
 			command := Command{Line: line, Env: []string{"GIVEN=given"}, Output: &out}
 			result, err := w.Command(t.Context(), sandbox.Policy{Level: level, Project: p.Dir}, command)
@@ -95,5 +94,5 @@ func TestADependencyFolderBringsNothingWithheld(t *testing.T) {
 	}
 	kept["node_modules/open/a.js"] = ""
 	wantSame(t, kept, repo.Read(t, w.Dir))
-	wantSame(t, 0, len(w.Policy(sandbox.Policy{}).Read))
+	wantSame(t, []string{w.Dir, c.gitDir()}, w.Policy(sandbox.Policy{}).Read)
 }

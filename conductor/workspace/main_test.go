@@ -1,0 +1,12 @@
+package workspace_test
+
+import (
+	"testing"
+
+	"conduct/cmd/conduct/reexec"
+)
+
+func TestMain(m *testing.M) {
+	reexec.Dispatch()
+	m.Run()
+}

@@ -1,0 +1,49 @@
+package snapshot
+
+import (
+	"bytes"
+	"path/filepath"
+	"strings"
+
+	"conduct/internal/git"
+	"conduct/internal/tree"
+	"conduct/sandbox"
+)
+
+// workspaceMarks maps the file at the top of a workspace to the text that makes it one.
+var workspaceMarks = map[string]string{
+	"Cargo.toml": "[workspace", "package.json": `"workspaces"`, "pnpm-workspace.yaml": "packages", "go.work": "use",
+}
+
+// enclosingWorkspace returns the top of the workspace that contains the project, within its repository, or "".
+func enclosingWorkspace(project string) string {
+	for dir := project; !tree.Exists(filepath.Join(dir, ".git")) && dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		for name, mark := range workspaceMarks {
+			if content, _ := git.ReadFile(dir, name); bytes.Contains(content.Data, []byte(mark)) {
+				return dir
+			}
+		}
+	}
+	return ""
+}
+
+// joinWorkspace handles a project that is one member of a workspace. Its tools look for settings, dependencies and other
+// members in the folders above it. So Dir moves down to the same depth, and the folders above it get links to the real
+// entries. The links open nothing that a policy hides.
+func (t *Throwaway) joinWorkspace() error {
+	project := sandbox.RealPath(t.base.Project)
+	from := enclosingWorkspace(project)
+	if from == "" || !t.options.ForCommands {
+		return nil
+	}
+	for step := range strings.SplitSeq(strings.TrimPrefix(project, strings.TrimSuffix(from, "/")+"/"), "/") {
+		skip := func(name string) bool { return name == step || name == ".git" || isSecretName(name) }
+		if err := linkEntries(from, t.Dir, skip); err != nil {
+			return err
+		}
+		from = filepath.Join(from, step)
+		t.Dir = filepath.Join(t.Dir, step)
+	}
+	return nil
+}

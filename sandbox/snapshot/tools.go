@@ -1,0 +1,118 @@
+package snapshot
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"conduct/internal/git"
+	"conduct/internal/tree"
+	"conduct/sandbox"
+)
+
+var cacheVariables = []string{
+	"GOCACHE", "GOLANGCI_LINT_CACHE", "STATICCHECK_CACHE", "npm_config_cache", "UV_CACHE_DIR", "PIP_CACHE_DIR", "CCACHE_DIR",
+}
+
+// toolEnv moves the tools' caches to writable folders, because their default locations in the user's home are
+// read-only.
+func (t *Throwaway) toolEnv(workDir string) []string {
+	// Python validates bytecode by the source's size and its time in whole seconds, so it could run stale code after a
+	// quick edit.
+	env := []string{"PYTHONDONTWRITEBYTECODE=1", "npm_config_update_notifier=false"}
+	for _, name := range cacheVariables {
+		env = append(env, name+"="+filepath.Join(t.cache(), strings.ToLower(name)))
+	}
+	if t.Dir != t.root {
+		env = append(env, "CARGO_TARGET_DIR="+filepath.Join(workDir, "target")) // the workspace's own is read-only
+	}
+	return slices.Concat(env, t.env, t.pythonEnv(workDir))
+}
+
+// confinedToolEnv adapts the tools that fail where a level can only forbid a path, and cannot replace it.
+func (t *Throwaway) confinedToolEnv(p sandbox.Policy) (env []string) {
+	if p.Level == sandbox.Bubblewrap || p.Level == sandbox.CopyOnly {
+		return nil
+	}
+	env = append(env, `JAVA_TOOL_OPTIONS=-Djava.io.tmpdir="`+p.Scratch+`"`) // Java ignores TMPDIR
+	if tree.Exists(t.side(yarnSettings)) {
+		env = append(env, "YARN_CONFIG="+t.side(yarnSettings))
+	}
+	return env
+}
+
+const yarnSettings = "tools/yarnrc"
+
+// addToolFolders prepares the tools that must write next to the packages that they have downloaded.
+func (t *Throwaway) addToolFolders(ctx context.Context) error {
+	home := os.Getenv("HOME")
+	if len(t.manifests("Cargo.toml")) > 0 {
+		cargoHome := cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
+		t.overlayInPlace(ctx, cargoHome, "credentials", "credentials.toml") // Cargo can also work with a read-only one
+	}
+	if len(t.manifests("pom.xml")) > 0 {
+		repository := filepath.Join(home, ".m2", "repository")
+		if !t.overlayInPlace(ctx, repository) {
+			t.env = append(t.env, "MAVEN_OPTS=-Dmaven.repo.local="+t.side("tools/maven")+" -Dmaven.repo.local.tail="+repository)
+		}
+	}
+	if len(t.manifests("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")) > 0 {
+		if err := t.addGradleHome(cmp.Or(os.Getenv("GRADLE_USER_HOME"), filepath.Join(home, ".gradle"))); err != nil {
+			return err
+		}
+	}
+	// Yarn 1 stops if it sees a ~/.npmrc that it cannot read. Later versions refuse the variable that prevents this.
+	if t.usesYarn1() && tree.Exists(filepath.Join(home, ".npmrc")) {
+		return os.WriteFile(t.side(yarnSettings), []byte("--no-default-rc true\n"), 0o600)
+	}
+	return nil
+}
+
+func (t *Throwaway) usesYarn1() bool {
+	return slices.ContainsFunc(t.manifests("yarn.lock"), func(file string) bool {
+		lock, _ := git.ReadFile(t.Dir, file)
+		return bytes.Contains(lock.Data, []byte("# yarn lockfile v1"))
+	})
+}
+
+// overlayInPlace makes a folder of the user writable at its own path, without the named entries. It reports whether that
+// works here.
+func (t *Throwaway) overlayInPlace(ctx context.Context, dir string, hide ...string) bool {
+	if !filepath.IsAbs(dir) || !tree.IsDir(dir) || tree.IsBeneath(sandbox.RealPath(dir), sandbox.RealPath(t.base.Project)) {
+		return false
+	}
+	l := &layer{source: t.base.source(dir, nil), at: dir, hide: hide}
+	t.layers = append(t.layers, l)
+	return t.canMount(ctx, l.source) && t.prepareOverlay(ctx, l) == nil
+}
+
+// addGradleHome gives Gradle a home folder of its own, from which it can read the user's downloads. The user's build
+// cache and gradle.properties, which often holds passwords, are not part of it.
+func (t *Throwaway) addGradleHome(users string) error {
+	own := t.side("tools/gradle")
+	t.env = append(t.env, "GRADLE_USER_HOME="+own)
+	if tree.IsDir(filepath.Join(users, "caches", "modules-2")) {
+		t.env = append(t.env, "GRADLE_RO_DEP_CACHE="+filepath.Join(users, "caches"))
+	}
+	for _, pattern := range []string{"wrapper/dists/*/*", "jdks", "init.d"} {
+		dirs, _ := fs.Glob(os.DirFS(users), pattern)
+		for _, dir := range dirs {
+			if !tree.IsDir(filepath.Join(users, dir)) {
+				continue
+			}
+			if err := linkEntries(filepath.Join(users, dir), filepath.Join(own, dir), isLockFile); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func isLockFile(name string) bool {
+	return strings.HasSuffix(name, ".lck") || strings.HasSuffix(name, ".lock")
+}
