@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"conduct/conductor/checks"
@@ -14,6 +13,7 @@ import (
 	"conduct/conductor/workspace"
 	"conduct/internal/fault"
 	"conduct/internal/git"
+	"conduct/internal/secrets"
 	"conduct/sandbox"
 	"conduct/sandbox/snapshot"
 )
@@ -98,7 +98,7 @@ func (r *Run) Edits(ctx context.Context, patch []byte) ([]git.Edit, error) {
 func (c Command) RunIn(
 	ctx context.Context, throwaway *snapshot.Throwaway, policy sandbox.Policy, options runfolder.CheckOptions,
 ) (runfolder.Runs, error) {
-	env, redactor := passedVariables(options.Env)
+	env := passedVariables(options.Env)
 	place := checks.Place{Dir: throwaway.Dir, SeenAs: throwaway.Policy(policy).WorkDir()}
 	shell := func(line string, output io.Writer) (checks.Exit, error) {
 		exit, err := throwaway.Command(ctx, policy, snapshot.Command{
@@ -115,7 +115,7 @@ func (c Command) RunIn(
 		if slices.ContainsFunc(runs, func(earlier checks.Result) bool { return earlier.Status == result.Status }) {
 			result.Output = ""
 		}
-		result.Redact(redactor.Replace)
+		result.Redact(secrets.New(env).Remove)
 		runs = append(runs, result)
 		if result.Status != checks.Passed && (c.UntilFailure || result.Status != checks.Failed) {
 			break
@@ -124,19 +124,12 @@ func (c Command) RunIn(
 	return runs, nil
 }
 
-// passedVariables returns the named variables as NAME=value, and a replacer that removes their values from output
-// which seats will read.
-func passedVariables(names []string) (env []string, redactor *strings.Replacer) {
-	const minSecretLength = 8
-	var pairs []string
+// passedVariables returns the named variables as NAME=value.
+func passedVariables(names []string) (env []string) {
 	for _, name := range names {
-		value, set := os.LookupEnv(name)
-		if set {
+		if value, set := os.LookupEnv(name); set {
 			env = append(env, name+"="+value)
 		}
-		if len(value) >= minSecretLength {
-			pairs = append(pairs, value, "$"+name)
-		}
 	}
-	return env, strings.NewReplacer(pairs...)
+	return env
 }
