@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"conduct/conductor/prompt"
 	"conduct/conductor/runfolder"
 	"conduct/harness"
 	"conduct/internal/fault"
@@ -50,7 +49,7 @@ func newCaller(r *Runner, shared *sharedCopy) *caller {
 		options:      r.Options,
 		invoke:       r.Invoke,
 		budget:       newBudget(r.folder),
-		sharedPrompt: sync.OnceValues(func() (string, error) { return prompt.Shared(r.folder.Record()) }),
+		sharedPrompt: shared.sharedPrompt,
 		resumed:      r.resumed,
 	}
 }

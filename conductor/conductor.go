@@ -35,6 +35,8 @@ type Protocol struct {
 	Reask bool
 	// Extend is set if Flow supports [Run.MoreRounds]. It returns an error if this finished run cannot take more rounds.
 	Extend func(*runfolder.Record) error
+	// MoreBill returns the calls that this many more rounds add, not counting reasks. A protocol that sets Extend needs it.
+	MoreBill func(record *runfolder.Record, rounds int) runfolder.Bill
 	// Relist lists the files of the copy when a resumed run needs a new one. A protocol that sets [Request.List] needs it.
 	Relist func(context.Context, *runfolder.Record, snapshot.CopyOptions) (*snapshot.Listing, error)
 }

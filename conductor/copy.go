@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"conduct/conductor/brief"
 	"conduct/conductor/prompt"
@@ -22,7 +23,7 @@ const projectChangedNote = "The project changed while the run was under way, and
 type sharedCopy struct {
 	folder  *runfolder.Writer
 	work    *workspace.Workspace
-	privacy privacy
+	privacy runPrivacy
 	relist  func(context.Context, *runfolder.Record, snapshot.CopyOptions) (*snapshot.Listing, error)
 
 	mu sync.Mutex
@@ -30,23 +31,62 @@ type sharedCopy struct {
 	current *snapshot.Copy
 	// exact is set by [Run.RequireSameCopy].
 	exact bool
+	// checkedAt is when the last check of the privacy rules began.
+	checkedAt time.Time
+	// history is the part of the run's frozen history that may still be shown, and promptStart is the text made from it.
+	history, promptStart string
 }
 
-// get returns the copy. It makes a new one if the old one is gone, was changed, or holds a file that is withheld by now.
+// get asks what may leave the machine, and returns the copy. It makes a new one if the old one is gone, was changed, or holds
+// a file that is withheld by now. Every call and command starts here. Those that arrive together share one check.
 func (s *sharedCopy) get(ctx context.Context) (*snapshot.Copy, error) {
+	asked := time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.current != nil {
+	if s.current != nil && s.checkedAt.After(asked) {
 		return s.current, nil
 	}
-	record := s.folder.Record()
-	settings, err := currentSettings(record.Project)
+	began := time.Now()
+	options, err := s.privacy.check()
 	if err != nil {
 		return nil, err
 	}
-	// A file stays withheld if either the settings at the start or the current ones say so.
-	options := s.privacy.copyOptions()
-	options.Withhold = slices.Concat(options.Withhold, settings.Withhold)
+	if err := s.screenHistory(options); err != nil {
+		return nil, err
+	}
+	if s.current == nil || s.current.ContainsWithheld(options) {
+		if s.current, err = s.open(ctx, options); err != nil {
+			return nil, err
+		}
+	}
+	s.checkedAt = began
+	return s.current, nil
+}
+
+func (s *sharedCopy) screenHistory(options snapshot.CopyOptions) error {
+	history, err := snapshot.ScreenHistory(options, s.history)
+	if err == nil && history != s.history {
+		s.history = history
+		s.promptStart = ""
+	}
+	return err
+}
+
+// sharedPrompt returns the start of every prompt.
+func (s *sharedCopy) sharedPrompt() (_ string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.promptStart == "" {
+		record := s.folder.Record()
+		record.Copy.History = s.history
+		s.promptStart, err = prompt.Shared(record)
+	}
+	return s.promptStart, err
+}
+
+// open returns the copy that was kept during a pause, or else a new one.
+func (s *sharedCopy) open(ctx context.Context, options snapshot.CopyOptions) (_ *snapshot.Copy, err error) {
+	record := s.folder.Record()
 	shared := s.work.ReopenCopy(options)
 	if shared == nil || s.exact && shared.Hash != record.Copy.Hash {
 		if shared, err = s.remake(ctx, record, options); err != nil {
@@ -60,7 +100,6 @@ func (s *sharedCopy) get(ctx context.Context) (*snapshot.Copy, error) {
 	if err := addAttachments(shared, attachments); err != nil {
 		return nil, err
 	}
-	s.current = shared
 	return shared, nil
 }
 
@@ -68,6 +107,10 @@ func (s *sharedCopy) get(ctx context.Context) (*snapshot.Copy, error) {
 func (s *sharedCopy) remake(ctx context.Context, record *runfolder.Record, options snapshot.CopyOptions) (*snapshot.Copy, error) {
 	listing, err := s.list(ctx, record, options)
 	if err != nil {
+		return nil, err
+	}
+	// The first release stored no list of quoted files, but a review's edits are those of its diff.
+	if err := s.privacy.checkQuoted(options, listing.EditedFiles()); err != nil {
 		return nil, err
 	}
 	shared, err := s.work.MakeCopy(ctx, listing)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"conduct/conductor/runfolder"
-	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/lists"
 	"conduct/internal/plain"
@@ -18,16 +17,11 @@ import (
 // of the run, Decide returns an error and changes nothing.
 func (r *Runner) Decide(ctx context.Context, d runfolder.Decision) error {
 	record := r.Record()
-	if err := checkDecision(record, r.protocol, d); err != nil {
+	if err := r.CheckDecision(d); err != nil {
 		return err
 	}
 	if d.Cancel {
 		return r.cancel()
-	}
-	if !record.Finished() || d.MoreRounds > 0 {
-		if err := checkStillAllowed(record); err != nil {
-			return err
-		}
 	}
 	newSeats, err := r.reseat(ctx, d.Seats)
 	if err != nil {
@@ -44,6 +38,22 @@ func (r *Runner) Decide(ctx context.Context, d runfolder.Decision) error {
 		}
 	}
 	return r.folder.Sync()
+}
+
+// CheckDecision returns an error if a decision does not fit the state of the run, or if the run may not send anything more.
+func (r *Runner) CheckDecision(d runfolder.Decision) error {
+	record := r.Record()
+	if err := checkDecision(record, r.protocol, d); err != nil {
+		return err
+	}
+	if d.Cancel || record.Finished() && d.MoreRounds == 0 {
+		return nil
+	}
+	if err := r.loadCatalog(); err != nil {
+		return err
+	}
+	_, err := r.privacy().check()
+	return err
 }
 
 type event struct {
@@ -109,22 +119,6 @@ func checkDecision(record *runfolder.Record, protocol Protocol, d runfolder.Deci
 		return fault.Usage("%q cannot be picked in run %s", d.Pick, id).Hint("use %s", commands)
 	case d.MoreRounds > 0:
 		return protocol.Extend(record)
-	}
-	return nil
-}
-
-// checkStillAllowed refuses to continue a run whose project has become local-only since the run started.
-func checkStillAllowed(record *runfolder.Record) error {
-	if record.LocalOnly {
-		return nil
-	}
-	current, err := currentSettings(record.Project)
-	if err != nil {
-		return err
-	}
-	if current.LocalOnly {
-		return fault.Refused("the project's %s now says local_only, and run %s was started without it", settings.ProjectFile, record.ID).
-			Hint("start a new run; the answers of this one are kept in %s", record.Dir)
 	}
 	return nil
 }

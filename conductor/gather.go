@@ -26,6 +26,7 @@ func (p *Plan) Attach(name, text string) {
 		name = "conduct-" + name
 	}
 	if strings.TrimSpace(text) != "" {
+		p.gathered = true
 		p.Brief.Attachments = append(p.Brief.Attachments, brief.Attachment{Name: name, Kind: brief.KindEvidence, Data: []byte(text)})
 	}
 }

@@ -5,20 +5,20 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"conduct/conductor/brief"
 	"conduct/conductor/journal"
+	"conduct/conductor/privacy"
 	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
 	"conduct/conductor/settings"
 	"conduct/conductor/workspace"
 	"conduct/harness"
 	"conduct/internal/fault"
+	"conduct/internal/git"
 	"conduct/internal/lists"
 	"conduct/sandbox"
 	"conduct/sandbox/snapshot"
@@ -28,7 +28,9 @@ import (
 type Request struct {
 	Protocol Protocol
 	// Project is the absolute path of the project's root.
-	Project   string
+	Project string
+	// WorkDir is the folder in which the command was started. Its settings count if it is inside the project.
+	WorkDir   string
 	Brief     *brief.Brief
 	Options   runfolder.Options
 	LocalOnly bool
@@ -42,6 +44,8 @@ type Request struct {
 	// Settings, if set, replaces the project's conduct.toml. List, if set, replaces the listing of the work tree.
 	Settings *settings.Project
 	List     func(context.Context, snapshot.CopyOptions) (*snapshot.Listing, error)
+	// Edits are the change that the run is about. The privacy settings on both of its sides count.
+	Edits []git.Edit
 }
 
 // Plan is a run before consent. Nothing has been spent, and nothing has been written in the project.
@@ -59,7 +63,10 @@ type Plan struct {
 	request   Request
 	user      settings.User
 	catalog   *harness.Catalog
+	rules     *privacy.Rules
 	keptFiles map[string][]byte
+	// gathered is true once [Plan.Attach] has added text that was taken from the copy.
+	gathered bool
 	// work is nil once a Runner owns it.
 	work *workspace.Workspace
 	// These return the results of work that NewPlan started in the background, and cancel stops that work.
@@ -67,6 +74,8 @@ type Plan struct {
 	awaitCopy    func() (*snapshot.Copy, error)
 	awaitHistory func() string
 	cancel       context.CancelFunc
+	// copyWith starts that work, or starts it again.
+	copyWith func(snapshot.CopyOptions)
 }
 
 // LoadCatalog reads the harness definitions, including those in the file config unless it is "".
@@ -84,16 +93,24 @@ func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 	}
 	now := time.Now()
 	p := &Plan{request: req, keptFiles: map[string][]byte{}, Manifest: runfolder.Manifest{
-		Format:   journal.Format,
-		ID:       runfolder.NewID(now),
-		Protocol: req.Protocol.Name,
-		Created:  now,
-		Project:  req.Project,
-		Brief:    req.Brief,
-		Options:  req.Options,
-		Notes:    slices.Clone(req.Brief.Warnings),
+		Format:     journal.Format,
+		ID:         runfolder.NewID(now),
+		Protocol:   req.Protocol.Name,
+		Created:    now,
+		Standalone: len(req.Only) > 0,
+		StartedIn:  ".",
+		Brief:      req.Brief,
+		Options:    req.Options,
+		Notes:      slices.Clone(req.Brief.Warnings),
 	}}
+	p.SetProject(req.Project)
+	if dir, inside := strings.CutPrefix(sandbox.RealPath(req.WorkDir), req.Project+"/"); inside {
+		p.StartedIn = dir
+	}
 	if err := p.loadSettings(); err != nil {
+		return nil, err
+	}
+	if err := p.askPrivacy(); err != nil {
 		return nil, err
 	}
 	if err := p.choosePlace(); err != nil {
@@ -124,15 +141,15 @@ func (p *Plan) loadSettings() (err error) {
 		if p.user, err = settings.LoadUser(); err != nil {
 			return err
 		}
-		if p.Settings, err = p.Settings.Enclosed(p.Project); err != nil {
-			return err
-		}
 	}
 	p.Options.Caps = p.Options.Caps.Or(runfolder.Caps{Calls: p.user.MaxCalls, Cost: p.user.MaxCost})
 	p.Options.Lang = cmp.Or(p.Options.Lang, p.Brief.Lang)
 	p.Copy.Withhold = p.Settings.Withhold
 	p.Copy.Include = p.Settings.Include
-	p.LocalOnly = p.request.LocalOnly || p.Settings.LocalOnly || p.Brief.Restricted
+	p.LocalOnly = p.request.LocalOnly || p.Settings.LocalOnly || p.Brief.Restricted || p.Brief.LocalOnly
+	if p.Brief.LocalOnly && !p.request.LocalOnly {
+		p.Note("The run is local-only, because it uses the text of a local-only run.")
+	}
 	return nil
 }
 
@@ -148,38 +165,6 @@ func (p *Plan) choosePlace() (err error) {
 		p.Dir = runfolder.DefaultDir(p.Project, p.ID)
 	}
 	return err
-}
-
-func (p *Plan) privacy() privacy {
-	return privacy{manifest: &p.Manifest, runDir: p.Dir, catalog: p.catalog}
-}
-
-// startCopying lists and copies the project, and reads its history, while the seats are probed and the user reads the plan.
-func (p *Plan) startCopying(ctx context.Context) {
-	ctx, p.cancel = context.WithCancel(ctx)
-	p.work = workspace.New(p.ID, p.Brief.Restricted)
-	list := snapshot.List
-	if p.request.List != nil {
-		list = p.request.List
-	}
-	options := p.privacy().copyOptions()
-	p.awaitList = sync.OnceValues(func() (*snapshot.Listing, error) { return list(ctx, options) })
-	p.awaitCopy = sync.OnceValues(func() (*snapshot.Copy, error) {
-		listing, err := p.awaitList()
-		if err != nil || p.DryRun() {
-			return nil, err
-		}
-		return p.work.MakeCopy(ctx, listing)
-	})
-	p.awaitHistory = sync.OnceValue(func() string {
-		listing, err := p.awaitList()
-		if err != nil || p.DryRun() {
-			return ""
-		}
-		return listing.History(ctx)
-	})
-	go p.awaitCopy() //nolint:errcheck // Start calls it again, and gets the same error.
-	go p.awaitHistory()
 }
 
 func (p *Plan) chooseLevel(ctx context.Context) (err error) {
@@ -231,15 +216,18 @@ func (p *Plan) Freeze(input any, bill runfolder.Bill) (err error) {
 	if p.Options.Reask {
 		p.Bill.Max *= 2
 	}
-	if err := p.AwaitListing(); err != nil {
-		return err
+	p.noteHarnessWarnings()
+	return p.describeCopy()
+}
+
+func (p *Plan) noteHarnessWarnings() {
+	for _, seat := range p.Seats {
+		if def, err := p.catalog.Get(seat.Harness); err == nil {
+			for _, warning := range def.Warnings() {
+				p.Note("%s", warning)
+			}
+		}
 	}
-	p.Copy.Files = len(p.Listing.Files)
-	p.Copy.Withheld = lists.Map(p.Listing.Withheld, func(file snapshot.Omitted) string { return file.Path })
-	for _, file := range p.Listing.Instructions {
-		p.Copy.Instructions = lists.AppendNew(p.Copy.Instructions, runfolder.Instruction{Folder: path.Dir(file.Path), Text: file.Text})
-	}
-	return nil
 }
 
 // Warnings returns the notes, and the warnings that are not stored because a later change of seats or caps can end them.
@@ -281,7 +269,7 @@ func (p *Plan) Start() (*Runner, error) {
 }
 
 func (p *Plan) start() (*Runner, error) {
-	shared, err := p.awaitCopy()
+	shared, err := p.currentCopy()
 	if err != nil {
 		return nil, err
 	}

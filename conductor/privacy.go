@@ -8,10 +8,11 @@ import (
 	"strings"
 
 	"conduct/conductor/brief"
+	"conduct/conductor/privacy"
 	"conduct/conductor/runfolder"
-	"conduct/conductor/settings"
 	"conduct/conductor/workspace"
 	"conduct/harness"
+	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/internal/lists"
 	"conduct/internal/tree"
@@ -20,51 +21,107 @@ import (
 	"conduct/sandbox/snapshot"
 )
 
-// privacy decides what a run keeps out of its copy, and what it hides from seats and commands.
-type privacy struct {
+// runPrivacy applies package privacy to one run: what it keeps out of its copy, and what it hides from seats and commands.
+type runPrivacy struct {
 	manifest *runfolder.Manifest
 	runDir   string
 	catalog  *harness.Catalog
 }
 
-// restrictedPaths lists the paths of all restricted runs. This run's are added, because it may not be in the index yet.
-func (p privacy) restrictedPaths() []string {
-	return append(runfolder.RestrictedPaths(), p.manifest.Brief.RestrictedPaths(p.manifest.Project)...)
+// question asks about the run with the rules that it has stored, so a file stays withheld once it has been.
+func (p runPrivacy) question() privacy.Question {
+	m := p.manifest
+	return privacy.Question{
+		Project:    m.Project,
+		Standalone: m.Standalone,
+		Places:     append([]string{filepath.Join(m.Project, m.StartedIn)}, m.Brief.Sources...),
+		Earlier:    privacy.Decided{LocalOnly: m.LocalOnly, Withhold: m.Copy.Withhold, LocalFolders: m.Copy.LocalFolders},
+	}
 }
 
-func (p privacy) copyOptions() snapshot.CopyOptions {
+// check asks what may leave the machine at this moment, and returns the options for the copy. It returns a refusal if the
+// run cannot obey the answer, because its seats and its input are fixed.
+func (p runPrivacy) check() (snapshot.CopyOptions, error) {
 	m := p.manifest
-	return snapshot.CopyOptions{
+	rules, err := privacy.Ask(p.question())
+	if err != nil {
+		return snapshot.CopyOptions{}, err
+	}
+	options := p.copyOptions(rules)
+	if rules.LocalOnly && !m.LocalOnly {
+		return options, p.refuse("%s now says local_only, and the run was planned without it", rules.Source)
+	}
+	if !m.Brief.Restricted {
+		restricted, err := m.Brief.RestrictedNow(m.Project)
+		if err != nil {
+			return options, err
+		}
+		if restricted {
+			return options, p.refuse("the run's input is now marked restricted, and the run was planned without that")
+		}
+	}
+	return options, p.checkQuoted(options, m.Copy.Quoted)
+}
+
+// checkQuoted returns a refusal if options withhold one of the files whose text is frozen in the run's input.
+func (p runPrivacy) checkQuoted(options snapshot.CopyOptions, quoted []string) error {
+	reasons, err := snapshot.WithheldAmong(options, quoted)
+	for _, name := range quoted {
+		switch reason := reasons[name]; {
+		case reason == snapshot.ReasonRestricted:
+			return p.refuse("the run's prompts quote a file that is now part of a restricted bug") // Its name may be the title.
+		case reason != "":
+			return p.refuse("the run's prompts quote %s, which is now withheld (%s)", name, reason)
+		}
+	}
+	return err
+}
+
+func (p runPrivacy) refuse(format string, args ...any) error {
+	if !tree.Exists(filepath.Join(p.runDir, runfolder.ManifestFile)) {
+		return fault.Refused(format, args...).Hint("run the command again for a new plan; nothing was sent")
+	}
+	return fault.Refused(format, args...).Hint("start a new run, or undo that and resume; the answers so far are kept in %s", p.runDir)
+}
+
+// inputFiles lists the brief's files that are in the project and that options do not withhold. The others were withheld
+// already when the user named them, which is how a user sends such a file on purpose.
+func (p runPrivacy) inputFiles(options snapshot.CopyOptions) ([]string, error) {
+	var names []string
+	for _, source := range p.manifest.Brief.Sources {
+		if name, inside := strings.CutPrefix(source, p.manifest.Project+"/"); inside {
+			names = append(names, name)
+		}
+	}
+	reasons, err := snapshot.WithheldAmong(options, names)
+	return lists.Filter(names, func(name string) bool { return reasons[name] == "" }), err
+}
+
+func (p runPrivacy) copyOptions(rules *privacy.Rules) snapshot.CopyOptions {
+	m := p.manifest
+	return rules.Apply(snapshot.CopyOptions{
 		Project:         m.Project,
-		Withhold:        m.Copy.Withhold,
 		Include:         m.Copy.Include,
 		UserInclude:     m.Options.Include,
-		Restricted:      brief.Restricted,
+		Restricted:      brief.RestrictedFile,
 		Skip:            append([]string{p.runDir}, m.Options.Hide...),
-		RestrictedPaths: p.restrictedPaths(),
+		RestrictedPaths: append(runfolder.RestrictedPathsIn(m.Project), m.Brief.RestrictedPaths(m.Project)...),
 		RunPaths:        []string{xdg.Cache(), xdg.State()},
 		SecretPaths:     append(p.catalog.StateOfOthers(nil), harness.UserFile()),
 		MaxFiles:        m.Options.Limits.Files,
 		MaxBytes:        m.Options.Limits.Copy,
 		MaxFileBytes:    m.Options.Limits.File,
-	}
+	})
 }
 
 // policy returns the policy of a seat's harness, or of a command if def is nil. It hides the project, this run's folder,
 // every run's workspace, restricted runs, and other vendors' logins.
-func (p privacy) policy(shared *snapshot.Copy, level sandbox.Level, def *harness.Definition) sandbox.Policy {
+func (p runPrivacy) policy(shared *snapshot.Copy, level sandbox.Level, def *harness.Definition) sandbox.Policy {
 	m := p.manifest
-	hide := slices.Concat([]string{p.runDir}, workspace.PrivatePaths(), m.Options.Hide, p.catalog.StateOfOthers(def), p.restrictedPaths())
+	// This run's restricted paths are added, because it may not be in the index yet.
+	restricted := append(runfolder.RestrictedPaths(), m.Brief.RestrictedPaths(m.Project)...)
+	hide := slices.Concat([]string{p.runDir}, workspace.PrivatePaths(), m.Options.Hide, p.catalog.StateOfOthers(def), restricted)
 	return sandbox.Policy{Level: level, Dir: shared.Dir, Project: m.Project, Hide: hide, NoNetwork: m.LocalOnly}
-}
-
-// currentSettings reads the project's conduct.toml as it is now, made as strict as those in the folders above it.
-func currentSettings(project string) (settings.Project, error) {
-	current, err := settings.LoadProject(project)
-	if err != nil {
-		return current, err
-	}
-	return current.Enclosed(project)
 }
 
 // repositoryPathsOutside lists the parts of a project's repository that are outside the project. A subfolder, a linked

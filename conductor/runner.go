@@ -146,7 +146,6 @@ func (r *Runner) runFlow(ctx context.Context) error {
 		return err
 	}
 	outcome, err := r.protocol.Flow(git.WithScratchDir(ctx, r.work.Scratch()), r.newRun())
-	// The project may withhold more files by the next Execute, so that one must check the copy again.
 	r.plannedCopy = nil
 	r.work.MarkCopiesUnused()
 	if err != nil {
@@ -161,7 +160,8 @@ func (r *Runner) newRun() *Run {
 	shared := &sharedCopy{
 		folder:  r.folder,
 		work:    r.work,
-		privacy: privacy{manifest: &record.Manifest, runDir: record.Dir, catalog: r.catalog},
+		privacy: r.privacy(),
+		history: record.Copy.History,
 		relist:  r.protocol.Relist,
 		current: r.plannedCopy,
 	}
@@ -178,6 +178,11 @@ func (r *Runner) newRun() *Run {
 			folder: r.folder, copy: shared, catalog: r.catalog, roles: r.protocol.Roles, unusedNames: map[string]bool{},
 		},
 	}
+}
+
+func (r *Runner) privacy() runPrivacy {
+	record := r.Record()
+	return runPrivacy{manifest: &record.Manifest, runDir: record.Dir, catalog: r.catalog}
 }
 
 func (r *Runner) loadCatalog() (err error) {

@@ -118,6 +118,16 @@ func (d *Definition) findListProblem() (key, problem string) {
 	return "", ""
 }
 
+// Warnings describes the values that have no effect. They are not errors, because earlier releases accepted them.
+func (d *Definition) Warnings() (warnings []string) {
+	for _, path := range d.Hide {
+		if !isRooted(path) {
+			warnings = append(warnings, fmt.Sprintf("%s does not hide %q: a path in hide must start with /, ~/ or a variable.", d.Name, path))
+		}
+	}
+	return warnings
+}
+
 func isRooted(p string) bool {
 	return filepath.IsAbs(p) || p == "~" || strings.HasPrefix(p, "~/") || strings.HasPrefix(p, "$")
 }

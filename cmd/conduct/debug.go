@@ -103,8 +103,9 @@ func (a *app) readFindings(req *conductor.Request, name string) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	req.LocalOnly = req.LocalOnly || record.LocalOnly
-	req.Brief.Restricted = req.Brief.Restricted || record.Brief.Restricted
+	if err := req.Brief.InheritRun(dir); err != nil {
+		return "", err
+	}
 	a.redactIfRestricted(req.Brief, req.Options.Config)
 	return review.Findings(record)
 }

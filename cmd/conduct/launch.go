@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"conduct/cmd/conduct/view"
@@ -15,6 +16,7 @@ import (
 // launch makes the plan for a request, gets the user's consent, and runs it. prepare is the protocol's part of the
 // plan: it fills the seats and freezes the input.
 func (f runFlags) launch(ctx context.Context, a *app, req conductor.Request, prepare func(*conductor.Plan) error) error {
+	req.WorkDir, _ = os.Getwd() // A folder that is gone has no settings.
 	plan, err := conductor.NewPlan(ctx, req)
 	if err != nil {
 		return showable(err) // It is about the settings, the run folder or confinement.
@@ -54,17 +56,17 @@ func (f runFlags) getConsent(ctx context.Context, a *app, plan *conductor.Plan) 
 	if consented {
 		return true, nil
 	}
-	err := a.askConsent(ctx, plan)
+	err := a.askConsent(ctx, plan.Bill, plan.Seats)
 	return err == nil, err
 }
 
 // askConsent uses the unredacted streams, because the question names only the bill and the vendors.
-func (a *app) askConsent(ctx context.Context, plan *conductor.Plan) error {
+func (a *app) askConsent(ctx context.Context, bill runfolder.Bill, seats []runfolder.Seat) error {
 	if !a.unredacted.canAsk() {
 		return fault.Refused("the plan needs your consent, and there is no terminal to ask on").
 			Hint("add --yes to go ahead; nothing was spent")
 	}
-	question := fmt.Sprintf("Make %s to %s?", plan.Bill, strings.Join(runfolder.Vendors(plan.Seats), ", "))
+	question := fmt.Sprintf("Make %s to %s?", bill, strings.Join(runfolder.Vendors(seats), ", "))
 	agreed, err := a.unredacted.prompter().Confirm(ctx, question)
 	if err != nil && !errors.Is(err, view.ErrAborted) {
 		return err

@@ -126,7 +126,7 @@ func (s planSummary) print(w io.Writer, allFiles bool) {
 		addRow(fact.Name, plain.Truncate(fmt.Sprint(fact.Value), 400)+defaultMark(fact.Name))
 	}
 	addRow("sent to", s.recipients())
-	addRow("copy", plain.Count(s.Files, "file")+", "+humanize.IBytes(uint64(s.copyBytes)))
+	addRow("copy", s.copyText())
 	rows = append(rows, omittedRows("withheld", s.withheldFiles, allFiles)...)
 	rows = append(rows, omittedRows("left out", s.leftOutFiles, allFiles)...)
 	addRow("confinement", string(s.Confinement))
@@ -148,6 +148,14 @@ func seatText(seat runfolder.Seat) string {
 		text += ", " + seat.Basis
 	}
 	return text
+}
+
+// copyText leaves out a size of zero, which is also that of a resumed run, where the size is not known.
+func (s planSummary) copyText() string {
+	if s.copyBytes == 0 && s.Files > 0 {
+		return plain.Count(s.Files, "file")
+	}
+	return plain.Count(s.Files, "file") + ", " + humanize.IBytes(uint64(s.copyBytes))
 }
 
 func (s planSummary) recipients() string {

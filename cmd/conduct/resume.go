@@ -22,6 +22,7 @@ type resumeCommand struct {
 	MoreRounds  *int   `xor:"decision" placeholder:"N" help:"Add rounds to a finished debate, or to a verify run that used all its rounds."`
 	Cancel      bool   `xor:"decision" help:"End the run permanently, even if it is running. Its answers are kept."`
 	seatFlags   `group:"Seat another"`
+	Confine     string `default:"auto" choices:"levels" placeholder:"LEVEL" help:"For a run that somebody else started: ${choices}."`
 	driveFlags
 }
 
@@ -37,9 +38,15 @@ func (c *resumeCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	if runner.Record().Foreign() {
+		runner.Options.Config = "" // A file of harnesses names programs to run, so only this user may choose one.
+	}
 	runner.Options = c.processOptions(runner.Options)
 	a.redactIfRestricted(runner.Record().Brief, runner.Options.Config)
-	if err := runner.Decide(ctx, decision); err != nil {
+	if err = c.getConsent(ctx, a, runner, decision); err == nil {
+		err = runner.Decide(ctx, decision)
+	}
+	if err != nil {
 		_ = runner.Close()
 		return showable(err) // It says why the flags do not fit the state of the run.
 	}

@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -8,10 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"conduct/conductor/settings"
+	"conduct/conductor/privacy"
 	"conduct/internal/fault"
-	"conduct/internal/glob"
-	"conduct/internal/markdown"
 	"conduct/sandbox/snapshot"
 )
 
@@ -138,20 +137,14 @@ func CheckAgentPath(project, path string) error {
 
 // whyWithheld returns the reason why the copy would withhold a file, or "".
 func (r *reader) whyWithheld(name string, data []byte) (string, error) {
-	project, err := settings.LoadProject(r.Project)
+	// A file in a local-only folder is not refused here. It makes the run local-only, as any input file does.
+	rules, err := privacy.Ask(privacy.Question{Project: r.Project, Earlier: privacy.Decided{LocalOnly: true}})
 	if err != nil {
 		return "", err
 	}
-	globs, err := glob.Compile("withhold", project.Withhold)
-	if err != nil {
-		return "", err
-	}
-	reason := snapshot.SecretReason(name, data)
-	if globs.Match(name) {
-		reason = snapshot.ReasonGlob
-	}
+	reason, err := snapshot.ScreenFile(context.Background(), rules.Apply(snapshot.CopyOptions{Project: r.Project}), name, data)
 	if reason == "" {
-		return "", nil
+		return "", err
 	}
 	return fmt.Sprintf("it is withheld (%s)", reason), nil
 }
@@ -164,20 +157,13 @@ func (r *reader) attach(kind, path string, data []byte) error {
 	} else {
 		data = []byte(text)
 	}
-	if err := r.applyVisibility(path, text, kind == KindAttachment && isMarkdownOriginal(path)); err != nil {
+	if err := r.applyVisibility(path, text, false); err != nil {
 		return err
 	}
 	if len(data) == 0 {
 		r.warn("%s is empty", path)
 	}
 	return r.addAttachment(Attachment{Name: filepath.Base(path), Kind: kind, Binary: binary, Data: data})
-}
-
-// isMarkdownOriginal reports whether path is a Markdown file and not a name such as notes.md~ or notes.md.log. Those may
-// hold anything, so broken front matter in them is an error only if it mentions visibility, as in any other file.
-func isMarkdownOriginal(path string) bool {
-	extension := filepath.Ext(path)
-	return markdown.IsFileName(extension) && !strings.ContainsAny(extension, "~#")
 }
 
 func (r *reader) addAttachment(a Attachment) error {

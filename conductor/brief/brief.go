@@ -54,6 +54,8 @@ type Brief struct {
 	Bug         *Bug         `json:"bug,omitempty"`
 	Restricted  bool         `json:"restricted"`
 	Internal    bool         `json:"internal,omitempty"`
+	// LocalOnly is set if the brief has text of a local-only run.
+	LocalOnly bool `json:"local_only,omitempty"`
 	// Lang is the language that a Reversa registry asks for.
 	Lang     string   `json:"lang,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -84,6 +86,10 @@ type reader struct {
 	attachedBytes int64
 	// wholeSpecs are the paths of the specs that are attached whole.
 	wholeSpecs []string
+	// readingBug is set while the text of --bug is checked.
+	readingBug bool
+	// seenRuns are the run folders that the brief has inherited from.
+	seenRuns []string
 }
 
 func newReader(source Source) *reader {

@@ -41,7 +41,9 @@ func (r *reader) readBug() error {
 	if err != nil {
 		return err
 	}
+	r.readingBug = true
 	text, err := r.addProblem(nameOf(path), data)
+	r.readingBug = false
 	if err != nil {
 		return err
 	}
@@ -54,7 +56,7 @@ func (r *reader) readBug() error {
 	}
 	r.brief.Bug = parseBug(doc)
 	specs := ""
-	if strings.EqualFold(filepath.Base(path), bugFile) {
+	if isBugFile(path) {
 		specs = r.readBugFolder(realPath(filepath.Dir(path)))
 		if err := r.readEvidence(r.brief.Bug.Dir); err != nil {
 			return err

@@ -2,12 +2,15 @@ package brief
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"conduct/internal/fault"
+	"conduct/internal/lists"
 	"conduct/internal/textfile"
 )
 
@@ -92,12 +95,64 @@ func RestrictedAmong(project string, files []string) []string {
 	return slices.Compact(places)
 }
 
+// markedRestricted reports whether a file is marked restricted, or is too large to tell.
 func markedRestricted(path string) bool {
 	if !isRegular(path) {
 		return false
 	}
-	content, err := os.ReadFile(path)
-	return err == nil && Restricted(content)
+	content, err := textfile.ReadBytes(path, DefaultMaxAttachment)
+	return errors.Is(err, textfile.ErrTooLarge) || err == nil && RestrictedFile(path, content)
+}
+
+// StillRestricted reports whether a path that [RestrictedAmong] once returned must still be hidden.
+func StillRestricted(path string) bool {
+	isEvidence := filepath.Base(path) == evidenceFolder && markedRestricted(filepath.Join(path, "..", bugFile))
+	return filepath.Base(path) == RegistryFolder || isEvidence || markedRestricted(path) || markedRestricted(filepath.Join(path, bugFile))
+}
+
+// InheritRun makes the brief local-only or restricted if the run in dir is. Every command that takes text from a run calls
+// it. [Read] does the same for an input file that is in a run's folder.
+func (b *Brief) InheritRun(dir string) error {
+	r := newReader(Source{})
+	if err := r.inheritFromRun(dir); err != nil {
+		return err
+	}
+	b.Restricted = b.Restricted || r.brief.Restricted
+	b.LocalOnly = b.LocalOnly || r.brief.LocalOnly
+	b.Sources = lists.AppendNew(b.Sources, realPath(filepath.Join(dir, "run.json")))
+	return nil
+}
+
+// RestrictedNow reports whether one of the brief's files has been marked restricted since it was read, by itself or through
+// the bug or run that it belongs to.
+func (b *Brief) RestrictedNow(project string) (bool, error) {
+	r := newReader(Source{Project: project})
+	err := r.recheck(b.Sources)
+	return r.brief.Restricted, err
+}
+
+func (r *reader) recheck(sources []string) error {
+	for _, source := range sources {
+		r.brief.Restricted = r.brief.Restricted || startIsRestricted(source)
+		if err := r.inherit(source); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startIsRestricted looks for a marking where one is added, at the start of a file. The rest was checked when it was read.
+func startIsRestricted(path string) bool {
+	if !isRegular(path) {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, DefaultMaxProblem))
+	return RestrictedFile(path, start)
 }
 
 func (r *reader) inheritFromBug(dir, child string) error {
@@ -113,29 +168,25 @@ func (r *reader) inheritFromBug(dir, child string) error {
 	return r.applyVisibility(bug, decodeLossy(data), false)
 }
 
+// inheritFromRun takes on the status of the run in dir, if there is one. That run is also restricted if its own bug is by now.
 func (r *reader) inheritFromRun(dir string) error {
 	manifest := filepath.Join(dir, "run.json")
-	if !isRegular(manifest) || !exists(filepath.Join(dir, "journal.jsonl")) {
+	if !isRegular(manifest) || !exists(filepath.Join(dir, "journal.jsonl")) || slices.Contains(r.seenRuns, dir) {
 		return nil
 	}
-	isRestricted, err := runIsRestricted(manifest)
+	r.seenRuns = append(r.seenRuns, dir)
+	var run struct {
+		LocalOnly bool  `json:"local_only"`
+		Brief     Brief `json:"brief"`
+	}
+	data, err := os.ReadFile(manifest)
+	if err == nil {
+		err = json.Unmarshal(data, &run)
+	}
 	if err != nil {
 		return fault.Usage("cannot tell whether the run in %s is restricted: %w", dir, err).Hint("restore its run.json; nothing was sent")
 	}
-	r.brief.Restricted = r.brief.Restricted || isRestricted
-	return nil
-}
-
-func runIsRestricted(manifest string) (bool, error) {
-	data, err := os.ReadFile(manifest)
-	if err != nil {
-		return false, err
-	}
-	var run struct {
-		Brief struct {
-			Restricted bool `json:"restricted"`
-		} `json:"brief"`
-	}
-	err = json.Unmarshal(data, &run)
-	return run.Brief.Restricted, err
+	r.brief.Restricted = r.brief.Restricted || run.Brief.Restricted
+	r.brief.LocalOnly = r.brief.LocalOnly || run.LocalOnly
+	return r.recheck(run.Brief.Sources)
 }

@@ -85,7 +85,7 @@ func (r *reader) readEntry(file string) entry {
 	bug := parseBug(doc)
 	e.id = cmp.Or(bug.ID, e.id)
 	e.title = bug.Title
-	e.restricted = Restricted(data)
+	e.restricted = RestrictedFile(file, data)
 	e.number = scalar(lookup(doc.keys, "display_number"))
 	if doc.parseErr != nil {
 		if m := regexp.MustCompile(`(?m)^display_number:\W*(\d+)`).FindStringSubmatch(doc.front); m != nil {

@@ -3,6 +3,7 @@ package brief
 import (
 	"bytes"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,14 +33,18 @@ const (
 	suspectedKey  = "security_suspected"
 )
 
-// Restricted reports whether a file of the project must be withheld: it is marked restricted, or it may be
-// and its marking cannot be read. Broken front matter that never mentions visibility does not count, and
-// neither does an example in a code block.
-func Restricted(content []byte) bool {
+// Restricted reports whether a text must be withheld: it is marked restricted, or it may be and its marking cannot be
+// read. Other uses of the word visibility do not count, and neither does an example in a code block.
+func Restricted(content []byte) bool { return RestrictedFile("", content) }
+
+// RestrictedFile is [Restricted] for a file, whose name may show that it is a bug.
+func RestrictedFile(name string, content []byte) bool {
 	doc := splitFrontMatter(decodeLossy(content))
-	v, err := doc.visibility(false)
+	v, err := doc.visibility(false, isBugFile(name))
 	return err != nil || v == restricted || strayMarking(withoutCode(doc.body)) > 0
 }
+
+func isBugFile(name string) bool { return strings.EqualFold(filepath.Base(name), bugFile) }
 
 // decode is [textfile.Decode], but refuses UTF-16 that was joined to a marked file in another encoding.
 // Decoding all of it as UTF-16 would hide the marking, although a reader could still recover the restricted text.
@@ -65,7 +70,7 @@ func decodeLossy(data []byte) string {
 // even if it does not mention visibility.
 func (r *reader) applyVisibility(name, text string, strict bool) error {
 	doc := splitFrontMatter(text)
-	v, err := doc.visibility(strict)
+	v, err := doc.visibility(strict, r.readingBug || isBugFile(name))
 	if err != nil {
 		return fault.Usage("%s: cannot tell whether it is restricted: %s", name, plain.Truncate(err.Error(), 200)).
 			Hint(`fix the front matter, so that it has one "visibility:" of normal, internal or restricted; nothing was sent`)
@@ -80,14 +85,19 @@ func (r *reader) applyVisibility(name, text string, strict bool) error {
 	return nil
 }
 
-func (d document) visibility(strict bool) (visibility, error) {
-	if d.parseErr != nil && (strict && !d.ambiguous || mention().MatchString(fold(d.front))) {
+// visibility reads the marking. In a bug, any doubt about it is an error. Other files use the same key for other things, so
+// there only a value that may mean "restricted" is one.
+func (d document) visibility(strict, isBug bool) (visibility, error) {
+	if d.parseErr != nil && (strict && !d.ambiguous || d.mayHideMarking(isBug)) {
 		return 0, fmt.Errorf("its front matter does not parse: %w", d.parseErr)
 	}
 	if d.keys == nil {
 		return normal, nil
 	}
 	v, err := declaredVisibility(d.keys)
+	if err != nil && !isBug && !d.looksLikeBug() && !mayMeanRestricted(lookup(d.keys, visibilityKey)) {
+		v, err = normal, nil
+	}
 	if err != nil || v == restricted {
 		return v, err
 	}
@@ -95,6 +105,38 @@ func (d document) visibility(strict bool) (visibility, error) {
 		return 0, fmt.Errorf("line %d looks like its visibility, but is misspelt or indented under another key", line)
 	}
 	return v, nil
+}
+
+// mayHideMarking reports whether front matter that does not parse may have been meant to restrict the file.
+func (d document) mayHideMarking(isBug bool) bool {
+	front := fold(d.front)
+	if mention().MatchString(front) && (isBug || d.looksLikeBug()) {
+		return true
+	}
+	return slices.ContainsFunc(visibilityPair().FindAllStringSubmatch(front, -1), func(pair []string) bool {
+		return resembles(pair[1], visibilityKey) && isNearRestricted(pair[2])
+	})
+}
+
+// looksLikeBug reports whether the document has a key or a heading that only a bug has.
+func (d document) looksLikeBug() bool {
+	return bugKey().MatchString(fold(d.front)) || bugHeading().MatchString(d.body)
+}
+
+// mayMeanRestricted reports whether the value of a visibility key is empty, or has a word that is close to "restricted".
+func mayMeanRestricted(node *yaml.Node) bool {
+	if node == nil {
+		return true
+	}
+	words := scalars(node)
+	return node.Kind == yaml.ScalarNode && len(words) == 0 || slices.ContainsFunc(words, isNearRestricted)
+}
+
+func isNearRestricted(word string) bool {
+	word = normalize(word)
+	hasPart := func(part string) bool { return strings.Contains(word, part) }
+	meansSecret := slices.ContainsFunc([]string{"restri", "secret", "confiden", "embargo"}, hasPart)
+	return (meansSecret || levenshtein.ComputeDistance(word, "restricted") <= 3) && word != "unrestricted"
 }
 
 // declaredVisibility reads the two keys that set a bug's visibility.
@@ -198,6 +240,13 @@ func isMarking(line string) bool {
 var (
 	marking = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\W*(visibility\W*[:=]\W*restricted|security[_ -]suspected\W*[:=]\W*(true|yes))\W*$`)
+	})
+	visibilityPair = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(v\w+)["' \t]*[:=]\W*(\w+)`) })
+	bugKey         = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)security[_ -]suspected|^(id:\W*bug|(display_number|traceability|severity):)`)
+	})
+	bugHeading = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^#+\W*(steps to reproduce|(expected|actual) behaviou?r)`)
 	})
 	mention = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?m)(^|[^\w/.])(visibility|security[_ -]suspected)|[:=]\W*restricted\W*$`)

@@ -197,21 +197,21 @@ func TestBrokenFrontMatterStopsARunButNotTheCopy(t *testing.T) {
 		t.Error("a page that never mentions visibility would be withheld")
 	}
 	ways := inputRoutes(t, t.TempDir(), []byte(content))
-	for _, way := range []string{"--bug FILE", "--file", "--attach", "stdin"} {
+	for _, way := range []string{"--bug FILE", "--file", "stdin"} {
 		if _, err := brief.Read(ways[way]); !fault.Is(err, fault.BadInput) || !strings.Contains(err.Error(), "line 2") {
 			t.Errorf("%s: got %v", way, err)
 		}
 	}
 }
 
-func TestAnAttachedBackupIsCheckedOnlyForAMarking(t *testing.T) {
+func TestAnAttachmentIsCheckedOnlyForAMarking(t *testing.T) {
 	project := t.TempDir()
 	attach := func(name, content string) (*brief.Brief, error) {
 		write(t, project, map[string]string{name: content})
 		return brief.Read(brief.Source{Project: project, Text: "Why?", Attach: []string{filepath.Join(project, name)}})
 	}
 	const brokenFrontMatter = "---\ntitle: a: b\n---\nx"
-	for _, name := range []string{"notes.md~", "#notes.md#", "notes.md.orig", "notes.md.log"} {
+	for _, name := range []string{"notes.md", "notes.md~", "#notes.md#", "notes.md.orig", "notes.md.log"} {
 		if b, err := attach(name, restrictedBug); err != nil || !b.Restricted {
 			t.Errorf("%s with a restricted bug: got %+v, %v", name, b, err)
 		}
@@ -222,11 +222,6 @@ func TestAnAttachedBackupIsCheckedOnlyForAMarking(t *testing.T) {
 			if b, err := attach(name, content); err != nil || b.Restricted {
 				t.Errorf("%s with %q: got %+v, %v", name, content, b, err)
 			}
-		}
-	}
-	for _, name := range []string{"notes.MD", "notes.log.markdown", ".md"} {
-		if b, err := attach(name, brokenFrontMatter); !fault.Is(err, fault.BadInput) {
-			t.Errorf("%s with broken front matter: got %+v, %v", name, b, err)
 		}
 	}
 }
@@ -290,6 +285,32 @@ func TestTheVerdictOfARestrictedRunIsRestricted(t *testing.T) {
 		b, err := brief.Read(brief.Source{Project: project, File: filepath.Join(project, "out/round-0/solver-1.md")})
 		if err != nil || b.Restricted != want {
 			t.Errorf("%s: got %+v, %v", manifest, b, err)
+		}
+	}
+}
+
+func TestAnotherUseOfVisibilityIsOrdinaryOutsideABug(t *testing.T) {
+	project := t.TempDir()
+	for _, content := range []string{
+		"---\nvisibility: public\n---\nx",
+		"---\ntitle: CSS: visibility\n---\nx",
+		"---\nopenapi: 3.0.0\nproperties:\n  visibility:\n    enum: [public, private]\n",
+		"---\n- gitlab_project:\n    visibility: private\n",
+		"---\nlabels:\n  enforce: restricted\n",
+	} {
+		ways := inputRoutes(t, project, []byte(content))
+		if b, err := brief.Read(ways["--attach"]); err != nil || b.Restricted || brief.RestrictedFile("page.md", []byte(content)) {
+			t.Errorf("%q is not ordinary: %+v, %v", content, b, err)
+		}
+		if _, err := brief.Read(ways["--bug FILE"]); !fault.Is(err, fault.BadInput) || !brief.RestrictedFile("a/bug.md", []byte(content)) {
+			t.Errorf("%q passes as a bug: %v", content, err)
+		}
+	}
+	for _, content := range []string{
+		"---\nid: BUG-7\nvisibility: public\n---\nx", "---\nvisibility: team\n---\n## Steps to Reproduce\n", "---\nvisibility: resticted\n---\n",
+	} {
+		if !brief.Restricted([]byte(content)) {
+			t.Errorf("%q would be copied", content)
 		}
 	}
 }

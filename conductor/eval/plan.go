@@ -162,7 +162,7 @@ func listAll(ctx context.Context, all []*cases.Case, options runfolder.Options) 
 			Withhold:     project.Withhold,
 			Include:      project.Include,
 			UserInclude:  options.Include,
-			Restricted:   brief.Restricted,
+			Restricted:   brief.RestrictedFile,
 			MaxFiles:     options.Limits.Files,
 			MaxBytes:     options.Limits.Copy,
 			MaxFileBytes: options.Limits.File,

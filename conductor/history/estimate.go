@@ -27,9 +27,8 @@ func EstimateFor(plan *runfolder.Manifest) *Estimate {
 	if plan.Scripted {
 		return nil
 	}
-	entries, _ := runfolder.Index("") // Without the index there is no estimate, which is not an error.
 	var earlier []Run
-	for _, entry := range slices.Backward(entries) {
+	for entry := range runfolder.Newest() {
 		if run := readRun(entry); resembles(run, plan) {
 			earlier = append(earlier, run)
 		}

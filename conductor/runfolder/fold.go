@@ -106,6 +106,8 @@ func (r *Record) fold(e journal.Event) error {
 			r.End = nil
 			r.Mark = ""
 		})
+	case EventAdopt:
+		return withData(e, r.adopt)
 	case EventNote:
 		return withData(e, func(text string) { r.AllNotes = append(r.AllNotes, text) })
 	}

@@ -1,18 +1,20 @@
 package runfolder
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
-	"conduct/conductor/brief"
 	"conduct/internal/fault"
 	"conduct/internal/lists"
 	"conduct/internal/xdg"
@@ -28,9 +30,14 @@ type Entry struct {
 	// Below is set if the name of a restricted bug's folder would reveal its title. Dir is then only a prefix of that
 	// folder's path, and Below is the path of the run inside it.
 	Below string `json:"below,omitempty"`
+	// Foreign is set if the run was opened here, but this user has not consented to it.
+	Foreign bool `json:"foreign,omitempty"`
+	// ProjectBytes and DirBytes are set for a path that is not UTF-8, which a JSON string cannot hold.
+	ProjectBytes []byte `json:"project_bytes,omitempty"`
+	DirBytes     []byte `json:"dir_bytes,omitempty"`
 }
 
-// A restricted run's entry has its own suffix, so that [RestrictedPaths] need not read the other entries.
+// A restricted run's entry has its own suffix, so that each kind of run can be found without reading the other.
 const (
 	entrySuffix      = ".json"
 	restrictedSuffix = ".restricted.json"
@@ -48,11 +55,25 @@ func validID(id string) bool {
 
 func indexDir() string { return filepath.Join(xdg.State(), "runs") }
 
-func (r *Record) addToIndex() error {
-	entry := Entry{ID: r.ID, Created: r.Created, Project: r.Project, Dir: r.Dir, Restricted: r.Brief.Restricted}
-	suffix := entrySuffix
+func (r *Record) entryName() string {
+	if r.Brief.Restricted {
+		return r.ID + restrictedSuffix
+	}
+	return r.ID + entrySuffix
+}
+
+// addToIndex records where the run is. A new run is added before its run.json is written, and is the user's own.
+func (r *Record) addToIndex() error { return r.writeEntry(isRunFolder(r.Dir) && r.Foreign()) }
+
+func (r *Record) writeEntry(foreign bool) error {
+	if err := os.MkdirAll(indexDir(), 0o700); err != nil {
+		return fmt.Errorf("making the index of runs: %w", err)
+	}
+	entry := Entry{ID: r.ID, Created: r.Created, Project: r.Project, Dir: r.Dir, Restricted: r.Brief.Restricted, Foreign: foreign}
 	if entry.Restricted {
-		suffix = restrictedSuffix
+		if err := savePlaces(r.ID, placesOf(entry, r.Brief)); err != nil {
+			return fmt.Errorf("noting where the restricted run is: %w", err)
+		}
 	}
 	if bug := r.Brief.Bug; entry.Restricted && r.Reversa && bug != nil {
 		below, err := filepath.Rel(bug.Dir, r.Dir)
@@ -61,39 +82,70 @@ func (r *Record) addToIndex() error {
 			entry.Below = below
 		}
 	}
+	entry.ProjectBytes = bytesUnlessUTF8(entry.Project)
+	entry.DirBytes = bytesUnlessUTF8(entry.Dir)
 	data, err := json.Marshal(entry)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(indexDir(), 0o700); err != nil {
-		return fmt.Errorf("making the index of runs: %w", err)
+	return replaceFile(filepath.Join(indexDir(), r.entryName()), data)
+}
+
+func bytesUnlessUTF8(path string) []byte {
+	if utf8.ValidString(path) {
+		return nil
 	}
-	return replaceFile(filepath.Join(indexDir(), r.ID+suffix), data)
+	return []byte(path)
 }
 
 // Index lists the runs of a project, or of every project if it is "", oldest first.
 func Index(project string) ([]Entry, error) {
-	entries, err := readIndex(entrySuffix)
-	return lists.Filter(entries, func(e Entry) bool { return project == "" || e.Project == project }), err
-}
-
-func readIndex(suffix string) ([]Entry, error) {
 	files, err := os.ReadDir(indexDir())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("reading the index of runs: %w", err)
 	}
 	var entries []Entry
 	for _, file := range files {
-		if !strings.HasSuffix(file.Name(), suffix) {
-			continue
-		}
-		var entry Entry
-		if data, err := os.ReadFile(filepath.Join(indexDir(), file.Name())); err == nil && json.Unmarshal(data, &entry) == nil {
-			entries = append(entries, entry.withFullDir())
+		if entry, ok := readEntry(file.Name()); ok && (project == "" || entry.Project == project) {
+			entries = append(entries, entry)
 		}
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return a.Created.Compare(b.Created) })
 	return entries, nil
+}
+
+// Newest returns the runs that are not restricted, from the last id to the first. It reads only those that the caller takes.
+func Newest() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		names := lists.Filter(indexFiles(), func(name string) bool { return !strings.HasSuffix(name, restrictedSuffix) })
+		slices.Sort(names)
+		for _, name := range slices.Backward(names) {
+			if entry, ok := readEntry(name); ok && !yield(entry) {
+				return
+			}
+		}
+	}
+}
+
+// indexFiles returns the names in the index, in no order.
+func indexFiles() []string {
+	dir, err := os.Open(indexDir())
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0)
+	return names
+}
+
+func readEntry(name string) (entry Entry, ok bool) {
+	data, err := os.ReadFile(filepath.Join(indexDir(), name))
+	if err != nil || !strings.HasSuffix(name, entrySuffix) || json.Unmarshal(data, &entry) != nil {
+		return Entry{}, false
+	}
+	entry.Project = cmp.Or(string(entry.ProjectBytes), entry.Project)
+	entry.Dir = cmp.Or(string(entry.DirBytes), entry.Dir)
+	return entry.withFullDir(), true
 }
 
 // withFullDir looks for the run folder of an entry that stores only a prefix of its path.
@@ -145,22 +197,4 @@ func Find(project, name string) (string, error) {
 		return "", fault.Usage("%q is the start of %d runs, from %s to %s", name, len(entries), first, last).Hint("give more of the id")
 	}
 	return entries[len(entries)-1].Dir, nil
-}
-
-// RestrictedPaths lists the paths that hold the text of this user's restricted runs: their folders, and the bugs that
-// they were made from, which may be outside any project.
-func RestrictedPaths() []string {
-	var paths []string
-	entries, _ := readIndex(restrictedSuffix)
-	for _, entry := range entries {
-		paths = append(paths, filepath.Join(entry.Project, brief.RegistryFolder))
-		// If the run folder was removed, its path may now be used for something else.
-		if _, err := os.Stat(filepath.Join(entry.Dir, JournalFile)); err == nil || isRunFolder(entry.Dir) {
-			paths = append(paths, entry.Dir)
-		}
-		if manifest, err := readManifest(entry.Dir); err == nil {
-			paths = append(paths, manifest.Brief.RestrictedPaths(entry.Project)...)
-		}
-	}
-	return paths
 }

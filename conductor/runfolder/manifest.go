@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"conduct/conductor/brief"
@@ -23,6 +24,12 @@ type Manifest struct {
 	Protocol string    `json:"protocol"`
 	Created  time.Time `json:"created"`
 	Project  string    `json:"project"`
+	// ProjectBytes is set if Project is not UTF-8, which a JSON string cannot hold.
+	ProjectBytes []byte `json:"project_bytes,omitempty"`
+	// StartedIn is the folder in which the run was started, relative to the project. The first release did not store it.
+	StartedIn string `json:"started_in,omitempty"`
+	// Standalone is true if conduct made the project itself, so that the settings above it do not count.
+	Standalone bool `json:"standalone,omitempty"`
 
 	Brief *brief.Brief `json:"brief"`
 	// Input is the protocol's own input.
@@ -111,9 +118,13 @@ type CopyRecord struct {
 	Hash     string   `json:"hash"`
 	Files    int      `json:"files"`
 	Withheld []string `json:"withheld"`
-	// Withhold and Include are the globs from the project's conduct.toml.
+	// Withhold and Include are the globs from the project's settings.
 	Withhold []string `json:"withhold"`
 	Include  []string `json:"include"`
+	// LocalFolders are withheld whole, because of their own conduct.toml.
+	LocalFolders []string `json:"local_folders,omitempty"`
+	// Quoted lists the project's files whose text may be frozen in the run's input, as a diff or an attachment for example.
+	Quoted []string `json:"quoted,omitempty"`
 	// History and Instructions go into every prompt, because the copy has no .git and no instruction files.
 	History      string        `json:"history"`
 	Instructions []Instruction `json:"instructions"`
@@ -142,5 +153,25 @@ func readManifest(dir string) (Manifest, error) {
 	if err != nil || m.Format < 1 || m.Brief == nil || !validID(m.ID) {
 		return Manifest{}, fault.Usage("%s is damaged", path).Hint("nothing was changed; restore the file")
 	}
+	m.restoreProjectPath()
 	return m, nil
+}
+
+// SetProject sets the project's path in a way that survives JSON.
+func (m *Manifest) SetProject(path string) {
+	m.Project = path
+	m.ProjectBytes = bytesUnlessUTF8(path)
+}
+
+// restoreProjectPath undoes what JSON has done to a project's path that is not UTF-8.
+func (m *Manifest) restoreProjectPath() {
+	if m.ProjectBytes == nil {
+		return
+	}
+	for _, paths := range [][]string{m.Brief.Sources, m.Options.Hide} {
+		for i, path := range paths {
+			paths[i] = strings.Replace(path, m.Project, string(m.ProjectBytes), 1)
+		}
+	}
+	m.Project = string(m.ProjectBytes)
 }

@@ -13,7 +13,7 @@ import (
 	"conduct/internal/tomlfile"
 )
 
-// ProjectFile is the name of a project's settings, at its root.
+// ProjectFile is the name of a project's settings, at its root. In any other folder, only local_only and withhold count.
 const ProjectFile = "conduct.toml"
 
 // Project is what a conduct.toml says.

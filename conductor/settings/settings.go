@@ -11,6 +11,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"syscall"
 
 	"conduct/internal/fault"
 	"conduct/internal/textfile"
@@ -38,7 +39,7 @@ func decode(name string, data []byte, into any) (file, error) {
 
 // read returns nil for a missing file. A broken link is an error, because its target may have set local_only.
 func read(path string) ([]byte, error) {
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {

@@ -41,7 +41,7 @@ func goSource(b *testing.B, times int) repo.Project {
 }
 
 func listAndCopy(project, to string) error {
-	listing, err := snapshot.List(context.Background(), snapshot.CopyOptions{Project: project, Restricted: brief.Restricted})
+	listing, err := snapshot.List(context.Background(), snapshot.CopyOptions{Project: project, Restricted: brief.RestrictedFile})
 	if err != nil {
 		return err
 	}

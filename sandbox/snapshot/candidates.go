@@ -47,6 +47,11 @@ func (l *Listing) findCandidates(ctx context.Context) error {
 		l.Files = append(l.Files, File{Path: name})
 	}
 	l.sortFiles()
+	for i := range l.rules.userInclude {
+		if !slices.ContainsFunc(l.Files, func(f File) bool { return l.rules.userInclude[i : i+1].Match(f.Path) }) {
+			l.UnusedIncludes = append(l.UnusedIncludes, l.options.UserInclude[i])
+		}
+	}
 	skip := l.skipped()
 	l.drop(func(f *File) bool {
 		return slices.ContainsFunc(skip, func(dir string) bool { return f.Path == dir || strings.HasPrefix(f.Path, dir+"/") })
@@ -117,7 +122,7 @@ func (l *Listing) included() ([]string, error) {
 	}
 	var names []string
 	for _, entry := range root {
-		if !entry.IsDir() && isSecretName(entry.Name()) {
+		if !entry.IsDir() && isSecretName(entry.Name()) && ordinaryTest(entry.Name()) == nil {
 			names = append(names, entry.Name())
 		}
 	}

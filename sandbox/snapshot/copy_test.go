@@ -26,7 +26,7 @@ var fakeKey = "-----BEGIN RSA PRIVATE " + "KEY-----\n" + strings.Repeat("MIIE", 
 
 func mustList(t *testing.T, options CopyOptions) *Listing {
 	t.Helper()
-	options.Restricted = func(content []byte) bool { return bytes.Contains(content, []byte("visibility: restricted")) }
+	options.Restricted = func(_ string, content []byte) bool { return bytes.Contains(content, []byte("visibility: restricted")) }
 	l, err := List(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)

@@ -9,7 +9,7 @@
 //	shared, err := listing.CopyTo(ctx, dir)
 //
 // Project text that reaches a prompt in another way, such as a diff or a commit message, must pass the same rules
-// through [Listing.Screen], [Listing.ScreenEdits] or [Listing.Commits].
+// through [Listing.Screen], [Listing.ScreenEdits], [ScreenFile] or [Listing.Commits].
 //
 // A step that edits files or runs the project's commands gets a writable [Throwaway] of the copy, and
 // [Throwaway.Patch] returns what was changed there. [Apply] applies such a patch, and is the only function here that

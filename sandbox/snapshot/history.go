@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"conduct/internal/git"
@@ -15,7 +17,7 @@ import (
 type Commit struct {
 	ID, Date, Subject, Body string
 	Files                   []string
-	// Withheld is set if the commit touched a restricted bug or a run folder. Only ID and Date are then filled in,
+	// Withheld is set if the commit touched a restricted bug, a run folder or a local-only folder. Only ID and Date are then filled in,
 	// because its message and its other files may reveal the same information.
 	Withheld bool
 }
@@ -40,6 +42,39 @@ func (l *Listing) History(ctx context.Context) string {
 	return digest.String()
 }
 
+// hidesCommit reports whether the message of a commit that touched a file may reveal what the file is withheld for.
+func hidesCommit(reason string) bool {
+	return slices.Contains([]string{ReasonRestricted, ReasonRunFolder, ReasonLocalOnly, ReasonBadSettings, ReasonTooLarge}, reason)
+}
+
+// ScreenHistory returns an earlier result of [Listing.History] without what options withhold today.
+func ScreenHistory(options CopyOptions, history string) (string, error) {
+	const indent = "    "
+	lines := slices.Collect(strings.Lines(history))
+	fileOf := func(line string) (string, bool) { return strings.CutPrefix(strings.TrimSuffix(line, "\n"), indent) }
+	var names []string
+	for _, line := range lines {
+		if name, isFile := fileOf(line); isFile && filepath.IsLocal(name) {
+			names = append(names, name)
+		}
+	}
+	reasons, err := WithheldAmong(options, names)
+	hidden := false
+	// Going backwards, a commit's files come before its subject.
+	for i, line := range slices.Backward(lines) {
+		name, isFile := fileOf(line)
+		if isFile && reasons[name] != "" {
+			lines[i] = ""
+			hidden = hidden || hidesCommit(reasons[name])
+		}
+		if fields := strings.Fields(line); !isFile && hidden && len(fields) >= 2 {
+			lines[i] = fields[0] + " " + fields[1] + " (withheld)\n"
+			hidden = false
+		}
+	}
+	return strings.Join(lines, ""), err
+}
+
 // Commits returns up to limit commits of a revision or a range, newest first, without the names of withheld
 // files. It returns none where history cannot be read and screened.
 func (l *Listing) Commits(ctx context.Context, revisions string, limit int) []Commit {
@@ -53,21 +88,23 @@ func (l *Listing) Commits(ctx context.Context, revisions string, limit int) []Co
 		return nil
 	}
 	commits, edits, blobs := parseLog(string(out), l.Project)
-	err = git.Read(ctx, blobs.entries, l.options.MaxFileBytes, func(i int, _ int64, content []byte) error {
-		if l.rules.byContent(blobs.entries[i].Path, content) == ReasonRestricted {
-			edits[blobs.edit[i]].Old.Data = append([]byte(nil), content...)
+	err = git.Read(ctx, blobs.entries, l.rules.maxScreened, func(i int, size int64, content []byte) error {
+		if old := &edits[blobs.edit[i]].Old; size > l.rules.maxScreened {
+			old.TooLarge = true
+		} else if l.rules.byContent(blobs.entries[i].Path, content) == ReasonRestricted {
+			old.Data = append([]byte(nil), content...)
 		}
 		return nil
 	})
 	if err != nil {
 		return nil
 	}
-	reasons := l.ScreenEdits(edits)
+	reasons := l.screenEdits(edits)
 	for i, c := range commits {
 		commits[i].Files = nil
 		for _, name := range c.Files {
 			reason := reasons[name]
-			if reason == ReasonRestricted || reason == ReasonRunFolder {
+			if hidesCommit(reason) {
 				commits[i] = Commit{ID: c.ID, Date: c.Date, Withheld: true}
 				break
 			}

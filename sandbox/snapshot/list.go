@@ -14,7 +14,6 @@ import (
 
 	"conduct/internal/fault"
 	"conduct/internal/git"
-	"conduct/internal/glob"
 	"conduct/internal/plain"
 )
 
@@ -38,7 +37,9 @@ type CopyOptions struct {
 	// is the only one that can also add a withheld file.
 	Withhold, Include, UserInclude []string
 	// Restricted reports whether a Markdown file is a restricted bug. It is called from many goroutines.
-	Restricted func(content []byte) bool
+	Restricted func(name string, content []byte) bool
+	// FolderRule, if set, says what the settings in a folder below the root withhold. It is called from many goroutines.
+	FolderRule func(dir string) FolderRule
 	// These absolute paths are withheld if they are inside the project, whatever their names. They are restricted bugs,
 	// conduct's own folders, and secrets in addition to the user's well-known ones.
 	RestrictedPaths, RunPaths, SecretPaths []string
@@ -70,6 +71,8 @@ type Listing struct {
 	Bytes   int64
 	// Instructions are not in the copy, so that no CLI loads one by itself.
 	Instructions []Instruction
+	// UnusedIncludes are the globs of UserInclude that match no file.
+	UnusedIncludes []string
 
 	options CopyOptions
 	rules   *rules
@@ -126,6 +129,9 @@ func List(ctx context.Context, options CopyOptions) (*Listing, error) {
 	if err := l.findCandidates(ctx); err != nil {
 		return nil, err
 	}
+	if err := l.rules.findEncrypted(ctx, slices.Collect(l.paths)); err != nil {
+		return nil, err
+	}
 	l.withholdByName()
 	if len(l.Files) > l.options.MaxFiles {
 		count := plain.Count(len(l.Files), "file")
@@ -161,12 +167,8 @@ func newListing(o CopyOptions) (*Listing, error) {
 	o.MaxFiles = cmp.Or(o.MaxFiles, DefaultMaxFiles)
 	o.MaxBytes = cmp.Or(o.MaxBytes, DefaultMaxBytes)
 	o.MaxFileBytes = cmp.Or(o.MaxFileBytes, DefaultMaxFileBytes)
-	r := &rules{project: project, restricted: o.Restricted, folders: map[string]string{}}
-	r.addPaths(o)
-	if r.withhold, err = glob.Compile("withhold", o.Withhold); err != nil {
-		return nil, err
-	}
-	if r.userInclude, err = glob.Compile("--include", o.UserInclude); err != nil {
+	r, err := newRules(o)
+	if err != nil {
 		return nil, err
 	}
 	return &Listing{Project: project, options: o, rules: r}, nil
@@ -201,11 +203,7 @@ func (l *Listing) paths(yield func(string) bool) {
 }
 
 func (l *Listing) withholdByName() {
-	l.rules.findRunFolders(l.paths)
-	l.rules.inspectFolder(".")
-	for _, dir := range parentFolders(l.paths) {
-		l.rules.inspectFolder(dir)
-	}
+	l.rules.inspectFolders(l.paths)
 	l.drop(func(f *File) bool {
 		omitted, withheld := l.rules.byName(f.Path)
 		if withheld {
@@ -240,7 +238,7 @@ func (l *Listing) withholdByContent() {
 		switch {
 		case inFolder:
 			l.Withheld = append(l.Withheld, folder)
-		case f.omitReason == ReasonRestricted || f.omitReason == ReasonPrivateKey:
+		case f.omitReason == ReasonRestricted || f.omitReason == ReasonPrivateKey || f.omitReason == ReasonSecret:
 			l.Withheld = append(l.Withheld, Omitted{f.Path, f.omitReason})
 		case f.omitReason != "":
 			l.LeftOut = append(l.LeftOut, Omitted{f.Path, f.omitReason})
@@ -275,6 +273,8 @@ func (l *Listing) extractInstructions(ctx context.Context) error {
 			if err != nil {
 				return fmt.Errorf("reading %s: %w", name, err)
 			}
+			l.rules.quote(name)
+			l.rules.quote(target)
 			l.Instructions = append(l.Instructions, Instruction{name, plain.Text(string(text))})
 		}
 	}

@@ -70,7 +70,7 @@ func (l *Listing) eachBlob(ctx context.Context, each func(f *File, size int64, c
 func (l *Listing) screen(f *File, size int64, content []byte) {
 	f.Size = size
 	switch {
-	case f.origin != nil && l.rules.restrictedOnDisk(f.Path):
+	case f.origin != nil && l.rules.restrictedOnDisk(f.Path), f.origin == nil && l.rules.isBackupOfRestricted(f.Path):
 		f.omitReason = ReasonRestricted
 	case size > l.options.MaxFileBytes:
 		f.omitReason = ReasonTooLarge

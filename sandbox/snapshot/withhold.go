@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
-	"conduct/internal/git"
 	"conduct/internal/glob"
 	"conduct/internal/markdown"
 	"conduct/internal/tree"
@@ -19,12 +19,15 @@ import (
 
 // These are the reasons for which a file is withheld.
 const (
-	ReasonSecret     = "secret by its name"
-	ReasonLogin      = "login or state of one of your tools"
-	ReasonPrivateKey = "holds a private key"
-	ReasonRunFolder  = "run folder"
-	ReasonRestricted = "restricted bug"
-	ReasonGlob       = "withhold in conduct.toml"
+	ReasonSecret      = "secret by its name"
+	ReasonLogin       = "login or state of one of your tools"
+	ReasonPrivateKey  = "holds a private key"
+	ReasonRunFolder   = "run folder"
+	ReasonRestricted  = "restricted bug"
+	ReasonGlob        = "withhold in conduct.toml"
+	ReasonLocalOnly   = "local_only in its conduct.toml"
+	ReasonBadSettings = "its conduct.toml cannot be read"
+	ReasonEncrypted   = "encrypted in git"
 )
 
 // These are the reasons for which a file is left out.
@@ -37,17 +40,53 @@ const (
 	ReasonSubmodule   = "submodule that is not checked out"
 )
 
+// FolderRule is what the settings in one folder of the project withhold.
+type FolderRule struct {
+	// Reason is set if the whole folder is withheld.
+	Reason string
+	// Withhold has globs that start at the project's root.
+	Withhold glob.Set
+}
+
 // rules decide what no seat may see. The user's --include overrides the rules about secrets and globs. It never
-// overrides those about restricted bugs, or about run folders, which may quote such a bug.
+// overrides those about local-only folders, restricted bugs, or run folders, which may quote such a bug.
 type rules struct {
 	project               string
 	withhold, userInclude glob.Set
-	restricted            func([]byte) bool
-	// folders maps a folder that is withheld whole to the reason.
+	restricted            func(name string, content []byte) bool
+	folderRule            func(dir string) FolderRule
+	// maxScreened is the size of the largest file that is read to look for a marking.
+	maxScreened int64
+	// folders maps a folder or a file that is withheld whole to the reason.
 	folders map[string]string
 	// logins are the paths in the project that a sandbox policy hides. A project that contains the home folder has
 	// some.
-	logins []string
+	logins    []string
+	encrypted map[string]bool
+
+	// mu guards quoted.
+	mu     sync.Mutex
+	quoted map[string]bool
+}
+
+func newRules(o CopyOptions) (*rules, error) {
+	project, err := filepath.Abs(o.Project)
+	if err != nil {
+		return nil, err
+	}
+	r := &rules{
+		project: project, restricted: o.Restricted, folderRule: o.FolderRule, maxScreened: max(o.MaxFileBytes, DefaultMaxFileBytes),
+		folders: map[string]string{}, encrypted: map[string]bool{}, quoted: map[string]bool{},
+	}
+	if r.folderRule == nil {
+		r.folderRule = func(string) FolderRule { return FolderRule{} }
+	}
+	r.addPaths(o)
+	if r.withhold, err = glob.Compile("withhold", o.Withhold); err != nil {
+		return nil, err
+	}
+	r.userInclude, err = glob.Compile("--include", o.UserInclude)
+	return r, err
 }
 
 // addPaths withholds the paths in the project that the sandbox hides, so that the copy does not reveal them.
@@ -91,46 +130,108 @@ func (r *rules) withheldFolder(name string) (Omitted, bool) {
 	return Omitted{}, false
 }
 
-// byName returns what is withheld because of a file's path, which is the file itself or a folder above it.
+// byName returns what is withheld because of a file's path, which is the file itself or a folder above it. A backup of a
+// withheld file is withheld too.
 func (r *rules) byName(name string) (Omitted, bool) {
 	if folder, ok := r.withheldFolder(name); ok {
 		return folder, true
 	}
+	closed, withhold := r.settingsAbove(name)
+	if closed.Reason != "" {
+		return closed, true
+	}
+	originals := Originals(name)
+	isSecret := func(name string) bool { return isSecretName(name) && ordinaryTest(name) == nil }
 	switch login := slices.IndexFunc(r.logins, func(dir string) bool { return tree.IsBeneath(name, dir) }); {
+	case slices.ContainsFunc(originals, func(original string) bool { return r.folders[original] == ReasonRestricted }):
+		return Omitted{name, ReasonRestricted}, true
 	case r.userInclude.Match(name):
-	case isSecretName(name):
+	case slices.ContainsFunc(originals, isSecret):
 		return Omitted{name, ReasonSecret}, true
 	case login >= 0:
 		return Omitted{name[:min(len(r.logins[login])+1, len(name))], ReasonLogin}, true
-	case r.withhold.Match(name):
+	case r.encrypted[name]:
+		return Omitted{name, ReasonEncrypted}, true
+	case slices.ContainsFunc(originals, r.withhold.Match), slices.ContainsFunc(originals, withhold.Match):
 		return Omitted{name, ReasonGlob}, true
 	}
 	return Omitted{}, false
 }
 
+// settingsAbove returns the outermost folder above name that its settings withhold whole, and the globs of all those folders.
+func (r *rules) settingsAbove(name string) (closed Omitted, withhold glob.Set) {
+	for dir := path.Dir(name); dir != "." && dir != "/"; dir = path.Dir(dir) {
+		rule := r.folderRule(dir)
+		withhold = append(withhold, rule.Withhold...)
+		if rule.Reason != "" {
+			closed = Omitted{dir + "/", rule.Reason}
+		}
+	}
+	return closed, withhold
+}
+
 // byContent returns why a file is withheld because of its content, or "".
 func (r *rules) byContent(name string, content []byte) string {
+	holdsSecrets := func(name string) bool {
+		isOrdinary := ordinaryTest(name)
+		return isSecretName(name) && isOrdinary != nil && !isOrdinary(content)
+	}
 	switch {
-	case r.restricted != nil && markdown.IsFileName(name) && r.restricted(content):
+	case r.restricted != nil && markdown.IsFileName(name) && r.restricted(name, content):
 		return ReasonRestricted
-	case containsPrivateKey(content) && !r.userInclude.Match(name):
+	case r.userInclude.Match(name):
+	case containsPrivateKey(content):
 		return ReasonPrivateKey
+	case content != nil && slices.ContainsFunc(Originals(name), holdsSecrets):
+		return ReasonSecret
 	}
 	return ""
 }
 
-// restrictedOnDisk reports whether the file on disk is a restricted bug, regardless of its version in a commit or in
-// the index. A file that cannot be read counts as restricted.
-func (r *rules) restrictedOnDisk(name string) bool {
+// onDisk returns ReasonRestricted if the file on disk is a restricted bug or a backup of one, regardless of its version in a
+// commit or in the index. A file that cannot be read counts as restricted. One that is too large to check is ReasonTooLarge.
+func (r *rules) onDisk(name string) string {
+	if r.isBackupOfRestricted(name) {
+		return ReasonRestricted
+	}
+	return r.markingOnDisk(name)
+}
+
+func (r *rules) restrictedOnDisk(name string) bool { return r.onDisk(name) == ReasonRestricted }
+
+func (r *rules) isBackupOfRestricted(name string) bool {
+	return markdown.IsFileName(name) &&
+		slices.ContainsFunc(Originals(name)[1:], func(original string) bool { return r.markingOnDisk(original) == ReasonRestricted })
+}
+
+func (r *rules) markingOnDisk(name string) string {
 	if r.restricted == nil || !markdown.IsFileName(name) {
-		return false
+		return ""
 	}
 	full := filepath.Join(r.project, name)
-	if info, err := os.Stat(full); err != nil || !info.Mode().IsRegular() {
-		return false
+	info, err := os.Stat(full)
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	if info.Size() > r.maxScreened {
+		return ReasonTooLarge
 	}
 	content, err := os.ReadFile(full)
-	return !errors.Is(err, fs.ErrNotExist) && (err != nil || r.restricted(content))
+	if !errors.Is(err, fs.ErrNotExist) && (err != nil || r.restricted(name, content)) {
+		return ReasonRestricted
+	}
+	return ""
+}
+
+// inspectFolders looks at every folder above the named files.
+func (r *rules) inspectFolders(names iter.Seq[string]) {
+	r.findRunFolders(names)
+	r.inspectFolder(".")
+	for _, dir := range parentFolders(names) {
+		r.inspectFolder(dir)
+		// A throwaway copy gets only these globs, and must not bring in what they cover with a dependency folder.
+		r.withhold = append(r.withhold, r.folderRule(dir).Withhold...)
+	}
 }
 
 // inspectFolder withholds a folder if the disk shows that it belongs to a run or to a restricted bug. The list of files
@@ -142,7 +243,7 @@ func (r *rules) inspectFolder(dir string) {
 	}
 	if dir != "." && exists("run.json") && exists("journal.jsonl") {
 		r.folders[dir] = ReasonRunFolder
-	} else if bug := path.Join(dir, "bug.md"); r.restrictedOnDisk(bug) {
+	} else if bug := path.Join(dir, "bug.md"); r.markingOnDisk(bug) != "" {
 		r.restrictFolderOf(bug)
 	}
 }
@@ -158,48 +259,6 @@ func (r *rules) restrictFolderOf(name string) {
 	} else {
 		r.folders["evidence"], r.folders["debate"] = ReasonRestricted, ReasonRestricted
 	}
-}
-
-// Screen returns why no seat may see the named file, or "". It is for text that reaches a prompt without being in the
-// copy, such as a diff. versions are the contents of the file that this text would show.
-func (l *Listing) Screen(name string, versions ...git.Content) string {
-	if omitted, ok := l.rules.byName(name); ok {
-		return omitted.Reason
-	}
-	if i, ok := slices.BinarySearchFunc(l.Withheld, Omitted{Path: name}, byPath); ok {
-		return l.Withheld[i].Reason
-	}
-	if l.rules.restrictedOnDisk(name) {
-		return ReasonRestricted
-	}
-	for _, version := range versions {
-		if reason := l.rules.byContent(name, version.Data); reason != "" {
-			return reason
-		}
-	}
-	return ""
-}
-
-// ScreenEdits calls Screen for every file of a change, and returns the reasons by path. It also withholds the folder of
-// a restricted bug that the change itself removes or makes unrestricted.
-func (l *Listing) ScreenEdits(edits []git.Edit) map[string]string {
-	reasons := map[string]string{}
-	inEdits := rules{folders: map[string]string{}}
-	for _, e := range edits {
-		if reason := l.Screen(e.Path, e.Old, e.New); reason != "" {
-			reasons[e.Path] = reason
-			if reason == ReasonRestricted {
-				inEdits.restrictFolderOf(e.Path)
-			}
-		}
-	}
-	inEdits.findRunFolders(slices.Values(git.Paths(edits)))
-	for _, e := range edits {
-		if folder, ok := inEdits.withheldFolder(e.Path); ok {
-			reasons[e.Path] = folder.Reason
-		}
-	}
-	return reasons
 }
 
 // findRunFolders withholds each folder in which names has run.json beside journal.jsonl.

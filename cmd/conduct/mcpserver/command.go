@@ -12,7 +12,10 @@ import (
 	"strings"
 
 	"conduct/conductor"
+	"conduct/conductor/privacy"
 	"conduct/internal/fault"
+	"conduct/internal/tree"
+	"conduct/sandbox"
 )
 
 // command is one of conduct's own commands, for the server to run in a child process.
@@ -35,6 +38,14 @@ func (s *Server) protocolCommand(protocol conductor.Protocol, r Request) (comman
 	args := slices.Concat(
 		[]string{protocol.Name, "--dir=" + s.Project}, s.Flags, r.Flags, seats, TextFlag("file", s.inProject(r.File)), TextFlag("bug", r.Bug),
 	)
+	// The command runs at the project's root, so it cannot see that the server was started in a local-only folder.
+	rules, err := privacy.Ask(privacy.Question{Project: s.Project, Places: []string{s.startedIn()}})
+	if err != nil {
+		return command{}, err
+	}
+	if rules.LocalOnly {
+		args = append(args, "--local-only")
+	}
 	for _, file := range r.Attach {
 		args = append(args, TextFlag("attach", s.inProject(file))...)
 	}
@@ -43,6 +54,14 @@ func (s *Server) protocolCommand(protocol conductor.Protocol, r Request) (comman
 		args = append(args, "-")
 	}
 	return command{args: args, stdin: r.Problem}, nil
+}
+
+// startedIn returns the server's working folder if that is inside the project, and otherwise the project.
+func (s *Server) startedIn() string {
+	if dir := sandbox.RealPath("."); tree.IsBeneath(dir, s.Project) {
+		return dir
+	}
+	return s.Project
 }
 
 // runJSON runs a command with --json, and decodes its output into result.

@@ -24,6 +24,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"conduct/conductor/brief"
+	"conduct/conductor/privacy"
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/git"
@@ -85,6 +86,11 @@ func (c *Case) Tests() string { return filepath.Join(c.Dir, testsDir) }
 // List lists the files for a copy of the project. Its throwaway copies get the dependency folders of Repository.
 // The copy has no history, because a repository that stores the case also stores its truth.
 func (c *Case) List(ctx context.Context, options snapshot.CopyOptions) (*snapshot.Listing, error) {
+	rules, err := c.privacy()
+	if err != nil {
+		return nil, err
+	}
+	options = rules.Apply(options)
 	options.Project, options.NoHistory = c.Project(), true
 	if filepath.IsAbs(c.Repository) && git.IsTop(c.Repository) {
 		options.Installed = c.Repository
@@ -93,13 +99,23 @@ func (c *Case) List(ctx context.Context, options snapshot.CopyOptions) (*snapsho
 	return snapshot.List(ctx, options)
 }
 
+// privacy asks about the case's own settings together with the current ones of Repository.
+func (c *Case) privacy() (*privacy.Rules, error) {
+	question := privacy.Question{Project: c.Project(), Standalone: true}
+	if filepath.IsAbs(c.Repository) {
+		question = privacy.Question{Project: c.Repository, OldCheckout: c.Project()}
+	}
+	question.Earlier.LocalOnly = c.LocalOnly
+	return privacy.Ask(question)
+}
+
 // currentlyRestricted lists the paths in the project that belong to a bug which is restricted in Repository's work tree.
 // The project is an old snapshot, so its own files may have no marking.
 func (c *Case) currentlyRestricted() (places []string) {
 	var currentFiles []string
 	_ = fs.WalkDir(os.DirFS(c.Project()), ".", func(name string, _ fs.DirEntry, _ error) error {
 		if markdown.IsFileName(name) {
-			currentFiles = append(currentFiles, filepath.Join(c.Repository, name))
+			currentFiles = append(currentFiles, snapshot.Originals(filepath.Join(c.Repository, name))...)
 		}
 		return nil
 	})
@@ -118,18 +134,11 @@ func (c *Case) Settings() (settings.Project, error) {
 	if err != nil {
 		return settings.Project{}, err
 	}
-	var current settings.Project
-	if filepath.IsAbs(c.Repository) {
-		if current, err = settings.LoadProject(c.Repository); err != nil {
-			return settings.Project{}, err
-		}
+	rules, err := c.privacy()
+	if err != nil {
+		return settings.Project{}, err
 	}
-	return settings.Project{
-		LocalOnly: c.LocalOnly || old.LocalOnly || current.LocalOnly,
-		Withhold:  slices.Concat(old.Withhold, current.Withhold),
-		Include:   old.Include,
-		Checks:    old.Checks,
-	}, nil
+	return settings.Project{LocalOnly: rules.LocalOnly, Withhold: rules.Decided().Withhold, Include: old.Include, Checks: old.Checks}, nil
 }
 
 // Digest returns a hash of the names and contents of the case's files.

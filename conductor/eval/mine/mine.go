@@ -17,6 +17,8 @@ import (
 	"conduct/conductor/brief"
 	"conduct/conductor/checks"
 	"conduct/conductor/eval/cases"
+	"conduct/conductor/privacy"
+	"conduct/conductor/runfolder"
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/git"
@@ -246,10 +248,14 @@ func readEdit(before, after *snapshot.Copy, path string) (e git.Edit, err error)
 
 // list lists a commit's files. It withholds what a run on the current project would, so that a case cannot bring back an old secret.
 func (m *miner) list(ctx context.Context, commit string) (*snapshot.Listing, error) {
-	return snapshot.List(ctx, snapshot.CopyOptions{
-		Project: m.Repository, State: snapshot.State{Commit: commit}, Withhold: m.settings.Withhold,
-		Restricted: brief.Restricted, RestrictedPaths: m.Tester.Hide,
-	})
+	rules, err := privacy.Ask(privacy.Question{Project: m.Repository})
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.List(ctx, rules.Apply(snapshot.CopyOptions{
+		Project: m.Repository, State: snapshot.State{Commit: commit},
+		Restricted: brief.RestrictedFile, RestrictedPaths: slices.Concat(m.Tester.Hide, runfolder.RestrictedPathsIn(m.Repository)),
+	}))
 }
 
 func (m *miner) checkOut(ctx context.Context, commit, name string) (*snapshot.Copy, error) {

@@ -18,10 +18,11 @@ import (
 // Protocol describes debate to the engine. By default an invalid answer is not asked for again, because a round needs
 // only a quorum of its answers.
 var Protocol = conductor.Protocol{
-	Name:   "debate",
-	Roles:  []conductor.Role{SolverRole, criticRole, judgeRole},
-	Flow:   conductor.Flow(flow),
-	Extend: func(*runfolder.Record) error { return nil },
+	Name:     "debate",
+	Roles:    []conductor.Role{SolverRole, criticRole, judgeRole},
+	Flow:     conductor.Flow(flow),
+	Extend:   func(*runfolder.Record) error { return nil },
+	MoreBill: moreBill,
 }
 
 // debate is the state of a running debate.

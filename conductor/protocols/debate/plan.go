@@ -122,3 +122,10 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 	calls := seats(SolverRole)*(in.Rounds+1) + seats(criticRole)*in.Rounds + seats(judgeRole)
 	return plan.Freeze(in, runfolder.Bill{Min: calls, Max: calls})
 }
+
+// moreBill counts the added rounds, and the judges, who decide again.
+func moreBill(record *runfolder.Record, rounds int) runfolder.Bill {
+	seats := func(role conductor.Role) int { return len(record.SeatsOf(role.Name)) }
+	calls := (seats(SolverRole)+seats(criticRole))*rounds + seats(judgeRole)
+	return runfolder.Bill{Min: calls, Max: calls}
+}

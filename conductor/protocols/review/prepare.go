@@ -61,6 +61,7 @@ func (p *Pending) IsEmpty() bool { return len(p.change.Edits) == 0 && len(p.opti
 func (p *Pending) Request(req conductor.Request) conductor.Request {
 	req.Protocol = Protocol
 	req.Settings = &p.settings
+	req.Edits = p.change.Edits
 	req.List = p.list
 	return req
 }

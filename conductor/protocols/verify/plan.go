@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 
 	"conduct/conductor"
 	"conduct/conductor/runfolder"
@@ -74,6 +75,16 @@ func (in Input) bill() runfolder.Bill {
 	if in.audited() {
 		bill.Min++
 		bill.Max += in.Rounds - in.MinRounds + 1
+	}
+	return bill
+}
+
+// moreBill returns the range from a consensus in the first added round to a run that uses them all.
+func moreBill(record *runfolder.Record, rounds int) runfolder.Bill {
+	bill := runfolder.Bill{Min: 2, Max: 3 * rounds}
+	var in Input
+	if err := json.Unmarshal(record.Input, &in); err != nil || in.audited() {
+		bill.Max += rounds
 	}
 	return bill
 }

@@ -20,11 +20,12 @@ import (
 
 // Protocol describes verify to the engine.
 var Protocol = conductor.Protocol{
-	Name:   "verify",
-	Roles:  []conductor.Role{executorRole, challengerRole, arbiterRole},
-	Flow:   conductor.Flow(flow),
-	Reask:  true,
-	Extend: checkExtend,
+	Name:     "verify",
+	Roles:    []conductor.Role{executorRole, challengerRole, arbiterRole},
+	Flow:     conductor.Flow(flow),
+	Reask:    true,
+	Extend:   checkExtend,
+	MoreBill: moreBill,
 }
 
 // The files that verify adds to a run folder.

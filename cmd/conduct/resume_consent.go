@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"conduct/conductor"
+	"conduct/conductor/report"
+	"conduct/conductor/runfolder"
+	"conduct/internal/git"
+	"conduct/internal/plain"
+)
+
+// getConsent asks for what the user has not agreed to yet: a run that somebody else started, or more rounds.
+func (c *resumeCommand) getConsent(ctx context.Context, a *app, runner *conductor.Runner, d runfolder.Decision) error {
+	record := runner.Record()
+	if d.Cancel || record.Finished() && d.MoreRounds == 0 {
+		return nil
+	}
+	if err := runner.CheckDecision(d); err != nil {
+		return err
+	}
+	bill := runner.BillAfter(d)
+	if record.Foreign() {
+		return c.adopt(ctx, a, runner, d, bill)
+	}
+	if d.MoreRounds == 0 {
+		return nil
+	}
+	fmt.Fprintf(a.stderr, "Added bill: %s for %s%s.\n", bill, plain.Count(d.MoreRounds, "more round"), capsText(d.Caps.Or(record.Caps)))
+	if c.Yes || !a.unredacted.canAsk() {
+		return nil // Without a terminal, the flag is the consent.
+	}
+	return a.askConsent(ctx, bill, record.CurrentSeats)
+}
+
+// adopt shows the plan of somebody else's run as this user would continue it, and records the consent.
+func (c *resumeCommand) adopt(ctx context.Context, a *app, runner *conductor.Runner, d runfolder.Decision, bill runfolder.Bill) error {
+	project, err := c.project(ctx)
+	if err != nil {
+		return err
+	}
+	terms, err := runner.Adoption(ctx, project, c.Confine, c.configFile())
+	if err != nil {
+		return err
+	}
+	record := runner.Record().Adopted(terms)
+	summary := planSummary{
+		Protocol: record.Protocol, Seats: record.CurrentSeats, Vendors: runfolder.Vendors(record.CurrentSeats), Bill: bill,
+		Files: record.Copy.Files, LocalOnly: record.LocalOnly, Confinement: record.Level,
+		project: record.Project, scripted: record.Scripted, caps: d.Caps.Or(record.Caps),
+		Notes: []string{"This run was started by another user or on another machine. It may run the commands that its run.json names. " +
+			"Its --confine, --config, --include, --use-keys and --check-env do not apply here."},
+	}
+	if !a.redacted {
+		summary.orderedFacts = []report.Field{{Name: "problem", Value: record.Brief.Title()}}
+	}
+	summary.print(a.unredacted.stderr, false)
+	if !c.Yes && (a.unredacted.canAsk() || !mayBeRestoredByScript(ctx, record)) {
+		if err := a.askConsent(ctx, bill, record.CurrentSeats); err != nil {
+			return err
+		}
+	}
+	return runner.Adopt(terms)
+}
+
+// mayBeRestoredByScript reports whether a run is of the first release, and did not come through git. That release asked
+// nothing at resume, so a script that moves such a folder from one job to the next has no --yes.
+func mayBeRestoredByScript(ctx context.Context, record *runfolder.Record) bool {
+	if record.StartedIn != "" {
+		return false
+	}
+	tracked, err := git.Repo{Dir: record.Dir}.Records(ctx, "ls-files", "-z", "--", runfolder.ManifestFile)
+	return git.IsNoRepository(err) || err == nil && len(tracked) == 0
+}

@@ -1,0 +1,180 @@
+package conductor_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"conduct/conductor"
+	"conduct/conductor/brief"
+	"conduct/conductor/runfolder"
+	"conduct/fixtures/inprocess"
+	"conduct/fixtures/repo"
+	"conduct/harness"
+	"conduct/internal/fault"
+)
+
+const restrictedMarking = "---\nvisibility: restricted\n---\n"
+
+// newPrivateEnv has a bug, an attached log and an instruction file, and a committed note that only the copy has.
+func newPrivateEnv(t *testing.T) *testEnv {
+	e := newEnv(t)
+	e.Project = repo.New(t, repo.Files{"main.go": "package main\n", "hole.md": "A bug.", "app.log": "A log.", "AGENTS.md": "Be brief."})
+	e.Project.Commit("Write the PRIVATE note", repo.Files{"docs/note.md": "PRIVATE"})
+	e.req.Project = e.Project.Dir
+	var err error
+	e.req.Brief, err = brief.Read(brief.Source{Project: e.Project.Dir, Bug: "hole.md", Attach: []string{e.Project.In("app.log").Dir}})
+	must(t, err)
+	return e
+}
+
+// changeAt makes a change to the project at one moment of a run. It returns why the run stopped, if it did, and everything
+// that seats could read afterwards.
+func (e *testEnv) changeAt(moment string, change repo.Files) (stopped error, seen string) {
+	var mu sync.Mutex
+	changed := false
+	apply := func() {
+		e.Project.Write(change)
+		changed = true
+	}
+	e.Agent = func(c inprocess.Call) harness.Result {
+		mu.Lock()
+		defer mu.Unlock()
+		if changed {
+			seen += c.Prompt + fmt.Sprint(repo.Read(e.t, c.Policy.Dir))
+		}
+		return c.Answer("{}")
+	}
+	var record *runfolder.Record
+	switch moment {
+	case "consent":
+		plan, err := e.Plan(e.req, e.prepare)
+		must(e.t, err)
+		_, err = plan.Environment(e.t.Context()) // This waits for the copy.
+		must(e.t, err)
+		apply()
+		runner, err := plan.Start()
+		if err != nil {
+			wantEqual(e.t, "a run folder is left", repo.Exists(plan.Dir), false)
+			return err, seen
+		}
+		must(e.t, runner.Release())
+		record, stopped = e.Resume(poll, plan.Dir, runfolder.Decision{})
+	case "pause":
+		e.req.Options.Caps.Calls = 3
+		record = e.run(runfolder.Paused)
+		apply()
+		record, stopped = e.Resume(poll, record.Dir, runfolder.Decision{Caps: runfolder.Caps{Calls: 7}})
+	default:
+		e.useFlow(func(ctx context.Context, run *conductor.Run) error {
+			_, err := conductor.AskAll(ctx, run, conductor.TwoThirds(3), votes(run, 0)...)
+			must(e.t, err)
+			apply()
+			_, err = conductor.AskAll(ctx, run, conductor.TwoThirds(3), votes(run, 1)...)
+			return err
+		})
+		record = e.Run(e.req, e.prepare)
+	}
+	if stopped == nil && !record.Finished() {
+		wantEqual(e.t, "answers kept", len(record.Attempts()), 3)
+		stopped = errors.New(record.End.Reason)
+	}
+	return stopped, seen
+}
+
+func TestAStricterRuleIsHonouredAtEveryMoment(t *testing.T) {
+	for name, c := range map[string]struct {
+		change repo.Files
+		// stops is a part of the reason, or "" if the run goes on without the note.
+		stops string
+	}{
+		"local_only":           {repo.Files{"conduct.toml": "local_only = true"}, "now says local_only"},
+		"its own bug":          {repo.Files{"hole.md": restrictedMarking}, "now marked restricted"},
+		"an attachment":        {repo.Files{"conduct.toml": "withhold = ['*.log']"}, "quote app.log"},
+		"an instruction file":  {repo.Files{"conduct.toml": "withhold = ['AGENTS.md']"}, "quote AGENTS.md"},
+		"a local-only folder":  {repo.Files{"docs/conduct.toml": "local_only = true"}, ""},
+		"another marked a bug": {repo.Files{"docs/note.md": restrictedMarking + "PRIVATE"}, ""},
+	} {
+		for _, moment := range []string{"consent", "pause", "step"} {
+			t.Run(name+" at "+moment, func(t *testing.T) {
+				stopped, seen := newPrivateEnv(t).changeAt(moment, c.change)
+				if c.stops != "" {
+					wantText(t, stopped, c.stops)
+					wantEqual(t, "sent afterwards", seen, "")
+					return
+				}
+				must(t, stopped)
+				wantText(t, seen, "package main")
+				wantEqual(t, "the note or its commit was sent", strings.Contains(seen, "PRIVATE"), false)
+			})
+		}
+	}
+}
+
+func TestAFileOfARunWhoseBugWasRestrictedLaterIsRestricted(t *testing.T) {
+	e := newPrivateEnv(t)
+	record := e.run(runfolder.Done)
+	e.Project.Write(repo.Files{"hole.md": restrictedMarking})
+	attached, err := brief.Read(brief.Source{Project: e.Project.Dir, File: record.Path(runfolder.VerdictFile)})
+	must(t, err)
+	var fromRun brief.Brief
+	must(t, fromRun.InheritRun(record.Dir))
+	wantEqual(t, "restricted", []bool{attached.Restricted, fromRun.Restricted}, []bool{true, true})
+}
+
+func TestAFileOfALocalOnlyRunMakesARunLocalOnly(t *testing.T) {
+	e := newEnv(t)
+	e.Home.Write(repo.Files{"run/run.json": `{"local_only": true, "brief": {}}`, "run/journal.jsonl": "", "run/verdict.md": "So."})
+	var err error
+	e.req.Brief, err = brief.Read(brief.Source{Project: e.Project.Dir, Text: "Why?", Attach: []string{e.Home.In("run/verdict.md").Dir}})
+	must(t, err)
+	_, err = e.Plan(e.req, e.prepare)
+	wantText(t, err, "local-only")
+	wantEqual(t, "a refusal", fault.Is(err, fault.Refusal), true)
+}
+
+func TestThePlanWarnsOfSettingsThatHaveNoEffect(t *testing.T) {
+	e := newEnv(t)
+	e.define("[harness.alpha]\nhide = ['notes.md']")
+	e.req.Options.Include = []string{"*.go", "gen/**"}
+	plan, err := e.Plan(e.req, e.prepare)
+	must(t, err)
+	wantText(t, plan.Warnings(), `alpha does not hide "notes.md"`)
+	wantText(t, plan.Warnings(), "--include 'gen/**' matches no file")
+	wantEqual(t, "a warning about *.go", strings.Contains(fmt.Sprint(plan.Warnings()), "*.go"), false)
+}
+
+func TestARunInAProjectWhosePathIsNotUTF8IsFound(t *testing.T) {
+	e := newEnv(t)
+	e.req.Project = e.Project.In("caf\xe9").Dir
+	if err := os.Mkdir(e.req.Project, 0o755); err != nil {
+		t.Skip("this file system takes only UTF-8 names")
+	}
+	e.req.Out = e.Home.In("out\xff").Dir
+	e.run(runfolder.Done)
+	dir, err := runfolder.Find(e.req.Project, "last")
+	must(t, err)
+	record, err := runfolder.Load(dir)
+	must(t, err)
+	wantEqual(t, "project", record.Project, e.req.Project)
+}
+
+func TestAPassedVariableIsInNoPartOfACommandsResult(t *testing.T) {
+	e := newEnv(t)
+	t.Setenv("TOKEN", "Qx7Lm2Vb9Zt4\\Rk8Wd3\nHy6Np1Gs5Jc0")
+	e.req.Options.Checks.Env = []string{"TOKEN"}
+	e.useFlow(func(ctx context.Context, run *conductor.Run) error {
+		line := `printf 'TAP version 13\nnot ok 1 - login %.12s\n1..1\n' "$TOKEN"; printf '%s\n' "$TOKEN" | sed 's/^/E  /'`
+		_, err := run.Check(ctx, "check", conductor.Command{Line: line})
+		return err
+	})
+	journal := repo.Text(t, e.run(runfolder.Done).Path(runfolder.JournalFile))
+	wantText(t, journal, `"name":"login $TOKEN"`)
+	for _, part := range []string{"Qx7L", "Rk8W", "Hy6N"} {
+		wantEqual(t, part+" is in the journal", strings.Contains(journal, part), false)
+	}
+}

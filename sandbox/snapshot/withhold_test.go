@@ -1,0 +1,92 @@
+package snapshot
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"conduct/fixtures/repo"
+	"conduct/internal/git"
+)
+
+func TestBackupsAndCopiesOfWithheldFilesAreWithheld(t *testing.T) {
+	kept := repo.Files{"notes.md~": "n", "notes.md": "n", "main_old.go": "g", "api.key.ts": "t", "id_rsa.pub.bak": "p"}
+	p := repo.New(t, kept)
+	p.Write(repo.Files{"hole.md": restrictedBug})
+	for _, name := range []string{
+		"prod.env.bak", "credentials (1).json", "credentials copy 2.json", "credentials - Copy.json", "Copy of id_rsa", "id_rsa.old",
+		".dev.vars", "terraform.tfvars", "a.auto.tfvars.json", "terraform.tfstate.backup", "terraform.tfstate.1700000000.backup",
+		"server.key.2024-01-31", ".npmrc~", "#prod.env#", ".prod.env.swp", "credentials_old.json", "kubeconfig.orig", "dump.sql.bak",
+		"hole.md~", ".hole.md.swp", "hole.md.~2~", "hole (1).md",
+	} {
+		p.Write(repo.Files{name: "private"})
+	}
+	wantCopy(t, mustList(t, CopyOptions{Project: p.Dir, Withhold: []string{"*.sql"}}), kept)
+}
+
+func TestAnAmbiguousNameIsJudgedByContent(t *testing.T) {
+	kept := repo.Files{
+		"locales/en/credentials.json": `{"title": "Your credentials", "password": "Password", "otp": "Use 2FA"}`,
+		"schemas/credentials.json":    `{"$schema": "http://json-schema.org/draft-07/schema", "properties": {"api_key": {"type": "string"}}}`,
+		"src/.env.d.ts":               "interface Env { API_KEY: string }",
+		".azure/pipelines/ci.yml":     "steps:\n- script: npm test\n  env:\n    TOKEN: $(token)\n",
+	}
+	p := repo.New(t, kept)
+	p.Write(repo.Files{
+		"credentials.json":            `{"password": "correct horse"}`,
+		"locales/de/credentials.json": `{"password": "hunter2"}`,
+		"lib/.env.d.ts":               `export const API_KEY = "abcdef"`,
+		".azure/pipelines/deploy.yml": "password: hunter2",
+		".azure/accessTokens.json":    "[]",
+	})
+	wantCopy(t, mustList(t, CopyOptions{Project: p.Dir}), kept)
+}
+
+func TestAPrivateKeyIsFoundHoweverItsLinesAreWritten(t *testing.T) {
+	header, body, _ := strings.Cut(strings.TrimSpace(fakeKey), "\n")
+	for _, layout := range []string{
+		"k = \"HEAD\\n\" .\n  \"BODY\"", "// HEAD\n// BODY", "x\n-- HEAD\n-- BODY", "@@\n-HEAD\n-BODY", "; HEAD\n; BODY",
+		"b.append(\"HEAD\");\nb.append(\"BODY\");", "REM HEAD\r\nREM BODY", "echo 'HEAD' >k\necho 'BODY' >>k",
+	} {
+		if !containsPrivateKey([]byte(strings.NewReplacer("HEAD", header, "BODY", body).Replace(layout))) {
+			t.Errorf("no key is found in %q", layout)
+		}
+	}
+	if containsPrivateKey([]byte(`if s == "` + header + `" { return parseTheTraditionalPrivateKeyOfOpenSSLFromItsBlock(s) }`)) {
+		t.Error("code that mentions the header counts as a key")
+	}
+}
+
+func TestAFileThatGitEncryptsIsWithheldAndNoFilterRuns(t *testing.T) {
+	kept := repo.Files{".gitattributes": "vault/** filter=git-crypt\nvault/README !filter\n", "vault/README": "r"}
+	p := repo.New(t, kept)
+	p.Commit("Add", repo.Files{"vault/plan.txt": "old"})
+	p.Git("config", "filter.git-crypt.clean", "touch ran; cat")
+	p.Write(repo.Files{"vault/plan.txt": "private"})
+	l := mustList(t, CopyOptions{Project: p.Dir})
+	wantCopy(t, l, kept)
+	if diff := l.RecentDiff(t.Context(), 1<<20); strings.Contains(diff, "private") || repo.Exists(filepath.Join(p.Dir, "ran")) {
+		t.Errorf("the filter ran, or the diff has the file:\n%s", diff)
+	}
+}
+
+func TestMarkdownThatIsTooLargeToCheckIsNotReadAndNotShown(t *testing.T) {
+	p := repo.New(t, repo.Files{"a": "a"})
+	p.Write(repo.Files{"export.md": "", "b/bug.md": "", "b/evidence/log": "private"})
+	for _, name := range []string{"export.md", "b/bug.md"} {
+		if err := os.Truncate(filepath.Join(p.Dir, name), DefaultMaxFileBytes+1); err != nil {
+			t.Fatal(err)
+		}
+	}
+	l, err := List(t.Context(), CopyOptions{Project: p.Dir, Restricted: func(name string, _ []byte) bool {
+		t.Errorf("%s was read", name)
+		return false
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantCopy(t, l, repo.Files{"a": "a"})
+	wantSame(t, ReasonTooLarge, l.Screen("export.md"))
+	wantSame(t, ReasonTooLarge, l.Screen("gone.md", git.Content{Mode: git.Regular, TooLarge: true}))
+}
