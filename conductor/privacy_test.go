@@ -115,6 +115,21 @@ func TestAStricterRuleIsHonouredAtEveryMoment(t *testing.T) {
 	}
 }
 
+func TestAFileInAFrozenDiffStopsTheRunOnceItIsWithheld(t *testing.T) {
+	e := newPrivateEnv(t)
+	e.req.Options.Caps.Calls = 3
+	record := e.Run(e.req, func(plan *conductor.Plan) error {
+		must(t, plan.AwaitListing())
+		plan.Attach("recent.diff", plan.Listing.RecentDiff(t.Context(), 1<<20))
+		return e.prepare(plan)
+	})
+	wantText(t, e.TakeCalls()[0].Prompt, "+PRIVATE")
+	e.Project.Write(repo.Files{"conduct.toml": "withhold = ['docs']"})
+	_, err := e.Resume(poll, record.Dir, runfolder.Decision{Caps: runfolder.Caps{Calls: 7}})
+	wantText(t, err, "quote docs/note.md")
+	e.wantCalls()
+}
+
 func TestAFileOfARunWhoseBugWasRestrictedLaterIsRestricted(t *testing.T) {
 	e := newPrivateEnv(t)
 	record := e.run(runfolder.Done)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"conduct/harness/answer"
@@ -64,7 +63,7 @@ func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 	l := &launch{Definition: d, call: call}
 	policy, process, err := l.build(ctx)
 	if classified, ok := errors.AsType[*classifiedError](err); ok {
-		return d.errorResult(Result{}, classified), nil
+		return l.errorResult(Result{}, classified), nil
 	}
 	if err != nil {
 		return Result{}, fmt.Errorf("preparing a call of %s: %w", d.Name, err)
@@ -91,7 +90,7 @@ func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 	}
 
 	result := o.result(exit, stopReason)
-	result.Message = l.redactKeys(result.Message)
+	result.Answer = l.longKeys().RemoveFromJSON(result.Answer)
 	result.UsedKey = l.withKeys
 	switch {
 	case result.Status == OK:
@@ -103,17 +102,4 @@ func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 	default:
 		return result, nil
 	}
-}
-
-// redactKeys replaces the value of each API key in message with the name of its variable. A CLI may quote a key in
-// an error, and that must not reach the journal or the report.
-func (l *launch) redactKeys(message string) string {
-	const minKeyLength = 8
-	for name, value := range l.env {
-		isSecret := l.catalog.isKey(name) || matchesAny([]string{"*_KEY", "*_TOKEN", "*_SECRET"}, name)
-		if isSecret && len(value) >= minKeyLength {
-			message = strings.ReplaceAll(message, value, "$"+name)
-		}
-	}
-	return message
 }

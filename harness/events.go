@@ -112,6 +112,7 @@ func (o *output) isStopped() bool {
 
 func (o *output) reportActivity(activity string) {
 	if o.call.Activity != nil {
+		activity = o.withoutKeys(activity)
 		o.call.Activity(plain.Truncate(activity[:min(len(activity), 1<<10)], 120))
 	}
 }
@@ -120,8 +121,8 @@ func (o *output) reportActivity(activity string) {
 // may retry for minutes, or forever.
 func (o *output) handleRetry(message string) {
 	o.events.retries++
-	o.events.lastRetry = oneLine(message)
-	o.reportActivity("retrying: " + o.redactKeys(o.events.lastRetry))
+	o.events.lastRetry = o.messageLine(message)
+	o.reportActivity("retrying: " + o.events.lastRetry)
 	failure, _ := o.classify(o.events.lastRetry)
 	allowed := o.MaxRetries
 	if o.events.madeProgress {

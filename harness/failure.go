@@ -35,12 +35,12 @@ type classifiedError struct {
 func (e *classifiedError) Error() string { return e.message }
 
 // errorResult returns r with the status Error and the class and message of err.
-func (d *Definition) errorResult(r Result, err *classifiedError) Result {
+func (l *launch) errorResult(r Result, err *classifiedError) Result {
 	r.Status = Error
 	r.Failure = err.failure
-	r.Message = oneLine(err.message)
-	if err.failure == Auth && d.LoginHint != "" {
-		r.Message += fmt.Sprintf(" (%s)", plain.Line(d.LoginHint))
+	r.Message = l.messageLine(err.message)
+	if err.failure == Auth && l.LoginHint != "" {
+		r.Message += fmt.Sprintf(" (%s)", plain.Line(l.LoginHint))
 	}
 	if err.failure != Quota {
 		r.ResetsAt = time.Time{}
@@ -48,8 +48,13 @@ func (d *Definition) errorResult(r Result, err *classifiedError) Result {
 	return r
 }
 
+// maxMessageBytes is how much of a message is looked at.
+const maxMessageBytes = 8 << 10
+
 // oneLine shortens message to one line that is safe to print.
-func oneLine(message string) string { return plain.Truncate(message[:min(len(message), 8<<10)], 800) }
+func oneLine(message string) string {
+	return plain.Truncate(message[:min(len(message), maxMessageBytes)], 800)
+}
 
 // compiledPatterns caches the *regexp.Regexp of each pattern.
 var compiledPatterns sync.Map

@@ -64,6 +64,17 @@ func TestAKeyInAnErrorMessageIsRedacted(t *testing.T) {
 	}
 }
 
+func TestAKeyAcrossTheCutOfAMessageOrInAnAnswerIsRedacted(t *testing.T) {
+	t.Setenv("ACME_KEY", "Zq7Xw2Lm9Vb4Rt6Kp1Hy8Nd3")
+	for padding := 770; padding < 778; padding++ {
+		script := `echo "` + strings.Repeat("x", padding) + ` $ACME_KEY and more" >&2; exit 1`
+		if r := newFixture(t, "keys = ['ACME_KEY']", script).run(); strings.Contains(r.Message, "Z") {
+			t.Errorf("got %q", r.Message)
+		}
+	}
+	newFixture(t, "keys = ['ACME_KEY']", `printf '{"note": "%s"}' "$ACME_KEY"`).wantNote("$ACME_KEY")
+}
+
 func TestALoginRenewedByRenameReplacesTheRealFile(t *testing.T) {
 	f := newFixture(t, "writable = ['~/.acme']\nlogin_files = ['~/.acme/login']\n[harness.other]\ncommand = ['x']\nwritable = ['~/.other']",
 		`cd ~/.acme && echo new > login.tmp && mv login.tmp login; `+printNote("$(cat ~/.other/login)"))

@@ -84,7 +84,7 @@ func (o *output) isFinal(finished bool, stopReason error) bool {
 
 // noAnswerResult returns the Result of a call that reported success but gave no valid answer.
 func (o *output) noAnswerResult(r Result, answerErr error) Result {
-	r.Status, r.Message = InvalidOutput, oneLine(answerErr.Error())
+	r.Status, r.Message = InvalidOutput, o.messageLine(answerErr.Error())
 	switch {
 	case errors.Is(answerErr, answer.ErrTooLarge):
 		return o.errorResult(r, &classifiedError{TooLarge, answerErr.Error() + "; --max-answer raises the size limit"})
@@ -98,7 +98,7 @@ func (o *output) noAnswerResult(r Result, answerErr error) Result {
 		r.Message = o.Name + " printed nothing"
 	}
 	if lastOutput := lastLines(errorText(o.stderr.tail.String(), o.call.Prompt), 2); lastOutput != "" {
-		r.Message = oneLine(r.Message + "; stderr: " + lastOutput)
+		r.Message = o.messageLine(r.Message + "; stderr: " + lastOutput)
 	}
 	return r
 }

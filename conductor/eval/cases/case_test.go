@@ -18,6 +18,11 @@ func TestACopyHasNoBackupOfABugThatWasRestrictedLater(t *testing.T) {
 		old[projectDir+"/"+name] = "SECRET\n"
 		current[name] = restricted
 	}
+	old[projectDir+"/hole.md.bak"] = "SECRET\n" // The repository has only the bug itself by now.
+	old[projectDir+"/billing/pay.go"] = "SECRET\n"
+	current["billing/conduct.toml"] = "local_only = true"
+	old[projectDir+"/.gone.md.swp"] = "SECRET\n"
+	current["gone.md"] = restricted
 	c := &Case{Dir: repo.Plain(t, old).Dir, Facts: Facts{Repository: repo.New(t, current).Dir}}
 
 	listing, err := c.List(t.Context(), snapshot.CopyOptions{})
