@@ -67,8 +67,12 @@ func (c Command) throwawayOptions(level sandbox.Level) snapshot.ThrowawayOptions
 // keptBuilds returns the function that gives a run's throwaway copies the build cache that conduct keeps for the project.
 func keptBuilds(ctx context.Context, work *workspace.Workspace, p runPrivacy, shared *snapshot.Copy) func() string {
 	return func() string {
+		options, err := p.check()
+		if err != nil {
+			return "" // The next call or command reports it.
+		}
 		return work.KeptBuilds(ctx, workspace.BuildRequest{
-			Shared: shared, Options: p.copyOptions(), Policy: p.policy(shared, p.manifest.Level, nil), ReadOnly: p.manifest.LocalOnly,
+			Shared: shared, Options: options, Policy: p.policy(shared, p.manifest.Level, nil), ReadOnly: p.manifest.LocalOnly,
 		})
 	}
 }
