@@ -6,6 +6,7 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,9 +57,8 @@ func (t *Throwaway) addToolFolders(ctx context.Context) error {
 		t.overlayInPlace(ctx, cargoHome, "credentials", "credentials.toml") // Cargo can also work with a read-only one
 	}
 	if len(t.manifests("pom.xml")) > 0 {
-		repository := filepath.Join(home, ".m2", "repository")
-		if !t.overlayInPlace(ctx, repository) {
-			t.env = append(t.env, "MAVEN_OPTS=-Dmaven.repo.local="+t.side("tools/maven")+" -Dmaven.repo.local.tail="+repository)
+		if err := t.addMavenRepository(ctx, filepath.Join(home, ".m2", "repository")); err != nil {
+			return err
 		}
 	}
 	if len(t.manifests("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")) > 0 {
@@ -89,6 +89,39 @@ func (t *Throwaway) overlayInPlace(ctx context.Context, dir string, hide ...stri
 	l := &layer{source: t.base.source(dir, nil), at: dir, hide: hide}
 	t.layers = append(t.layers, l)
 	return t.canMount(ctx, l.source) && t.prepareOverlay(ctx, l) == nil
+}
+
+// addMavenRepository gives Maven a writable local repository with the user's downloads. Without an overlay it is a new
+// folder, with links to the packages and copies of the records that Maven rewrites.
+func (t *Throwaway) addMavenRepository(ctx context.Context, users string) error {
+	if t.overlayInPlace(ctx, users) {
+		return nil
+	}
+	own := t.side("tools/maven")
+	t.env = append(t.env, "MAVEN_OPTS=-Dmaven.repo.local="+own)
+	if !tree.IsDir(users) {
+		return nil
+	}
+	from := t.base.source(users, nil)
+	if err := from.scan(); err != nil {
+		return err
+	}
+	if err := makeFolders(ctx, own, parentFolders(slices.Values(from.names))); err != nil {
+		return err
+	}
+	var records []string
+	for _, name := range from.names {
+		switch base := path.Base(name); {
+		case strings.HasPrefix(base, "maven-metadata") || base == "resolver-status.properties":
+			records = append(records, name)
+		case base == "_remote.repositories" || slices.Contains([]string{".lastUpdated", ".sha1", ".lock"}, path.Ext(name)):
+		default:
+			if err := os.Symlink(filepath.Join(users, name), filepath.Join(own, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return cloneFiles(ctx, users, own, records)
 }
 
 // addGradleHome gives Gradle a home folder of its own, from which it can read the user's downloads. The user's build

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -67,7 +66,7 @@ func (t Tester) Check(ctx context.Context, c *Case) (red, green checks.Result, e
 // persistentCache returns the build cache for hidden tests, or "" if the user keeps no build cache between runs. It is separate
 // from the cache of runs, because it holds the compiled real fixes and a fixer can read that other cache.
 func persistentCache() string {
-	if cache := os.Getenv("CONDUCT_BUILD_CACHE"); filepath.IsAbs(cache) {
+	if cache := snapshot.UserBuildCache(); cache != "" {
 		return filepath.Clean(cache) + "-eval"
 	}
 	return ""
@@ -88,7 +87,8 @@ func (t Tester) Run(ctx context.Context, c *Case, patch []byte) (checks.Result, 
 	if patch, err = c.codeOnly(ctx, base.Dir, patch); err != nil {
 		return checks.Result{}, err
 	}
-	work, err := base.Throwaway(ctx, filepath.Join(t.Dir, "work"), patch)
+	options := snapshot.ThrowawayOptions{Patches: [][]byte{patch}, Level: t.Level, ForCommands: true}
+	work, err := base.NewThrowaway(ctx, filepath.Join(t.Dir, "work"), options)
 	if err != nil {
 		return checks.Result{}, err
 	}
