@@ -259,3 +259,28 @@ func TestAStaleBuildNeverStandsInForChangedSource(t *testing.T) {
 		wantSame(t, "changed\n", once(t, c, options, line))
 	})
 }
+
+func TestJavaAndYarnStartUnderLandlock(t *testing.T) {
+	needLevel(t, sandbox.Landlock)
+	t.Setenv("HOME", repo.Plain(t, repo.Files{".npmrc": ""}).Dir)
+	c := copyOf(t, mustList(t, CopyOptions{Project: repo.New(t, repo.Files{"yarn.lock": "# yarn lockfile v1\n"}).Dir}))
+	const line = `cat "$YARN_CONFIG"; echo "$JAVA_TOOL_OPTIONS" | sed "s|$TMPDIR|TMPDIR|"`
+	wantSame(t, "--no-default-rc true\n-Djava.io.tmpdir=\"TMPDIR\"\n", once(t, c, ThrowawayOptions{Level: sandbox.Landlock}, line))
+}
+
+func TestBuildToolsCanWriteNextToTheirDownloadsButNotIntoTheUsers(t *testing.T) {
+	eachLevel(t, func(t *testing.T, level sandbox.Level) {
+		home := repo.Plain(t, repo.Files{
+			".m2/repository/a/a.jar": "jar ", ".gradle/wrapper/dists/g/1/bin/gradle": "dist ", ".gradle/wrapper/dists/g/1/g.zip.lck": "",
+			".gradle/gradle.properties": "password",
+		})
+		before := repo.Read(t, home.Dir)
+		t.Setenv("HOME", home.Dir)
+		t.Setenv("GRADLE_USER_HOME", "")
+		c := copyOf(t, mustList(t, CopyOptions{Project: repo.New(t, repo.Files{"pom.xml": "", "build.gradle": ""}).Dir}))
+		const line = `m=${MAVEN_OPTS#*=}; cd ${m:-~/.m2/repository} && echo >a/new && cat a/a.jar; cd $GRADLE_USER_HOME
+			echo >wrapper/dists/g/1/g.zip.lck && cat wrapper/dists/g/1/bin/gradle; ls`
+		wantSame(t, "jar dist wrapper\n", once(t, c, ThrowawayOptions{Level: level}, line))
+		wantSame(t, before, repo.Read(t, home.Dir))
+	})
+}

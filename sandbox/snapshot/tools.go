@@ -66,8 +66,12 @@ func (t *Throwaway) addToolFolders(ctx context.Context) error {
 			return err
 		}
 	}
+	if !t.usesYarn1() {
+		return nil
+	}
+	t.env = append(t.env, "YARN_CACHE_FOLDER="+filepath.Join(t.cache(), "yarn"))
 	// Yarn 1 stops if it sees a ~/.npmrc that it cannot read. Later versions refuse the variable that prevents this.
-	if t.usesYarn1() && tree.Exists(filepath.Join(home, ".npmrc")) {
+	if tree.Exists(filepath.Join(home, ".npmrc")) {
 		return os.WriteFile(t.side(yarnSettings), []byte("--no-default-rc true\n"), 0o600)
 	}
 	return nil
