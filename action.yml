@@ -51,4 +51,6 @@ runs:
         INPUT_REVIEWERS: ${{ inputs.reviewers }}
         INPUT_MAX_CALLS: ${{ inputs.max-calls }}
         INPUT_ARGS: ${{ inputs.args }}
+        PULL_BASE: ${{ github.event.pull_request.base.sha }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action-review.sh"

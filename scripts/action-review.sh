@@ -7,8 +7,15 @@ if [[ -z $INPUT_BASE ]]; then
   exit 2
 fi
 
+# GitHub merges a pull request into the newest commit of its base branch, and the event may name an older one. The
+# commits between the two are other people's.
+base=$INPUT_BASE
+if [[ $base == "${PULL_BASE:-}" ]] && merged=$(git rev-parse --verify --quiet 'HEAD^2') && [[ $merged == "${PULL_HEAD:-}" ]]; then
+  base='HEAD^1'
+fi
+
 work=$(mktemp -d "$RUNNER_TEMP/conduct-XXXXXX")
-args=(--base="$INPUT_BASE" --commit=HEAD --reviewers="$INPUT_REVIEWERS" --max-calls="$INPUT_MAX_CALLS"
+args=(--base="$base" --commit=HEAD --reviewers="$INPUT_REVIEWERS" --max-calls="$INPUT_MAX_CALLS"
   --confine=bubblewrap --yes --json --out="$work/run" --sarif="$work/review.sarif")
 while IFS= read -r arg; do
   if [[ -n $arg ]]; then args+=("$arg"); fi

@@ -172,10 +172,14 @@ func (f finder) current(ctx context.Context) (c *Change, err error) {
 		if err := f.compare(ctx, c, head); err != nil {
 			return c, err
 		}
-		if len(c.Edits) > 0 || f.Staged || !hasHead {
+		if f.hasOwnEdits(c) || f.Staged || !hasHead {
 			return c, nil
 		}
-		if base = f.defaultBase(ctx); base == "" {
+		base = f.defaultBase(ctx, head)
+		if base == "" && len(c.Edits) > 0 {
+			return c, nil
+		}
+		if base == "" {
 			return nil, fault.Usage("there is no uncommitted work, and no origin/HEAD, main or master to compare the branch with").
 				Hint("name the base with --base, or a commit with --commit")
 		}
@@ -190,39 +194,11 @@ func (f finder) current(ctx context.Context) (c *Change, err error) {
 	branch, _ := f.repo.Line(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
 	c.Log = old + ".." + head
 	c.Title = fmt.Sprintf("%s (%.8s)", cmp.Or(branch, "HEAD"), head)
-	if f.Base != "" {
+	if f.Base != "" || len(c.Edits) > 0 {
 		c.Title += " and any " + what
 	}
 	c.Title += " against " + against
 	return c, f.compare(ctx, c, old)
-}
-
-func (f finder) defaultBase(ctx context.Context) string {
-	// A CI checkout has the remote's branches, but neither origin/HEAD nor a local main.
-	for _, name := range []string{"origin/HEAD", "main", "master", "origin/main", "origin/master"} {
-		if _, ok := f.repo.Commit(ctx, name); ok {
-			return name
-		}
-	}
-	return ""
-}
-
-func (f finder) mergeBase(ctx context.Context, base, tip string) (id, name string, err error) {
-	baseID, ok := f.repo.Commit(ctx, base)
-	if !ok {
-		err := fault.Usage("--base %q is not a branch or commit of this repository", base)
-		if _, ok := f.repo.Commit(ctx, "origin/"+base); ok {
-			return "", "", err.Hint("did you mean --base origin/%s?", base)
-		}
-		return "", "", err.Hint(`"git branch --all" lists the branches; in GitHub Actions, check out with fetch-depth: 0`)
-	}
-	if id, err = f.repo.Line(ctx, "merge-base", baseID, tip); err == nil {
-		return id, fmt.Sprintf("its merge base with %s (%.8s)", base, id), nil
-	}
-	if shallow, _ := f.repo.Line(ctx, "rev-parse", "--is-shallow-repository"); shallow == "true" {
-		return "", "", fault.Usage("the merge base with %s is not in this shallow clone", base).Hint("%s", unshallowHint)
-	}
-	return "", "", fault.Usage("%s and %.8s have no commit in common", base, tip).Hint("name another --base")
 }
 
 // compare sets the edits that lead from the commit old to c.newFiles. If old is "", the old side is an empty project.
@@ -235,10 +211,27 @@ func (f finder) compare(ctx context.Context, c *Change, old string) (err error) 
 		}
 	}
 	c.Edits, err = f.repo.Between(ctx, c.oldFiles, c.newFiles, f.Limits)
-	c.Edits = slices.DeleteFunc(c.Edits, func(e git.Edit) bool {
-		return !e.Old.Exists() && c.State.Commit == "" && !c.State.Staged && f.isOutput(e.Path)
-	})
-	return err
+	if err != nil || c.State.Commit != "" || c.State.Staged {
+		return err
+	}
+	c.Edits = slices.DeleteFunc(c.Edits, func(e git.Edit) bool { return !e.Old.Exists() && f.isOutput(e.Path) })
+	return c.dropUnchangedFiltered(ctx)
+}
+
+// hasOwnEdits reports whether an edit is outside the repositories that HEAD does not know. A clone that merely lies in
+// the work tree must not keep the branch from being reviewed.
+func (f finder) hasOwnEdits(c *Change) bool {
+	known := map[string]bool{f.repo.Dir: true}
+	for _, e := range c.oldFiles {
+		known[e.Repo] = true
+	}
+	foreign := map[string]bool{}
+	for _, e := range c.newFiles {
+		if !known[e.Repo] {
+			foreign[e.Path] = true
+		}
+	}
+	return slices.ContainsFunc(c.Edits, func(e git.Edit) bool { return !foreign[e.Path] })
 }
 
 // isOutput reports whether path is one of Outputs. Without this check, `conduct review > log` on a clean tree would

@@ -5,7 +5,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,6 +30,10 @@ func (r Repo) Working(ctx context.Context) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
+	untracked = slices.DeleteFunc(untracked, func(path string) bool {
+		folder, isRepository := strings.CutSuffix(path, "/")
+		return isRepository && r.isOtherCheckout(ctx, folder)
+	})
 	// The mode that git reports wins over the mode on disk, because core.fileMode may tell git to ignore the latter.
 	onDisk := map[string]Mode{}
 	for ; len(dirty) >= 2; dirty = dirty[2:] {
@@ -151,9 +158,8 @@ func (l *loader) keep(into *Content, size int64, data []byte) error {
 // undoCheckout reverses what a checkout did to a file on disk, so that Git LFS and core.autocrlf do not look like
 // edits.
 func undoCheckout(ctx context.Context, dir string, entry Entry, e *Edit) error {
-	if bytes.HasPrefix(e.Old.Data, []byte("version https://git-lfs.")) &&
-		bytes.Contains(e.Old.Data, fmt.Appendf(nil, "\noid sha256:%x\n", sha256.Sum256(e.New.Data))) {
-		e.New.Data = e.Old.Data
+	if e.New.Mode != Symlink && matchesLFSPointer(filepath.Join(dir, e.Path), e.Old.Data) {
+		e.New = Content{Mode: e.New.Mode, Data: e.Old.Data}
 		return nil
 	}
 	if e.New.Mode == Symlink || !bytes.Contains(e.New.Data, []byte("\r\n")) || bytes.Contains(e.Old.Data, []byte("\r")) {
@@ -173,4 +179,19 @@ func undoCheckout(ctx context.Context, dir string, entry Entry, e *Edit) error {
 		e.New.Data = ToLF(e.New.Data)
 	}
 	return nil
+}
+
+// matchesLFSPointer reports whether pointer is the Git LFS pointer of a file, which may be of any size.
+func matchesLFSPointer(path string, pointer []byte) bool {
+	if !bytes.HasPrefix(pointer, []byte("version https://git-lfs.")) {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return err == nil && bytes.Contains(pointer, fmt.Appendf(nil, "\noid sha256:%x\n", sum.Sum(nil)))
 }

@@ -150,6 +150,18 @@ func (r Repo) Nested(path string) (Repo, bool) {
 	return Repo{Dir: dir}, err == nil && info.IsDir()
 }
 
+// isOtherCheckout reports whether the untracked folder at path was made by git worktree add. Such a folder is another
+// checkout of some repository, and not a part of this project.
+func (r Repo) isOtherCheckout(ctx context.Context, path string) bool {
+	nested, ok := r.Nested(path)
+	if !ok {
+		return false
+	}
+	dirs, err := nested.Line(ctx, "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
+	own, common, _ := strings.Cut(dirs, "\n")
+	return err == nil && own != common
+}
+
 // Lstat describes the file at path under dir. As in git, a path that passes through a link does not exist.
 func Lstat(dir, path string) (info fs.FileInfo, err error) {
 	for part := range strings.SplitSeq(path, "/") {
@@ -177,6 +189,7 @@ func (r Repo) Files(ctx context.Context) (files, repositories []string, err erro
 		}
 		switch {
 		case !IsSafePath(path):
+		case isRepository && untracked && r.isOtherCheckout(ctx, path):
 		case isRepository:
 			repositories = append(repositories, path)
 		default:

@@ -1,0 +1,12 @@
+package change
+
+import (
+	"testing"
+
+	"conduct/cmd/conduct/reexec"
+)
+
+func TestMain(m *testing.M) {
+	reexec.Dispatch()
+	m.Run()
+}
