@@ -73,6 +73,9 @@ func (c *debugCommand) Run(ctx context.Context, a *app) error {
 		if options.Repro != "" && !c.DryRun {
 			fmt.Fprintln(a.stderr, "Running the repro in a throwaway copy. No model is called yet.")
 		}
+		if options.Fix && !c.DryRun {
+			fmt.Fprintln(a.stderr, "Running the suite in a throwaway copy, to see whether a fix can be proved.")
+		}
 		return debug.Plan(ctx, plan, options)
 	})
 }

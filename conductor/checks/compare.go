@@ -2,8 +2,10 @@ package checks
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Comparison lists, by test name, how a run of a check differs from its baseline.
@@ -110,3 +112,35 @@ func doubt(before, after Result, explained bool) string {
 	}
 	return ""
 }
+
+// SameFailures reports whether tests fail in after, and each of them also fails in before, with the same message.
+// If the runner gives no message for one, the whole output must be the same.
+func SameFailures(before, after Result) bool {
+	old := map[Test]int{}
+	for _, t := range before.Tests {
+		old[t]++
+	}
+	failures, hasMessages := 0, true
+	for _, t := range after.Tests {
+		if t.Status != Failed && t.Status != Broken {
+			continue
+		}
+		if old[t] == 0 {
+			return false
+		}
+		old[t]--
+		failures++
+		hasMessages = hasMessages && t.Message != ""
+	}
+	return failures > 0 && before.Status != TimedOut && (hasMessages || SameOutput(before, after))
+}
+
+// SameOutput reports whether two runs ended alike and printed the same lines, in any order, apart from what varies by itself.
+func SameOutput(a, b Result) bool {
+	lines := func(r Result) []string { return slices.Sorted(strings.Lines(unstableOutput().ReplaceAllString(r.Output, ""))) }
+	return a.Code == b.Code && slices.Equal(lines(a), lines(b))
+}
+
+var unstableOutput = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\d+\.\d+|\d+ ?m?s\b|0x[0-9a-f]+|(:|line )\d+|\S*/(tmp|conduct)\S*`)
+})

@@ -9,6 +9,7 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/change"
 	"conduct/conductor/checks"
+	"conduct/conductor/missing"
 	"conduct/conductor/runfolder"
 	"conduct/internal/git"
 	"conduct/internal/lists"
@@ -153,6 +154,9 @@ func (f *fix) checkSuite(ctx context.Context) error {
 			f.addCaveat("The suite, `%s`, gives no result for each test, so only its exit code counts.", before.Line)
 		}
 	}
+	if len(f.pending.OldFailures) > 0 && len(f.missingFiles) > 0 {
+		f.addCaveat("The old failures may hide what the fix breaks. %s", missing.Cause{Files: f.missingFiles})
+	}
 	slices.Sort(f.pending.OldFailures)
 	f.pending.OldFailures = slices.Compact(f.pending.OldFailures)
 	return nil
@@ -173,7 +177,8 @@ func (f *fix) compareSuite(ctx context.Context, key, purpose string, before chec
 		rejection := reject("the suite does not hold: %s", c).withTranscript(runs)
 		// If the suite already failed in the same way, and no test is the reason, every other fix would get this result too.
 		noTestExplainsIt := len(before.Named(checks.Failed, checks.Broken))+len(c.New)+len(c.Lost) == 0
-		rejection.Final = before.Fails() && noTestExplainsIt && after.Status == before.Status
+		stillRunsNoTest := len(after.Named(checks.Passed, checks.Failed)) == 0 && checks.SameFailures(before, after)
+		rejection.Final = before.Fails() && (noTestExplainsIt || stillRunsNoTest) && after.Status == before.Status
 		return after, rejection
 	}
 	if before.Fails() && before.Status != checks.NoTests && !after.ByTest() {

@@ -1,7 +1,8 @@
 // Package proof decides whether a patch may be called "fixed". It does not rely on what a model says: conduct runs
 // every command itself, in a fresh throwaway copy to which only the patch is applied.
 //
-// [Begin] runs the suite on the unchanged project. [Proof.Red] accepts a test that really fails. [Proof.Green] accepts
+// [Plan] runs the suite on the unchanged project, and [Begin] starts from its results.
+// [Proof.Red] accepts a test that really fails. [Proof.Green] accepts
 // a fix that makes the same test pass, is the reason that it passes, and breaks nothing. Each may return a [Rejection],
 // which is written both for the fixer's next try and for the user. [Proof.Document] returns the content of proof.md.
 package proof
@@ -34,8 +35,10 @@ type Proof struct {
 	causeFiles []string
 
 	suiteBefore []checks.Result
-	reproBefore runfolder.Runs
-	test        *test
+	// missingFiles are the files that the copy lacks, and that the failures in suiteBefore mention.
+	missingFiles []string
+	reproBefore  runfolder.Runs
+	test         *test
 	// stages holds the baseline and every try, in order.
 	stages []*stage
 	// Result describes the accepted test, and the last fix that passed Green.
@@ -98,22 +101,15 @@ type command struct {
 	runs    runfolder.Runs
 }
 
-// Begin runs the suite and the repro on the unchanged project. causeFiles are the files in which the root cause was
-// found. Begin returns a proof even with a [Rejection], so that the caller can still write proof.md.
+// Begin runs the repro on the unchanged project, and the suite too unless the plan has run it. causeFiles are the files
+// in which the root cause was found. Begin returns a proof even with a [Rejection], so that the caller can still write
+// proof.md.
 func Begin(ctx context.Context, run *conductor.Run, required Requirements, causeFiles []string) (*Proof, error) {
+	run.RequireSameCopy()
 	p := &Proof{required: required, run: run, causeFiles: causeFiles}
 	p.startStage("baseline", "Before any change")
-	for i, line := range required.Suite {
-		runs, err := p.runCommand(ctx, fmt.Sprint("suite-", i+1), "The suite", conductor.Command{Line: line})
-		if err != nil {
-			return p, err
-		}
-		if runs[0].Status == checks.CannotStart {
-			rejection := reject("the suite, `%s`, could not start", line).withTranscript(runs)
-			rejection.Final = true
-			return p, p.endStage(rejection)
-		}
-		p.suiteBefore = append(p.suiteBefore, runs[0])
+	if err := p.loadBaseline(ctx); err != nil {
+		return p, p.endStage(err)
 	}
 	var err error
 	if required.Repro != "" {

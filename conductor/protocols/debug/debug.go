@@ -51,6 +51,13 @@ func Diagnose(ctx context.Context, run *conductor.Run, in Input) (conductor.Outc
 }
 
 func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
+	if in.Fix {
+		// The proof would refuse another copy, so the rounds are not paid for first.
+		run.RequireSameCopy()
+		if _, err := run.SharedCopy(ctx); err != nil {
+			return conductor.Outcome{}, err
+		}
+	}
 	if err := run.WriteDocument(runfolder.ProblemFile, run.Problem()); err != nil {
 		return conductor.Outcome{}, err
 	}

@@ -86,6 +86,11 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 	if err := attachContext(ctx, plan, o.Symptoms, in.Proof.Repeat); err != nil {
 		return err
 	}
+	if in.Fix {
+		if err := proof.Plan(ctx, plan, in.Proof); err != nil {
+			return err
+		}
+	}
 	fewest := minHypotheses + len(in.Hypotheses)
 	most := maxHypotheses + len(in.Hypotheses)
 	plan.Fact("hypotheses", fmt.Sprintf("%d to %d, one investigator each", fewest, most), true)

@@ -1,0 +1,150 @@
+// Package missing knows what the project has but a check's copy lacks: withheld files, ignored files, and the rest of a
+// workspace. A review and a proof use it so that they neither pass without a test, nor blame a change for the copy.
+package missing
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"conduct/conductor/checks"
+	"conduct/internal/git"
+	"conduct/internal/lists"
+	"conduct/internal/plain"
+	"conduct/sandbox/snapshot"
+)
+
+// Withheld returns the paths that a listing withholds.
+func Withheld(listing *snapshot.Listing) []string {
+	return lists.Map(listing.Withheld, func(f snapshot.Omitted) string { return f.Path })
+}
+
+// Tests returns the withheld files that are test code. Test data is not among them: a test that needs it fails.
+func Tests(withheld []string) []string {
+	return lists.Filter(withheld, func(file string) bool {
+		isCode := checks.IsSource(file) || slices.Contains([]string{".bats", ".t", ".feature", ".txtar"}, path.Ext(file))
+		return isCode && (checks.IsTest(file) || checks.IsRunnerSetting(file))
+	})
+}
+
+// Include returns the sentence that says how to bring files into the copy. A name that ends in a slash is a folder.
+func Include(files []string) string {
+	const maxFlags = 10
+	var flags []string
+	for _, file := range files[:min(len(files), maxFlags)] {
+		glob := globSyntax.Replace(file)
+		if strings.HasSuffix(file, "/") {
+			glob += "**"
+		}
+		flags = append(flags, "--include "+plain.Shell(glob))
+	}
+	if len(files) > maxFlags {
+		flags = append(flags, "...")
+	}
+	return fmt.Sprintf("If the seats may read what is missing, run again with `%s`.", strings.Join(flags, " "))
+}
+
+var globSyntax = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
+
+// Cause is what the copy lacks that may explain a failure. The zero value means that nothing was found.
+type Cause struct {
+	// Files are the withheld or ignored files and folders that the output mentions.
+	Files []string `json:"files,omitempty"`
+	// Workspace is the relative path of a workspace above the project.
+	Workspace string `json:"workspace,omitempty"`
+}
+
+// Found reports whether there is a cause.
+func (c Cause) Found() bool { return len(c.Files) > 0 || c.Workspace != "" }
+
+// String returns the cause and the next step as sentences, or "" if there is no cause.
+func (c Cause) String() string {
+	switch {
+	case len(c.Files) > 0:
+		return fmt.Sprintf("The output mentions files that are withheld or ignored, and so are not in the copy: %s. %s",
+			checks.Names(c.Files), Include(c.Files))
+	case c.Workspace != "":
+		return fmt.Sprintf("The project is inside a workspace, and the copy holds only the project. "+
+			"Run conduct at the top of the workspace, which is `%s` from the project.", c.Workspace)
+	}
+	return ""
+}
+
+// Find looks for the cause of a failed result. It reads the project as it is today, so a flow must journal its answer.
+func Find(ctx context.Context, project string, withheld []string, failed checks.Result) Cause {
+	output := failed.Output
+	for _, t := range failed.Tests {
+		output += "\n" + t.Message
+	}
+	files := lists.Filter(withheld, func(file string) bool { return !strings.HasSuffix(file, "/") && namesFile(output, file) })
+	errors := strings.Join(notFound.FindAllString(output, 1000), "\n")
+	for _, file := range ignored(ctx, project) {
+		if namesFile(errors, file) || namesModule(errors, file) {
+			files = lists.AppendNew(files, file)
+		}
+	}
+	return Cause{Files: files, Workspace: workspaceAbove(ctx, project)}
+}
+
+// notFound matches a line which says that something is not there. An ignored file counts only in such a line, because
+// any stack trace may pass through build output.
+var notFound = regexp.MustCompile(`(?im)^.*(no such file|not found|no module named|no matching files|does not exist|` +
+	`(cannot|can't|could not|couldn't|failed to) (find|open|load|read|import|resolve)).*$`)
+
+// namesFile reports whether text has the base name of a file, and not merely a longer name that contains it.
+func namesFile(text, file string) bool {
+	return !strings.HasSuffix(file, "/") && hasWord(text, `(^|[^\w.-])`, path.Base(file), `\.?($|[^\w.-])`)
+}
+
+// namesModule reports whether text has the name of a file or folder as part of an import, such as 'app._version'.
+func namesModule(text, file string) bool {
+	base := path.Base(file)
+	stem := strings.TrimSuffix(base, path.Ext(base))
+	canBeImported := strings.HasSuffix(file, "/") || checks.IsSource(file)
+	return stem != "" && canBeImported && hasWord(text, "[./'\"`]", stem, "[./'\"`]")
+}
+
+func hasWord(text, before, word, after string) bool {
+	word = strings.ToValidUTF8(word, "?")
+	return strings.Contains(text, word) && regexp.MustCompile(before+regexp.QuoteMeta(word)+after).MatchString(text)
+}
+
+// ignored lists the files and folders that git ignores, except those that a check is given or makes by itself.
+func ignored(ctx context.Context, project string) []string {
+	repo := git.Repo{Dir: project}
+	// Outside git the list is empty, and the report then names no ignored file.
+	names, _ := repo.Records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	provided := []string{"node_modules", "vendor", "venv", ".venv", "target", "__pycache__", ".conduct"}
+	return lists.Filter(names, func(name string) bool {
+		return !slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(provided, part) })
+	})
+}
+
+// workspaceMarks maps a manifest to the text that makes it the top of a workspace.
+var workspaceMarks = map[string]string{
+	"Cargo.toml": "[workspace", "package.json": `"workspaces"`, "pnpm-workspace.yaml": "packages", "go.work": "use",
+	"pyproject.toml": "[tool.uv.workspace]", "pom.xml": "<modules>", "settings.gradle": "include", "settings.gradle.kts": "include",
+}
+
+// workspaceAbove returns the relative path of the nearest workspace above the project in its repository, or "".
+func workspaceAbove(ctx context.Context, project string) string {
+	if _, ok := git.Root(ctx, project); !ok {
+		return ""
+	}
+	up := ""
+	for dir := project; !git.IsTop(dir) && dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		up = path.Join(up, "..")
+		for manifest, mark := range workspaceMarks {
+			if text, err := os.ReadFile(filepath.Join(dir, manifest)); err == nil && strings.Contains(string(text), mark) {
+				return up
+			}
+		}
+	}
+	return ""
+}

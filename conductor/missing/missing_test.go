@@ -1,0 +1,38 @@
+package missing
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"conduct/conductor/checks"
+	"conduct/fixtures/repo"
+)
+
+func TestOnlyCodeCountsAsAWithheldTest(t *testing.T) {
+	got := Tests([]string{".env", ".npmrc", "conftest.py", "src/keys.py", "tests/server.key", "tests/run/", "tls_test.go"})
+	if !slices.Equal(got, []string{"conftest.py", "tls_test.go"}) {
+		t.Error(got)
+	}
+}
+
+func TestFindNamesWhatTheOutputMentions(t *testing.T) {
+	p := repo.New(t, repo.Files{".gitignore": "_version.py\ndist/\nnode_modules/\n", "app/a.py": "", "package.json": `{"workspaces": []}`})
+	p.Write(repo.Files{"app/_version.py": "", "dist/a.js": "", "node_modules/a.js": ""})
+	for output, want := range map[string]string{
+		"ModuleNotFoundError: No module named 'app._version'":        "--include app/_version.py",
+		"Error: Cannot find module '../dist/a.js'":                   "--include 'dist/**'",
+		`keyfile="tests/server.key"`:                                 "--include tests/server.key",
+		"at dist/a.js:3: process.env is not my_server.key":           "",
+		"Cannot find module 'x' from 'project/node_modules/jest.js'": "",
+	} {
+		got := Find(t.Context(), p.Dir, []string{".env", "tests/server.key"}, checks.Result{Output: output})
+		if got.Found() != (want != "") || !strings.Contains(got.String(), want) {
+			t.Errorf("%s: got %q, want %q", output, got, want)
+		}
+	}
+	if got := Find(t.Context(), filepath.Join(p.Dir, "app"), nil, checks.Result{}); got.Workspace != ".." {
+		t.Errorf("in a member of a workspace: %+v", got)
+	}
+}
