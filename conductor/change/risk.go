@@ -52,7 +52,7 @@ func Risk(edits []git.Edit, highRisk glob.Set) Rating {
 		switch word := sensitiveWord(e.Path); {
 		case highRisk.Match(e.Path):
 			return Rating{High, e.Path + " matches high_risk in conduct.toml"}
-		case isDocument(e) || sameCode(e):
+		case IsDocument(e) || sameCode(e):
 		case word != "":
 			rating = rating.Raise(Rating{High, fmt.Sprintf("%s has %q in its path", e.Path, word)})
 		default:
@@ -90,7 +90,8 @@ func sensitiveWord(name string) string {
 	return ""
 }
 
-func isDocument(e git.Edit) bool {
+// IsDocument reports whether an edit is to prose, or to an image in the docs.
+func IsDocument(e git.Edit) bool {
 	hidden := strings.Contains("/"+e.Path, "/.") && !strings.HasPrefix(e.Path, ".github/")
 	if hidden || e.New.Exists() && e.New.Mode != git.Regular || snapshot.IsInstruction(e.Path) {
 		return false

@@ -8,6 +8,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/checks"
+	"conduct/conductor/missing"
 	"conduct/internal/plain"
 )
 
@@ -20,13 +21,21 @@ type Check struct {
 	Failures []string `json:"failures,omitempty"`
 	// Output is the end of what the check printed. It is empty for a check that passed.
 	Output string `json:"output,omitempty"`
+	// OldSide and Missing are set only for a check that failed.
+	OldSide OldSide       `json:"old_side,omitempty"`
+	Missing missing.Cause `json:"missing,omitzero"`
 
+	// id names the check in the keys of its commands.
+	id     string
 	result checks.Result
 }
 
 func (c Check) passed() bool { return c.Status == checks.Passed }
 
 func (c Check) failed() bool { return c.Status == checks.Failed || c.Status == checks.Broken }
+
+// blamesChange reports whether the check failed, and the change may be the cause.
+func (c Check) blamesChange() bool { return c.failed() && c.OldSide != OldSame }
 
 func (c Check) String() string {
 	return fmt.Sprintf("%s: `%s` %s", c.Kind, strings.ReplaceAll(plain.Truncate(c.Line, 120), "`", "'"), c.Summary)
@@ -39,23 +48,33 @@ func (in Input) runChecks(ctx context.Context, run *conductor.Run, v version) ([
 	}
 	var done []Check
 	for i, check := range in.Checks {
-		key := strings.TrimSuffix(fmt.Sprintf("check/%d/%s-%d/%s", v.round, check.Kind, i+1, v.variant), "/")
-		runs, err := run.Check(ctx, key, conductor.Command{Line: check.Line, Patches: v.patches(), ByModel: len(v.patch) > 0})
+		id := fmt.Sprintf("%s-%d", check.Kind, i+1)
+		runs, err := run.Check(ctx, v.key("check", id), conductor.Command{Line: check.Line, Patches: v.patches(), ByModel: len(v.patch) > 0})
 		if err != nil {
 			return nil, err
 		}
-		done = append(done, newCheck(check, runs.Worst(), in.oldFailures))
+		c := newCheck(id, check, runs.Worst(), in.oldFailures)
+		if c.failed() {
+			if err := in.findCause(ctx, run, v, &c); err != nil {
+				return nil, err
+			}
+		}
+		if in.inProof && c.OldSide == OldSame && len(c.result.Named(checks.Passed)) > 0 {
+			c = newCheck(id, check, c.result, c.Failures)
+		}
+		done = append(done, c)
 	}
 	return done, nil
 }
 
 // newCheck interprets the result of a check. A check in which only the tests in oldFailures fail counts as passed.
-func newCheck(check checks.Check, result checks.Result, oldFailures []string) Check {
+func newCheck(id string, check checks.Check, result checks.Result, oldFailures []string) Check {
 	c := Check{
 		Check:    check,
 		Status:   result.Status,
 		Summary:  result.Summary(),
 		Failures: result.Named(checks.Failed, checks.Broken),
+		id:       id,
 		result:   result,
 	}
 	if c.Status == checks.NoTests && !c.Kind.RunsTests() {

@@ -50,10 +50,16 @@ func TestTheActionsScriptPassesOnTheVerdict(t *testing.T) {
 	s := newFixture(t, shop())
 	lab.Need(t, "jq", "install jq")
 	base := strings.TrimSpace(s.Project.Git("rev-parse", "HEAD"))
+	s.Project.Git("checkout", "-qb", "topic")
 	s.Project.Commit("Raise the price", repo.Files{"price.sh": after})
+	head := strings.TrimSpace(s.Project.Git("rev-parse", "HEAD"))
+	s.Project.Git("checkout", "-q", "main")
+	s.Project.Commit("Other work", repo.Files{"theirs.txt": "merged after the event\n"})
+	s.Project.Git("merge", "-q", "--no-edit", "topic")
 	s.script(object{"step": "review", "answer": fails("Too expensive")})
 	for name, value := range map[string]string{
 		"RUNNER_TEMP": s.Root, "GITHUB_OUTPUT": s.Root + "/output", "GITHUB_STEP_SUMMARY": s.Root + "/summary",
+		"PULL_BASE": base, "PULL_HEAD": head,
 		"INPUT_BASE": base, "INPUT_REVIEWERS": "alpha,beta", "INPUT_MAX_CALLS": "6", "INPUT_ARGS": "--aim\n$(touch ran); two words\n",
 	} {
 		s.Setenv(name, value)
@@ -73,7 +79,7 @@ func TestTheActionsScriptPassesOnTheVerdict(t *testing.T) {
 	for _, file := range []string{outputs["verdict"], outputs["sarif"], s.Root + "/summary"} {
 		text, err := os.ReadFile(file)
 		s.Must(err)
-		wantText(t, string(text), "Too expensive")
+		wantText(t, string(text), "Too expensive", "!theirs.txt")
 	}
 	wantText(t, outputs["outcome"], "naughty")
 }

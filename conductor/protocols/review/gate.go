@@ -10,6 +10,8 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/change"
 	"conduct/conductor/checks"
+	"conduct/conductor/missing"
+	"conduct/conductor/reach"
 	"conduct/conductor/settings"
 	"conduct/internal/plain"
 )
@@ -37,6 +39,8 @@ type GateResult struct {
 	Tested   []string `json:"tested"`
 	Untested []string `json:"untested"`
 	NextStep string   `json:"next_step"`
+	// WithheldTests are the test files that the checks ran without.
+	WithheldTests []string `json:"withheld_tests,omitempty"`
 }
 
 // lowerTo sets the gate to a worse value. If it is already that bad, the earlier reason and next step are kept.
@@ -71,9 +75,15 @@ func (in Input) decideGate(ctx context.Context, run *conductor.Run, first, last 
 		g.lowerTo(GateNotSufficient, "the change withholds tests or their settings",
 			"Narrow `withhold` in conduct.toml, or have a person approve it.")
 	}
+	if len(last.checks) > 0 {
+		g.addWithheldTests(missing.Tests(run.Withheld))
+	}
 	if lost := lostFailingTests(first.checks, last.checks); len(lost) > 0 {
 		g.Untested = append(g.Untested, "Tests that failed before the fix, and no longer run: "+checks.Names(lost))
 		g.lowerTo(GateNotSufficient, "the fix removes or skips tests that failed", "Put those tests back, and fix what they found.")
+	}
+	if last.trials != nil {
+		g.addReach(last.trials.Reach)
 	}
 	if in.needsAssessment(risk) && len(last.edits) > 0 && (g.Gate == GatePass || g.Gate == GateNotSufficient) {
 		if err := in.assessTests(ctx, run, last, risk, &g); err != nil {
@@ -96,8 +106,14 @@ func (g *GateResult) addCheck(c Check, needsE2E bool) {
 	subject := fmt.Sprintf("the %s check", c.Kind)
 	switch {
 	case c.passed():
+	case c.OldSide == OldSame:
+		g.lowerTo(GateDegraded, subject+" fails, but the change is not the cause", c.describeOldSide()+" "+cmp.Or(c.Missing.String(), otherCauses))
 	case c.failed():
-		g.lowerTo(GateFail, subject+" fails", fmt.Sprintf("Fix what %s found; its output is below.", subject))
+		next := fmt.Sprintf("Fix what %s found; its output is below. %s", subject, c.describeOldSide())
+		if c.OldSide != OldPasses || len(c.Missing.Files) > 0 {
+			next += " " + c.Missing.String()
+		}
+		g.lowerTo(GateFail, subject+" fails", strings.TrimSpace(next))
 	case c.Status == checks.DoesNothing:
 		next := fmt.Sprintf("Have %s (from %s), or the script that it runs, do real work and fail when that work fails. "+
 			"`|| true` hides a failure, and so does a pipe without `pipefail`.", subject, c.Source)
@@ -112,6 +128,31 @@ func (g *GateResult) addCheck(c Check, needsE2E bool) {
 	}
 }
 
+func (g *GateResult) addWithheldTests(tests []string) {
+	if len(tests) == 0 {
+		return
+	}
+	g.WithheldTests = tests
+	g.Untested = append(g.Untested, fmt.Sprintf("Withheld, and so not run: %s. %s", checks.Names(tests), missing.Include(tests)))
+	g.lowerTo(GateNotSufficient, "the checks ran without withheld tests: "+checks.Names(tests), missing.Include(tests))
+}
+
+// addReach lowers the gate if there is a package whose changed files no test loads.
+func (g *GateResult) addReach(findings []reach.Finding) {
+	const nextStep = "Probably these files have no test yet, the check's command leaves out their package, or the tests load an " +
+		"installed or built copy of it. Add a test that loads them, or set a command that does under `[checks]` in conduct.toml."
+	var files []string
+	for _, f := range findings {
+		if f.Status == reach.NotLoaded {
+			files = append(files, f.Files...)
+		}
+	}
+	if len(files) > 0 {
+		g.Untested = append(g.Untested, "Loaded by no test: "+checks.Names(files))
+		g.lowerTo(GateNotSufficient, "no test loads "+checks.Names(files), nextStep)
+	}
+}
+
 // mustRun is false for a check, such as a linter, that conduct only detected and whose tool may not be installed.
 func (c Check) mustRun(needsE2E bool) bool {
 	return c.Source == settings.ProjectFile || c.Kind == checks.Unit || c.Kind == checks.E2E && needsE2E
@@ -123,7 +164,7 @@ func lostFailingTests(before, after []Check) []string {
 	for i, c := range before {
 		ran := after[i].result.Named(checks.Passed, checks.Failed, checks.Broken)
 		for _, name := range c.result.Named(checks.Failed) {
-			if !slices.Contains(ran, name) && !after[i].failed() {
+			if !slices.Contains(ran, name) && !after[i].blamesChange() {
 				lost = append(lost, name)
 			}
 		}
@@ -140,10 +181,13 @@ func (in Input) assessTests(ctx context.Context, run *conductor.Run, r *roundRes
 		}
 		g.lowerTo(GateNotSufficient, reason, "")
 	}
+	if err := addToCopy(ctx, run, testsFile, listAllTests(r.checks)); err != nil {
+		return err
+	}
 	answered := slices.IndexFunc(r.opinions, func(o Opinion) bool { return o.Failure == "" })
 	reply, err := conductor.Ask(ctx, run, conductor.Question[Assessment]{
 		Step: "assess-tests", Seat: r.opinions[answered].Seat, Round: r.round, Variant: r.variant, Patches: r.patches(),
-		Task: in.assessTask(in.changePrompt(r.diff, run.Seats()), r.checks, risk),
+		Task: in.assessTask(in.changePrompt(r.diff, run.Seats()), r, risk),
 	})
 	// If the change cannot pass whatever the answer is, a missing answer is no reason to pause.
 	couldPass := g.Gate == GatePass && !r.rejected()

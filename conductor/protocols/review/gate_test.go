@@ -156,8 +156,10 @@ func TestAFailedCheckNamesTheWithheldFiles(t *testing.T) {
 		".gitignore": ".env", "price.sh": before, "conduct.toml": "[checks]\nunit = 'sh test.sh'", "test.sh": "sh price.sh && cat .env",
 	})
 	s.Project.Write(repo.Files{"price.sh": after, ".env": "A=1"})
-	wantText(t, s.review().want("1 naughty FAIL").file("verdict.md"), "a test may need one: .env")
+	wantText(t, s.review().want("1 degraded DEGRADED").file("verdict.md"), "not in the copy: .env", "--include .env")
 	s.review("--include=.env").want("0 nice PASS")
+	s.Project.Write(repo.Files{"price.sh": after + "echo another failure\n"})
+	wantText(t, s.review().want("1 naughty FAIL").file("verdict.md"), "--include .env")
 }
 
 func TestACheckThatHangsIsDegraded(t *testing.T) {

@@ -29,7 +29,7 @@ func OfPatch(ctx context.Context, run *conductor.Run, required Requirements, pat
 	if len(edits) == 0 {
 		return Verdict{}, errors.New("the patch to review is empty")
 	}
-	in := Input{Requirements: required, Title: "the fix", Aim: patch.Aim, oldFailures: patch.OldFailures}
+	in := Input{Requirements: required, Title: "the fix", Aim: patch.Aim, inProof: true, oldFailures: patch.OldFailures}
 	result, err := in.reviewVersion(ctx, run, version{round: patch.Round, variant: patch.Variant, edits: edits, patch: patch.Data})
 	if err != nil {
 		return Verdict{}, err

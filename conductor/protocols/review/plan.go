@@ -9,6 +9,7 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/change"
 	"conduct/conductor/checks"
+	"conduct/conductor/missing"
 	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
 	"conduct/conductor/settings"
@@ -28,13 +29,16 @@ type Input struct {
 	Aim         string             `json:"aim"`
 	State       snapshot.State     `json:"state"`
 	NotReviewed []snapshot.Omitted `json:"not_reviewed"`
+	// WholeFiles is set if the change was named by paths, and so has no old side that could run.
+	WholeFiles bool `json:"whole_files,omitempty"`
 	// DroppedChecks are the checks of the old side that the change removes, or edits so that they run none of the code.
 	DroppedChecks []checks.Check `json:"dropped_checks,omitempty"`
 	// HiddenTests are the tests and their settings that only the new side withholds. The checks run without them.
 	HiddenTests []string `json:"hidden_tests,omitempty"`
 	SARIF       *Scan    `json:"sarif,omitempty"`
 
-	// oldFailures is [Patch.OldFailures], in the review of another protocol's patch.
+	// inProof is set in the review of another protocol's patch, and oldFailures is then [Patch.OldFailures].
+	inProof     bool
 	oldFailures []string
 }
 
@@ -102,6 +106,7 @@ func (p *Pending) input(ctx context.Context, listing *snapshot.Listing) (Input, 
 		State:        p.change.State,
 		NotReviewed:  p.notReviewed,
 		HiddenTests:  p.hiddenTests(listing),
+		WholeFiles:   len(p.options.Paths) > 0,
 		SARIF:        p.options.SARIF,
 	}
 	in.keepBaseChecks(p.oldListing.FS(ctx), listing.FS(ctx), p.settings.Checks, changed)
@@ -142,6 +147,9 @@ func (p *Pending) addFacts(plan *conductor.Plan, in Input, diff *change.Diff, ra
 	if n := len(in.NotReviewed); n > 0 {
 		paths := lists.Map(in.NotReviewed, func(f snapshot.Omitted) string { return f.Path })
 		plan.Note("%s cannot be reviewed, so the change cannot pass: %s.", plain.Count(n, "changed file"), checks.Names(paths))
+	}
+	if tests := missing.Tests(missing.Withheld(plan.Listing)); len(tests) > 0 && !in.NoGate && len(in.Checks) > 0 {
+		plan.Note("Tests are withheld, so the change cannot pass: %s. %s", checks.Names(tests), missing.Include(tests))
 	}
 	for _, e := range p.reviewed {
 		if len(p.options.Paths) == 0 && (e.Path == settings.ProjectFile || snapshot.IsInstruction(e.Path)) {

@@ -108,6 +108,7 @@ func (w writer) addGateSections(doc *report.Document) {
 		}
 		doc.Section("What was tested", w.list(tested))
 		doc.Section("What was not tested", w.list(untested))
+		doc.Section("Whether the tests reach the change", w.list(w.facts()))
 	}
 	unreviewed := report.Table{Header: []string{"File", "Why"}}
 	for _, f := range w.NotReviewed[:min(len(w.NotReviewed), w.maxItems)] {

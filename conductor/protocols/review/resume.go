@@ -10,6 +10,7 @@ import (
 	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/git"
+	"conduct/internal/lists"
 	"conduct/sandbox/snapshot"
 )
 
@@ -40,6 +41,9 @@ func relist(ctx context.Context, record *runfolder.Record, options snapshot.Copy
 	}
 	options.State = in.State
 	options.State.Edits = edits
+	if in.State.Commit == "" && !in.State.Staged {
+		options.State.Edits = lists.Filter(edits, func(e git.Edit) bool { return !isOnDiskWithCRLF(record.Project, e) })
+	}
 	if _, err := os.Stat(in.State.IndexFile); err != nil {
 		options.State.IndexFile = "" // The index that git gives a hook is deleted when the commit ends.
 	}
@@ -51,4 +55,11 @@ func relist(ctx context.Context, record *runfolder.Record, options snapshot.Copy
 		listing.Withhold(f.Path, f.Reason)
 	}
 	return listing, nil
+}
+
+// isOnDiskWithCRLF reports whether the disk has the new side of an edit with the line ends of a checkout. The first copy
+// had those line ends too.
+func isOnDiskWithCRLF(project string, e git.Edit) bool {
+	onDisk, err := git.ReadFile(project, e.Path)
+	return err == nil && !onDisk.Equal(e.New) && e.New.Equal(git.Content{Mode: onDisk.Mode, Data: git.ToLF(onDisk.Data)})
 }

@@ -39,6 +39,7 @@ const maxFixes = 3
 
 // flow reviews the change. With in.Fix, it has a failed change fixed and reviewed again until it passes.
 func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
+	run.RequireSameCopy()
 	edits, err := loadEdits(run.Path(editsFile))
 	if err != nil {
 		return conductor.Outcome{}, err
@@ -108,15 +109,21 @@ type roundResult struct {
 	opinions []Opinion
 	issues   []Issue
 	checks   []Check
+	// trials is nil if none were needed.
+	trials *Trials
 }
 
-// reviewVersion has the reviewers read a version while the checks run.
+// reviewVersion has the reviewers read a version while the checks and the trials run.
 func (in Input) reviewVersion(ctx context.Context, run *conductor.Run, v version) (*roundResult, error) {
 	diff, err := change.NewDiff(ctx, v.edits)
 	if err != nil {
 		return nil, err
 	}
-	if err := addDiffToCopy(ctx, run, diff); err != nil {
+	if err := addToCopy(ctx, run, diffFile, []byte(diff.Text)); err != nil {
+		return nil, err
+	}
+	risk, err := in.rateRisk(v.edits, nil)
+	if err != nil {
 		return nil, err
 	}
 	result := &roundResult{version: v, diff: diff}
@@ -126,7 +133,10 @@ func (in Input) reviewVersion(ctx context.Context, run *conductor.Run, v version
 			return err
 		},
 		func() (err error) {
-			result.checks, err = in.runChecks(ctx, run, v)
+			if result.checks, err = in.runChecks(ctx, run, v); err != nil {
+				return err
+			}
+			result.trials, err = in.runTrials(ctx, run, v, result.checks, risk.Level)
 			return err
 		},
 	)
@@ -142,7 +152,7 @@ func (r *roundResult) rejected() bool { return slices.ContainsFunc(r.opinions, O
 
 // failed reports whether a reviewer or a check failed the version.
 func (r *roundResult) failed() bool {
-	return r.rejected() || slices.ContainsFunc(r.checks, Check.failed)
+	return r.rejected() || slices.ContainsFunc(r.checks, Check.blamesChange)
 }
 
 // verdict rates the risk of the last version, and decides the gate and the outcome.
@@ -150,6 +160,12 @@ func (in Input) verdict(ctx context.Context, run *conductor.Run, first, last *ro
 	risk, err := in.rateRisk(last.edits, last.opinions)
 	if err != nil {
 		return Verdict{}, err
+	}
+	if last.trials == nil {
+		// A reviewer may have raised the risk.
+		if last.trials, err = in.runTrials(ctx, run, last.version, last.checks, risk.Level); err != nil {
+			return Verdict{}, err
+		}
 	}
 	gate, err := in.decideGate(ctx, run, first, last, risk.Level)
 	if err != nil {
@@ -173,6 +189,10 @@ func (in Input) verdict(ctx context.Context, run *conductor.Run, first, last *ro
 		Patched:     len(fixes) > 0 && len(last.patch) > 0,
 		Anchor:      first.diff.FirstLine(),
 	}
+	if last.trials != nil {
+		v.Trials = *last.trials
+	}
+	v.Reach = lists.OrEmpty(v.Reach)
 	switch {
 	case last.failed() && len(fixes) > 0:
 		v.Outcome = Escalated

@@ -28,14 +28,14 @@ const (
 	maxPastedDiff = 200 << 10
 )
 
-// addDiffToCopy writes the diff into the copy, replacing that of an earlier round.
-func addDiffToCopy(ctx context.Context, run *conductor.Run, diff *change.Diff) error {
+// addToCopy writes a file into the copy, replacing that of an earlier round.
+func addToCopy(ctx context.Context, run *conductor.Run, name string, data []byte) error {
 	shared, err := run.SharedCopy(ctx)
 	if err != nil {
 		return err
 	}
-	if err := shared.Add(diffFile, []byte(diff.Text)); err != nil {
-		return fmt.Errorf("adding the diff to the copy: %w", err)
+	if err := shared.Add(name, data); err != nil {
+		return fmt.Errorf("adding %s to the copy: %w", name, err)
 	}
 	return nil
 }
@@ -84,26 +84,31 @@ func (in Input) reviewTask(p changePrompt) string {
 	}{p, strings.TrimSpace(defaults.String()), added.String()})
 }
 
-func (in Input) assessTask(p changePrompt, done []Check, risk change.Level) string {
+func (in Input) assessTask(p changePrompt, r *roundResult, risk change.Level) string {
 	const maxTextBytes = 16 << 10
 	type result struct{ Name, Text string }
 	var results []result
-	for _, c := range done {
+	for _, c := range r.checks {
 		text := fmt.Sprintf("$ %s\nIt %s.\n", c.Line, c.Summary)
 		for _, status := range []checks.Status{checks.Passed, checks.Skipped} {
-			if names := c.result.Named(status); len(names) > 0 {
-				text += fmt.Sprintf("\nTests %s:\n%s\n", status, tail(strings.Join(names, "\n"), maxTextBytes))
+			if names := listTests(c.result.Tests, status, r.diff, maxTextBytes); names != "" {
+				text += fmt.Sprintf("\nTests %s:\n%s", status, names)
 			}
 		}
 		text += "\nOutput:\n" + tail(c.result.Output, maxTextBytes)
 		results = append(results, result{Name: string(c.Kind) + " check", Text: text})
 	}
+	var facts []string
+	if r.trials != nil {
+		facts = r.trials.facts()
+	}
 	return prompts.Render("assess-tests", struct {
-		Change   changePrompt
-		Risk     change.Level
-		NeedsE2E bool
-		Results  []result
-	}{p, risk, risk.AtLeast(in.E2EFrom), results})
+		Change            changePrompt
+		Risk              change.Level
+		NeedsE2E          bool
+		Results           []result
+		TestsFile, Trials string
+	}{p, risk, risk.AtLeast(in.E2EFrom), results, testsFile, strings.Join(facts, "\n")})
 }
 
 func fixTask(p changePrompt, last *roundResult, earlier []Fix) string {
@@ -133,6 +138,9 @@ func describeFailures(issues []Issue, done []Check) string {
 	for _, c := range done {
 		if c.failed() {
 			fmt.Fprintf(&text, "The %s check, `%s`, %s:\n%s\n\n", c.Kind, c.Line, c.Summary, strings.TrimSpace(c.Output))
+		}
+		if c.OldSide == OldSame || c.OldSide == OldFails {
+			fmt.Fprintf(&text, "%s\n\n", c.describeOldSide())
 		}
 	}
 	return strings.TrimSpace(text.String())

@@ -36,6 +36,7 @@ type Verdict struct {
 	RiskReason string       `json:"risk_reason"`
 	Checks     []Check      `json:"checks"`
 	GateResult
+	Trials
 
 	// FirstPass says whether the original change passed. FirstIssues and FirstChecks are its issues and failed checks.
 	FirstPass   bool    `json:"first_pass"`

@@ -1,0 +1,80 @@
+package review
+
+import (
+	"context"
+	"fmt"
+
+	"conduct/conductor"
+	"conduct/conductor/checks"
+	"conduct/internal/fault"
+	"conduct/internal/git"
+	"conduct/internal/lists"
+)
+
+// key returns the journal key of a command about this version.
+func (v version) key(prefix, name string) string {
+	key := fmt.Sprintf("%s/%d/%s", prefix, v.round, name)
+	if v.variant != "" {
+		key += "/" + v.variant
+	}
+	return key
+}
+
+// runVariant runs a check on the version, with the files of some of its edits replaced by what content returns for them.
+// The result is nil if the copy cannot be changed in that way, which is no reason to lose a review.
+func (v version) runVariant(
+	ctx context.Context, run *conductor.Run, key string, c Check, edits []git.Edit, content func(git.Edit) git.Content,
+) (*checks.Result, error) {
+	patch, err := v.replacement(ctx, run, edits, content)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := run.Check(ctx, key, conductor.Command{Line: c.Line, Patches: append(v.patches(), patch), ByModel: len(v.patch) > 0})
+	if fault.Is(err, fault.BadInput) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &runs[0], nil
+}
+
+// replacement returns the patch for runVariant. It starts from the files in the copy, whose line ends may differ from git's.
+func (v version) replacement(ctx context.Context, run *conductor.Run, edits []git.Edit, content func(git.Edit) git.Content) ([]byte, error) {
+	shared, err := run.SharedCopy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	fixes, err := run.Edits(ctx, v.patch)
+	if err != nil {
+		return nil, err
+	}
+	fixed := map[string]git.Content{}
+	for _, e := range fixes {
+		fixed[e.Path] = e.New
+	}
+	var replaced []git.Edit
+	for _, e := range edits {
+		current, isFixed := fixed[e.Path]
+		if !isFixed {
+			if current, err = git.ReadFile(shared.Dir, e.Path); err != nil {
+				return nil, fmt.Errorf("reading a changed file in the copy: %w", err)
+			}
+		}
+		if !current.Exists() {
+			current = e.New // Checks get some files that the seats' copy lacks.
+		}
+		replaced = append(replaced, git.Edit{Path: e.Path, Old: current, New: content(e)})
+	}
+	return git.Diff(ctx, lists.Filter(replaced, func(e git.Edit) bool { return !e.Old.Equal(e.New) }), "--binary")
+}
+
+// oldContent returns the old side of an edit, or no file if the old side could not have been in a copy.
+func oldContent(e git.Edit) git.Content {
+	if e.Old.TooLarge || e.Old.Mode == git.Submodule {
+		return git.Content{}
+	}
+	return e.Old
+}
+
+func isTestEdit(e git.Edit) bool { return checks.IsTest(e.Path) }
