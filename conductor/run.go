@@ -8,6 +8,7 @@ import (
 	"conduct/conductor/brief"
 	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
+	"conduct/internal/fault"
 	"conduct/sandbox/snapshot"
 )
 
@@ -60,10 +61,25 @@ func (r *Run) SharedCopy(ctx context.Context) (*snapshot.Copy, error) { return r
 
 // RequireSameCopy makes the run refuse to go on with a copy that differs from its first one. A flow whose verdict rests
 // on the results of commands calls it before anything else.
-func (r *Run) RequireSameCopy() {
+func (r *Run) RequireSameCopy(ctx context.Context) error {
 	r.copy.mu.Lock()
-	defer r.copy.mu.Unlock()
 	r.copy.exact = true
+	r.copy.mu.Unlock()
+	shared, err := r.copy.get(ctx)
+	if err != nil {
+		return err
+	}
+	// The hash in run.json leaves out the files that only commands get.
+	first, err := Once(r, "copy/agent-files", func() (string, error) { return shared.AgentFilesHash(), nil })
+	if err != nil || first == shared.AgentFilesHash() {
+		return err
+	}
+	r.copy.discard(shared)
+	if err := shared.Remove(); err != nil {
+		return fmt.Errorf("removing a copy that differs from the first: %w", err)
+	}
+	return fault.Refused("the run's copy of the project must be made again, and the files for coding agents are not the same as at its start").
+		Hint("checks may read them; put them back as they were and resume, or start a new run")
 }
 
 // Project returns the absolute path of the user's project.

@@ -105,7 +105,9 @@ type command struct {
 // in which the root cause was found. Begin returns a proof even with a [Rejection], so that the caller can still write
 // proof.md.
 func Begin(ctx context.Context, run *conductor.Run, required Requirements, causeFiles []string) (*Proof, error) {
-	run.RequireSameCopy()
+	if err := run.RequireSameCopy(ctx); err != nil {
+		return nil, err
+	}
 	p := &Proof{required: required, run: run, causeFiles: causeFiles}
 	p.startStage("baseline", "Before any change")
 	if err := p.loadBaseline(ctx); err != nil {

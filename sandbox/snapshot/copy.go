@@ -134,6 +134,14 @@ func (c *Copy) fill(ctx context.Context, l *Listing) error {
 	return c.writeManifest()
 }
 
+// AgentFilesHash is like Hash, for the instruction files and CLI settings. It is "" if there are none.
+func (c *Copy) AgentFilesHash() string {
+	if c.agentFiles == nil {
+		return ""
+	}
+	return c.agentFiles.Hash
+}
+
 // onlyAgentFiles returns a listing of the instruction files and CLI settings, which the project's checks may need.
 func (l *Listing) onlyAgentFiles(withheld withheldSet) *Listing {
 	only := &Listing{Project: l.Project, options: l.options, rules: l.rules}

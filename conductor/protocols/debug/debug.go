@@ -53,8 +53,7 @@ func Diagnose(ctx context.Context, run *conductor.Run, in Input) (conductor.Outc
 func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
 	if in.Fix {
 		// The proof would refuse another copy, so the rounds are not paid for first.
-		run.RequireSameCopy()
-		if _, err := run.SharedCopy(ctx); err != nil {
+		if err := run.RequireSameCopy(ctx); err != nil {
 			return conductor.Outcome{}, err
 		}
 	}

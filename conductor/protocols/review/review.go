@@ -39,7 +39,9 @@ const maxFixes = 3
 
 // flow reviews the change. With in.Fix, it has a failed change fixed and reviewed again until it passes.
 func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
-	run.RequireSameCopy()
+	if err := run.RequireSameCopy(ctx); err != nil {
+		return conductor.Outcome{}, err
+	}
 	edits, err := loadEdits(run.Path(editsFile))
 	if err != nil {
 		return conductor.Outcome{}, err

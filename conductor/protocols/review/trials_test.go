@@ -145,6 +145,15 @@ func TestOnlyTheSameFailuresOnTheOldSideExcuseAChange(t *testing.T) {
 	}
 }
 
+func TestTheOldSideHasTheOldAgentFiles(t *testing.T) {
+	t.Parallel()
+	files := shop()
+	maps.Copy(files, repo.Files{".claude/tool.sh": "true\n", "test.sh": "sh -n .claude/tool.sh"})
+	s := newFixture(t, files)
+	s.Project.Write(repo.Files{"price.sh": after, ".claude/tool.sh": ")\n"})
+	wantText(t, s.review().want("1 naughty FAIL").NextStep, "passes on the old side")
+}
+
 func TestAWithheldTestIsNoPass(t *testing.T) {
 	t.Parallel()
 	files := shop()
@@ -183,5 +192,8 @@ func TestAResumedReviewNeverTestsOtherCode(t *testing.T) {
 	refused.WantExit(4)
 	wantText(t, refused.Stderr, "not the same as at its start")
 	s.Project.Git("checkout", "-q", "topic")
+	s.Project.Write(repo.Files{".claude/tool.sh": "true\n"})
+	s.Conduct("resume").WantExit(4)
+	s.Project.Remove(".claude")
 	s.parse(s.Conduct("resume", "--json")).want("1 naughty FAIL")
 }
