@@ -137,7 +137,9 @@ func SameFailures(before, after Result) bool {
 
 // SameOutput reports whether two runs ended alike and printed the same lines, in any order, apart from what varies by itself.
 func SameOutput(a, b Result) bool {
-	lines := func(r Result) []string { return slices.Sorted(strings.Lines(unstableOutput().ReplaceAllString(r.Output, ""))) }
+	lines := func(r Result) []string {
+		return slices.Sorted(strings.Lines(unstableOutput().ReplaceAllString(r.Output, "")))
+	}
 	return a.Code == b.Code && slices.Equal(lines(a), lines(b))
 }
 
