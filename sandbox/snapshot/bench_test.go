@@ -117,7 +117,7 @@ func BenchmarkCommands(b *testing.B) {
 	for i := range 3 * size {
 		dependencies[fmt.Sprintf("node_modules/dep%d/file%d.js", i/20, i)] = strings.Repeat(fmt.Sprintf("%63d\n", i), 16)
 	}
-	p := repo.New(b, files)
+	p := repo.Plain(b, files)
 	p.Write(dependencies)
 	for _, level := range []sandbox.Level{sandbox.Bubblewrap, sandbox.Landlock} {
 		b.Run(string(level), func(b *testing.B) {
