@@ -25,7 +25,8 @@ func (r *Runner) Adoption(ctx context.Context, project, confine, config string) 
 	if tree.IsDir(record.Project) {
 		project = record.Project
 	}
-	return runfolder.Adoption{Project: project, Level: level, Confine: confine, Config: config, Hide: repositoryPathsOutside(ctx, project)}, nil
+	hide := repositoryPathsOutside(ctx, project)
+	return runfolder.Adoption{Project: project, Level: level, Confine: confine, Config: config, Hide: hide}, nil
 }
 
 // Adopt records that the user consents to the run on these terms.

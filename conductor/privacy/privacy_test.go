@@ -23,7 +23,8 @@ func TestTheSettingsOfEveryFolderCount(t *testing.T) {
 	})
 	names := []string{"top.txt", "a.sql", "billing/a.go", "billing/cards.csv", "[id]/data", "[id]/x/data", "[id]/x/a.sql", "broken/a", "was/a"}
 	always := map[string]string{
-		"top.txt": snapshot.ReasonGlob, "[id]/data": snapshot.ReasonGlob, "[id]/x/a.sql": snapshot.ReasonGlob, "broken/a": snapshot.ReasonBadSettings,
+		"top.txt": snapshot.ReasonGlob, "[id]/data": snapshot.ReasonGlob, "[id]/x/a.sql": snapshot.ReasonGlob,
+		"broken/a": snapshot.ReasonBadSettings,
 	}
 	local := map[string]string{"billing/cards.csv": snapshot.ReasonGlob}
 	cloud := map[string]string{"billing/a.go": snapshot.ReasonLocalOnly, "billing/cards.csv": snapshot.ReasonLocalOnly}
