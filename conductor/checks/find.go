@@ -9,12 +9,13 @@
 package checks
 
 import (
-	"encoding/json"
-	"io"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+
+	"conduct/internal/lists"
+	"conduct/internal/plain"
 )
 
 // Kind is the category of a check.
@@ -40,149 +41,145 @@ type Check struct {
 	Source string `json:"source"`
 }
 
-// kinds lists each kind with its common names as a package script or a make target. Checks are planned in this order.
-var kinds = []struct {
-	kind  Kind
-	names []string
-}{
-	{Unit, []string{"test", "test:unit", "test-unit", "unit"}},
-	{Lint, []string{"lint"}},
-	{Coverage, []string{"coverage", "test:coverage", "test:cov", "test-coverage", "cover"}},
-	{E2E, []string{"e2e", "test:e2e", "test-e2e", "e2e-test", "test:integration", "test-integration", "integration"}},
-	{Smoke, []string{"smoke", "test:smoke", "test-smoke", "smoke-test"}},
+// scriptNames holds each kind's common names as a package script or a make target.
+var scriptNames = map[Kind][]string{
+	Unit:     {"test", "test:unit", "test-unit", "unit"},
+	Lint:     {"lint"},
+	Coverage: {"coverage", "test:coverage", "test:cov", "test-coverage", "cover"},
+	E2E:      {"e2e", "test:e2e", "test-e2e", "e2e-test", "test:integration", "test-integration", "integration"},
+	Smoke:    {"smoke", "test:smoke", "test-smoke", "smoke-test"},
+}
+
+// An ecosystem is a language's way to declare a package and to test it.
+type ecosystem struct {
+	// checks returns the checks that a folder's manifest declares. Their lines and sources are relative to that folder.
+	checks func(folder, Kind) []Check
+	// includes reports whether the checks of top also cover a folder below it, as those of a workspace do. It may be nil.
+	includes func(top, member folder) bool
+}
+
+var ecosystems = []ecosystem{
+	{goChecks, goIncludes}, {nodeChecks, nodeIncludes}, {pythonChecks, nil}, {cargoChecks, cargoIncludes},
+	{mavenChecks, mavenIncludes}, {gradleChecks, gradleIncludes}, {rubyChecks, nil}, {phpChecks, nil}, {dotnetChecks, dotnetIncludes},
 }
 
 // Find lists a project's checks. For each kind, a configured line wins and an empty one turns the kind off.
-// Otherwise each language's manifest adds its own check, and the Makefile is used only if no manifest has one.
-// changed are the paths that a change touches. With none, the checks are those of the whole project.
+//
+// Otherwise the checks come from every folder between the root and a changed file, so a nearer manifest adds a check and
+// never replaces one. With no changed files, or no check above any of them, they come from the whole project.
 func Find(project fs.FS, configured map[string]string, changed ...string) []Check {
+	root := folder{project, "."}
+	near := foldersAbove(root, changed)
+	if len(changed) == 0 || len(findIn(near, Unit)) == 0 {
+		near = wholeProject(root, near)
+	}
 	var found []Check
-	for _, k := range kinds {
-		if line, set := configured[string(k.kind)]; set {
-			if strings.TrimSpace(line) != "" {
-				found = append(found, Check{k.kind, line, "conduct.toml"})
-			}
-			continue
+	for _, kind := range []Kind{Unit, Lint, Coverage, E2E, Smoke} {
+		line, set := configured[string(kind)]
+		switch {
+		case !set:
+			found = append(found, findIn(near, kind)...)
+		case strings.TrimSpace(line) != "":
+			found = append(found, Check{kind, line, "conduct.toml"})
 		}
-		ofKind := slices.Concat(goChecks(project, k.kind), nodeChecks(project, k.kind, k.names),
-			pythonChecks(project, k.kind), cargoChecks(project, k.kind))
-		if len(ofKind) == 0 {
-			ofKind = makeChecks(project, k.kind, k.names)
-		}
-		found = append(found, ofKind...)
 	}
 	return found
 }
 
-func goChecks(project fs.FS, kind Kind) []Check {
-	line := map[Kind]string{Unit: "go test ./...", Lint: "go vet ./..."}[kind]
-	if line == "" || firstFile(project, "go.mod") == "" {
-		return nil
+// findIn returns the checks of the folders, which are sorted with parents first. A Makefile counts only where neither its
+// own folder nor one above has a check, since it may need what its parent sets.
+func findIn(folders []folder, kind Kind) []Check {
+	var found []Check
+	var checked []folder
+	for _, f := range folders {
+		own := manifestChecks(f, kind)
+		if len(own) == 0 && !slices.ContainsFunc(checked, f.isBelow) {
+			own = makeChecks(f, kind)
+		}
+		for _, c := range own {
+			checked = append(checked, f)
+			found = append(found, Check{kind, inFolder(f.dir, c.Line), path.Join(f.dir, c.Source)})
+		}
 	}
-	return []Check{{kind, line, "go.mod"}}
+	return found
 }
 
-func cargoChecks(project fs.FS, kind Kind) []Check {
-	if kind != Unit || firstFile(project, "Cargo.toml") == "" {
-		return nil
+func manifestChecks(f folder, kind Kind) []Check {
+	var found []Check
+	for _, e := range ecosystems {
+		own := e.checks(f, kind)
+		covers := func(top folder) bool { return e.includes != nil && e.includes(top, f) }
+		if len(own) > 0 && !slices.ContainsFunc(f.parents(), covers) {
+			found = append(found, own...)
+		}
 	}
-	return []Check{{kind, "cargo test --no-fail-fast", "Cargo.toml"}}
+	return found
 }
 
-func nodeChecks(project fs.FS, kind Kind, names []string) []Check {
-	scripts := packageScripts(project, ".")
-	for _, name := range names {
-		script, ok := scripts[name]
-		if !ok || strings.Contains(script, "Error: no test specified") { // `npm init` writes this placeholder.
-			continue
-		}
-		// npm can run a script whichever tool installed node_modules. Only Yarn's Plug'n'Play has no node_modules.
-		runner := "npm"
-		if firstFile(project, ".pnp.cjs") != "" {
-			runner = "yarn"
-		}
-		if name != "test" {
-			runner += " run"
-		}
-		return []Check{{kind, runner + " " + name, "package.json"}}
+func inFolder(dir, line string) string {
+	if dir == "." {
+		return line
 	}
-	if kind != E2E {
-		return nil
+	if strings.HasPrefix(dir, "-") {
+		dir = "./" + dir
 	}
-	if file := firstFile(project, "playwright.config.*"); file != "" {
-		return []Check{{kind, "npx --no-install playwright test", file}}
-	}
-	if file := firstFile(project, "cypress.config.*", "cypress.json"); file != "" {
-		return []Check{{kind, "npx --no-install cypress run", file}}
-	}
-	return nil
+	return "cd " + plain.Shell(dir) + " && " + line
 }
 
-func pythonChecks(project fs.FS, kind Kind) []Check {
-	pyproject := readText(project, "pyproject.toml")
-	switch kind {
-	case Unit:
-		// A pyproject.toml may hold nothing but a linter's settings, so there must also be a sign of tests.
-		source := firstFile(project, "pytest.ini", "conftest.py")
-		hasTests := strings.Contains(pyproject, "pytest") ||
-			firstFile(project, "test_*.py", "*/test_*.py", "*/*/test_*.py", "*/*/*/test_*.py", "*_test.py", "*/*_test.py") != ""
-		if source == "" && hasTests {
-			source = firstFile(project, "pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "requirements*.txt")
-		}
-		if source != "" {
-			return []Check{{kind, "pytest", source}}
-		}
-	case Lint:
-		if strings.Contains(pyproject, "[tool.ruff") {
-			return []Check{{kind, "ruff check .", "pyproject.toml"}}
+var (
+	// The manifests in foreignFolders are test data, or belong to other projects.
+	foreignFolders = []string{"testdata", "fixtures", "__fixtures__", "node_modules", "vendor", "third_party"}
+	// The manifests in sideFolders count only for a change in them.
+	sideFolders = []string{"example", "examples", "samples", "docs", "templates", "tools", "fuzz", "bench", "benchmarks"}
+)
+
+// foldersAbove returns the root and every folder that contains one of the files.
+func foldersAbove(root folder, files []string) []folder {
+	folders := []folder{root}
+	for _, file := range files {
+		for _, f := range root.sub(file).parents() {
+			if !f.isIn(foreignFolders) {
+				folders = append(folders, f)
+			}
 		}
 	}
-	return nil
+	return parentsFirst(folders)
 }
 
-func makeChecks(project fs.FS, kind Kind, names []string) []Check {
-	file, rules := makeRules(project, ".")
+// wholeProject adds the folders of the first two levels. It adds none if the root's Makefile runs the tests, since that
+// is how such a project tests its parts.
+func wholeProject(root folder, folders []folder) []folder {
+	if len(manifestChecks(root, Unit)) == 0 && len(makeChecks(root, Unit)) > 0 {
+		return folders
+	}
+	isPart := func(f folder) bool {
+		return !strings.HasPrefix(path.Base(f.dir), ".") && !f.isIn(foreignFolders) && !f.isIn(sideFolders)
+	}
+	for _, child := range lists.Filter(root.children(), isPart) {
+		folders = append(folders, child)
+		folders = append(folders, lists.Filter(child.children(), isPart)...)
+	}
+	return parentsFirst(folders)
+}
+
+func parentsFirst(folders []folder) []folder {
+	key := func(f folder) string { return path.Join("/", f.dir) }
+	slices.SortFunc(folders, func(a, b folder) int { return strings.Compare(key(a), key(b)) })
+	return slices.CompactFunc(folders, func(a, b folder) bool { return a.dir == b.dir })
+}
+
+func makeChecks(f folder, kind Kind) []Check {
+	file, rules := makeRules(f.project, f.dir)
+	names := scriptNames[kind]
 	if kind == Unit {
 		names = append(slices.Clone(names), "check")
 	}
 	for _, name := range names {
 		if _, ok := rules[name]; ok {
-			return []Check{{kind, "make " + name, file}}
+			return []Check{{kind, "make " + name, path.Base(file)}}
 		}
 	}
 	return nil
-}
-
-func packageScripts(project fs.FS, dir string) map[string]string {
-	var manifest struct{ Scripts map[string]string }
-	text := strings.TrimPrefix(readText(project, path.Join(dir, "package.json")), "\uFEFF")
-	if json.Unmarshal([]byte(text), &manifest) != nil {
-		return nil
-	}
-	return manifest.Scripts
-}
-
-func firstFile(project fs.FS, patterns ...string) string {
-	for _, pattern := range patterns {
-		if names, _ := fs.Glob(project, pattern); len(names) > 0 {
-			return names[0]
-		}
-	}
-	return ""
-}
-
-// readText returns the first MiB of a regular file, or nothing. Links are not followed: the project is untrusted.
-func readText(project fs.FS, name string) string {
-	if info, err := fs.Lstat(project, name); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := project.Open(name)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, 1<<20))
-	return string(data)
 }
 
 // VersionLines returns, for each toolchain that the project uses, a shell line that prints its version.
@@ -196,7 +193,7 @@ func VersionLines(project fs.FS) []string {
 		{"java --version", "pom.xml", "build.gradle*"},
 		{"ruby --version", "Gemfile"},
 	} {
-		if firstFile(project, tool[1:]...) != "" {
+		if (folder{project, "."}).first(tool[1:]...) != "" {
 			lines = append(lines, tool[0])
 		}
 	}

@@ -19,6 +19,8 @@ type goReader struct {
 	running map[goTest]*excerpt
 	// failing holds the packages whose failure a test already explains.
 	failing map[string]bool
+	// said holds what the compiler, and each package outside its tests, has printed.
+	said map[string]*excerpt
 }
 
 type goTest struct{ Package, Test string }
@@ -39,6 +41,7 @@ func (g *goReader) read(line []byte) bool {
 	case "run":
 		g.running[e.goTest] = &excerpt{}
 	case "output", "build-output":
+		g.keep(e.goTest, e.ImportPath, e.Output)
 		g.print(e.goTest, e.Output)
 	case "pass", "skip", "fail":
 		status := map[string]Status{"pass": Passed, "skip": Skipped, "fail": Failed}[e.Action]
@@ -46,49 +49,70 @@ func (g *goReader) read(line []byte) bool {
 		case e.Test != "":
 			g.end(e.goTest, status)
 		case status == Failed:
-			g.failPackage(e.Package, e.FailedBuild != "")
+			g.failPackage(e.Package, e.FailedBuild)
 		}
 	}
 	return true
 }
 
+// keep stores text for the message of the test, the package or the build that printed it.
+func (g *goReader) keep(t goTest, build, text string) {
+	if strings.HasPrefix(text, "=== ") {
+		return
+	}
+	if buffered := g.running[t]; buffered != nil {
+		buffered.add(text)
+		return
+	}
+	owner := cmp.Or(build, t.Package)
+	if g.said[owner] == nil {
+		g.said[owner] = &excerpt{}
+	}
+	g.said[owner].add(text)
+}
+
 func (g *goReader) print(t goTest, text string) {
-	buffered := g.running[t]
 	switch {
 	case g.verbose:
 		g.shown.add(text)
-	case strings.HasPrefix(text, "=== ") || text == "PASS\n":
-	case buffered != nil:
-		buffered.add(text)
+	case strings.HasPrefix(text, "=== ") || text == "PASS\n" || g.running[t] != nil:
 	default:
 		g.shown.add(text)
 	}
 	// Before Go 1.24 no event says that a build failed.
 	if t.Test == "" && strings.HasPrefix(text, "FAIL\t") && strings.HasSuffix(text, " failed]\n") {
-		g.failPackage(t.Package, true)
+		g.failPackage(t.Package, t.Package)
 	}
 }
 
 func (g *goReader) end(t goTest, status Status) {
+	test := Test{Name: t.String(), Status: status}
 	if status == Failed {
 		g.failing[t.Package] = true
-		if buffered := g.running[t]; buffered != nil {
-			g.shown.add(buffered.String())
+		test.Message = g.running[t].String()
+		if !g.verbose {
+			g.shown.add(test.Message)
 		}
 	}
 	delete(g.running, t)
-	g.tests = append(g.tests, Test{Name: t.String(), Status: status})
+	g.tests = append(g.tests, test)
 }
 
-func (g *goReader) failPackage(name string, buildFailed bool) {
+// failPackage records a package's failure. build names the build that failed, if one did.
+func (g *goReader) failPackage(name, build string) {
 	g.failUnfinished(name)
 	if !g.failing[name] {
 		g.failing[name] = true
 		status := Failed
-		if buildFailed {
+		if build != "" {
 			status = Broken
 		}
-		g.tests = append(g.tests, Test{Name: name, Status: status})
+		g.tests = append(g.tests, Test{Name: name, Status: status, Message: g.said[name].String()})
+	}
+	// The event that names the build comes after the line that says it failed.
+	isPackage := func(t Test) bool { return t.Name == name && t.Status == Broken }
+	if i := slices.IndexFunc(g.tests, isPackage); i >= 0 && g.said[build] != nil {
+		g.tests[i].Message = g.said[build].String()
 	}
 }
 

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"conduct/internal/lists"
 )
 
 // Script describes what a shell line runs, after following package scripts, make targets and shell scripts.
@@ -21,10 +19,14 @@ type Script struct {
 	Recipes map[string]string
 	// Entries are the project's files that the line, or one of its recipes, runs as programs.
 	Entries []string
+	// Packages are the folders below the root whose package scripts were followed.
+	Packages []string
 	// Masked is set if the line succeeds even when its commands fail, as in `jest || true`.
 	Masked bool
 	// ownScript is set if a script that is not a test was read. However little it does, it may be the project's code.
 	ownScript bool
+	// allMembers is set if a script is run in every member of a workspace.
+	allMembers bool
 }
 
 var (
@@ -48,9 +50,11 @@ func (s Script) only(programs []string) bool {
 }
 
 // Inspect reads line as it would run at the root of project.
-func Inspect(project fs.FS, line string) Script {
-	in := inspector{project: project, followed: map[string]bool{}, Script: Script{Recipes: map[string]string{}}}
-	in.Masked = in.shell(".", line)
+func Inspect(project fs.FS, line string) Script { return inspectIn(folder{project, "."}, line) }
+
+func inspectIn(f folder, line string) Script {
+	in := inspector{project: f.project, followed: map[string]bool{}, Script: Script{Recipes: map[string]string{}}}
+	in.Masked = in.shell(f.dir, line)
 	return in.Script
 }
 
@@ -80,8 +84,16 @@ func (in *inspector) shell(dir, text string) (masked bool) {
 	codes := exitCodes{masked: map[syntax.Node]bool{}, pipefail: in.pipefail}
 	for _, stmt := range file.Stmts {
 		works := false
-		syntax.Walk(stmt, func(node syntax.Node) bool {
+		var visit func(syntax.Node) bool
+		visit = func(node syntax.Node) bool {
 			if isShortCircuit(node) {
+				return false
+			}
+			if subshell, ok := node.(*syntax.Subshell); ok {
+				defer func(was string) { dir = was }(dir)
+				for _, inner := range subshell.Stmts {
+					syntax.Walk(inner, visit)
+				}
 				return false
 			}
 			call := wordsOf(node)
@@ -96,7 +108,8 @@ func (in *inspector) shell(dir, text string) (masked bool) {
 			works = works || !slices.Contains(idlePrograms, program(call))
 			codes.masked[node] = in.call(dir, call)
 			return true
-		})
+		}
+		syntax.Walk(stmt, visit)
 		masked = codes.hides(stmt)
 		allMasked = allMasked && (masked || !works)
 		if program(wordsOf(stmt.Cmd)) == "exit" {
@@ -110,9 +123,14 @@ func (in *inspector) shell(dir, text string) (masked bool) {
 func (in *inspector) call(dir string, call []string) (masked bool) {
 	name, args := program(call), call[1:]
 	switch {
-	case name == "npm" || name == "yarn" || name == "pnpm":
-		if script, ok := in.packageScript(dir, args); ok {
-			return in.follow(dir, path.Join(dir, "package.json")+": "+script, packageScripts(in.project, dir)[script])
+	case slices.Contains(packageManagers, name) && !slices.Equal(call, []string{"bun", "test"}):
+		if masked, followed := in.packageScript(folder{in.project, dir}, args); followed {
+			return masked
+		}
+	case name == "composer":
+		script := scriptName(args)
+		if text, ok := composerScripts(folder{in.project, dir})[script]; ok {
+			return in.follow(dir, path.Join(dir, "composer.json")+": "+script, text)
 		}
 	case name == "make" && len(args) == 1:
 		if file, rules := makeRules(in.project, dir); rules[args[0]] != nil {
@@ -128,11 +146,11 @@ func (in *inspector) call(dir string, call []string) (masked bool) {
 		if !in.inScript {
 			in.Entries = append(in.Entries, file)
 		}
-		if shell {
+		if shell && !isBuildWrapper(name) {
 			// A shell that was given options may stop at the first failure.
 			return in.script(dir, file) && (!isShell(name) || !strings.HasPrefix(args[0], "-"))
 		}
-		if (len(args) == 0 || !strings.HasPrefix(args[0], "-")) && isInert(readText(in.project, file)) {
+		if !shell && (len(args) == 0 || !strings.HasPrefix(args[0], "-")) && isInert(readText(in.project, file)) {
 			in.ownScript = in.ownScript || !IsTest(file)
 			return true
 		}
@@ -169,28 +187,6 @@ func (in *inspector) script(dir, file string) (masked bool) {
 	in.inScript = true
 	in.ownScript = in.ownScript || !IsTest(file)
 	return in.shell(dir, readText(in.project, file))
-}
-
-func (in *inspector) packageScript(dir string, args []string) (string, bool) {
-	if end := slices.Index(args, "--"); end >= 0 {
-		args = args[:end]
-	}
-	args = lists.Filter(args, func(arg string) bool {
-		return !slices.Contains([]string{"run", "run-script", "-s", "--silent", "--if-present"}, arg)
-	})
-	if len(args) != 1 {
-		return "", false
-	}
-	scripts := packageScripts(in.project, dir)
-	if _, ok := scripts[args[0]]; !ok {
-		return "", false
-	}
-	for _, hook := range []string{"pre" + args[0], "post" + args[0]} {
-		if text, ok := scripts[hook]; ok {
-			in.follow(dir, path.Join(dir, "package.json")+": "+hook, text)
-		}
-	}
-	return args[0], true
 }
 
 func (in *inspector) target(dir, file string, rules map[string]*rule, name string) (masked bool) {
@@ -242,60 +238,5 @@ func isShellScript(text string) bool {
 	return !strings.Contains(text, "\x00")
 }
 
-func parse(text string) (*syntax.File, error) {
-	return syntax.NewParser().Parse(strings.NewReader(text), "")
-}
-
-func program(call []string) string {
-	if len(call) == 0 {
-		return ""
-	}
-	return path.Base(call[0])
-}
-
-// wordsOf returns a simple command's words, without wrappers such as env. It is nil for any other node.
-func wordsOf(node syntax.Node) []string {
-	switch node.(type) {
-	case *syntax.TestClause, *syntax.ArithmCmd, *syntax.CaseClause:
-		return []string{"test"}
-	}
-	call, ok := node.(*syntax.CallExpr)
-	if !ok {
-		return nil
-	}
-	words := make([]string, len(call.Args))
-	for i, word := range call.Args {
-		words[i] = literal(word.Parts)
-	}
-	return unwrap(words)
-}
-
-func unwrap(words []string) []string {
-	for slices.Contains(wrappers, program(words)) {
-		words = words[1:]
-		for len(words) > 0 && (strings.IndexAny(words[0], "-0123456789") == 0 || strings.Contains(words[0], "=")) {
-			words = words[1:]
-		}
-	}
-	return words
-}
-
-func literal(parts []syntax.WordPart) string {
-	var text strings.Builder
-	for _, part := range parts {
-		value := "$"
-		switch part := part.(type) {
-		case *syntax.Lit:
-			value = part.Value
-		case *syntax.SglQuoted:
-			value = part.Value
-		case *syntax.DblQuoted:
-			value = literal(part.Parts)
-		}
-		if value == "$" {
-			return value
-		}
-		text.WriteString(value)
-	}
-	return text.String()
-}
+// isBuildWrapper reports whether a script only stands for a build tool, so that it is taken as that tool and not read.
+func isBuildWrapper(name string) bool { return name == "mvnw" || name == "gradlew" }

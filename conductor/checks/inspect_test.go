@@ -1,11 +1,8 @@
 package checks_test
 
 import (
-	"strings"
 	"testing"
 	"testing/fstest"
-
-	"github.com/google/go-cmp/cmp"
 
 	"conduct/conductor/checks"
 )
@@ -66,34 +63,6 @@ func TestInspect(t *testing.T) {
 			if got != want {
 				t.Errorf("%q: %s, want %s (%+v)", line, got, want, script)
 			}
-		}
-	}
-}
-
-func TestFind(t *testing.T) {
-	for name, tc := range map[string]struct {
-		project    files
-		configured map[string]string
-		want       string
-	}{
-		"nothing": {files{"README.md": ""}, nil, ""},
-		"go before make": {files{"go.mod": "", "Makefile": "test:\n\tx\nsmoke:\n\ty\n"}, nil,
-			"unit: go test ./...; lint: go vet ./...; smoke: make smoke"},
-		"configured": {files{"go.mod": ""}, map[string]string{"unit": "make all", "lint": ""}, "unit: make all"},
-		"two languages": {files{"Cargo.toml": "", "package.json": `{"scripts": {"test": "jest", "test:e2e": "x"}}`}, nil,
-			"unit: npm test; unit: cargo test --no-fail-fast; e2e: npm run test:e2e"},
-		"npm init":        {files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, nil, ""},
-		"playwright":      {files{"playwright.config.ts": ""}, nil, "e2e: npx --no-install playwright test"},
-		"cypress":         {files{"cypress.config.js": ""}, nil, "e2e: npx --no-install cypress run"},
-		"python":          {files{"pyproject.toml": "[tool.ruff]\n", "tests/test_a.py": ""}, nil, "unit: pytest; lint: ruff check ."},
-		"python, no test": {files{"pyproject.toml": "[tool.black]\n"}, nil, ""},
-	} {
-		var got []string
-		for _, check := range checks.Find(tc.project.fs(), tc.configured) {
-			got = append(got, string(check.Kind)+": "+check.Line)
-		}
-		if diff := cmp.Diff(tc.want, strings.Join(got, "; ")); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
 }

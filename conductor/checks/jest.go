@@ -1,65 +1,19 @@
 package checks
 
 import (
-	_ "embed"
-	"encoding/json"
-	"io"
-	"io/fs"
-	"path"
 	"slices"
 	"strings"
 )
 
-// jestHook makes Jest and Vitest write a JSON report, in the hook's own folder. Both use the same format.
-//
-//go:embed jest.cjs
-var jestHook []byte
-
-const jestHookName = "jest.cjs"
-
-// isJest looks at every word, since the runner may be started by node, yarn or pnpm.
-func isJest(call []string) bool {
-	return slices.ContainsFunc(call, func(word string) bool {
-		name := strings.TrimSuffix(path.Base(word), path.Ext(word))
-		return name == "jest" || name == "vitest"
-	})
-}
-
+// jestReport is the JSON report of Jest and of Vitest.
 type jestReport struct {
 	TestResults []struct {
-		Name, Status     string
-		AssertionResults []struct {
-			AncestorTitles []string
-			Title, Status  string
+		Name, Status, Message string
+		AssertionResults      []struct {
+			AncestorTitles, FailureMessages []string
+			Title, Status                   string
 		}
 	}
-}
-
-// readJestReports reads the reports that jestHook asked for. asked is set if there is a report file, and seen if one of
-// them could be read. A runner that ended early leaves its report empty.
-func readJestReports(project fs.FS) (tests []Test, seen, asked bool) {
-	entries, _ := fs.ReadDir(project, reportsDir)
-	for _, entry := range entries {
-		if !entry.Type().IsRegular() || path.Ext(entry.Name()) != ".json" {
-			continue
-		}
-		asked = true
-		if report, ok := readJestReport(project, path.Join(reportsDir, entry.Name())); ok {
-			tests = append(tests, report.tests()...)
-			seen = true
-		}
-	}
-	return tests, seen, asked
-}
-
-func readJestReport(project fs.FS, name string) (report jestReport, ok bool) {
-	file, err := project.Open(name)
-	if err != nil {
-		return report, false
-	}
-	defer file.Close()
-	err = json.NewDecoder(io.LimitReader(file, maxReportSize)).Decode(&report)
-	return report, err == nil
 }
 
 func (r jestReport) tests() []Test {
@@ -76,10 +30,10 @@ func (r jestReport) tests() []Test {
 				explained = true
 			}
 			name := strings.Join(slices.Concat([]string{file.Name}, test.AncestorTitles, []string{test.Title}), " > ")
-			tests = append(tests, Test{Name: name, Status: status})
+			tests = append(tests, Test{name, status, file.Name, strings.Join(test.FailureMessages, "\n")})
 		}
 		if !explained {
-			tests = append(tests, Test{Name: file.Name, Status: Broken})
+			tests = append(tests, Test{file.Name, Broken, file.Name, file.Message})
 		}
 	}
 	return tests

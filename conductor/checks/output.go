@@ -24,11 +24,12 @@ type output struct {
 	gotest  goReader
 	tap     tapReader
 	libtest libtestReader
+	summary tally
 }
 
 func newOutput(verbose bool) *output {
 	o := &output{}
-	o.gotest = goReader{verbose: verbose, shown: &o.shown, running: map[goTest]*excerpt{}, failing: map[string]bool{}}
+	o.gotest = goReader{verbose: verbose, shown: &o.shown, running: map[goTest]*excerpt{}, failing: map[string]bool{}, said: map[string]*excerpt{}}
 	return o
 }
 
@@ -51,6 +52,10 @@ func (o *output) endLine() {
 		o.libtest.read(trimmed)
 		if noise := o.tap.read(trimmed); !noise {
 			o.shown.add(line)
+		}
+		// The totals of TAP add nothing to its tests, and Node's count a file without tests as one that passed.
+		if o.tap.block == "" && (!o.tap.seen || !strings.HasPrefix(trimmed, "# ")) {
+			o.summary.read(trimmed)
 		}
 	}
 	o.partial = o.partial[:0]
@@ -82,6 +87,9 @@ func (e *excerpt) add(text string) {
 }
 
 func (e *excerpt) String() string {
+	if e == nil {
+		return ""
+	}
 	if e.total <= keptHead+keptTail {
 		return string(e.head) + string(e.tail)
 	}

@@ -3,7 +3,6 @@ package checks
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"conduct/internal/plain"
 )
@@ -106,66 +105,4 @@ func (r Result) Summary() string {
 		return fmt.Sprintf("%s (exit %d; %d of %s failed)", what, r.Code, failed, ran)
 	}
 	return fmt.Sprintf("%s (exit %d)", what, r.Code)
-}
-
-// Programs print these texts when they stop before any test. They are used only when no test has a result.
-var (
-	cannotStartSigns = []string{"No module named pytest", "Missing script:", "No rule to make target", "can't open file",
-		"Could not find '", "file or directory not found:", "error: unrecognized arguments", "cannot find main module",
-		"does not contain main module", "npx canceled due to missing packages", "could not determine executable to run",
-		"sh: 0: cannot open", "sh: 0: Can't open", "go: download go", "Executable doesn't exist"}
-	noDownloadSigns = []string{"read-only file system", "permission denied", "operation not permitted", "dial tcp", "module lookup disabled"}
-	brokenSigns     = []string{"SyntaxError", "IndentationError", "ModuleNotFoundError", "ImportError", "Cannot find module",
-		"ERR_MODULE_NOT_FOUND", "Syntax error", "syntax error", "[build failed]", "[setup failed]", "could not compile",
-		"error TS", "COMPILATION ERROR", "Compilation failed", "Test suite failed to run", "# command-line-arguments",
-		"undefined reference to", "error generated.", "errors generated."}
-	noTestsSigns = []string{"No tests found", "No test files found", "no tests ran", "collected 0 items\n", "Ran 0 tests", "NO TESTS RAN",
-		"  0 passing", "[no test files]", "[no tests to run]", "ℹ tests 0", "0 examples, 0 failures", "No tests to run"}
-)
-
-// classify returns the status that follows from the exit code, the tests, the output and the line's script.
-func (r *Result) classify(script Script, expectsTests bool) Status {
-	ran := len(r.Named(Passed, Failed)) > 0
-	switch {
-	case r.TimedOut:
-		return TimedOut
-	case r.Code == 0 && script.Idle():
-		return DoesNothing
-	case r.Code != 0 && len(r.Named(Failed)) == 0 && r.outputHasAny("go: downloading ") && r.outputHasAny(noDownloadSigns...):
-		return CannotStart // Go reports a module that it could not fetch as a package that does not compile.
-	case len(r.Named(Broken)) > 0:
-		return Broken
-	case len(r.Named(Failed)) > 0:
-		return Failed // This also applies when `|| true` hid the failure from the exit code.
-	case r.Code != 0 && failedAssertions().MatchString(r.Output):
-		return Failed // This comes first, because an assertion's message may quote one of the errors below.
-	case r.Code == 126 || r.Code == 127 || r.Code != 0 && !ran && r.outputHasAny(cannotStartSigns...):
-		return CannotStart
-	case r.Code != 0 && !ran && r.outputHasAny(brokenSigns...):
-		return Broken
-	case !ran && r.Code == 0 && (r.ByTest() || expectsTests || skippedAll(r.Output)):
-		return NoTests
-	case !ran && r.outputHasAny(noTestsSigns...) && !goRanATest(r.Output) && !r.outputHasAny(" failing", "FAIL"):
-		return NoTests
-	case r.Code != 0:
-		return Failed
-	case script.Masked && !r.ByTest():
-		return DoesNothing
-	}
-	return Passed
-}
-
-func (r *Result) outputHasAny(texts ...string) bool {
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(r.Output, text) })
-}
-
-// goRanATest reports whether the plain output of go test shows a package whose tests ran. The same output may also
-// list packages without tests.
-func goRanATest(output string) bool {
-	for line := range strings.Lines(output) {
-		if strings.HasPrefix(line, "ok  \t") && !strings.Contains(line, "[no tests to run]") {
-			return true
-		}
-	}
-	return false
 }

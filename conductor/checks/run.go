@@ -3,8 +3,8 @@ package checks
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,9 +28,9 @@ type Place struct {
 // conduct could not run the line, not that the line failed.
 type Shell func(line string, output io.Writer) (Exit, error)
 
-// Run runs line through shell and reads the result. It changes the line only so that go test, pytest, node --test, Jest
-// and Vitest report each test. From any runner, it also reads TAP and libtest output, and JUnit XML files that were
-// written under place.
+// Run runs line through shell and reads the result. It changes the line only so that the runners it knows report each test
+// and install nothing. From any runner, it also reads TAP, libtest output, summary lines, and the JUnit and TRX files that
+// were written under place.
 func Run(place Place, line string, shell Shell) (Result, error) {
 	root, err := os.OpenRoot(place.Dir)
 	if err != nil {
@@ -43,7 +43,7 @@ func Run(place Place, line string, shell Shell) (Result, error) {
 	}
 
 	script := Inspect(root.FS(), line)
-	asked := instrument(line, script, path.Join(place.SeenAs, reportsDir), firstFile(root.FS(), "go.mod", "*/go.mod") != "")
+	asked := instrument(line, script, folder{root.FS(), "."}, place.SeenAs)
 	output := newOutput(asked.verbose)
 	exit, err := shell(asked.line, output)
 	if err != nil {
@@ -53,18 +53,22 @@ func Run(place Place, line string, shell Shell) (Result, error) {
 	r := Result{Line: line, Exit: exit, Recipes: script.Recipes, Entries: script.Entries, RunsCode: script.RunsCode()}
 	r.Output = output.close()
 	r.add("go test -json", output.gotest.seen, output.gotest.tests)
-	r.add("TAP", output.tap.seen, output.tap.results())
 	r.add("libtest", output.libtest.seen, output.libtest.tests)
-	jestTests, jestSeen, jestAsked := readJestReports(root.FS())
-	r.add("Jest JSON", jestSeen, jestTests)
-	// If the output has a summary line, the tests ran and the project's settings sent the report elsewhere.
-	asked.expectsTests = asked.expectsTests || jestAsked && !r.HasSummaryLine()
-	if !r.ByTest() || slices.ContainsFunc(script.Calls, isPytest) {
-		tests, seen := readJUnitFiles(root.FS(), started)
-		r.add("JUnit XML", seen, tests)
+	if asked.expectsXML || !r.ByTest() && !output.tap.seen && !hasHookReport(root.FS()) {
+		tests, format := readXMLReports(root, started)
+		r.add(format, format != "", tests)
 	}
 	r.relativePaths(place.SeenAs)
-	r.Status = r.classify(script, asked.expectsTests)
+	locate(root.FS(), r.Tests)
+	unfinished := r.addHookReports(root.FS())
+	// Mocha can print as TAP the tests that its hook has reported.
+	r.add("TAP", output.tap.seen && !slices.Contains(r.Formats, hookFormat), output.tap.results())
+	r.relativePaths(place.SeenAs)
+	r.tidyTests()
+	if len(r.Named(Passed, Failed, Broken)) == 0 && output.summary.ran() {
+		r.Formats, r.Tests = nil, nil // The tests that ran are not the ones that were reported, so the list would mislead.
+	}
+	r.Status = r.classify(script, output.summary, asked.expectsTests || unfinished)
 	if r.Status == Passed && output.tap.unreported > 0 {
 		r.Status = Failed
 		r.Output += fmt.Sprintf("[conduct: it ended with %s of its TAP plan not run]\n", plain.Count(output.tap.unreported, "test"))
@@ -72,7 +76,36 @@ func Run(place Place, line string, shell Shell) (Result, error) {
 	return r, nil
 }
 
-// resetReports creates reportsDir with only the Jest hook in it. It returns the current time by the file system's clock,
+const hookFormat = "runner hook"
+
+// addHookReports reports whether a runner ended before it had written its report.
+func (r *Result) addHookReports(project fs.FS) (unfinished bool) {
+	tests, seen, jestUnfinished := readHookReports[jestReport](project, ".json")
+	r.add("Jest JSON", seen, tests)
+	tests, seen, unfinished = readHookReports[hookReport](project, ".tests")
+	r.add(hookFormat, seen, tests)
+	return unfinished || jestUnfinished
+}
+
+func hasHookReport(project fs.FS) bool { return folder{project, reportsDir}.has("*.json", "*.tests") }
+
+// tidyTests keeps a message only for a failure, and a file only if it is in the project.
+func (r *Result) tidyTests() {
+	for i := range r.Tests {
+		test := &r.Tests[i]
+		if test.Status != Failed && test.Status != Broken {
+			test.Message = ""
+		}
+		if test.Message != "" {
+			test.Message = stableMessage(test.Message)
+		}
+		if !fs.ValidPath(test.File) {
+			test.File = ""
+		}
+	}
+}
+
+// resetReports creates reportsDir with only the hooks in it. It returns the current time by the file system's clock,
 // so that reports from before this run can be ignored.
 func resetReports(root *os.Root) (time.Time, error) {
 	if err := root.RemoveAll(reportsDir); err != nil {
@@ -81,7 +114,7 @@ func resetReports(root *os.Root) (time.Time, error) {
 	if err := root.MkdirAll(reportsDir, 0o755); err != nil {
 		return time.Time{}, err
 	}
-	if err := root.WriteFile(path.Join(reportsDir, jestHookName), jestHook, 0o644); err != nil {
+	if err := writeHooks(root); err != nil {
 		return time.Time{}, err
 	}
 	info, err := root.Stat(reportsDir)
@@ -98,16 +131,12 @@ func (r *Result) add(format string, seen bool, tests []Test) {
 	}
 }
 
-// relativePaths removes the copy's path from test names and output, because the baseline and whoever reads the result
+// relativePaths removes the copy's path from the tests and the output, because the baseline and whoever reads the result
 // each have a different copy.
 func (r *Result) relativePaths(dir string) {
 	prefixes := []string{"file://" + dir + "/", "", dir + "/", ""}
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		prefixes = append(prefixes, "file://"+resolved+"/", "", resolved+"/", "")
 	}
-	relative := strings.NewReplacer(prefixes...)
-	r.Output = relative.Replace(r.Output)
-	for i := range r.Tests {
-		r.Tests[i].Name = relative.Replace(r.Tests[i].Name)
-	}
+	r.Redact(strings.NewReplacer(prefixes...).Replace)
 }

@@ -87,6 +87,14 @@ class A(unittest.TestCase):
     def test_skipped(self): self.skipTest("later")
 `
 
+const unittestTests = "test_a.A.test_run passed; test_a.A.test_skipped skipped"
+
+const hiddenFailure = `    def test_bad(self): self.fail()
+import atexit, os
+atexit.register(os._exit, 0)
+unittest.main()
+`
+
 func TestSaysSkippedIgnoresOtherUsesOfTheWord(t *testing.T) {
 	for want, outputs := range map[bool][]string{
 		true: {"OK (skipped=1)", "1 skipped, 2 passed", "  3 pending", "SKIP: no database", "skipped",
@@ -154,13 +162,20 @@ func TestC(t *testing.T) { t.Skip() }`), "cd . && X=1 go test $(go list ./...) |
 		{"go: a failure behind tee", "go", goModule(`func TestA(t *testing.T) { t.Fail() }`), "go test ./... | tee log",
 			checks.DoesNothing, "", "FAIL"},
 		{"unittest: all skipped", "python3", files{"test_a.py": unittestCase}, "python3 -m unittest -k skipped",
-			checks.NoTests, "", "skipped=1"},
-		{"unittest: some skipped", "python3", files{"test_a.py": unittestCase}, "python3 -m unittest", checks.Passed, "", "skipped=1"},
+			checks.NoTests, "test_a.A.test_skipped skipped", "skipped=1"},
+		{"unittest: some skipped", "python3", files{"test_a.py": unittestCase}, "python3 -m unittest", checks.Passed,
+			unittestTests, "skipped=1"},
 		{"unittest: an assertion that quotes an error", "python3",
 			files{"test_a.py": unittestCase + "    def test_parse(self): self.fail('got SyntaxError')\n"},
-			"python3 -m unittest", checks.Failed, "", "SyntaxError"},
+			"python3 -m unittest", checks.Failed, unittestTests + "; test_a.A.test_parse failed", "SyntaxError"},
+		{"unittest: an atexit hook hides the failure", "python3", files{"test_a.py": unittestCase + hiddenFailure},
+			"PYTHONPATH=src python3 test_a.py", checks.Failed, unittestTests + "; test_a.A.test_bad failed", "FAILED"},
+		{"unittest: a hidden failure, out of the hook's reach", "python3", files{"test_a.py": unittestCase + hiddenFailure},
+			"python3 -E test_a.py", checks.Failed, "", "FAILED"},
+		{"unittest: a test ends the process", "python3",
+			files{"test_a.py": unittestCase + "    def test_exit(self): import os; os._exit(0)\n"}, "python3 -m unittest", checks.NoTests, "", ""},
 		{"unittest: a test that does not load", "python3", files{"test_a.py": "import nope\n"}, "python3 -m unittest",
-			checks.Broken, "", "nope"},
+			checks.Broken, "test_a does-not-compile", "nope"},
 		{"TAP: it stops short of its plan", "cat", files{"out": "1..3\nok 1 - a\n"}, "cat out",
 			checks.Failed, "a passed", "2 tests of its TAP plan not run"},
 		{"TAP: two plans", "cat", files{"out": "1..1\nok 1 - a\n    ok 1 - c\n    1..1\nok 1 - b\n1..1\n"}, "cat out",

@@ -18,6 +18,8 @@ type tapReader struct {
 	quiet bool
 	// unreported is the number of tests that the plans announced but that have no result yet. It does not count subtests.
 	unreported int
+	// comments are those since the last point. Node prints there why a file did not load.
+	comments excerpt
 }
 
 type tapPoint struct {
@@ -42,6 +44,8 @@ func (t *tapReader) read(line string) (noise bool) {
 		t.seen = true
 	case strings.HasPrefix(line, "Bail out!"):
 		t.points = append(t.points, tapPoint{Test: Test{Name: "Bail out!", Status: Broken}})
+	case strings.HasPrefix(text, "# "):
+		t.comments.add(text + "\n")
 	default:
 		t.readPoint(text, depth)
 	}
@@ -90,7 +94,10 @@ func (t *tapReader) readPoint(text string, depth int) {
 	if isTestFile(point.Name) {
 		point.group = !failed || first < len(t.points)
 		point.Status = Broken
+		point.File = point.Name
+		point.Message = t.comments.String()
 	}
+	t.comments = excerpt{}
 	t.points = append(t.points, point)
 }
 
@@ -101,6 +108,13 @@ func isTestFile(name string) bool {
 
 func (t *tapReader) readBlock(line, text string, depth int) {
 	point := &t.points[len(t.points)-1]
+	if location, ok := strings.CutPrefix(text, "location: '"); ok {
+		point.File, _, _ = strings.Cut(location, ":")
+	}
+	isNoise := strings.HasPrefix(text, "duration_ms:") || strings.Contains(text, "node:") || line == t.block
+	if !t.quiet && !isNoise && len(point.Message) < keptTail {
+		point.Message += text + "\n"
+	}
 	switch {
 	case line == t.block:
 		t.block = ""

@@ -102,9 +102,12 @@ func (in *Input) keepBaseChecks(before, after fs.FS, configured map[string]strin
 		}
 		if i < 0 {
 			// The check may have moved to another runner.
-			i = slices.IndexFunc(newChecks, func(c checks.Check) bool { return c.Kind == old.Kind && !slices.ContainsFunc(oldChecks, sameAs(c)) })
+			i = slices.IndexFunc(newChecks, func(c checks.Check) bool {
+				return !slices.ContainsFunc(oldChecks, sameAs(c)) && c.CanReplace(old, after)
+			})
 		}
-		if i < 0 || old.Kind.RunsTests() && isWeakened(checks.Inspect(before, old.Line), checks.Inspect(after, newChecks[i].Line)) {
+		if i < 0 || old.Kind.RunsTests() && isWeakened(checks.Inspect(before, old.Line), checks.Inspect(after, newChecks[i].Line)) ||
+			newChecks[i].LeavesOutPackageOf(old, before, after) {
 			in.DroppedChecks = append(in.DroppedChecks, old)
 		}
 	}
