@@ -78,6 +78,8 @@ func (in *instrumented) askPython() {
 	// The option is quoted here for pytest, and by extend for the shell.
 	in.extend("PYTEST_ADDOPTS", " ", plain.Shell("--junitxml="+in.reports+"/junit.xml"))
 	in.expectsXML = in.expectsXML || in.reaches(isPytest)
+	isUnittest := func(call []string) bool { return slices.Contains(call, "-m") && slices.Contains(call, "unittest") }
+	in.expectsTests = in.expectsTests || in.reaches(isUnittest)
 	if in.reaches(mayBeUnittest) {
 		in.extend("PYTHONPATH", ":", in.reports)
 	}

@@ -41,6 +41,14 @@ func TestSummaryLinesAreAddedUp(t *testing.T) {
 	}
 }
 
+func TestUnittestThatEndsBeforeAnyTestDoesNotPass(t *testing.T) {
+	silent := func(string, io.Writer) (checks.Exit, error) { return checks.Exit{}, nil }
+	result, err := checks.Run(checks.Place{Dir: t.TempDir(), SeenAs: "/project"}, "python3 -m unittest", silent)
+	if err != nil || result.Status != checks.NoTests {
+		t.Errorf("got %s, %v", result.Status, err)
+	}
+}
+
 func TestAMessageChangesOnlyWithTheFailure(t *testing.T) {
 	message := func(text string) string {
 		return scripted(t, 101, "test a ... FAILED\n---- a stdout ----\n"+text+"\ntest result: FAILED. 0 filtered out\n").Tests[0].Message

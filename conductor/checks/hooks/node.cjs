@@ -46,6 +46,7 @@ function recordMocha(runner) {
  * @returns {void}
  */
 function awaitMocha() {
+  writeFileSync(`${report}.tests`, "");
   const emit = EventEmitter.prototype.emit;
   /** @type {(this: EventEmitter, event: string | symbol, ...args: unknown[]) => boolean} */
   EventEmitter.prototype.emit = function (event, ...args) {
