@@ -77,7 +77,7 @@ func newCheck(id string, check checks.Check, result checks.Result, oldFailures [
 		id:       id,
 		result:   result,
 	}
-	if c.Status == checks.NoTests && !c.Kind.RunsTests() {
+	if c.Status == checks.NoTests && !c.Kind.RunsTests() && result.Code == 0 {
 		c.Status = checks.Passed
 	}
 	isNew := func(name string) bool { return !slices.Contains(oldFailures, name) }
