@@ -31,7 +31,8 @@ func TestSplit(t *testing.T) {
 	packages, unchecked := Split(project, edits)
 	got := lists.Map(packages, func(p Package) string { return fmt.Sprint(p.Manifest, git.Paths(p.Edits)) })
 	want := []string{
-		"package.json[enum.ts lib/x.js]", "go.mod[a/x.go a/y.go]", "go.mod[b/x.go]", "web/[id]/package.json[web/[id]/src/x.tsx]", "go.mod[c/x.go]",
+		"package.json[enum.ts lib/x.js]", "go.mod[a/x.go a/y.go]", "go.mod[b/x.go]",
+		"web/[id]/package.json[web/[id]/src/x.tsx]", "go.mod[c/x.go]",
 		"Unchecked: gone.go (deleted)",
 		"Unchecked: types.ts (only types, which are gone when the code runs)",
 		"Unchecked: d/x.go (only the first 5 packages are tried)",

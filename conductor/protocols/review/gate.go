@@ -107,7 +107,8 @@ func (g *GateResult) addCheck(c Check, needsE2E bool) {
 	switch {
 	case c.passed():
 	case c.OldSide == OldSame:
-		g.lowerTo(GateDegraded, subject+" fails, but the change is not the cause", c.describeOldSide()+" "+cmp.Or(c.Missing.String(), otherCauses))
+		next := c.describeOldSide() + " " + cmp.Or(c.Missing.String(), otherCauses)
+		g.lowerTo(GateDegraded, subject+" fails, but the change is not the cause", next)
 	case c.failed():
 		next := fmt.Sprintf("Fix what %s found; its output is below. %s", subject, c.describeOldSide())
 		if c.OldSide != OldPasses || len(c.Missing.Files) > 0 {

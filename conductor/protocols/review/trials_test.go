@@ -168,7 +168,8 @@ func TestTheAssessorGetsTheNearestTestsFirstAndAllInAFile(t *testing.T) {
 	t.Parallel()
 	s := newFixture(t, shop())
 	s.Project.Commit("Many tests", repo.Files{"test.sh": `. ./price.sh; sh -c true; echo 'TAP version 13'; echo 1..3001
-seq 1500 | sed 's/.*/ok & - some_other_test_&/'; echo 'ok 1501 - test_price.triples'; seq 1502 3001 | sed 's/.*/ok & - some_other_test_&/'`})
+seq 1500 | sed 's/.*/ok & - some_other_test_&/'; echo 'ok 1501 - test_price.triples'
+seq 1502 3001 | sed 's/.*/ok & - some_other_test_&/'`})
 	s.Project.Write(repo.Files{"price.sh": after})
 	s.script(object{"step": "assess-tests", "shell": "grep -c ^passed .conduct-brief/tests.txt", "answer": object{"covers_risk": true}})
 	r := s.review().want("0 nice PASS")

@@ -40,7 +40,9 @@ func (v version) runVariant(
 }
 
 // replacement returns the patch for runVariant. It starts from the files in the copy, whose line ends may differ from git's.
-func (v version) replacement(ctx context.Context, run *conductor.Run, edits []git.Edit, content func(git.Edit) git.Content) ([]byte, error) {
+func (v version) replacement(
+	ctx context.Context, run *conductor.Run, edits []git.Edit, content func(git.Edit) git.Content,
+) ([]byte, error) {
 	shared, err := run.SharedCopy(ctx)
 	if err != nil {
 		return nil, err
