@@ -67,6 +67,7 @@ func (r *Result) classify(script Script, summary tally, expectsTests bool) Statu
 
 // whyItFailed classifies an exit code that is not 0, and that no failing test explains.
 func (r *Result) whyItFailed(reported bool, summary tally) Status {
+	const pytestFoundNothing = 5
 	signs := stopSigns()
 	switch {
 	case signs.onlyAssertions.MatchString(r.Output):
@@ -81,6 +82,8 @@ func (r *Result) whyItFailed(reported bool, summary tally) Status {
 		return CannotStart
 	case signs.badCode.MatchString(r.Output):
 		return Broken
+	case r.Code == pytestFoundNothing && r.ByTest():
+		return NoTests
 	case summary.seen && !summary.ran() && summary.failed == 0 && !strings.Contains(r.Output, "FAIL"):
 		return NoTests
 	}

@@ -104,7 +104,7 @@ func (in *inspector) shell(dir, text string) (masked bool) {
 				dir = path.Join(dir, call[1])
 			}
 			errexit = errexit || call[0] == "set"
-			exits = exits || slices.Contains([]string{"trap", ".", "source"}, call[0]) || call[0] == "exit" && !succeeds(call)
+			exits = exits || canExit(call)
 			works = works || !slices.Contains(idlePrograms, program(call))
 			codes.masked[node] = in.call(dir, call)
 			return true
@@ -117,6 +117,11 @@ func (in *inspector) shell(dir, text string) (masked bool) {
 		}
 	}
 	return masked && !exits && (allMasked || !errexit)
+}
+
+// canExit reports whether a command can end its script with a failure.
+func canExit(call []string) bool {
+	return slices.Contains([]string{"trap", ".", "source"}, call[0]) || call[0] == "exit" && !succeeds(call)
 }
 
 // call follows a command into the script that it runs. If there is none, it records the command in Calls.

@@ -29,7 +29,9 @@ type output struct {
 
 func newOutput(verbose bool) *output {
 	o := &output{}
-	o.gotest = goReader{verbose: verbose, shown: &o.shown, running: map[goTest]*excerpt{}, failing: map[string]bool{}, said: map[string]*excerpt{}}
+	o.gotest = goReader{
+		verbose: verbose, shown: &o.shown, running: map[goTest]*excerpt{}, failing: map[string]bool{}, said: map[string]*excerpt{},
+	}
 	return o
 }
 

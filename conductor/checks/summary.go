@@ -29,13 +29,14 @@ const (
 )
 
 // fillerWords are the only words that a summary line has beside its counts. So a test's title is not taken for one.
-var fillerWords = []string{"tests", "test", "result", "ok", "failed", "passed", "ran", "in", "finished", "duration", "info", "error", "ms", "s"}
+var fillerWords = strings.Fields("tests test result ok failed passed ran in finished duration info error ms s")
 
 var summaryPatterns = sync.OnceValue(func() (p struct{ numberFirst, wordFirst, word, none *regexp.Regexp }) {
 	p.numberFirst = regexp.MustCompile(`(?:^|[^\w.])(?P<n>\d+) ` + countWords)
 	p.wordFirst = regexp.MustCompile(`\b` + countWords + `[:= ] *(?P<n>\d+)\b`)
 	p.word = regexp.MustCompile(`[a-z]+`)
-	p.none = regexp.MustCompile(`^\W*(\S+ test: |\w+\W+)?no (tests?|examples|specs)\b[a-z ]{0,12} (found|ran|run|executed|matches|available)\b`)
+	p.none = regexp.MustCompile(`^\W*(\S+ test: |\w+\W+)?no (tests?|examples|specs)\b` +
+		`[a-z ]{0,12} (found|ran|run|executed|matches|available)\b`)
 	return p
 })
 
