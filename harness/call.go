@@ -28,6 +28,8 @@ type Call struct {
 	Schema *answer.Schema
 	// Vars are NAME=value entries. Run adds CONDUCT_SCHEMA and CONDUCT_OUT.
 	Vars []string
+	// Tool, if it has a path, becomes CONDUCT_TOOL, and is offered to the agent as [Definition.ToolAccess] says.
+	Tool Tool
 	// Policy gives the level, the copy and the paths to hide. Its DirWritable marks a step that may write. Run adds
 	// the harness's own state, the outbox, scratch space and the network rules.
 	Policy sandbox.Policy

@@ -52,6 +52,8 @@ type Definition struct {
 	// Files are written, by name, into {files} before a call.
 	Files      map[string]string `toml:"files"`
 	WriteFiles map[string]string `toml:"write_files"`
+	// Tool says how the CLI is given a call's Tool.
+	Tool ToolSettings `toml:"tool"`
 
 	Answer  string `toml:"answer"`
 	Dialect string `toml:"dialect"`

@@ -60,6 +60,9 @@ func (l *launch) build(ctx context.Context) (sandbox.Policy, sandbox.Process, er
 	if l.call.Model != "" {
 		l.env["CONDUCT_MODEL"] = l.call.Model
 	}
+	if l.call.Tool.Path != "" {
+		l.env["CONDUCT_TOOL"] = l.call.Tool.Path
+	}
 	policy := l.policy()
 	if err := l.decideOwnSandbox(ctx, policy); err != nil {
 		return sandbox.Policy{}, sandbox.Process{}, err
