@@ -153,6 +153,7 @@ func (c *Catalog) apply(d *Definition, name string, names, visited []string) err
 	}
 	if l := c.lastToSet(name, "command"); l != nil {
 		d.folder, _ = filepath.Abs(filepath.Dir(l.name))
+		d.builtInCommand = l.builtIn
 	}
 	return c.decode(name, d)
 }

@@ -69,6 +69,8 @@ type Definition struct {
 	MaxRetries int    `toml:"max_retries"`
 	Errors     Errors `toml:"errors"`
 
+	// Home is "closed", "open", or empty for the default that [Definition.ClosesHome] describes.
+	Home     string   `toml:"home"`
 	Writable []string `toml:"writable"`
 	Readable []string `toml:"readable"`
 	Settings []string `toml:"settings"`
@@ -99,7 +101,10 @@ type Definition struct {
 	ownSandbox ownSandboxChecks
 	// folder is the folder of the file that set Command.
 	folder string
-	login  struct {
+	// builtInCommand is false if one of the user's files set Command.
+	builtInCommand bool
+
+	login struct {
 		sync.Mutex
 		known, stored bool
 	}
@@ -107,6 +112,10 @@ type Definition struct {
 
 // Local reports whether the harness claims that its model runs on this machine.
 func (d *Definition) Local() bool { return d.Locality == "local" }
+
+// ClosesHome reports whether the harness's calls find the home folder closed. By default they do if the command is a
+// built-in one. conduct cannot know what a user's own command needs there.
+func (d *Definition) ClosesHome() bool { return d.Home == "closed" || d.Home == "" && d.builtInCommand }
 
 // SkillsFolder returns Skills as an absolute path, or "" if the harness has none.
 func (d *Definition) SkillsFolder() string {

@@ -55,6 +55,8 @@ func (d *Definition) findProblem() (key, problem string) {
 		return "command", `command is required, as in command = ["my-agent", "--headless"]`
 	case d.Locality != "cloud" && d.Locality != "local":
 		return "locality", fmt.Sprintf(`locality is "cloud" or "local", not %q`, d.Locality)
+	case d.Home != "" && d.Home != "closed" && d.Home != "open":
+		return "home", fmt.Sprintf(`home is "closed" or "open", not %q`, d.Home)
 	case d.Answer != "stdout" && d.Answer != "file":
 		return "answer", fmt.Sprintf(`answer is "stdout" or "file", not %q`, d.Answer)
 	case d.Dialect != "" && !slices.Contains(dialect.Names(), d.Dialect):

@@ -24,6 +24,9 @@ type Policy struct {
 
 	// Home is the folder whose well-known secrets are hidden. By default it is the user's.
 	Home string
+	// CloseHome hides the rest of Home too, except the programs, toolchains and downloaded packages that the process needs.
+	// Set it for every command or code that a model wrote.
+	CloseHome bool
 	// Write and Read are allowed even inside a hidden folder. A path that is both in Hide and in one of them is
 	// allowed.
 	Write, Read []string
