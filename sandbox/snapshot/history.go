@@ -42,9 +42,28 @@ func (l *Listing) History(ctx context.Context) string {
 	return digest.String()
 }
 
-// hidesCommit reports whether the message of a commit that touched a file may reveal what the file is withheld for.
-func hidesCommit(reason string) bool {
+// HidesCommit reports whether the message of a commit that touched a file may reveal what the file is withheld for.
+func HidesCommit(reason string) bool {
 	return slices.Contains([]string{ReasonRestricted, ReasonRunFolder, ReasonLocalOnly, ReasonBadSettings, ReasonTooLarge}, reason)
+}
+
+// ForOldVersions returns a listing without files, whose [Listing.Screen] judges the files that a project has ever had. names are
+// all their paths, withheld is what the copy withholds, and restricted are the paths that once held a restricted bug.
+func ForOldVersions(ctx context.Context, options CopyOptions, names []string, withheld []Omitted, restricted []string) (*Listing, error) {
+	options.RunPaths = slices.Concat(options.RunPaths, options.Skip)
+	l, err := newListing(options)
+	if err != nil {
+		return nil, err
+	}
+	for _, omitted := range withheld {
+		l.rules.folders[strings.TrimSuffix(omitted.Path, "/")] = omitted.Reason
+	}
+	for _, name := range restricted {
+		l.rules.folders[name] = ReasonRestricted
+		l.rules.restrictFolderOf(name)
+	}
+	l.rules.inspectFolders(slices.Values(names))
+	return l, l.rules.findEncrypted(ctx, names)
 }
 
 // ScreenHistory returns an earlier result of [Listing.History] without what options withhold today.
@@ -65,7 +84,7 @@ func ScreenHistory(options CopyOptions, history string) (string, error) {
 		name, isFile := fileOf(line)
 		if isFile && reasons[name] != "" {
 			lines[i] = ""
-			hidden = hidden || hidesCommit(reasons[name])
+			hidden = hidden || HidesCommit(reasons[name])
 		}
 		if fields := strings.Fields(line); !isFile && hidden && len(fields) >= 2 {
 			lines[i] = fields[0] + " " + fields[1] + " (withheld)\n"
@@ -104,7 +123,7 @@ func (l *Listing) Commits(ctx context.Context, revisions string, limit int) []Co
 		commits[i].Files = nil
 		for _, name := range c.Files {
 			reason := reasons[name]
-			if hidesCommit(reason) {
+			if HidesCommit(reason) {
 				commits[i] = Commit{ID: c.ID, Date: c.Date, Withheld: true}
 				break
 			}
