@@ -165,6 +165,9 @@ func (c *Catalog) decode(name string, into any) error {
 			if err := l.meta.PrimitiveDecode(table, into); err != nil {
 				return fault.Usage("%s: %v", l.name, err)
 			}
+			if d, isDefinition := into.(*Definition); isDefinition {
+				d.checkToolOverride(l, name)
+			}
 		}
 	}
 	return nil

@@ -120,7 +120,9 @@ func TestEveryKeyIsInTheManual(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tables := map[string]reflect.Type{"": reflect.TypeFor[harness.Definition](), "errors.": reflect.TypeFor[harness.Errors]()}
+	tables := map[string]reflect.Type{
+		"": reflect.TypeFor[harness.Definition](), "errors.": reflect.TypeFor[harness.Errors](), "tool.": reflect.TypeFor[harness.ToolSettings](),
+	}
 	for prefix, table := range tables {
 		for field := range table.Fields() {
 			if key := field.Tag.Get("toml"); key != "" && key != "-" && !strings.Contains(string(manual), "`"+prefix+key+"`") {

@@ -101,6 +101,9 @@ type Definition struct {
 	ownSandbox ownSandboxChecks
 	// folder is the folder of the file that set Command.
 	folder string
+	// toolOffBy is the key whose override turned the tool off, or "".
+	toolOffBy string
+
 	// builtInCommand is false if one of the user's files set Command.
 	builtInCommand bool
 

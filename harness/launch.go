@@ -111,6 +111,8 @@ func (l *launch) prepare() error {
 		"{scratch}", l.path(scratchFolder),
 		"{endpoint}", endpoint,
 		"{conduct}", executablePath(),
+		"{tool}", l.call.Tool.Path,
+		"{tool_json}", l.call.Tool.quotedPath(),
 		"{timeout_seconds}", strconv.Itoa(int(math.Ceil(l.call.Timeout.Seconds()))),
 	)
 
@@ -132,6 +134,7 @@ func (l *launch) prepare() error {
 	if l.call.Policy.DirWritable {
 		maps.Copy(files, l.WriteFiles)
 	}
+	maps.Copy(files, l.toolSettings().Files)
 	for name, text := range files {
 		files[name] = l.placeholders.Replace(text)
 		if err := l.write(filepath.Join(filesFolder, name), files[name]); err != nil {
@@ -172,6 +175,7 @@ func (l *launch) applySetup(files map[string]string) error {
 	if l.call.Policy.DirWritable {
 		l.env.fill(l.WriteEnv, l.placeholders)
 	}
+	l.env.fill(l.toolSettings().Env, l.placeholders)
 	return nil
 }
 
@@ -194,7 +198,7 @@ func (l *launch) arguments() []string {
 	case l.call.Policy.DirWritable:
 		access = l.WriteArgs
 	}
-	return slices.Concat(l.Command, l.setup.Args, model, l.SchemaArgs, access, l.LastArgs)
+	return slices.Concat(l.command(), l.setup.Args, model, l.SchemaArgs, access, l.toolSettings().Args, l.LastArgs)
 }
 
 func (l *launch) argv(words []string) []string {

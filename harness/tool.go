@@ -1,11 +1,24 @@
 package harness
 
+import (
+	"encoding/json"
+	"slices"
+
+	"conduct/internal/lists"
+)
+
 // Tool is the program through which a seat runs commands and reads history. The zero value means that a call has none.
 type Tool struct {
 	// Path is the program's absolute path, as the confined process sees it. The caller's policy must let it run.
 	Path string
-	// Names lists the tools that are on, out of run, log, blame and show.
+	// Names lists the tools that are on, out of run, log, blame and show. The program must serve only these.
 	Names []string
+}
+
+// quotedPath returns the path as a string of JSON, which is also a string of TOML.
+func (t Tool) quotedPath() string {
+	quoted, _ := json.Marshal(t.Path) // A string can always be encoded.
+	return string(quoted)
 }
 
 // ToolAccess says how a seat reaches its call's Tool.
@@ -21,19 +34,57 @@ const (
 	NoToolAccess ToolAccess = "none"
 )
 
-// ToolSettings is the table "tool" of a definition.
+// ToolSettings is the table "tool" of a definition. It changes only the calls that have a Tool.
 type ToolSettings struct {
 	Via ToolAccess `toml:"via"`
+	// Args come before the definition's LastArgs, and DropArgs are removed from its Command.
+	Args     []string `toml:"args"`
+	DropArgs []string `toml:"drop_args"`
+	// Env and Files are added to the definition's own.
+	Env   map[string]string `toml:"env"`
+	Files map[string]string `toml:"files"`
 }
+
+// keysUnderTool are the keys that decide which tools and settings a CLI has, and so whether ToolSettings work.
+var keysUnderTool = []string{"command", "read_args", "write_args", "nested_args", "last_args", "files", "write_files"}
 
 // ToolAccess returns how a seat of this harness reaches its call's Tool.
 func (d *Definition) ToolAccess() ToolAccess {
 	switch {
-	case d.NoTools:
+	case d.NoTools || d.toolOffBy != "":
 		return NoToolAccess
 	case d.Tool.Via == "":
 		return ToolViaShell
 	default:
 		return d.Tool.Via
 	}
+}
+
+// checkToolOverride is called after each table that is decoded onto d. Settings that start an MCP server were written
+// for certain arguments and files. With others they might fail, or load what the user had turned off. So a table that
+// changes those turns the tool off, unless it sets tool.via too.
+func (d *Definition) checkToolOverride(l *layer, name string) {
+	isSet := func(key string) bool { return l.meta.IsDefined("harness", name, key) }
+	if l.meta.IsDefined("harness", name, "tool", "via") {
+		d.toolOffBy = ""
+		return
+	}
+	if i := slices.IndexFunc(keysUnderTool, isSet); i >= 0 && !l.builtIn && d.Tool.Via == ToolViaMCP {
+		d.toolOffBy = keysUnderTool[i]
+	}
+}
+
+// toolSettings returns what the call's Tool changes. That is nothing if there is none, or if the seat cannot reach it.
+func (l *launch) toolSettings() ToolSettings {
+	if l.call.Tool.Path == "" || l.ToolAccess() == NoToolAccess {
+		return ToolSettings{}
+	}
+	return l.Tool
+}
+
+// command returns the definition's Command without the arguments that would turn the call's Tool off.
+func (l *launch) command() []string {
+	dropped := l.toolSettings().DropArgs
+	kept := lists.Filter(l.Command[1:], func(word string) bool { return !slices.Contains(dropped, word) })
+	return slices.Concat(l.Command[:1], kept)
 }

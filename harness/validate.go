@@ -65,6 +65,8 @@ func (d *Definition) findProblem() (key, problem string) {
 		return "server", fmt.Sprintf("server %q is not one of %s", d.Server, strings.Join(dialect.ServerNames(), ", "))
 	case d.Server != "" && d.Endpoint == "":
 		return "server", "server needs an endpoint"
+	case !slices.Contains([]ToolAccess{"", ToolViaMCP, ToolViaShell, NoToolAccess}, d.Tool.Via):
+		return "tool", fmt.Sprintf(`tool.via is "mcp", "shell" or "none", not %q`, d.Tool.Via)
 	case d.Linger < time.Millisecond:
 		return "linger", `linger is a duration in quotes, such as "5s"`
 	}
@@ -97,7 +99,10 @@ func (d *Definition) findListProblem() (key, problem string) {
 			want:  "a variable's name, in which * stands for anything",
 		},
 		{
-			keys:  map[string][]string{"files": slices.Collect(maps.Keys(d.Files)), "write_files": slices.Collect(maps.Keys(d.WriteFiles))},
+			keys: map[string][]string{
+				"files": slices.Collect(maps.Keys(d.Files)), "write_files": slices.Collect(maps.Keys(d.WriteFiles)),
+				"tool.files": slices.Collect(maps.Keys(d.Tool.Files)),
+			},
 			valid: filepath.IsLocal,
 			want:  "a relative path without ..",
 		},
@@ -126,6 +131,10 @@ func (d *Definition) Warnings() (warnings []string) {
 		if !isRooted(path) {
 			warnings = append(warnings, fmt.Sprintf("%s does not hide %q: a path in hide must start with /, ~/ or a variable.", d.Name, path))
 		}
+	}
+	if d.toolOffBy != "" && !d.NoTools {
+		const text = `%s cannot run commands or read history, because you changed its %s. To give it the tool anyway, add tool.via = "mcp".`
+		warnings = append(warnings, fmt.Sprintf(text, d.Name, d.toolOffBy))
 	}
 	return warnings
 }

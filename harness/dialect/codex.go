@@ -12,6 +12,8 @@ type codexLine struct {
 	Error   struct{ Message string }
 	Item    struct {
 		ID, Type, Text, Command, Status string
+		Server, Tool                    string
+		Arguments                       toolInput
 		Changes                         []toolInput
 	}
 	Usage struct {
@@ -29,6 +31,8 @@ func decodeCodex(line []byte) Event {
 		return Event{UsesTool: true, Denied: []string{describeDenial("shell", toolInput{Command: l.Item.Command})}}
 	case l.Type == "item.started" && l.Item.Type == "command_execution":
 		return Event{UsesTool: true, Activity: describeActivity("shell", toolInput{Command: l.Item.Command})}
+	case l.Type == "item.started" && l.Item.Type == "mcp_tool_call":
+		return Event{UsesTool: true, Activity: describeActivity(l.Item.Server+"_"+l.Item.Tool, l.Item.Arguments)}
 	case l.Item.Type == "file_change" && len(l.Item.Changes) > 0:
 		return Event{UsesTool: true, Activity: describeActivity("edit", l.Item.Changes[0])}
 	case l.Type == "error" && strings.Contains(l.Message, "url: wss://"): // not a failure yet: it falls back to HTTPS

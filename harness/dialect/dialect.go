@@ -62,7 +62,7 @@ type Dialect struct {
 
 var dialects = map[string]Dialect{
 	"agy":      {Encode: encodeAgy, Decode: decodeAgy},
-	"claude":   {Encode: encodeClaude, Decode: decodeClaude},
+	"claude":   {Encode: encodeClaude, Decode: decodeClaude, Prepare: prepareClaude},
 	"codex":    {Decode: decodeCodex, Prepare: prepareCodex},
 	"events":   {Decode: parse[Event]},
 	"gemini":   {Encode: encodeGemini, Decode: decodeGemini, Prepare: prepareGemini, HasLogin: geminiHasLogin},
@@ -91,6 +91,10 @@ func parse[T any](line []byte) T {
 	return value
 }
 
+// toolServer is the name that harnesses.toml gives the MCP server of CONDUCT_TOOL. A CLI joins it to a tool's name
+// with one or two underscores.
+const toolServer = "conduct-tool"
+
 // toolInput holds the arguments that say what a tool works on, under the names that the different CLIs use.
 type toolInput struct {
 	FilePath      string `json:"file_path"`
@@ -99,16 +103,22 @@ type toolInput struct {
 	Command       string `json:"command"`
 	DirPath       string `json:"dir_path"`
 	Path          string `json:"path"`
+	// Line and Rev are arguments of conduct's own tools.
+	Line string `json:"line"`
+	Rev  string `json:"rev"`
 }
 
 func (in toolInput) subject() string {
-	return cmp.Or(in.FilePath, in.FilePathCamel, in.Pattern, in.Command, in.DirPath, in.Path)
+	return cmp.Or(in.FilePath, in.FilePathCamel, in.Pattern, in.Command, in.Line, in.Rev, in.DirPath, in.Path)
 }
 
 // describeActivity describes a tool call in the same words for every CLI. It uses the vendor's name for the tool only
 // if the tool is unknown.
 func describeActivity(tool string, in toolInput) string {
 	verb := "using " + tool
+	if _, name, isOurs := strings.Cut(tool, toolServer+"_"); isOurs {
+		tool = toolServer + " " + strings.TrimPrefix(name, "_")
+	}
 	switch strings.ToLower(tool) {
 	case "read", "read_file", "read_many_files", "view_file":
 		verb = "reading"
@@ -118,8 +128,14 @@ func describeActivity(tool string, in toolInput) string {
 		verb = "listing"
 	case "edit", "write", "write_file", "replace", "apply_patch":
 		verb = "editing"
-	case "bash", "shell", "run_shell_command":
+	case "bash", "shell", "run_shell_command", toolServer + " run":
 		verb = "running"
+	case toolServer + " log":
+		verb = "reading the log"
+	case toolServer + " blame":
+		verb = "reading the blame of"
+	case toolServer + " show":
+		verb = "reading commit"
 	case "structuredoutput":
 		verb = "answering"
 	}

@@ -67,14 +67,7 @@ func geminiSettings(call Call) (settings, error) {
 	if call.Env["GEMINI_API_KEY"] != "" && lookup(s, "security", "auth", "selectedType") == geminiAuthLogin {
 		put(s, geminiAuthKey, "security", "auth", "selectedType")
 	}
-	for _, name := range []string{"settings.json", "tools.json"} {
-		defined, err := parseSettings(name, []byte(call.Files[name]))
-		if err != nil {
-			return nil, err
-		}
-		put(s, defined)
-	}
-	return s, nil
+	return s, call.putFiles(s, "settings.json", "tools.json", "conduct-tool.json")
 }
 
 // renewedLoginSaver returns a function that copies a renewed login to realPath. The CLI renews a login by renaming a

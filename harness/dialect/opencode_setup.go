@@ -15,11 +15,9 @@ func prepareOpencode(call Call) (Setup, error) {
 	if err != nil {
 		return Setup{}, err
 	}
-	defined, err := parseSettings("opencode.json", []byte(call.Files["opencode.json"]))
-	if err != nil {
+	if err := call.putFiles(s, "opencode.json", "conduct-tool.json"); err != nil {
 		return Setup{}, err
 	}
-	put(s, defined)
 	if !wantsHosted(call, s) {
 		disabled, _ := s["disabled_providers"].([]any)
 		s["disabled_providers"] = append(disabled, opencodeHosted)

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -45,10 +46,11 @@ type Setup struct {
 // settings is a CLI's settings file.
 type settings = map[string]any
 
-// parseSettings reads JSON that may have comments and trailing commas. Empty text gives empty settings.
+// parseSettings reads JSON that may have a BOM, comments and trailing commas. Empty text gives empty settings.
 func parseSettings(name string, text []byte) (settings, error) {
 	s := settings{}
-	if len(text) == 0 {
+	text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff")))
+	if len(text) == 0 || string(text) == "null" {
 		return s, nil
 	}
 	if err := json.Unmarshal(jsonc.ToJSON(text), &s); err != nil {
@@ -64,6 +66,18 @@ func readSettings(path string) (settings, error) {
 		return nil, err
 	}
 	return parseSettings(path, text)
+}
+
+// putFiles merges the definition's files into s, in the order of names. A file that it does not have adds nothing.
+func (c Call) putFiles(s settings, names ...string) error {
+	for _, name := range names {
+		defined, err := parseSettings(name, []byte(c.Files[name]))
+		if err != nil {
+			return err
+		}
+		put(s, defined)
+	}
+	return nil
 }
 
 func writeSettings(path string, s settings) error {
