@@ -23,6 +23,8 @@ type Question[T any] struct {
 	Variant string
 	// Task is the protocol's part of the prompt. The engine puts the brief before it, and the form of the answer after it.
 	Task string
+	// IfCommands is added to the task for a seat that can run commands, and IfHistory for one that can read history.
+	IfCommands, IfHistory string
 	// Schema, if set, replaces the schema of T with a stricter one.
 	Schema *answer.Schema
 	// Check validates an answer beyond its schema, after its citations are marked. If it returns an error, the answer is
@@ -39,6 +41,8 @@ type Question[T any] struct {
 type Reply[T any] struct {
 	runfolder.Attempt
 	Answer T
+	// Commands are what the seat ran and read through the tool, in all its attempts, with their output.
+	Commands []evidence.Command
 }
 
 // Quorum says how many answers a step needs.
@@ -87,7 +91,7 @@ func AskAll[T any](ctx context.Context, run *Run, quorum Quorum, questions ...Qu
 // getReply completes a call, decodes its answer and writes its file.
 func getReply[T any](ctx context.Context, run *Run, spec callSpec) (Reply[T], error) {
 	attempt, err := run.caller.complete(ctx, spec)
-	reply := Reply[T]{Attempt: attempt}
+	reply := Reply[T]{Attempt: attempt, Commands: run.folder.Record().ToolCommandsOf(spec.Key())}
 	if err != nil {
 		return reply, err
 	}
@@ -133,10 +137,11 @@ func checkQuorum(record *runfolder.Record, quorum Quorum, specs []callSpec, atte
 // callSpec is a [Question] without its type parameter.
 type callSpec struct {
 	runfolder.CallID
-	task, file string
-	schema     *answer.Schema
-	writes     bool
-	patches    [][]byte
+	task, file            string
+	ifCommands, ifHistory string
+	schema                *answer.Schema
+	writes                bool
+	patches               [][]byte
 	// accept marks an answer's citations with mark, checks the answer, and returns it in the form that is journalled.
 	accept func(raw json.RawMessage, mark func([]*evidence.Citation)) (json.RawMessage, error)
 }
@@ -149,13 +154,15 @@ func (q Question[T]) spec() callSpec {
 		schema = answer.SchemaFor[T]()
 	}
 	return callSpec{
-		CallID:  runfolder.CallID{Step: q.Step, Round: q.Round, Seat: q.Seat, Variant: q.Variant},
-		task:    q.Task,
-		file:    cmp.Or(q.File, strings.TrimSuffix(q.Seat+"-"+q.Step+"-"+q.Variant, "-")),
-		schema:  schema,
-		writes:  q.Writes,
-		patches: q.Patches,
-		accept:  q.accept,
+		CallID:     runfolder.CallID{Step: q.Step, Round: q.Round, Seat: q.Seat, Variant: q.Variant},
+		task:       q.Task,
+		ifCommands: q.IfCommands,
+		ifHistory:  q.IfHistory,
+		file:       cmp.Or(q.File, strings.TrimSuffix(q.Seat+"-"+q.Step+"-"+q.Variant, "-")),
+		schema:     schema,
+		writes:     q.Writes,
+		patches:    q.Patches,
+		accept:     q.accept,
 	}
 }
 

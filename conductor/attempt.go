@@ -67,6 +67,9 @@ type openAttempt struct {
 	shared *snapshot.Copy
 	// hasThrowaway is set once the throwaway copy is made, and hasEarlierEdits if it holds the edits of an earlier attempt.
 	hasThrowaway, hasEarlierEdits bool
+	// patches are those that the seat's copy started with. editable is that copy, if the seat may write there.
+	patches  [][]byte
+	editable *snapshot.Throwaway
 }
 
 func (a *openAttempt) commit() error {
@@ -97,7 +100,7 @@ func (a *openAttempt) skip() error {
 func (a *openAttempt) run(ctx context.Context) error {
 	policy := a.caller.copy.privacy.policy(a.shared, a.Confinement, a.def)
 	if !a.spec.writes && len(a.spec.patches) == 0 {
-		return a.runReading(ctx, policy)
+		return a.runReading(ctx, a.shared.WithDependencies(policy))
 	}
 	// Edits have been paid for, so each attempt continues from those of the one before, however that one ended.
 	if edits := a.record.Call(a.spec.Key()).Edits; edits != nil {
@@ -123,7 +126,9 @@ func (a *openAttempt) runInThrowaway(ctx context.Context, policy sandbox.Policy,
 	}
 	return a.caller.copy.work.WithThrowaway(ctx, a.shared, options, func(throwaway *snapshot.Throwaway) error {
 		a.hasThrowaway = true
+		a.patches = patches
 		if a.spec.writes {
+			a.editable = throwaway
 			return a.runWriting(ctx, throwaway, policy)
 		}
 		return a.runReading(ctx, throwaway.ReadPolicy(policy))
@@ -182,7 +187,14 @@ func (a *openAttempt) createRawFiles(prefix, text string) error {
 // invoke journals the start of the attempt, runs the harness, and sets the attempt's result.
 func (a *openAttempt) invoke(ctx context.Context, policy sandbox.Policy) error {
 	c := a.caller
-	text, err := a.prompt(policy.Dir)
+	toolCtx, stopTool := context.WithCancel(ctx)
+	defer stopTool()
+	session, err := a.openTool(toolCtx)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	text, err := a.prompt(policy, session.Tool)
 	if err != nil {
 		return err
 	}
@@ -202,12 +214,14 @@ func (a *openAttempt) invoke(ctx context.Context, policy sandbox.Policy) error {
 		return err
 	}
 	activity := startActivityLog(c.folder, a.spec.Key())
+	session.Serve(toolCtx, a.timeout(), activity.report)
 	result, err := c.invoke(ctx, a.def, harness.Call{
 		Model:     a.AskedModel,
 		Prompt:    text,
 		Schema:    a.spec.schema,
 		Vars:      a.variables(),
-		Policy:    policy,
+		Tool:      session.Tool,
+		Policy:    session.Allow(policy),
 		Dir:       dir,
 		Stdout:    a.record.Path(rawPrefix + "stdout"),
 		Stderr:    a.record.Path(rawPrefix + "stderr"),
@@ -218,6 +232,8 @@ func (a *openAttempt) invoke(ctx context.Context, policy sandbox.Policy) error {
 		LocalOnly: a.record.LocalOnly,
 		Activity:  activity.report,
 	})
+	stopTool()
+	session.Close()
 	activity.stop()
 	if err != nil {
 		return err
@@ -225,7 +241,7 @@ func (a *openAttempt) invoke(ctx context.Context, policy sandbox.Policy) error {
 	a.Finished = time.Now()
 	a.Result = runfolder.AttemptResult(result)
 	if a.OK() {
-		a.checkAnswer(policy.Dir)
+		a.checkAnswer(policy.Dir, text)
 	}
 	return nil
 }
@@ -241,13 +257,13 @@ func (a *openAttempt) variables() []string {
 	}
 }
 
-// prompt builds the attempt's prompt. dir is the copy that the seat works in.
-func (a *openAttempt) prompt(dir string) (string, error) {
+// prompt builds the prompt for a seat that works under policy, and has the tool.
+func (a *openAttempt) prompt(policy sandbox.Policy, given harness.Tool) (string, error) {
 	shared, err := a.caller.sharedPrompt()
 	if err != nil {
 		return "", err
 	}
-	parts := []string{shared, a.spec.task}
+	parts := append([]string{shared, a.spec.task}, a.describeTool(policy, given)...)
 	if a.hasEarlierEdits {
 		parts = append(parts, earlierEditsNotice)
 	}
@@ -256,7 +272,7 @@ func (a *openAttempt) prompt(dir string) (string, error) {
 		if bug := a.record.Brief.Bug; bug != nil {
 			texts = append(texts, bug.AffectedCode...)
 		}
-		parts = append(parts, prompt.PastedFiles(dir, texts...))
+		parts = append(parts, prompt.PastedFiles(policy.Dir, texts...))
 	}
 	var rejected string
 	for _, earlier := range a.record.Call(a.spec.Key()).CurrentAttempts() {
@@ -268,11 +284,14 @@ func (a *openAttempt) prompt(dir string) (string, error) {
 	return strings.Join(parts, "\n"), nil
 }
 
-// checkAnswer marks the answer's citations against the files in dir, and runs the question's own check.
-func (a *openAttempt) checkAnswer(dir string) {
-	mark := func(citations []*evidence.Citation) { evidence.Mark(citations, dir, a.record.Project) }
+// checkAnswer marks the answer's citations against the files in dir and the commands that the seat has seen, and runs the
+// question's own check.
+func (a *openAttempt) checkAnswer(dir, promptText string) {
+	sources := evidence.Sources{
+		Dir: dir, OtherNames: []string{a.record.Project}, Dependency: a.shared.ReadDependency, Commands: a.citableCommands(promptText),
+	}
 	var err error
-	a.Result.Answer, err = a.spec.accept(a.Result.Answer, mark)
+	a.Result.Answer, err = a.spec.accept(a.Result.Answer, sources.Mark)
 	if err != nil {
 		a.Result.Status = harness.InvalidOutput
 		a.Result.Message = plain.Truncate(err.Error(), 2000)

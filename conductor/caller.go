@@ -6,7 +6,11 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
+	"conduct/conductor/revisions"
 	"conduct/conductor/runfolder"
+	"conduct/conductor/tool"
 	"conduct/harness"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
@@ -34,6 +38,9 @@ type caller struct {
 	invoke  InvokeFunc
 	budget  *budget
 	slots   slots
+	// commandSlots limits the commands that seats run at once.
+	commandSlots *semaphore.Weighted
+	history      *revisions.History
 	// sharedPrompt returns the start of every prompt.
 	sharedPrompt func() (string, error)
 	// resumed is true if another process made the plan. checkedLevels then holds the confinement levels that still work.
@@ -49,6 +56,8 @@ func newCaller(r *Runner, shared *sharedCopy) *caller {
 		options:      r.Options,
 		invoke:       r.Invoke,
 		budget:       newBudget(r.folder),
+		commandSlots: tool.NewSlots(),
+		history:      revisions.New(r.Record().Project, r.Record().Tools.Commit),
 		sharedPrompt: shared.sharedPrompt,
 		resumed:      r.resumed,
 	}

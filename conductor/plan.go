@@ -44,6 +44,8 @@ type Request struct {
 	// Settings, if set, replaces the project's conduct.toml. List, if set, replaces the listing of the work tree.
 	Settings *settings.Project
 	List     func(context.Context, snapshot.CopyOptions) (*snapshot.Listing, error)
+	// Tools holds the user's flags. Where one is nil, the settings and the confinement level decide.
+	Tools settings.ToolSwitches
 	// Edits are the change that the run is about. The privacy settings on both of its sides count.
 	Edits []git.Edit
 }
@@ -73,6 +75,7 @@ type Plan struct {
 	awaitList    func() (*snapshot.Listing, error)
 	awaitCopy    func() (*snapshot.Copy, error)
 	awaitHistory func() string
+	headCommit   func() string
 	cancel       context.CancelFunc
 	// copyWith starts that work, or starts it again.
 	copyWith func(snapshot.CopyOptions)
@@ -217,7 +220,11 @@ func (p *Plan) Freeze(input any, bill runfolder.Bill) (err error) {
 		p.Bill.Max *= 2
 	}
 	p.noteHarnessWarnings()
-	return p.describeCopy()
+	if err := p.describeCopy(); err != nil {
+		return err
+	}
+	p.chooseTools()
+	return nil
 }
 
 func (p *Plan) noteHarnessWarnings() {

@@ -34,6 +34,7 @@ func (p *Plan) privacy() runPrivacy {
 func (p *Plan) startCopying(ctx context.Context) {
 	ctx, p.cancel = context.WithCancel(ctx)
 	p.work = workspace.New(p.ID, p.Brief.Restricted)
+	p.headCommit = func() string { return p.Listing.HeadCommit(ctx) }
 	p.copyWith = func(options snapshot.CopyOptions) { p.copyInBackground(ctx, options) }
 	p.copyWith(p.privacy().copyOptions(p.rules))
 }
@@ -53,7 +54,7 @@ func (p *Plan) copyInBackground(ctx context.Context, options snapshot.CopyOption
 	})
 	p.awaitHistory = sync.OnceValue(func() string {
 		listing, err := p.awaitList()
-		if err != nil || p.DryRun() {
+		if err != nil || p.DryRun() || !p.wantsHistory() {
 			return ""
 		}
 		return listing.History(ctx)

@@ -1,6 +1,11 @@
 package harness
 
-import "conduct/internal/secrets"
+import (
+	"strings"
+
+	"conduct/internal/lists"
+	"conduct/internal/secrets"
+)
 
 // keysWhere returns the variables of the call's environment that wanted selects.
 func (l *launch) keysWhere(wanted func(name, value string) bool) secrets.Known {
@@ -27,7 +32,17 @@ func (l *launch) messageLine(message string) string { return oneLine(l.withoutKe
 
 // longKeys returns the keys to remove from an answer. A short one is left out, because it may be a placeholder for a local
 // server, such as "not-needed", whose words an answer is free to use.
-func (l *launch) longKeys() secrets.Known {
+func (l *launch) longKeys() secrets.Known { return l.keysWhere(l.catalog.isLongKey) }
+
+func (c *Catalog) isLongKey(name, value string) bool {
 	const minLength = 20
-	return l.keysWhere(func(name, value string) bool { return l.catalog.isKey(name) && len(value) >= minLength })
+	return c.isKey(name) && len(value) >= minLength
+}
+
+// LongKeysIn returns the NAME=value entries that hold a key of any harness, and not a short placeholder.
+func (c *Catalog) LongKeysIn(variables []string) []string {
+	return lists.Filter(variables, func(variable string) bool {
+		name, value, _ := strings.Cut(variable, "=")
+		return c.isLongKey(name, value)
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/brief"
 	"conduct/conductor/runfolder"
+	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/git"
 )
@@ -145,9 +146,11 @@ type runFlags struct {
 	Reask     *bool  `negatable:"" help:"After an invalid answer, ask once more. Off for debate, on elsewhere."`
 	LocalOnly bool   `help:"Seat only local models, and close the network."`
 	confineFlag
-	Include []string `sep:"none" placeholder:"GLOB" help:"Copy these files too, even if ignored or withheld."`
-	UseKeys bool     `help:"Pass API keys to CLIs that also have a stored login."`
-	Lang    string   `placeholder:"LANG" help:"The language that agents answer in. By default the problem's."`
+	Commands *bool    `negatable:"" help:"Let seats run commands, each in a throwaway copy. On where the network can be closed."`
+	History  *bool    `negatable:"" help:"Let seats read the history of the copied files. On by default."`
+	Include  []string `sep:"none" placeholder:"GLOB" help:"Copy these files too, even if ignored or withheld."`
+	UseKeys  bool     `help:"Pass API keys to CLIs that also have a stored login."`
+	Lang     string   `placeholder:"LANG" help:"The language that agents answer in. By default the problem's."`
 
 	MaxProblem    byteSize `group:"Limits" placeholder:"1MiB" help:"The problem's text."`
 	MaxAttachment byteSize `group:"Limits" placeholder:"32MiB" help:"One attachment or diff."`
@@ -185,6 +188,7 @@ func (f runFlags) requestWithoutBrief(ctx context.Context, a *app, protocol cond
 	}
 	req := conductor.Request{
 		Protocol: protocol, Project: project, Out: f.Out, LocalOnly: f.LocalOnly, DryRun: f.DryRun, Only: a.onlyHarnesses,
+		Tools: settings.ToolSwitches{Commands: f.Commands, History: f.History},
 		Options: runfolder.Options{
 			Caps: f.caps(), Reask: protocol.Reask, Confine: f.Confine, Include: f.Include, UseKeys: f.UseKeys, Lang: f.Lang,
 			Limits: runfolder.Limits{Files: int(f.MaxFiles), Copy: int64(f.MaxCopy), File: int64(f.MaxFile)},

@@ -32,6 +32,7 @@ type planSummary struct {
 	LeftOut     []string          `json:"left_out"`
 	LocalOnly   bool              `json:"local_only"`
 	Confinement sandbox.Level     `json:"confinement"`
+	Tools       runfolder.Tools   `json:"tools"`
 	Facts       map[string]any    `json:"facts"`
 	Defaults    []string          `json:"defaults"`
 	Notes       []string          `json:"notes"`
@@ -66,6 +67,7 @@ func reducedSummary(p *conductor.Plan) planSummary {
 		LeftOut:     []string{},
 		LocalOnly:   p.LocalOnly,
 		Confinement: weakestLevel(p),
+		Tools:       p.Tools,
 		Facts:       map[string]any{},
 		Defaults:    append([]string{}, p.Defaults...),
 		Notes:       []string{},
@@ -130,6 +132,7 @@ func (s planSummary) print(w io.Writer, allFiles bool) {
 	rows = append(rows, omittedRows("withheld", s.withheldFiles, allFiles)...)
 	rows = append(rows, omittedRows("left out", s.leftOutFiles, allFiles)...)
 	addRow("confinement", string(s.Confinement))
+	addRow("seats can", s.toolsText())
 	addRow("bill", s.Bill.String()+capsText(s.caps))
 	if s.Estimate != nil {
 		addRow("estimate", estimateText(s.Estimate, s.Bill))
@@ -156,6 +159,23 @@ func (s planSummary) copyText() string {
 		return plain.Count(s.Files, "file")
 	}
 	return plain.Count(s.Files, "file") + ", " + humanize.IBytes(uint64(s.copyBytes))
+}
+
+// toolsText says what seats can run and read.
+func (s planSummary) toolsText() string {
+	read := "read the copy and its dependencies, but no history"
+	if s.Tools.History {
+		read = "read the copy, its dependencies and its history"
+	}
+	switch {
+	case !s.Tools.Commands && s.Confinement == sandbox.Landlock:
+		return read + "; run no commands without --commands"
+	case !s.Tools.Commands:
+		return read + "; run no commands"
+	case s.Confinement == sandbox.Landlock:
+		return read + "; run commands in throwaway copies, with the network open"
+	}
+	return read + "; run commands in throwaway copies, with no network"
 }
 
 func (s planSummary) recipients() string {

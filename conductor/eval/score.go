@@ -27,7 +27,7 @@ func blamedPlace(citations []evidence.Citation) (*Place, string) {
 		return nil, "cited nothing"
 	case len(citations) > maxCitations:
 		return nil, fmt.Sprintf("cited %d places", len(citations))
-	case !citations[0].Found():
+	case !citations[0].FoundInFile():
 		return nil, "its first citation is not in the code"
 	}
 	return &Place{citations[0].File, citations[0].Line}, ""

@@ -3,6 +3,7 @@ package evidence
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"sort"
 	"strings"
 	"unicode"
@@ -14,16 +15,67 @@ const (
 	excerptWidth  = 240
 )
 
-// Mark checks citations against the folder dir and sets their Check, Line and Excerpt. An absolute path under dir, or
-// under one of otherNames such as the project's own path, is made relative first.
+// Sources are what an answer may cite.
+type Sources struct {
+	// Dir is the copy. An absolute path under it, or under one of OtherNames such as the project's own path, is made relative.
+	Dir        string
+	OtherNames []string
+	// Dependency returns the text of a file that Dir lacks, and whether that path is in a folder of dependencies. It may be nil.
+	Dependency func(name string) (text string, ok bool)
+	Commands   []Command
+}
+
+// Mark checks citations against the folder dir alone. See [Sources.Mark].
 func Mark(citations []*Citation, dir string, otherNames ...string) {
-	sources := map[string]*source{}
+	Sources{Dir: dir, OtherNames: otherNames}.Mark(citations)
+}
+
+// Mark checks citations, and sets their Check, Line, Excerpt and Command.
+func (s Sources) Mark(citations []*Citation) {
+	files := map[string]*source{}
 	for _, c := range citations {
-		c.File = relative(c.File, append([]string{dir}, otherNames...))
-		if sources[c.File] == nil {
-			sources[c.File] = newSource(ReadFile(dir, c.File))
+		*c = Citation{File: c.File, Line: c.Line, Quote: c.Quote, Note: c.Note, CitedLine: c.Line, Check: Unfound}
+		if name := strings.TrimSpace(c.File); strings.HasPrefix(name, CommandPrefix) {
+			c.File = name
+			s.markCommand(c)
+			continue
 		}
-		sources[c.File].mark(c)
+		c.File = relative(c.File, append([]string{s.Dir}, s.OtherNames...))
+		if _, opened := files[c.File]; !opened {
+			files[c.File] = s.open(c.File)
+		}
+		if file := files[c.File]; file != nil {
+			file.mark(c)
+		} else {
+			c.Check = Outside
+		}
+	}
+}
+
+// open returns nil for a path that conduct cannot check.
+func (s Sources) open(name string) *source {
+	text := ReadFile(s.Dir, name)
+	if text == "" && s.Dependency != nil {
+		if text, ok := s.Dependency(name); ok {
+			return newSource(text)
+		}
+	}
+	if name != "" && (!filepath.IsLocal(name) || strings.HasPrefix(name, "~/")) {
+		return nil
+	}
+	return newSource(text)
+}
+
+// markCommand accepts 0 as the line, because a seat sees the output without line numbers.
+func (s Sources) markCommand(c *Citation) {
+	i := slices.IndexFunc(s.Commands, func(command Command) bool { return command.Name() == c.File })
+	if i < 0 {
+		return
+	}
+	c.Command = new(s.Commands[i].WithoutOutput())
+	newSource(s.Commands[i].Transcript()).mark(c)
+	if c.Check == Moved && c.CitedLine == 0 {
+		c.Check = Verified
 	}
 }
 
@@ -87,10 +139,8 @@ func (s *source) lineAt(offset int) int {
 	return sort.SearchInts(s.starts, offset+1)
 }
 
+// mark changes c only if its quote is found.
 func (s *source) mark(c *Citation) {
-	c.Check = Unfound
-	c.CitedLine = c.Line
-	c.Excerpt, c.ExcerptLine = "", 0
 	quote := StripSpace(c.Quote)
 	at := s.nearest(quote, min(max(c.Line, 1), len(s.lines)))
 	if quote == "" || at < 0 {

@@ -42,7 +42,7 @@ func TestMark(t *testing.T) {
 		{"empty quote", Citation{File: "a.go", Line: 1, Quote: " "}, "[unfound] a.go:1 ` `"},
 		{"no such file", Citation{File: "b.go", Line: 1, Quote: "x"}, "[unfound] b.go:1 `x`"},
 		{"a folder", Citation{File: ".", Line: 1, Quote: "a.go"}, "[unfound] .:1 `a.go`"},
-		{"leaves the copy", Citation{File: "../secret", Line: 1, Quote: "hidden"}, "[unfound] ../secret:1 `hidden`"},
+		{"leaves the copy", Citation{File: "../secret", Line: 1, Quote: "hidden"}, "[outside] ../secret:1 `hidden`"},
 		{"leaves by a link", Citation{File: "link", Line: 1, Quote: "hidden"}, "[unfound] link:1 `hidden`"},
 	} {
 		answer := struct {

@@ -15,10 +15,11 @@ import (
 const (
 	Verified = "verified" // the quote starts at that line
 	Moved    = "moved"    // it is elsewhere in that file, and the line was corrected
-	Unfound  = "unfound"  // no such file or quote, an empty quote, or a path that leaves the copy
+	Unfound  = "unfound"  // no such file, command or quote, or an empty quote
+	Outside  = "outside"  // the path is outside the project and its dependencies, so it was not checked
 )
 
-// Citation is a place in the project's code. Go fills the fields after Note.
+// Citation is a place in the project's code, in a dependency, or in a command's output. Go fills the fields after Note.
 type Citation struct {
 	File  string `json:"file" jsonschema:"path from the project's root"`
 	Line  int    `json:"line" jsonschema:"the line on which the quote starts, from 1"`
@@ -30,13 +31,21 @@ type Citation struct {
 	// Excerpt is the code around the quote, from line ExcerptLine, so that a report can show it after the copy is removed.
 	Excerpt     string `json:"excerpt,omitempty" answer:"-"`
 	ExcerptLine int    `json:"excerpt_line,omitempty" answer:"-"`
+	// Command is set if File names a command that was really run.
+	Command *Command `json:"command,omitempty" answer:"-"`
 }
 
-// Found reports whether the quote was found in the file.
+// Found reports whether the quote was found in the file or the output.
 func (c Citation) Found() bool { return c.Check == Verified || c.Check == Moved }
+
+// FoundInFile reports whether the citation is a place in the code.
+func (c Citation) FoundInFile() bool { return c.Found() && c.Command == nil }
 
 // String returns the citation as it appears in a prompt, on one line and with its mark first.
 func (c Citation) String() string {
+	if c.Command != nil {
+		return plain.Line(fmt.Sprintf("[%s] %s (%s) printed `%s` %s", c.Check, c.File, c.Command, c.Quote, c.Note))
+	}
 	return plain.Line(fmt.Sprintf("[%s] %s:%d `%s` %s", c.Check, c.File, c.Line, c.Quote, c.Note))
 }
 
@@ -55,6 +64,10 @@ func Block(citations []Citation) report.Citations {
 	for i, c := range citations {
 		block[i] = report.Citation{
 			File: c.File, Line: c.Line, Quote: c.Quote, Note: c.Note, Check: c.Check, Excerpt: c.Excerpt, ExcerptLine: c.ExcerptLine,
+		}
+		if c.Command != nil {
+			block[i].Command = c.Command.Line
+			block[i].Outcome = c.Command.Outcome()
 		}
 	}
 	return block

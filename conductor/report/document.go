@@ -119,15 +119,31 @@ type Citation struct {
 	Line  int
 	Quote string
 	Note  string
-	// Check is verified, moved or unfound.
+	// Check is verified, moved, unfound or outside.
 	Check string
 	// Excerpt is the code around the quote, and starts at line ExcerptLine. It is empty if unfound.
 	Excerpt     string
 	ExcerptLine int
+	// Command is the line whose output is cited, if it is not a file. Outcome says how it ended.
+	Command, Outcome string
+}
+
+// EachCitation calls change for every citation among the blocks, at any depth.
+func EachCitation(blocks []Block, change func(*Citation)) {
+	for _, block := range blocks {
+		switch b := block.(type) {
+		case Collapsed:
+			EachCitation(b.Blocks, change)
+		case Citations:
+			for i := range b {
+				change(&b[i])
+			}
+		}
+	}
 }
 
 func (c Citation) location() string {
-	if c.Line < 1 {
+	if c.Line < 1 || c.Command != "" {
 		return plain.Line(c.File)
 	}
 	return fmt.Sprintf("%s:%d", plain.Line(c.File), c.Line)

@@ -94,6 +94,9 @@ func (c Citation) markdown() string {
 	if c.Note != "" {
 		w.phrase(": " + c.Note)
 	}
+	if c.Command != "" {
+		return w.String() + "\n" + fenced("", fmt.Sprintf("$ %s\n[%s]\n%s", c.Command, c.Outcome, c.Quote))
+	}
 	if quote := fenced("", c.Quote); quote != "" {
 		return w.String() + "\n" + quote
 	}

@@ -44,7 +44,7 @@ func documentFullOf(s string) Document {
 	d := Document{Title: "T " + s, Byline: s}
 	d.Section("first "+s, Subheading("sub "+s), Prose(s), List{s, s}, Prose(s), Notice{Tone(s), "n " + s}, Code{s, s},
 		Facts{{s, s}}, Table{[]string{s, s}, [][]string{{s, s, s}}},
-		Citations{{s, 1, s, s, s, s, 1}, {File: s, Quote: s}},
+		Citations{{s, 1, s, s, s, s, 1, "", ""}, {s, 1, s, s, s, s, 1, s, s}, {File: s, Quote: s}},
 		Grid{s, []string{s}, []GridRow{{s, []Cell{{s, 0, Tone(s)}, {Text: s}}, s}}},
 		Bars{1, []Bar{{s, 1, Tone(s)}}}, Timeline{{s, s, now, now, Tone(s), s}, {s, s, now, now, Neutral, s}},
 		Caption(s), Collapsed{s, []Block{Prose(s)}})

@@ -33,6 +33,7 @@ func (r *Record) adopt(a Adoption) {
 	r.Options.Confine = a.Confine
 	r.Options.Config = a.Config
 	r.Options.Hide = slices.Concat(r.Options.Hide, a.Hide)
+	r.Tools.Commands = r.Tools.Commands && a.Level.ClosesNetwork()
 	r.Options.Include = nil
 	r.Options.UseKeys = false
 	r.Options.Checks.Env = nil

@@ -19,6 +19,7 @@ const (
 	EventEdits    = "edits"    // []byte: the patch of a writing attempt that was cut off
 	EventRetry    = "retry"    // []string: the keys of failed calls that the user wants made again
 	EventCommand  = "command"  // string: a shell line that is starting; its Runs follow as a step with the same key
+	EventTool     = "tool"     // evidence.Command: what the tool did for the call or step with this key
 	EventStep     = "step"     // the result of a conductor.Once, or the user's pick at a pause
 	EventFewer    = "fewer"    // int: the user lets the role in the key continue with this many answers
 	EventSeat     = "seat"     // Seat: it replaces the seat of that name

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"conduct/conductor/evidence"
 	"conduct/conductor/journal"
 	"conduct/internal/fault"
 )
@@ -87,6 +88,8 @@ func (r *Record) fold(e journal.Event) error {
 		return withData(e, func(line string) {
 			r.Commands = append(r.Commands, &CommandRun{Key: e.Key, Line: line, Started: e.Time})
 		})
+	case EventTool:
+		return withData(e, func(c evidence.Command) { r.toolUses = append(r.toolUses, toolUse{e.Key, c}) })
 	case EventMark:
 		return withData(e, func(mark string) { r.Mark = mark })
 	case EventFewer:

@@ -49,6 +49,8 @@ type Manifest struct {
 	Reversa bool `json:"reversa"`
 
 	Copy CopyRecord `json:"copy"`
+	// Tools is unset in a run of the first release, whose seats had none.
+	Tools Tools `json:"tools,omitzero"`
 }
 
 // Options are the flags, common to all protocols, that the run was started with.
@@ -156,6 +158,8 @@ func readManifest(dir string) (Manifest, error) {
 	m.restoreProjectPath()
 	return m, nil
 }
+
+func (m *Manifest) isOfFirstRelease() bool { return m.StartedIn == "" }
 
 // SetProject sets the project's path in a way that survives JSON.
 func (m *Manifest) SetProject(path string) {

@@ -41,7 +41,8 @@ type Record struct {
 	Seq     int
 	Updated time.Time
 
-	steps map[string]json.RawMessage
+	steps    map[string]json.RawMessage
+	toolUses []toolUse
 	// lowerQuorums holds, by role, the number of answers that the user has accepted as enough.
 	lowerQuorums map[string]int
 	// oldVerdicts counts the verdicts that more rounds have replaced.

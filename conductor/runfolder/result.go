@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"conduct/conductor/evidence"
 	"conduct/conductor/journal"
 	"conduct/harness"
 	"conduct/internal/lists"
@@ -50,6 +51,8 @@ type CallResult struct {
 	CutOff      int             `json:"cut_off,omitempty"`
 	Confinement sandbox.Level   `json:"confinement"`
 	Spend
+	// Commands are those of all the call's attempts, without their output. A run of the first release has no such key.
+	Commands []evidence.Command `json:"commands,omitzero"`
 }
 
 // Result returns the run as scripts see it. A run with no end is reported as paused. Use [IsRunning] to tell whether
@@ -103,7 +106,11 @@ func (r *Record) callResults() []CallResult {
 	var steps []step
 	for _, c := range r.Calls {
 		if len(c.Attempts) > 0 {
-			results = append(results, c.result())
+			result := c.result()
+			if !r.isOfFirstRelease() {
+				result.Commands = lists.OrEmpty(lists.Map(r.ToolCommandsOf(c.Key), evidence.Command.WithoutOutput))
+			}
+			results = append(results, result)
 			steps = lists.AppendNew(steps, step{c.ID.Step, c.ID.Round})
 		}
 	}

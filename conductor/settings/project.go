@@ -28,6 +28,13 @@ type Project struct {
 	Checks map[string]string `toml:"checks" json:"checks,omitempty"`
 	// E2EFrom is the lowest risk at which a review needs end-to-end evidence.
 	E2EFrom string `toml:"e2e_from" json:"e2e_from,omitempty"`
+	ToolSwitches
+}
+
+// ToolSwitches can take commands and history away from seats. A value of true has no effect.
+type ToolSwitches struct {
+	Commands *bool `toml:"commands" json:"commands,omitempty"`
+	History  *bool `toml:"history"  json:"history,omitempty"`
 }
 
 // Criterion is a rule that a project adds to the review rubric. The description says when it passes.

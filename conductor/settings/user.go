@@ -13,6 +13,7 @@ type User struct {
 	MaxCalls int     `toml:"max_calls"`
 	MaxCost  float64 `toml:"max_cost"`
 	Consent  Consent `toml:"consent"`
+	ToolSwitches
 }
 
 // Consent is the user's standing consent. It covers any run that uses only these vendors and can finish within MaxCalls.

@@ -38,6 +38,9 @@ func UserBuildCache() string {
 // cache returns the writable folder of the caches that have no layer. A run's throwaway copies share it, so that only the
 // first build is slow.
 func (t *Throwaway) cache() string {
+	if t.options.OwnCaches {
+		return t.side("cache")
+	}
 	return cmp.Or(t.base.Cache, UserBuildCache(), t.base.Dir+cacheSuffix)
 }
 
@@ -70,8 +73,8 @@ func (t *Throwaway) topFolders(manifest string) (top []string) {
 // buildSource chooses between the user's build cache, which may be "", and a part of the one that conduct keeps. The
 // user's holds other projects and may embed withheld files, so a model's code never gets it. It is also too large to copy.
 func (t *Throwaway) buildSource(ctx context.Context, users, part string) *source {
-	if t.options.OwnCode && tree.IsDir(users) {
-		if s := t.base.source(users, nil); t.canMount(ctx, s) {
+	if t.options.OwnCode {
+		if s := t.mountableSource(ctx, users); s != nil {
 			return s
 		}
 	}
@@ -80,6 +83,14 @@ func (t *Throwaway) buildSource(ctx context.Context, users, part string) *source
 	}
 	if kept := t.options.KeptBuilds(); kept != "" && tree.IsDir(filepath.Join(kept, part)) {
 		return t.base.source(filepath.Join(kept, part), nil)
+	}
+	return nil
+}
+
+// mountableSource returns nil unless dir can be an overlay.
+func (t *Throwaway) mountableSource(ctx context.Context, dir string) *source {
+	if s := t.base.source(dir, nil); tree.IsDir(dir) && t.canMount(ctx, s) {
+		return s
 	}
 	return nil
 }
@@ -97,6 +108,9 @@ func (t *Throwaway) addGoCache(ctx context.Context) error {
 		return nil
 	}
 	from := t.buildSource(ctx, users, goBuilds)
+	if named := filepath.Join(UserBuildCache(), goBuilds); from == nil && t.options.OwnCaches && filepath.IsAbs(named) {
+		from = t.mountableSource(ctx, named)
+	}
 	if from == nil {
 		return nil
 	}

@@ -27,11 +27,11 @@ var dependencyFolders = map[string][]string{
 
 func (t *Throwaway) dependencyDirs() []string { return slices.Concat(t.dependencies, t.venvs) }
 
-// findDependencies looks for dependency folders that the copy lacks, at the project's top and next to each package
-// manifest.
-func (t *Throwaway) findDependencies() {
+// findDependencies looks for dependency folders that root lacks, at the project's top and next to each package manifest.
+// root is the copy, or a throwaway copy of it.
+func (c *Copy) findDependencies(root string) (folders, venvs []string) {
 	candidates := []string{"node_modules", ".venv", "venv"}
-	for _, f := range t.base.files {
+	for _, f := range c.files {
 		for _, name := range dependencyFolders[path.Base(f.Path)] {
 			candidates = append(candidates, path.Join(path.Dir(f.Path), name))
 		}
@@ -39,33 +39,37 @@ func (t *Throwaway) findDependencies() {
 	slices.Sort(candidates)
 	for _, dir := range slices.Compact(candidates) {
 		// A link is not followed, because a project could point it at any of the user's files.
-		if info, err := git.Lstat(t.base.Project, dir); err != nil || !info.IsDir() {
+		if info, err := git.Lstat(c.Project, dir); err != nil || !info.IsDir() {
 			continue
 		}
-		if parent, err := git.Lstat(t.Dir, path.Dir(dir)); err != nil || !parent.IsDir() {
+		if parent, err := git.Lstat(root, path.Dir(dir)); err != nil || !parent.IsDir() {
 			continue
 		}
-		if _, err := git.Lstat(t.Dir, dir); err == nil || t.base.withheld.covers(dir) {
+		if _, err := git.Lstat(root, dir); err == nil || c.withheld.covers(dir) {
 			continue
 		}
 		if !strings.HasSuffix(dir, "venv") {
-			t.dependencies = append(t.dependencies, dir)
-		} else if _, err := git.Lstat(t.base.Project, dir+"/pyvenv.cfg"); err == nil {
-			t.venvs = append(t.venvs, dir)
+			folders = append(folders, dir)
+		} else if _, err := git.Lstat(c.Project, dir+"/pyvenv.cfg"); err == nil {
+			venvs = append(venvs, dir)
 		}
 	}
+	return folders, venvs
+}
+
+// dependencySource returns the source for a dependency folder of the project.
+func (c *Copy) dependencySource(dir string) *source {
+	return c.source(filepath.Join(c.Project, dir), func(name string, entry fs.DirEntry) bool { return c.hidesDependency(dir, name, entry) })
 }
 
 // addDependencies adds node_modules and vendor as layers. Links would not work, because Node and PHP resolve a module from
 // its real path, so a workspace's links would lead back to the unpatched project. A virtual environment contains its own
 // path, so it is only linked. Bubblewrap mounts it over the links.
 func (t *Throwaway) addDependencies(ctx context.Context) error {
-	t.findDependencies()
+	t.dependencies, t.venvs = t.base.findDependencies(t.Dir)
 	local := t.localPackages()
 	for _, dir := range t.dependencies {
-		from := t.base.source(filepath.Join(t.base.Project, dir), func(name string, entry fs.DirEntry) bool {
-			return t.base.hidesDependency(dir, name, entry)
-		})
+		from := t.base.dependencySource(dir)
 		l := &layer{source: from, at: filepath.Join(t.Dir, dir)}
 		if err := from.scan(); err != nil {
 			return err

@@ -22,6 +22,15 @@ type Commit struct {
 	Withheld bool
 }
 
+// HeadCommit returns the id of the commit under study, or "" if there is none that seats may see.
+func (l *Listing) HeadCommit(ctx context.Context) string {
+	if l.options.NoHistory {
+		return ""
+	}
+	commit, _ := git.Repo{Dir: l.Project}.Commit(ctx, cmp.Or(l.options.State.Commit, "HEAD"))
+	return commit
+}
+
 // History returns a summary of the last commits, which seats get instead of .git. It is empty outside git.
 func (l *Listing) History(ctx context.Context) string {
 	const commits, filesShown = 10, 12

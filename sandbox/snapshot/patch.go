@@ -28,12 +28,7 @@ func (t *Throwaway) edits(ctx context.Context) ([]git.Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	dependencyDirs := t.dependencyDirs()
-	present = slices.DeleteFunc(present, func(name string) bool {
-		return IsInstruction(name) || isCLISettings(name) || inBriefDir(name) ||
-			slices.ContainsFunc(dependencyDirs, func(dir string) bool { return strings.HasPrefix(name+"/", dir+"/") }) ||
-			slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(testLeftovers, part) })
-	})
+	present = slices.DeleteFunc(present, func(name string) bool { return isForAgents(name) || t.isInstalledOrLeftOver(name) })
 	names := slices.Concat(t.base.Paths(), t.patched, present)
 	slices.Sort(names)
 	names = slices.Compact(names)
@@ -55,4 +50,15 @@ func (t *Throwaway) edits(ctx context.Context) ([]git.Edit, error) {
 		return nil
 	})
 	return slices.DeleteFunc(edits, func(e git.Edit) bool { return e.Path == "" }), err
+}
+
+// isForAgents reports whether a file is an instruction file, a CLI's setting or a part of the brief.
+func isForAgents(name string) bool {
+	return IsInstruction(name) || isCLISettings(name) || inBriefDir(name)
+}
+
+// isInstalledOrLeftOver reports whether a file belongs to a dependency, or was left by a test runner.
+func (t *Throwaway) isInstalledOrLeftOver(name string) bool {
+	return slices.ContainsFunc(t.dependencyDirs(), func(dir string) bool { return strings.HasPrefix(name+"/", dir+"/") }) ||
+		slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(testLeftovers, part) })
 }

@@ -27,6 +27,8 @@ type ThrowawayOptions struct {
 	// Lasting keeps what one command writes into dependencies, caches and TMPDIR for the next command. Commands must
 	// then run one at a time.
 	Lasting bool
+	// OwnCaches keeps what its commands write into caches away from every other throwaway copy.
+	OwnCaches bool
 	// KeptBuilds returns the folder that [Throwaway.SaveBuilds] has filled for this project, or "". It is called only
 	// if that folder is needed, and may be nil.
 	KeptBuilds func() string

@@ -10,6 +10,7 @@ import (
 	"os"
 	"syscall"
 
+	"conduct/conductor/tool/program"
 	"conduct/fixtures/agent"
 	"conduct/harness"
 	"conduct/sandbox"
@@ -27,6 +28,8 @@ func Dispatch() {
 		exit(sandbox.MakeAttempts())
 	case job == sandbox.SweepArg && len(args) == 1:
 		exit(sandbox.Sweep(args[0]))
+	case job == program.Arg:
+		os.Exit(program.Main(args, os.Stdin, os.Stdout, os.Stderr))
 	case job == harness.ChatCommand:
 		os.Exit(harness.ChatMain(args))
 	case job == agent.Command && len(args) == 1:

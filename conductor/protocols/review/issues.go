@@ -75,7 +75,7 @@ func (i Issue) isSameAs(other Issue) bool {
 
 // location returns the finding's first citation that was found in the code.
 func (f Finding) location() (evidence.Citation, bool) {
-	if i := slices.IndexFunc(f.Evidence, evidence.Citation.Found); i >= 0 {
+	if i := slices.IndexFunc(f.Evidence, evidence.Citation.FoundInFile); i >= 0 {
 		return f.Evidence[i], true
 	}
 	return evidence.Citation{}, false

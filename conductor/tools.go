@@ -1,0 +1,173 @@
+package conductor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"conduct/conductor/evidence"
+	"conduct/conductor/prompt"
+	"conduct/conductor/runfolder"
+	"conduct/conductor/tool"
+	"conduct/conductor/tool/program"
+	"conduct/harness"
+	"conduct/internal/lists"
+	"conduct/internal/secrets"
+	"conduct/sandbox"
+	"conduct/sandbox/snapshot"
+)
+
+// chooseTools decides what seats can run and read. A flag wins over the settings, which can only turn a tool off.
+func (p *Plan) chooseTools() {
+	flag := p.request.Tools.Commands
+	p.Tools.Commands = p.Level.ClosesNetwork() && noneIsOff(p.Settings.Commands, p.user.Commands)
+	if flag != nil {
+		p.Tools.Commands = *flag
+	}
+	if p.Tools.Commands && p.Level == sandbox.CopyOnly {
+		p.Tools.Commands = false
+		p.Note("--commands has no effect: at confinement level copy, seats never run commands.")
+	}
+	if p.wantsHistory() {
+		p.Tools.Commit = p.headCommit()
+		p.Tools.History = p.Tools.Commit != ""
+	}
+}
+
+func (p *Plan) wantsHistory() bool {
+	if flag := p.request.Tools.History; flag != nil {
+		return *flag
+	}
+	return noneIsOff(p.Settings.History, p.user.History)
+}
+
+func noneIsOff(switches ...*bool) bool {
+	return !slices.ContainsFunc(switches, func(on *bool) bool { return on != nil && !*on })
+}
+
+// toolPlace says where a model's lines run.
+func (c *caller) toolPlace(ctx context.Context, shared *snapshot.Copy, patches [][]byte) tool.Place {
+	record := c.folder.Record()
+	return tool.Place{
+		Work:       c.copy.work,
+		Shared:     shared,
+		Policy:     c.copy.privacy.policy(shared, record.Level, nil),
+		Patches:    patches,
+		KeptBuilds: keptBuilds(ctx, c.copy.work, c.copy.privacy, shared),
+		Secrets:    secrets.New(append(passedVariables(record.Options.Checks.Env), c.catalog.LongKeysIn(os.Environ())...)),
+	}
+}
+
+// openTool prepares the attempt's tool.
+func (a *openAttempt) openTool(ctx context.Context) (*tool.Session, error) {
+	c := a.caller
+	config := tool.Config{
+		Place:    c.toolPlace(ctx, a.shared, a.patches),
+		Commands: a.record.Tools.Commands && a.record.Level != sandbox.CopyOnly,
+		Slots:    c.commandSlots,
+		Record: func(command evidence.Command) error {
+			if c.folder.DiskFull() {
+				return errors.New("the disk is full") // What is left is for the answer.
+			}
+			return c.folder.RecordCommand(a.spec.Key(), command)
+		},
+	}
+	config.Place.Editable = a.editable
+	if a.record.Tools.History {
+		config.History = a.readHistory
+	}
+	return tool.Open(ctx, config)
+}
+
+// readHistory screens the history with the privacy rules of this moment.
+func (a *openAttempt) readHistory() (tool.History, error) {
+	options, err := a.caller.copy.privacy.check()
+	if err != nil {
+		return nil, errors.New("the project's privacy rules have changed, so its history is closed") // The cause may name a file.
+	}
+	return a.caller.history.For(a.shared, options), nil
+}
+
+func (a *openAttempt) timeout() time.Duration {
+	return cmp.Or(a.caller.options.Timeout, harness.DefaultTimeout)
+}
+
+// describeTool returns the parts of the prompt that depend on what this seat can run and read.
+func (a *openAttempt) describeTool(policy sandbox.Policy, given harness.Tool) []string {
+	if a.def.NoTools {
+		return nil
+	}
+	access := a.def.ToolAccess()
+	has := func(name string) bool { return access != harness.NoToolAccess && slices.Contains(given.Names, name) }
+	tools := prompt.Tools{
+		Commands:     has(program.Run),
+		History:      has(program.Log),
+		ViaShell:     access == harness.ToolViaShell,
+		Writes:       a.spec.writes,
+		OpenNetwork:  !a.record.Level.ClosesNetwork(),
+		Timeout:      a.timeout(),
+		MaxCommands:  tool.MaxCommands,
+		IfCommands:   a.spec.ifCommands,
+		IfHistory:    a.spec.ifHistory,
+		Dependencies: a.shared.Dependencies(),
+	}
+	if !a.hasThrowaway && policy.WorkDir() != policy.Project {
+		tools.Dependencies = lists.Map(tools.Dependencies, func(dir string) string { return policy.Project + "/" + dir })
+	}
+	return tools.Parts()
+}
+
+// citableCommands returns the call's own commands, and those that its prompt names.
+func (a *openAttempt) citableCommands(promptText string) []evidence.Command {
+	record := a.caller.folder.Record()
+	shown := lists.Filter(record.ToolCommands(), func(c evidence.Command) bool { return strings.Contains(promptText, c.ID) })
+	return append(shown, record.ToolCommandsOf(a.spec.Key())...)
+}
+
+// Tools says what the run's seats can run and read, if their harnesses can reach the tool.
+func (r *Run) Tools() runfolder.Tools { return r.folder.Record().Tools }
+
+// RunLine runs a model's line exactly as a seat's run does, in a new throwaway copy with the patches applied. A seat
+// whose prompt shows the result's id can cite it. At resume the result comes from the journal, under key, which
+// [Run.Check] must never have used. The caller decides whether the user allows such lines; see [Run.Tools].
+func (r *Run) RunLine(ctx context.Context, key, line string, patches ...[]byte) (evidence.Command, error) {
+	id, err := Once(r, key, func() (string, error) {
+		command, err := r.runLine(ctx, line, patches)
+		if err != nil {
+			return "", err
+		}
+		return command.ID, r.folder.RecordCommand(key, command)
+	})
+	if err != nil {
+		return evidence.Command{}, err
+	}
+	for _, command := range r.folder.Record().ToolCommandsOf(key) {
+		if command.ID == id {
+			return command, nil
+		}
+	}
+	return evidence.Command{}, fmt.Errorf("the journal lacks the command of step %s", key)
+}
+
+func (r *Run) runLine(ctx context.Context, line string, patches [][]byte) (evidence.Command, error) {
+	manifest := &r.folder.Record().Manifest
+	if err := allowModelCode(manifest, "this run"); err != nil {
+		return evidence.Command{}, err
+	}
+	shared, err := r.copy.get(ctx)
+	if err != nil {
+		return evidence.Command{}, err
+	}
+	shell, err := tool.NewShell(ctx, r.caller.toolPlace(ctx, shared, patches))
+	if err != nil {
+		return evidence.Command{}, err
+	}
+	defer shell.Close()
+	result, err := shell.Run(ctx, line, cmp.Or(manifest.Options.Checks.Timeout, defaultCheckTimeout))
+	return result.Command, cmp.Or(ctx.Err(), err)
+}
