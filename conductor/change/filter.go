@@ -13,46 +13,59 @@ import (
 	"conduct/sandbox"
 )
 
+// filterTimeout limits all the filters of one change together.
+const filterTimeout = 30 * time.Second
+
 // dropUnchangedFiltered drops the edits of files that differ from the old side only because a git filter, such as
 // git-crypt, stores them in another form.
 func (c *Change) dropUnchangedFiltered(ctx context.Context) error {
-	modified := lists.Filter(c.Edits, func(e git.Edit) bool { return e.Old.Mode == e.New.Mode && e.New.Mode != git.Symlink })
-	filtered, err := git.Repo{Dir: c.project}.Filtered(ctx, git.Paths(modified))
+	touched := map[string]bool{}
+	for _, e := range c.newFiles {
+		touched[e.Path] = e.ID == ""
+	}
+	modified := lists.Filter(c.Edits, func(e git.Edit) bool { return touched[e.Path] && e.Old.Mode == e.New.Mode && e.New.Mode != git.Symlink })
+	filters, err := git.Repo{Dir: c.project}.Filters(ctx, git.Paths(modified))
 	if err != nil {
 		return fmt.Errorf("looking for git filters: %w", err)
 	}
-	for _, old := range c.oldFiles {
-		if filtered[old.Path] && storedID(ctx, c.project, old.Path) == old.ID {
+	// A file in Git LFS has already been compared with its pointer.
+	filtered := lists.Filter(c.oldFiles, func(e git.Entry) bool { return filters[e.Path] != "" && filters[e.Path] != "lfs" })
+	for i, id := range storedIDs(ctx, c.project, filtered) {
+		if old := filtered[i]; id == old.ID {
 			c.Edits = slices.DeleteFunc(c.Edits, func(e git.Edit) bool { return e.Path == old.Path })
 		}
 	}
 	return ctx.Err()
 }
 
-// storedID returns the id that git would give a file after its filter, or "" if that cannot be found out safely. The
-// filter is a program that the repository names, so it runs only where it can neither write nor reach the network.
-func storedID(ctx context.Context, project, path string) string {
-	level, err := sandbox.Choose(ctx, "auto")
-	if err != nil || !level.ClosesNetwork() {
-		return ""
+// storedIDs returns the ids that git would give the files on disk after their filters, or nil if that cannot be found out
+// safely. A filter is a program that the repository names. So it runs only under bubblewrap, the one level that cuts it off
+// from the network, the host's sockets and other processes alike. Nothing that it prints or writes is kept.
+func storedIDs(ctx context.Context, project string, files []git.Entry) []string {
+	if len(files) == 0 || sandbox.Bubblewrap.Check(ctx) != nil {
+		return nil
 	}
 	gitDir, err := git.Repo{Dir: project}.Line(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
 	if err != nil {
-		return ""
+		return nil
 	}
 	scratch, err := os.MkdirTemp("", "conduct-filter-")
 	if err != nil {
-		return ""
+		return nil
 	}
 	defer os.RemoveAll(scratch)
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, filterTimeout)
 	defer cancel()
 	root, _ := git.Root(ctx, project)
-	policy := sandbox.Policy{Level: level, Dir: project, Read: []string{root, gitDir}, Scratch: scratch, NoNetwork: true}
-	var id strings.Builder
-	process := sandbox.Process{Argv: []string{"git", "hash-object", "--", path}, Env: sandbox.BaseEnv(), Stdout: &id}
-	if exit, err := sandbox.Run(ctx, policy, process); err != nil || exit.Code != 0 {
-		return ""
+	policy := sandbox.Policy{
+		Level: sandbox.Bubblewrap, Dir: project, Read: []string{root, gitDir}, Scratch: scratch, NoNetwork: true, CloseHome: true,
 	}
-	return strings.TrimSpace(id.String())
+	argv := append([]string{"git", "hash-object", "--"}, lists.Map(files, func(e git.Entry) string { return e.Path })...)
+	var out strings.Builder
+	exit, err := sandbox.Run(ctx, policy, sandbox.Process{Argv: argv, Env: sandbox.BaseEnv(), Stdout: &out})
+	ids := strings.Fields(out.String())
+	if err != nil || exit.Code != 0 || len(ids) != len(files) {
+		return nil
+	}
+	return ids
 }

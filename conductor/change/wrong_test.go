@@ -2,7 +2,10 @@ package change
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -52,10 +55,28 @@ func TestATouchedFileUnderAFilterIsUnchangedAndTheFilterIsConfined(t *testing.T)
 		lab.Unavailable(t, "%v", err)
 	}
 	p := repo.New(t, repo.Files{".gitattributes": "*.up filter=upper\n", "same.up": "A\n", "edited.up": "A\n"})
-	p.Git("config", "filter.upper.clean", "touch ran; tr a-z A-Z")
+	// Whatever the filter can reach gets into its output, and the file would then count as changed.
+	t.Setenv("API_TOKEN", "secret")
+	p.Git("config", "filter.upper.clean", `touch ran; printf %s "$API_TOKEN"; tr a-z A-Z`)
 	p.Write(repo.Files{"same.up": "a\n", "edited.up": "b\n"})
 	want(t, p, Spec{}, `"edited.up" (modified, +1 -1)`)
 	if repo.Exists(filepath.Join(p.Dir, "ran")) {
 		t.Error("the filter wrote in the project")
+	}
+}
+
+func TestWithoutBubblewrapNoFilterRuns(t *testing.T) {
+	p := repo.New(t, repo.Files{".gitattributes": "*.up filter=upper\n", "same.up": "A\n"})
+	p.Git("config", "filter.upper.clean", "echo > ran; echo A")
+	p.Write(repo.Files{"same.up": "a\n"})
+	git, err := exec.LookPath("git")
+	onlyGit := t.TempDir()
+	if err = errors.Join(err, os.Symlink(git, filepath.Join(onlyGit, "git"))); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", onlyGit)
+	want(t, p, Spec{}, `"same.up" (modified, +1 -1)`)
+	if repo.Exists(filepath.Join(p.Dir, "ran")) {
+		t.Error("the filter ran")
 	}
 }

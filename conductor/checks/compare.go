@@ -2,10 +2,8 @@ package checks
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Comparison lists, by test name, how a run of a check differs from its baseline.
@@ -137,12 +135,6 @@ func SameFailures(before, after Result) bool {
 
 // SameOutput reports whether two runs ended alike and printed the same lines, in any order, apart from what varies by itself.
 func SameOutput(a, b Result) bool {
-	lines := func(r Result) []string {
-		return slices.Sorted(strings.Lines(unstableOutput().ReplaceAllString(r.Output, "")))
-	}
+	lines := func(r Result) []string { return slices.Sorted(strings.Lines(stableText(r.Output) + "\n")) }
 	return a.Code == b.Code && slices.Equal(lines(a), lines(b))
 }
-
-var unstableOutput = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d+\.\d+|\d+ ?m?s\b|0x[0-9a-f]+|(:|line )\d+|\S*/(tmp|conduct)\S*`)
-})

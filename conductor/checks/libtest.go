@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// LibtestFormat is the entry of [Result.Formats] for Rust's test runner.
+const LibtestFormat = "libtest"
+
 // libtestReader reads the output of Rust's test runner, which has no stable machine format.
 type libtestReader struct {
 	seen  bool

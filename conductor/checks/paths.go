@@ -15,7 +15,8 @@ var (
 		"jest.config.*", "jest.setup.*", "vitest.config.*", "vitest.setup.*", ".mocharc*", "playwright.config.*",
 		"cypress.config.*", ".rspec", "phpunit.xml*"}
 	sourceExtensions = []string{".go", ".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".rs", ".java", ".kt",
-		".rb", ".php", ".c", ".h", ".cc", ".cpp", ".cs", ".swift", ".sh"}
+		".rb", ".php", ".c", ".h", ".cc", ".cpp", ".cs", ".swift", ".sh", ".bash", ".hpp", ".fs", ".vb", ".scala", ".groovy",
+		".clj", ".ex", ".exs", ".erl", ".dart", ".lua", ".pl", ".pm", ".hs", ".zig", ".jl", ".R", ".vue", ".svelte"}
 )
 
 // IsTest reports whether a path within a project is, by the usual conventions, a test or a test's data.

@@ -53,7 +53,7 @@ func Run(place Place, line string, shell Shell) (Result, error) {
 	r := Result{Line: line, Exit: exit, Recipes: script.Recipes, Entries: script.Entries, RunsCode: script.RunsCode()}
 	r.Output = output.close()
 	r.add("go test -json", output.gotest.seen, output.gotest.tests)
-	r.add("libtest", output.libtest.seen, output.libtest.tests)
+	r.add(LibtestFormat, output.libtest.seen, output.libtest.tests)
 	if asked.expectsXML || !r.ByTest() && !output.tap.seen && !hasHookReport(root.FS()) {
 		tests, format := readXMLReports(root, started)
 		r.add(format, format != "", tests)

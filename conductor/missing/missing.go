@@ -59,8 +59,12 @@ type Cause struct {
 	Workspace string `json:"workspace,omitempty"`
 }
 
-// Found reports whether there is a cause.
-func (c Cause) Found() bool { return len(c.Files) > 0 || c.Workspace != "" }
+// Explains reports whether output says that something was not found, and the cause accounts for that.
+func (c Cause) Explains(output string) bool {
+	errors := notFoundLines(output)
+	isNamed := func(file string) bool { return namesFile(errors, file) || namesModule(errors, file) }
+	return errors != "" && (c.Workspace != "" || slices.ContainsFunc(c.Files, isNamed))
+}
 
 // String returns the cause and the next step as sentences, or "" if there is no cause.
 func (c Cause) String() string {
@@ -82,7 +86,7 @@ func Find(ctx context.Context, project string, withheld []string, failed checks.
 		output += "\n" + t.Message
 	}
 	files := lists.Filter(withheld, func(file string) bool { return !strings.HasSuffix(file, "/") && namesFile(output, file) })
-	errors := strings.Join(notFound.FindAllString(output, 1000), "\n")
+	errors := notFoundLines(output)
 	for _, file := range ignored(ctx, project) {
 		if namesFile(errors, file) || namesModule(errors, file) {
 			files = lists.AppendNew(files, file)
@@ -94,7 +98,11 @@ func Find(ctx context.Context, project string, withheld []string, failed checks.
 // notFound matches a line which says that something is not there. An ignored file counts only in such a line, because
 // any stack trace may pass through build output.
 var notFound = regexp.MustCompile(`(?im)^.*(no such file|not found|no module named|no matching files|does not exist|` +
-	`(cannot|can't|could not|couldn't|failed to) (find|open|load|read|import|resolve)).*$`)
+	`(cannot|can't|could not|couldn't|failed to) (find|open|load|read|import|resolve|be found)).*$`)
+
+func notFoundLines(output string) string {
+	return strings.Join(notFound.FindAllString(output, 1000), "\n")
+}
 
 // namesFile reports whether text has the base name of a file, and not merely a longer name that contains it.
 func namesFile(text, file string) bool {

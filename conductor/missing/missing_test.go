@@ -28,7 +28,7 @@ func TestFindNamesWhatTheOutputMentions(t *testing.T) {
 		"Cannot find module 'x' from 'project/node_modules/jest.js'": "",
 	} {
 		got := Find(t.Context(), p.Dir, []string{".env", "tests/server.key"}, checks.Result{Output: output})
-		if got.Found() != (want != "") || !strings.Contains(got.String(), want) {
+		if (got.String() == "") != (want == "") || !strings.Contains(got.String(), want) {
 			t.Errorf("%s: got %q, want %q", output, got, want)
 		}
 	}

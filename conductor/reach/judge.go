@@ -1,6 +1,8 @@
 package reach
 
 import (
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -11,14 +13,41 @@ import (
 const (
 	// syntaxError is valid in no language. PHP would print it as text without the tag.
 	syntaxError = "<?php )]} conduct made this file unloadable\n"
-	// thrown is the error of throwStatement. The statement does not contain it, so a linter that quotes the code cannot print it.
+	// thrown is the error of throwStatement and throwers. They do not contain it, so a linter that quotes the code cannot print it.
 	thrown         = "conduct made this file fail when it is loaded"
 	throwStatement = "/* eslint-disable */\n// prettier-ignore\n" +
 		"if (Date.now() > 0) throw new Error(['conduct made this file', 'fail when it is loaded'].join(' '));\n"
 )
 
-// Unloadable returns a version of a changed file that fails whatever loads it.
-func Unloadable(e git.Edit) git.Content {
+// throwers maps the extension of an interpreted language to a file that throws the error. Unlike a syntax error, it shows
+// that the file was loaded even if the runner then stops before its first test.
+var throwers = map[string]string{
+	".py":  "raise RuntimeError('conduct made this file ' + 'fail when it is loaded')\n",
+	".rb":  "raise 'conduct made this file ' + 'fail when it is loaded'\n",
+	".php": "<?php throw new \\Error('conduct made this file ' . 'fail when it is loaded');\n",
+}
+
+// rustExit ends every program that links it, before main. A test program, which Cargo keeps in deps, ends with success, so
+// that Cargo goes on to the next one. A syntax error would stop the whole build, also for a crate that no test uses.
+const rustExit = `
+#[allow(warnings, unsafe_code)]
+const _: () = {
+    extern crate std;
+    extern "C" fn exit() {
+        let program = std::env::current_exe().unwrap_or_default();
+        let is_test = program.with_file_name("").ends_with("deps");
+        std::process::exit(if is_test { 0 } else { 101 })
+    }
+    #[used]
+    #[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
+    #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
+    static AT_START: extern "C" fn() = exit;
+};
+`
+
+// Unloadable returns a version of a changed file with which no test that loads it can pass. normal is the result of the
+// check with the file as it is.
+func Unloadable(e git.Edit, normal checks.Result) git.Content {
 	text := strings.TrimPrefix(string(e.New.Data), "\uFEFF")
 	switch {
 	case isJavaScript(e.Path):
@@ -32,8 +61,10 @@ func Unloadable(e git.Edit) git.Content {
 	case strings.HasSuffix(e.Path, ".go"):
 		// With the imports and build tags intact, go test still runs the packages that do not need this one.
 		text += "\nvar _ = 0\n" + syntaxError
+	case strings.HasSuffix(e.Path, ".rs") && slices.Contains(normal.Formats, checks.LibtestFormat):
+		text += rustExit
 	default:
-		text = syntaxError
+		text = cmp.Or(throwers[path.Ext(e.Path)], syntaxError)
 	}
 	return git.Content{Mode: e.New.Mode, Data: []byte(text)}
 }
@@ -42,7 +73,7 @@ func Unloadable(e git.Edit) git.Content {
 // because a compiler or a linter also reads files that no test loads.
 func Judge(normal, unloadable checks.Result) (status Status, reason string) {
 	hasThrown := func(t checks.Test) bool { return strings.Contains(t.Message, thrown) }
-	canCount := normal.ByTest() && unloadable.ByTest()
+	canCount := normal.ByTest() && (unloadable.ByTest() || !unloadable.Fails())
 	switch {
 	case unloadable.Status == checks.TimedOut:
 		return Unchecked, "with these files unloadable, the check timed out"

@@ -94,7 +94,7 @@ func whyNotTried(e git.Edit) string {
 }
 
 // notProduct matches code that serves the docs or a tool.
-var notProduct = regexp.MustCompile(`^(docs?|examples?)/|(^|/)(\.|setup\.py$)|\.config\.\w+$`)
+var notProduct = regexp.MustCompile(`^(docs?|examples?)/|(^|/)(\.|setup\.py$|build\.rs$|(examples|benches)/.*\.rs$)|\.config\.\w+$`)
 
 // typeLine matches a line of TypeScript that starts no statement with an effect: it is indented, closes a block, is a
 // comment or an import, or declares a type.

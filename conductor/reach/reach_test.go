@@ -60,6 +60,7 @@ func TestOnlyALostTestOrTheThrownErrorShowsLoading(t *testing.T) {
 		"a timeout":                 {byTest(checks.TimedOut), Unchecked},
 		"the test fails":            {byTest(checks.Failed, checks.Test{Name: "a", Status: checks.Failed}), Loaded},
 		"the test skips":            {byTest(checks.NoTests, checks.Test{Name: "a", Status: checks.Skipped}), Loaded},
+		"the runner ends quietly":   {checks.Result{Status: checks.Passed}, Loaded},
 		"the runner crashes":        {checks.Result{Status: checks.Failed, Output: "Error: " + thrown}, Loaded},
 	} {
 		if got, _ := Judge(byTest(checks.Passed, passes), c.unloadable); got != c.want {

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Filtered returns those of paths that .gitattributes sends through a filter.
-func (r Repo) Filtered(ctx context.Context, paths []string) (map[string]bool, error) {
+// Filters maps each of paths that .gitattributes sends through a filter to that filter's name. It runs no filter.
+func (r Repo) Filters(ctx context.Context, paths []string) (map[string]string, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -15,11 +15,11 @@ func (r Repo) Filtered(ctx context.Context, paths []string) (map[string]bool, er
 	if err != nil {
 		return nil, err
 	}
-	filtered := map[string]bool{}
-	for file := range slices.Chunk(strings.Split(string(out), "\x00"), 3) {
-		if len(file) == 3 && file[2] != "unspecified" && file[2] != "unset" {
-			filtered[file[0]] = true
+	filters := map[string]string{}
+	for fields := range slices.Chunk(strings.Split(string(out), "\x00"), 3) { // the path, "filter", and its value
+		if len(fields) == 3 && fields[2] != "unspecified" && fields[2] != "unset" {
+			filters[fields[0]] = fields[2]
 		}
 	}
-	return filtered, nil
+	return filters, nil
 }

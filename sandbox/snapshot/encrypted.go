@@ -3,7 +3,6 @@ package snapshot
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"conduct/internal/git"
@@ -12,16 +11,16 @@ import (
 // findEncrypted notes the files that git's attributes give to a filter which encrypts them, as git-crypt, transcrypt and
 // sops do. On disk they may be plain text. Only the attribute is read, and no filter runs.
 func (r *rules) findEncrypted(ctx context.Context, names []string) error {
-	out, err := git.Repo{Dir: r.project}.RunWithInput(ctx, strings.NewReader(strings.Join(names, "\x00")), "check-attr", "-z", "--stdin", "filter")
+	filters, err := git.Repo{Dir: r.project}.Filters(ctx, names)
 	if git.IsNoRepository(err) {
 		return nil
 	}
 	if err != nil {
 		return fmt.Errorf("looking for encrypted files: %w", err)
 	}
-	for fields := range slices.Chunk(strings.Split(string(out), "\x00"), 3) { // the path, "filter", and its value
-		if len(fields) == 3 && (strings.Contains(fields[2], "crypt") || strings.Contains(fields[2], "sops")) {
-			r.encrypted[fields[0]] = true
+	for name, filter := range filters {
+		if strings.Contains(filter, "crypt") || strings.Contains(filter, "sops") {
+			r.encrypted[name] = true
 		}
 	}
 	return nil

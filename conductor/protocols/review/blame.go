@@ -51,8 +51,9 @@ func (c Check) compareWithOld(old checks.Result, editsTests bool) OldSide {
 		return ""
 	case checks.SameFailures(old, c.result) && !stopsEarlier:
 		return OldSame
-	case len(c.Failures) == 0 && c.Missing.Found() && checks.SameOutput(old, c.result):
-		// An exit code alone could hide a new failure behind an old one. Here the copy explains it, and nothing else differs.
+	case len(c.Failures) == 0 && c.Missing.Explains(c.result.Output) && checks.SameOutput(old, c.result):
+		// An exit code alone could hide a new failure behind an old one. Here the check stops at something that the copy
+		// lacks, which no fixer could repair.
 		return OldSame
 	}
 	return OldFails

@@ -92,7 +92,8 @@ func (v version) tryPackage(ctx context.Context, run *conductor.Run, p reach.Pac
 	others := lists.Filter(passed, func(c Check) bool { return c.Source != p.Manifest })
 	for _, c := range slices.Concat(own, others) {
 		key := v.key("unloadable", fmt.Sprintf("%s/%+q", c.id, finding.Files[0]))
-		result, err := v.runVariant(ctx, run, key, c, p.Edits, reach.Unloadable)
+		unloadable := func(e git.Edit) git.Content { return reach.Unloadable(e, c.result) }
+		result, err := v.runVariant(ctx, run, key, c, p.Edits, unloadable)
 		if result == nil {
 			finding.Status, finding.Reason = reach.Unchecked, "these files could not be made unloadable"
 			return finding, err

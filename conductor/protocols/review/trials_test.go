@@ -66,7 +66,7 @@ func TestAChangeThatNoTestLoadsIsNotSufficient(t *testing.T) {
 
 func TestReachWithRealRunners(t *testing.T) {
 	if testing.Short() {
-		t.Skip("slow: runs go, pytest and npm")
+		t.Skip("slow: runs go, pytest, cargo and npm")
 	}
 	t.Parallel()
 	for runner, c := range map[string]struct {
@@ -80,8 +80,14 @@ func TestReachWithRealRunners(t *testing.T) {
 		}, "a/a.go", "b/b.go", "var Price = 3\n"},
 		"pytest": {repo.Files{
 			"pyproject.toml": "[tool.pytest.ini_options]\npythonpath = ['.']\n", "a/a.py": "", "b/b.py": "",
-			"test_a.py": "import a.a\ndef test_a(): pass\n",
+			"tests/conftest.py": "import a.a\n", "tests/test_a.py": "def test_a(): pass\n",
 		}, "a/a.py", "b/b.py", "price = 3\n"},
+		"cargo": {repo.Files{
+			"Cargo.toml":   "[workspace]\nmembers = ['a', 'b']\n",
+			"a/Cargo.toml": "[package]\nname = 'a'\nedition = '2024'\n[lib]\ndoctest = false\n", "a/src/lib.rs": "",
+			"b/Cargo.toml": "[package]\nname = 'b'\nedition = '2015'\n[lib]\ndoctest = false\n", "b/src/lib.rs": "",
+			"a/tests/a.rs": "#[test]\nfn price() { assert_eq!(a::PRICE, 3) }\n",
+		}, "a/src/lib.rs", "b/src/lib.rs", "pub const PRICE: u8 = 3;\n"},
 		"npm": {repo.Files{
 			"package.json": `{"scripts": {"test": "node --check b/b.js && node --test"}}`, "a/a.js": "", "b/b.js": "", "b/package.json": "{}",
 			"a.test.js": "require('./a/a'); require('node:test')('a', () => {});\n",
@@ -90,7 +96,7 @@ func TestReachWithRealRunners(t *testing.T) {
 		t.Run(runner, func(t *testing.T) {
 			t.Parallel()
 			lab.Need(t, runner, "install it")
-			s := newFixture(t, c.files)
+			s := newFixture(t, c.files, lab.WithRust())
 			s.Project.Write(repo.Files{c.used: c.files[c.used] + c.line, c.unused: c.files[c.unused] + c.line})
 			s.script(object{"step": "review", "answer": passes(object{"read": []object{cite(c.used, 1, c.line)}})})
 			r := s.review().want("1 not-sufficient NOT_SUFFICIENT")
@@ -142,6 +148,21 @@ func TestOnlyTheSameFailuresOnTheOldSideExcuseAChange(t *testing.T) {
 				t.Error(r.steps(), r.commands())
 			}
 		})
+	}
+}
+
+func TestWithOnlyAnExitCodeOnlyAFileThatIsNotFoundExcusesAChange(t *testing.T) {
+	t.Parallel()
+	for script, end := range map[string]string{
+		"sh price.sh; cat tls.key":                         "1 degraded DEGRADED",
+		"sh price.sh; echo Using tls.key; exit 1":          "1 naughty FAIL",
+		". ./price.sh; echo got $(price 1).5; cat tls.key": "1 naughty FAIL",
+	} {
+		files := shop()
+		maps.Copy(files, repo.Files{"tls.key": "HIDDEN", "test.sh": script})
+		s := newFixture(t, files)
+		s.Project.Write(repo.Files{"price.sh": after})
+		s.review().want(end)
 	}
 }
 
