@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ type instrumented struct {
 	verbose bool
 
 	script Script
+	root   folder
 	// reports is the folder of the hooks and the reports, as the command sees it.
 	reports string
 	prelude string
@@ -29,7 +31,7 @@ type instrumented struct {
 // instrument makes the runners in line report each test. It uses a runner's environment variable where there is one,
 // because that also reaches a runner behind `npm test` or `make test`.
 func instrument(line string, script Script, root folder, seenAs string) instrumented {
-	in := instrumented{line: line, script: script, reports: path.Join(seenAs, reportsDir)}
+	in := instrumented{line: line, script: script, root: root, reports: path.Join(seenAs, reportsDir)}
 	in.editCommands(root, seenAs)
 	if in.expectsTests || root.has("go.mod", "*/go.mod") {
 		// Go would otherwise answer from its cache, and a repeated test would run once.
@@ -60,6 +62,15 @@ func (in *instrumented) reaches(test func(call []string) bool) bool {
 
 func (in *instrumented) names(programs ...string) bool {
 	return in.reaches(func(call []string) bool { return hasWord(call, programs...) })
+}
+
+// uses is like names for a package manager, whose calls [Inspect] replaces by the scripts that they run.
+func (in *instrumented) uses(manager string) bool {
+	texts := append(slices.Collect(maps.Values(in.script.Recipes)), in.line)
+	for _, file := range in.script.Entries {
+		texts = append(texts, in.root.read(file))
+	}
+	return strings.Contains(strings.Join(texts, "\n"), manager)
 }
 
 func (in *instrumented) askNode() {
@@ -108,11 +119,12 @@ func (in *instrumented) askBuildTools() {
 // forbidInstalls stops the tools that would fetch themselves, an interpreter or dependencies before they run anything.
 func (in *instrumented) forbidInstalls() {
 	in.set("COREPACK_ENABLE_NETWORK=0", "UV_NO_SYNC=1", "UV_PYTHON_DOWNLOADS=never")
-	if strings.Contains(in.line, "pnpm") {
-		in.set("npm_config_manage_package_manager_versions=false", "npm_config_verify_deps_before_run=false",
+	if in.uses("pnpm") {
+		// pnpm empties the lower-case form of the first variable for a script, which may call pnpm again.
+		in.set("NPM_CONFIG_MANAGE_PACKAGE_MANAGER_VERSIONS=false", "npm_config_verify_deps_before_run=false",
 			"pnpm_config_pm_on_fail=ignore", "pnpm_config_verify_deps_before_run=false")
 	}
-	if strings.Contains(in.line, "composer") {
+	if in.uses("composer") {
 		in.set("COMPOSER_DISABLE_NETWORK=1", "COMPOSER_PROCESS_TIMEOUT=0")
 	}
 	if in.names("dotnet") {

@@ -222,3 +222,14 @@ func TestC(t *testing.T) { t.Skip() }`), "cd . && X=1 go test $(go list ./...) |
 		})
 	}
 }
+
+func TestPnpmInAScriptDoesNotFetchItself(t *testing.T) {
+	lab.Need(t, "pnpm", "install it with npm")
+	project := files{
+		"Makefile":     "test:\n\tpnpm test\n",
+		"package.json": `{"packageManager": "pnpm@9.0.0", "scripts": {"test": "pnpm lint", "lint": "node --version"}}`,
+	}
+	if r := run(t, project, "make test"); r.Status != checks.Passed {
+		t.Errorf("it %s:\n%s", r.Summary(), r.Output)
+	}
+}

@@ -59,11 +59,11 @@ type Cause struct {
 	Workspace string `json:"workspace,omitempty"`
 }
 
-// Explains reports whether output says that something was not found, and the cause accounts for that.
+// Explains reports whether output says that something could not be found or written, and the cause accounts for that.
 func (c Cause) Explains(output string) bool {
 	errors := notFoundLines(output)
 	isNamed := func(file string) bool { return namesFile(errors, file) || namesModule(errors, file) }
-	return errors != "" && (c.Workspace != "" || slices.ContainsFunc(c.Files, isNamed))
+	return slices.ContainsFunc(c.Files, isNamed) || c.Workspace != "" && (errors != "" || notWritable.MatchString(output))
 }
 
 // String returns the cause and the next step as sentences, or "" if there is no cause.
@@ -73,7 +73,7 @@ func (c Cause) String() string {
 		return fmt.Sprintf("The output mentions files that are withheld or ignored, and so are not in the copy: %s. %s",
 			checks.Names(c.Files), Include(c.Files))
 	case c.Workspace != "":
-		return fmt.Sprintf("The project is inside a workspace, and the copy holds only the project. "+
+		return fmt.Sprintf("The project is inside a workspace, and a check cannot write to the rest of it. "+
 			"Run conduct at the top of the workspace, which is `%s` from the project.", c.Workspace)
 	}
 	return ""
@@ -99,6 +99,8 @@ func Find(ctx context.Context, project string, withheld []string, failed checks.
 // any stack trace may pass through build output.
 var notFound = regexp.MustCompile(`(?im)^.*(no such file|not found|no module named|no matching files|does not exist|` +
 	`(cannot|can't|could not|couldn't|failed to) (find|open|load|read|import|resolve|be found)).*$`)
+
+var notWritable = regexp.MustCompile(`(?i)read-only file system|permission denied|operation not permitted`)
 
 func notFoundLines(output string) string {
 	return strings.Join(notFound.FindAllString(output, 1000), "\n")

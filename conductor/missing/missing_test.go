@@ -36,3 +36,13 @@ func TestFindNamesWhatTheOutputMentions(t *testing.T) {
 		t.Errorf("in a member of a workspace: %+v", got)
 	}
 }
+
+func TestAWorkspaceExplainsOnlyWhatCannotBeFoundOrWritten(t *testing.T) {
+	for output, want := range map[string]bool{
+		"": false, "expected 2, got 3": false, "../Cargo.lock: Read-only file system": true, "Project ':core' could not be found": true,
+	} {
+		if got := (Cause{Workspace: ".."}).Explains(output); got != want {
+			t.Errorf("%q: got %v", output, got)
+		}
+	}
+}

@@ -54,12 +54,18 @@ func (m *miner) testCommand(project string, changed []git.Edit) string {
 	case len(node) > 0:
 		return "node --test " + strings.Join(node, " ")
 	}
-	for _, check := range checks.Find(os.DirFS(project), m.settings.Checks) {
-		if check.Kind == checks.Unit {
-			return check.Line
+	return m.nearestSuite(project, git.Paths(changed))
+}
+
+// nearestSuite returns the line of the unit check whose manifest is nearest to the files, or "".
+func (m *miner) nearestSuite(project string, files []string) string {
+	line, deepest := "", -1
+	for _, check := range checks.Find(os.DirFS(project), m.settings.Checks, files...) {
+		if depth := strings.Count(check.Source, "/"); check.Kind == checks.Unit && depth > deepest {
+			line, deepest = check.Line, depth
 		}
 	}
-	return ""
+	return line
 }
 
 func hasGoTests(dir string) bool {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"conduct/fixtures/repo"
 	"conduct/internal/git"
 )
 
@@ -24,5 +25,12 @@ func TestOnlyTheChangedTestsAreRun(t *testing.T) {
 		if got := new(miner).testCommand(project, []git.Edit{{Path: c.path, New: git.Content{Data: []byte(c.text)}}}); got != c.want {
 			t.Errorf("%s: got %q", c.path, got)
 		}
+	}
+}
+
+func TestOtherTestsRunWithTheNearestSuite(t *testing.T) {
+	project := repo.Plain(t, repo.Files{"go.mod": "", "api/Cargo.toml": "", "web/package.json": `{"scripts": {"test": "jest"}}`})
+	if got := new(miner).testCommand(project.Dir, []git.Edit{{Path: "web/a.test.ts"}}); got != "cd web && npm test" {
+		t.Error(got)
 	}
 }
