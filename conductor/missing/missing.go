@@ -24,21 +24,13 @@ func Withheld(listing *snapshot.Listing) []string {
 	return lists.Map(listing.Withheld, func(f snapshot.Omitted) string { return f.Path })
 }
 
-// Tests returns the withheld files that are test code. Test data is not among them: a test that needs it fails.
-func Tests(withheld []string) []string {
-	return lists.Filter(withheld, func(file string) bool {
-		isCode := checks.IsSource(file) || slices.Contains([]string{".bats", ".t", ".feature", ".txtar"}, path.Ext(file))
-		return isCode && (checks.IsTest(file) || checks.IsRunnerSetting(file))
-	})
-}
-
 // Include returns the sentence that says how to bring files into the copy. A name that ends in a slash is a folder.
 func Include(files []string) string {
 	const maxFlags = 10
 	var flags []string
 	for _, file := range files[:min(len(files), maxFlags)] {
 		glob := globSyntax.Replace(file)
-		if strings.HasSuffix(file, "/") {
+		if isFolder(file) {
 			glob += "**"
 		}
 		flags = append(flags, "--include "+plain.Shell(glob))
@@ -53,7 +45,8 @@ var globSyntax = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`,
 
 // Cause is what the copy lacks that may explain a failure. The zero value means that nothing was found.
 type Cause struct {
-	// Files are the withheld or ignored files and folders that the output mentions.
+	// Files are the withheld or ignored files and folders that the output mentions. If one belongs to the tests, so that
+	// they may need more, the tests' other withheld files follow.
 	Files []string `json:"files,omitempty"`
 	// Workspace is the relative path of a workspace above the project.
 	Workspace string `json:"workspace,omitempty"`
@@ -70,7 +63,7 @@ func (c Cause) Explains(output string) bool {
 func (c Cause) String() string {
 	switch {
 	case len(c.Files) > 0:
-		return fmt.Sprintf("The output mentions files that are withheld or ignored, and so are not in the copy: %s. %s",
+		return fmt.Sprintf("The output suggests that the check needs withheld or ignored files, which are not in the copy: %s. %s",
 			checks.Names(c.Files), Include(c.Files))
 	case c.Workspace != "":
 		return fmt.Sprintf("The project is inside a workspace, and a check cannot write to the rest of it. "+
@@ -85,7 +78,13 @@ func Find(ctx context.Context, project string, withheld []string, failed checks.
 	for _, t := range failed.Tests {
 		output += "\n" + t.Message
 	}
-	files := lists.Filter(withheld, func(file string) bool { return !strings.HasSuffix(file, "/") && namesFile(output, file) })
+	files := lists.Filter(withheld, func(file string) bool { return namesFile(output, file) })
+	if slices.ContainsFunc(files, checks.IsTest) {
+		// A test stops at the first file that it lacks. Naming only that one would cost the user another run.
+		for _, file := range lists.Filter(withheld, func(file string) bool { return checks.IsTest(file) && !isFolder(file) }) {
+			files = lists.AppendNew(files, file)
+		}
+	}
 	errors := notFoundLines(output)
 	for _, file := range ignored(ctx, project) {
 		if namesFile(errors, file) || namesModule(errors, file) {
@@ -108,14 +107,14 @@ func notFoundLines(output string) string {
 
 // namesFile reports whether text has the base name of a file, and not merely a longer name that contains it.
 func namesFile(text, file string) bool {
-	return !strings.HasSuffix(file, "/") && hasWord(text, `(^|[^\w.-])`, path.Base(file), `\.?($|[^\w.-])`)
+	return !isFolder(file) && hasWord(text, `(^|[^\w.-])`, path.Base(file), `\.?($|[^\w.-])`)
 }
 
 // namesModule reports whether text has the name of a file or folder as part of an import, such as 'app._version'.
 func namesModule(text, file string) bool {
 	base := path.Base(file)
 	stem := strings.TrimSuffix(base, path.Ext(base))
-	canBeImported := strings.HasSuffix(file, "/") || checks.IsSource(file)
+	canBeImported := isFolder(file) || checks.IsSource(file)
 	return stem != "" && canBeImported && hasWord(text, "[./'\"`]", stem, "[./'\"`]")
 }
 
@@ -124,12 +123,14 @@ func hasWord(text, before, word, after string) bool {
 	return strings.Contains(text, word) && regexp.MustCompile(before+regexp.QuoteMeta(word)+after).MatchString(text)
 }
 
-// ignored lists the files and folders that git ignores, except those that a check is given or makes by itself.
+// provided names the folders that a check is given, or makes by itself.
+var provided = []string{"node_modules", "vendor", "venv", ".venv", "target", "__pycache__", ".conduct"}
+
+// ignored lists the files and folders that git ignores, except the provided ones.
 func ignored(ctx context.Context, project string) []string {
 	repo := git.Repo{Dir: project}
 	// Outside git the list is empty, and the report then names no ignored file.
 	names, _ := repo.Records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	provided := []string{"node_modules", "vendor", "venv", ".venv", "target", "__pycache__", ".conduct"}
 	return lists.Filter(names, func(name string) bool {
 		return !slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(provided, part) })
 	})

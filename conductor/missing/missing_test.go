@@ -11,9 +11,16 @@ import (
 )
 
 func TestOnlyCodeCountsAsAWithheldTest(t *testing.T) {
-	got := Tests([]string{".env", ".npmrc", "conftest.py", "src/keys.py", "tests/server.key", "tests/run/", "tls_test.go"})
-	if !slices.Equal(got, []string{"conftest.py", "tls_test.go"}) {
+	p := repo.Plain(t, repo.Files{
+		"bug/repro_test.go": "", "billing/conduct.toml": "", "billing/a/a_test.go": "",
+		"notes/conduct.toml": "", "notes/node_modules/a/a.test.js": "",
+	})
+	got := Tests(p.Dir, strings.Fields(".env .npmrc conftest.py src/keys.py tests/server.key tls_test.go tls_test.exs bug/ billing/ notes/"))
+	if !slices.Equal(got, []string{"conftest.py", "tls_test.go", "tls_test.exs", "billing/"}) {
 		t.Error(got)
+	}
+	if advice := BringBack(got); !strings.Contains(advice, "--local-only") || strings.Contains(advice, "billing") {
+		t.Error(advice)
 	}
 }
 
@@ -23,11 +30,11 @@ func TestFindNamesWhatTheOutputMentions(t *testing.T) {
 	for output, want := range map[string]string{
 		"ModuleNotFoundError: No module named 'app._version'":        "--include app/_version.py",
 		"Error: Cannot find module '../dist/a.js'":                   "--include 'dist/**'",
-		`keyfile="tests/server.key"`:                                 "--include tests/server.key",
+		`keyfile="tests/server.key"`:                                 "--include tests/server.key --include tests/client.key`",
 		"at dist/a.js:3: process.env is not my_server.key":           "",
 		"Cannot find module 'x' from 'project/node_modules/jest.js'": "",
 	} {
-		got := Find(t.Context(), p.Dir, []string{".env", "tests/server.key"}, checks.Result{Output: output})
+		got := Find(t.Context(), p.Dir, []string{".env", "tests/client.key", "tests/server.key"}, checks.Result{Output: output})
 		if (got.String() == "") != (want == "") || !strings.Contains(got.String(), want) {
 			t.Errorf("%s: got %q, want %q", output, got, want)
 		}

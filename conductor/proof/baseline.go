@@ -27,7 +27,7 @@ type suiteRun struct {
 // Plan runs the suite before consent, and keeps the results for [Begin]. The plan says what stands in the way of a proof.
 func Plan(ctx context.Context, plan *conductor.Plan, required Requirements) error {
 	withheld := missing.Withheld(plan.Listing)
-	if rejection := rejectWithheldTests(withheld); rejection != nil {
+	if rejection := rejectWithheldTests(plan.Project, withheld); rejection != nil {
 		plan.Note("No fix can be proved: %s.", rejection)
 		return nil
 	}
@@ -63,12 +63,12 @@ func newSuiteRun(ctx context.Context, project string, withheld []string, result 
 	return s
 }
 
-func rejectWithheldTests(withheld []string) *Rejection {
-	tests := missing.Tests(withheld)
+func rejectWithheldTests(project string, withheld []string) *Rejection {
+	tests := missing.Tests(project, withheld)
 	if len(tests) == 0 {
 		return nil
 	}
-	return rejectFinally("the suite would run without withheld tests, "+checks.Names(tests), missing.Include(tests))
+	return rejectFinally("the suite would run without withheld tests, "+checks.Names(tests), missing.BringBack(tests))
 }
 
 // rejectFinally returns a final rejection. advice is whole sentences, and may be empty.
@@ -117,7 +117,7 @@ func (s suiteRun) warning() string {
 
 // loadBaseline sets the results of the suite on the unchanged project. It returns a [Rejection] if they allow no proof.
 func (p *Proof) loadBaseline(ctx context.Context) error {
-	if rejection := rejectWithheldTests(p.run.Withheld); rejection != nil {
+	if rejection := rejectWithheldTests(p.run.Project(), p.run.Withheld); rejection != nil {
 		return rejection
 	}
 	baseline, err := readBaseline(p.run.Path(baselineFile))

@@ -76,7 +76,7 @@ func (in Input) decideGate(ctx context.Context, run *conductor.Run, first, last 
 			"Narrow `withhold` in conduct.toml, or have a person approve it.")
 	}
 	if len(last.checks) > 0 {
-		g.addWithheldTests(missing.Tests(run.Withheld))
+		g.addWithheldTests(missing.Tests(run.Project(), run.Withheld))
 	}
 	if lost := lostFailingTests(first.checks, last.checks); len(lost) > 0 {
 		g.Untested = append(g.Untested, "Tests that failed before the fix, and no longer run: "+checks.Names(lost))
@@ -134,8 +134,8 @@ func (g *GateResult) addWithheldTests(tests []string) {
 		return
 	}
 	g.WithheldTests = tests
-	g.Untested = append(g.Untested, fmt.Sprintf("Withheld, and so not run: %s. %s", checks.Names(tests), missing.Include(tests)))
-	g.lowerTo(GateNotSufficient, "the checks ran without withheld tests: "+checks.Names(tests), missing.Include(tests))
+	g.Untested = append(g.Untested, fmt.Sprintf("Withheld, and so not run: %s. %s", checks.Names(tests), missing.BringBack(tests)))
+	g.lowerTo(GateNotSufficient, "the checks ran without withheld tests: "+checks.Names(tests), missing.BringBack(tests))
 }
 
 // addReach lowers the gate if there is a package whose changed files no test loads.

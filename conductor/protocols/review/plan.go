@@ -148,8 +148,8 @@ func (p *Pending) addFacts(plan *conductor.Plan, in Input, diff *change.Diff, ra
 		paths := lists.Map(in.NotReviewed, func(f snapshot.Omitted) string { return f.Path })
 		plan.Note("%s cannot be reviewed, so the change cannot pass: %s.", plain.Count(n, "changed file"), checks.Names(paths))
 	}
-	if tests := missing.Tests(missing.Withheld(plan.Listing)); len(tests) > 0 && !in.NoGate && len(in.Checks) > 0 {
-		plan.Note("Tests are withheld, so the change cannot pass: %s. %s", checks.Names(tests), missing.Include(tests))
+	if tests := missing.Tests(plan.Project, missing.Withheld(plan.Listing)); len(tests) > 0 && !in.NoGate && len(in.Checks) > 0 {
+		plan.Note("Tests are withheld, so the change cannot pass: %s. %s", checks.Names(tests), missing.BringBack(tests))
 	}
 	for _, e := range p.reviewed {
 		if len(p.options.Paths) == 0 && (e.Path == settings.ProjectFile || snapshot.IsInstruction(e.Path)) {
