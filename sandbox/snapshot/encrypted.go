@@ -3,7 +3,7 @@ package snapshot
 import (
 	"context"
 	"fmt"
-	"strings"
+	"regexp"
 
 	"conduct/internal/git"
 )
@@ -18,8 +18,9 @@ func (r *rules) findEncrypted(ctx context.Context, names []string) error {
 	if err != nil {
 		return fmt.Errorf("looking for encrypted files: %w", err)
 	}
+	encrypting := regexp.MustCompile(`(?i)crypt|sops|strongbox|vault|gpg|\bage\b`)
 	for name, filter := range filters {
-		if strings.Contains(filter, "crypt") || strings.Contains(filter, "sops") {
+		if encrypting.MatchString(filter) {
 			r.encrypted[name] = true
 		}
 	}

@@ -14,8 +14,12 @@ var (
 	secretFiles = []string{
 		".npmrc", ".netrc", "_netrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".dockercfg", ".s3cfg", ".boto",
 		".vault-token", ".terraformrc", ".credentials.json", "credentials.json", "credentials.tfrc.json",
-		"application_default_credentials.json", "oauth_creds.json", "kubeconfig",
+		"application_default_credentials.json", "oauth_creds.json", "kubeconfig", ".my.cnf", ".authinfo", ".sentryclirc", ".databrickscfg",
 		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk",
+	}
+	// settingsWithSecrets are secret only if they assign a secret.
+	settingsWithSecrets = []string{
+		"secrets.toml", ".secrets.toml", ".secrets", "local.settings.json", "key.properties", "keystore.properties",
 	}
 	secretEndings = []string{
 		".env", ".key", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".tfstate", ".tfvars", ".tfvars.json", ".flaskenv",
@@ -27,14 +31,26 @@ var (
 	exampleExtensions = []string{".example", ".sample", ".template", ".dist"}
 )
 
+// stageWord matches the word by which the same file for another stage is named, as in credentials.prod.json or app.env.local.
+var stageWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[._-](?:local|dev|development|staging|prod|production|live)(\.json)?$`)
+})
+
+// usualName returns name in lower case, and without a stage.
+func usualName(name string) string {
+	dir, base := path.Split(strings.ToLower(name))
+	return dir + stageWord().ReplaceAllString(base, "$1")
+}
+
 // isSecretName reports whether a file of this name usually holds secrets.
 func isSecretName(name string) bool {
-	name = strings.ToLower(name)
-	base, extension := path.Base(name), path.Ext(name)
-	if slices.Contains(exampleExtensions, extension) {
+	if slices.Contains(exampleExtensions, strings.ToLower(path.Ext(name))) {
 		return false
 	}
-	return strings.HasPrefix(base, ".env") || strings.HasPrefix(base, ".dev.vars") || slices.Contains(secretFiles, base) ||
+	name = usualName(name)
+	base, extension := path.Base(name), path.Ext(name)
+	return strings.HasPrefix(base, ".env") || strings.HasPrefix(base, ".dev.vars") ||
+		slices.Contains(secretFiles, base) || slices.Contains(settingsWithSecrets, base) ||
 		slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(base, ending) }) ||
 		strings.HasPrefix(base, "client_secret") && extension == ".json" || hasHiddenPart(name, secretPathParts)
 }
@@ -42,29 +58,43 @@ func isSecretName(name string) bool {
 // ordinaryTest returns the test that the content of a file with a secret's name must pass to be copied. It returns nil if
 // ordinary files never have this name.
 func ordinaryTest(name string) func(content []byte) bool {
-	name = strings.ToLower(name)
-	extension := path.Ext(name)
-	isPipeline := hasHiddenPart(name, []string{"/.azure/", "/.aws/"}) && slices.Contains([]string{".yml", ".yaml", ".bicep"}, extension)
+	name = usualName(name)
+	base, extension := path.Base(name), path.Ext(name)
+	isDeployment := slices.Contains([]string{".yml", ".yaml", ".bicep"}, extension) ||
+		strings.Contains(name, "/pipelines/") || strings.Contains(base, "task-def")
+	isPipeline := isDeployment && hasHiddenPart(name, []string{"/.azure/", "/.aws/"})
 	switch {
-	case path.Base(name) == "credentials.json":
+	case base == "credentials.json":
 		return func(content []byte) bool { return isJSONOfWords(name, content) }
-	case isPipeline, extension == ".md", strings.HasSuffix(name, ".d.ts"):
-		return func(content []byte) bool { return !assignedSecret().Match(content) }
+	case isPipeline, extension == ".md", strings.HasSuffix(name, ".d.ts"), slices.Contains(settingsWithSecrets, base):
+		return func(content []byte) bool { return !assignsSecret(content) }
 	}
 	return nil
+}
+
+func assignsSecret(content []byte) bool {
+	return slices.ContainsFunc(assignedSecret().FindAllSubmatch(content, -1), func(match [][]byte) bool {
+		return !namesNoSecret().Match(match[1])
+	})
 }
 
 var (
 	// assignedSecret matches a literal value under a name such as "password", and a URL with a password. It does not match a
 	// type or a reference to a variable.
 	assignedSecret = sync.OnceValue(func() *regexp.Regexp {
-		const name = `(?:secret|passw|pwd|token|key|credential)\w*["']?`
+		const name = `(\w*(?:secret|passw|pwd|token|key|credential)\w*)["']?`
 		const literal = `(?:["'][\w+/.~-][^"'\s]{5,}|[\w+/.~-]*\d[\w+/.~-]{3,}|[\w+/.~-]{3,}\d|[\w+/.~-]{12,})`
 		return regexp.MustCompile(`(?i)` + name + `[ \t]*(?:[:=]|\s+value:)[ \t]*` + literal + `|://[^\s/:]+:[^\s/@$]+@`)
 	})
+	// namesNoSecret matches a name such as keyVaultName, whose value only says where a secret is.
+	namesNoSecret = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(?:name|path|file|type|filter|restorekeys)$`) })
 	// tokenLike matches a word that no language has: a long one, or one that mixes letters with digits or underscores.
 	tokenLike = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`[A-Za-z0-9+]{32}|[A-Za-z]{2}[\w-]*\d{3}|[A-Za-z]{4}\d|\d[A-Za-z]{4}|\d[A-Za-z]+\d|^\w+_\w+$|:[^\s/]+@`)
+	})
+	// technicalWord matches the names of standards that a translation may use, although they mix letters and digits.
+	technicalWord = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\b(?:oauth|auth|base|sha|aes|rsa|rs|pkcs|fido|ed|x)[-.]?\d{1,5}\b`)
 	})
 	translationFolder = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(^|/)(_?locales?|i18n|l10n|intl|lang|langs|languages|translations?|messages)/`)
@@ -84,7 +114,7 @@ func isJSONOfWords(name string, content []byte) bool {
 func holdsToken(value any) bool {
 	switch value := value.(type) {
 	case string:
-		return tokenLike().MatchString(value)
+		return tokenLike().MatchString(technicalWord().ReplaceAllString(value, ""))
 	case []any:
 		return slices.ContainsFunc(value, holdsToken)
 	case map[string]any:
@@ -95,38 +125,4 @@ func holdsToken(value any) bool {
 		}
 	}
 	return false
-}
-
-var (
-	// keyBody matches what follows a private key's header: real or escaped line ends, PEM's own headers, any punctuation, as
-	// of a string literal, a comment or a patch, and then the key. Code that only mentions the header does not match.
-	keyBody = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?: BLOCK)?-----(?:\\+[nr]|[^A-Za-z0-9]|[A-Za-z-]+: [^\n\\]*)*[A-Za-z0-9+/]{32}`)
-	})
-	// nearbyKeyBody also allows words in between, such as a call for each line. It then asks for the bytes with which the
-	// encoding of a key starts.
-	nearbyKeyBody = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)^(?: BLOCK)?-----.{0,200}?\b(?:M[CEFHI][A-Za-z0-9]|b3Bl|l[IQ])[A-Za-z0-9+/]{36}`)
-	})
-)
-
-func containsPrivateKey(content []byte) bool {
-	head := content[:min(len(content), 512)]
-	if bytes.HasPrefix(head, []byte("PuTTY-User-Key-File-")) || bytes.Contains(head, []byte("\nAGE-SECRET-KEY-1")) {
-		return true
-	}
-	for rest := content; ; {
-		before, after, found := bytes.Cut(rest, []byte("PRIVATE KEY"))
-		if !found {
-			return false
-		}
-		// A file that starts with the header is a key file, whatever follows.
-		startsFile := len(rest) == len(content) && len(before) < 40 && bytes.HasPrefix(bytes.TrimSpace(before), []byte("-----BEGIN"))
-		isHeader := bytes.Contains(before[max(0, len(before)-32):], []byte("-----BEGIN "))
-		next := after[:min(len(after), 1024)]
-		if startsFile || isHeader && (keyBody().Match(next) || nearbyKeyBody().Match(next)) {
-			return true
-		}
-		rest = after
-	}
 }

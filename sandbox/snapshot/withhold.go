@@ -150,7 +150,7 @@ func (r *rules) byName(name string) (Omitted, bool) {
 		return Omitted{name, ReasonSecret}, true
 	case login >= 0:
 		return Omitted{name[:min(len(r.logins[login])+1, len(name))], ReasonLogin}, true
-	case r.encrypted[name]:
+	case slices.ContainsFunc(originals, func(original string) bool { return r.encrypted[original] }):
 		return Omitted{name, ReasonEncrypted}, true
 	case slices.ContainsFunc(originals, r.withhold.Match), slices.ContainsFunc(originals, withhold.Match):
 		return Omitted{name, ReasonGlob}, true

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"encoding/base64"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,7 +19,8 @@ func TestBackupsAndCopiesOfWithheldFilesAreWithheld(t *testing.T) {
 		"prod.env.bak", "credentials (1).json", "credentials copy 2.json", "credentials - Copy.json", "Copy of id_rsa", "id_rsa.old",
 		".dev.vars", "terraform.tfvars", "a.auto.tfvars.json", "terraform.tfstate.backup", "terraform.tfstate.1700000000.backup",
 		"server.key.2024-01-31", ".npmrc~", "#prod.env#", ".prod.env.swp", "credentials_old.json", "kubeconfig.orig", "dump.sql.bak",
-		"hole.md~", ".hole.md.swp", "hole.md.~2~", "hole (1).md",
+		"hole.md~", ".hole.md.swp", "hole.md.~2~", "hole (1).md", "credentials.prod.json", "app.env.production", "kubeconfig-dev.bak",
+		".env.dist.local", ".aws/login.sh",
 	} {
 		p.Write(repo.Files{name: "private"})
 	}
@@ -31,6 +33,11 @@ func TestAnAmbiguousNameIsJudgedByContent(t *testing.T) {
 		"schemas/credentials.json":    `{"$schema": "http://json-schema.org/draft-07/schema", "properties": {"api_key": {"type": "string"}}}`,
 		"src/.env.d.ts":               "interface Env { API_KEY: string }",
 		".azure/pipelines/ci.yml":     "steps:\n- script: npm test\n  env:\n    TOKEN: $(token)\n",
+		".azure/pipelines/vault.yml":  "inputs:\n  keyVaultName: 'shop-vault'\n",
+		".azure/pipelines/build.sh":   "npm ci\n",
+		".aws/task-definition.json":   `{"family": "shop", "secrets": [{"name": "DB", "valueFrom": "arn:aws:ssm:db"}]}`,
+		"i18n/fr/credentials.json":    `{"kind": "OAuth2", "hint": "Signed with SHA-256"}`,
+		"api/local.settings.json":     `{"Values": {"FUNCTIONS_WORKER_RUNTIME": "node"}}`,
 	}
 	p := repo.New(t, kept)
 	p.Write(repo.Files{
@@ -38,6 +45,7 @@ func TestAnAmbiguousNameIsJudgedByContent(t *testing.T) {
 		"locales/de/credentials.json": `{"password": "hunter2"}`,
 		"lib/.env.d.ts":               `export const API_KEY = "abcdef"`,
 		".azure/pipelines/deploy.yml": "password: hunter2",
+		".streamlit/secrets.toml":     `db_password = "correct-horse"`,
 		".azure/accessTokens.json":    "[]",
 	})
 	wantCopy(t, mustList(t, CopyOptions{Project: p.Dir}), kept)
@@ -53,17 +61,23 @@ func TestAPrivateKeyIsFoundHoweverItsLinesAreWritten(t *testing.T) {
 			t.Errorf("no key is found in %q", layout)
 		}
 	}
+	inSecret := func(pem string) []byte {
+		return []byte("data:\n  tls: " + base64.StdEncoding.EncodeToString([]byte(pem)) + "\n")
+	}
+	if !containsPrivateKey(inSecret(fakeKey)) || containsPrivateKey(inSecret("-----BEGIN CERTIFICATE-----\n"+body)) {
+		t.Error("a key in base64 is not told from a certificate")
+	}
 	if containsPrivateKey([]byte(`if s == "` + header + `" { return parseTheTraditionalPrivateKeyOfOpenSSLFromItsBlock(s) }`)) {
 		t.Error("code that mentions the header counts as a key")
 	}
 }
 
 func TestAFileThatGitEncryptsIsWithheldAndNoFilterRuns(t *testing.T) {
-	kept := repo.Files{".gitattributes": "vault/** filter=git-crypt\nvault/README !filter\n", "vault/README": "r"}
+	kept := repo.Files{".gitattributes": "vault/** filter=git-crypt\nvault/README !filter\n*.cfg filter=strongbox\n", "vault/README": "r"}
 	p := repo.New(t, kept)
 	p.Commit("Add", repo.Files{"vault/plan.txt": "old"})
 	p.Git("config", "filter.git-crypt.clean", "touch ran; cat")
-	p.Write(repo.Files{"vault/plan.txt": "private"})
+	p.Write(repo.Files{"vault/plan.txt": "private", "db.cfg": "private", "db.cfg.bak": "private"})
 	l := mustList(t, CopyOptions{Project: p.Dir})
 	wantCopy(t, l, kept)
 	if diff := l.RecentDiff(t.Context(), 1<<20); strings.Contains(diff, "private") || repo.Exists(filepath.Join(p.Dir, "ran")) {
