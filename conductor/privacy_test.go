@@ -183,13 +183,29 @@ func TestAPassedVariableIsInNoPartOfACommandsResult(t *testing.T) {
 	t.Setenv("TOKEN", "Qx7Lm2Vb9Zt4\\Rk8Wd3\nHy6Np1Gs5Jc0")
 	e.req.Options.Checks.Env = []string{"TOKEN"}
 	e.useFlow(func(ctx context.Context, run *conductor.Run) error {
-		line := `printf 'TAP version 13\nnot ok 1 - login %.12s\n1..1\n' "$TOKEN"; printf '%s\n' "$TOKEN" | sed 's/^/E  /'`
+		line := `printf 'TAP version 13\nnot ok 1 - login %.12s\n  ---\n  error: got %.12s\n  ...\n1..1\n' "$TOKEN" "$TOKEN"
+			printf '%s\n' "$TOKEN" | sed 's/^/E  /'`
 		_, err := run.Check(ctx, "check", conductor.Command{Line: line})
 		return err
 	})
 	journal := repo.Text(t, e.run(runfolder.Done).Path(runfolder.JournalFile))
 	wantText(t, journal, `"name":"login $TOKEN"`)
+	wantText(t, journal, `got $TOKEN"`) // This is the end of the test's message.
 	for _, part := range []string{"Qx7L", "Rk8W", "Hy6N"} {
 		wantEqual(t, part+" is in the journal", strings.Contains(journal, part), false)
 	}
+}
+
+func TestNoPieceOfAPassedVariableIsLeftWhereLongOutputIsCut(t *testing.T) {
+	e := newEnv(t)
+	t.Setenv("TOKEN", "Qx7Lm2Vb9Zt4 Rk8Wd3Hy6Np1Gs5Jc0")
+	e.req.Options.Checks.Env = []string{"TOKEN"}
+	e.useFlow(func(ctx context.Context, run *conductor.Run) error {
+		// The first 8 KiB end with seven bytes of the value, and the last 24 KiB start with seven.
+		line := `printf '%8185s%s%9000s%s%24569s' . "$TOKEN" . "$TOKEN" .`
+		_, err := run.Check(ctx, "check", conductor.Command{Line: line})
+		return err
+	})
+	journal := repo.Text(t, e.run(runfolder.Done).Path(runfolder.JournalFile))
+	wantText(t, journal, `$TOKEN…\n[9048 bytes left out]\n…$TOKEN`)
 }

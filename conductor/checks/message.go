@@ -48,8 +48,8 @@ func stableMessage(text string) string {
 	if len(text) <= maxMessageLength {
 		return text
 	}
-	// The cut is between two words, so that it leaves no part of a secret which could then not be recognised.
+	// The cut is between two words and has an ellipsis, so that any part of a secret which it leaves can be recognised.
 	cut := max(strings.LastIndexAny(text[:maxMessageLength], " \n"), 0)
 	digest := sha256.Sum256([]byte(text))
-	return fmt.Sprintf("%s [cut; digest %x]", text[:cut], digest[:4])
+	return fmt.Sprintf("%s… [cut; digest %x]", text[:cut], digest[:4])
 }

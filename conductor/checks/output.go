@@ -95,5 +95,6 @@ func (e *excerpt) String() string {
 	if e.total <= keptHead+keptTail {
 		return string(e.head) + string(e.tail)
 	}
-	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", e.head, e.total-keptHead-keptTail, e.tail[len(e.tail)-keptTail:])
+	// The ellipses let package secrets recognise the short piece of a secret that a cut may leave.
+	return fmt.Sprintf("%s…\n[%d bytes left out]\n…%s", e.head, e.total-keptHead-keptTail, e.tail[len(e.tail)-keptTail:])
 }
