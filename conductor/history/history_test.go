@@ -128,3 +128,11 @@ func TestAnUnknownProtocolIsCountedAndEstimated(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestTheListCountsEveryCallThatWasStarted(t *testing.T) {
+	record := &runfolder.Record{Manifest: runfolder.Manifest{Brief: &brief.Brief{}}}
+	record.Calls = []*runfolder.Call{{CutOff: make([]runfolder.Attempt, 2), Attempts: []runfolder.Attempt{{}, {Why: runfolder.Retry}}}}
+	if line := summarise(record).Line; line.Calls != 1 || line.CallsStarted != 4 {
+		t.Errorf("%d calls, and %d started", line.Calls, line.CallsStarted)
+	}
+}

@@ -32,6 +32,8 @@ type Line struct {
 	Calls   int      `json:"calls"`
 	Seconds float64  `json:"seconds"`
 	CostUSD *float64 `json:"cost_usd"`
+	// CallsStarted also counts automatic retries and the attempts that were cut off, as the report does.
+	CallsStarted int `json:"calls_started"`
 }
 
 // Run is everything that the list, the measures and the estimates need to know about one run.
@@ -84,6 +86,8 @@ func summarise(record *runfolder.Record) Run {
 			Calls:    record.CallsMade(),
 			Seconds:  record.Busy().Seconds(),
 			CostUSD:  record.Spend().CostUSD,
+
+			CallsStarted: record.CallsStarted(),
 		},
 		BillMin:     record.Bill.Min,
 		Concurrency: concurrency(&record.Manifest),

@@ -185,6 +185,9 @@ func (f frame) footer() string {
 	if made > bill.Max {
 		text = fmt.Sprintf("%d calls", made)
 	}
+	if cutOff := len(f.record.CutOff()); cutOff > 0 {
+		text += fmt.Sprintf(" · %d cut off", cutOff)
+	}
 	spend := f.record.Spend()
 	if spend.CostUSD != nil {
 		text += " · " + spend.Cost()

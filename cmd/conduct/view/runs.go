@@ -84,6 +84,6 @@ func (p Painter) runRow(run history.Line) []string {
 	}
 	return []string{
 		plain.Line(run.ID), plain.Line(run.Protocol), p.Paint(style, plain.Line(run.Result())), plain.Truncate(filepath.Base(run.Project), 20),
-		fmt.Sprint(run.Calls), runfolder.Spend{Seconds: run.Seconds}.Time(), runfolder.Spend{CostUSD: run.CostUSD}.Cost(), about,
+		fmt.Sprint(run.CallsStarted), runfolder.Spend{Seconds: run.Seconds}.Time(), runfolder.Spend{CostUSD: run.CostUSD}.Cost(), about,
 	}
 }
