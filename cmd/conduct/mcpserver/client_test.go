@@ -32,7 +32,12 @@ type toolArgs = map[string]any
 
 func connect(t *testing.T, s *contract.Env, flags ...string) client {
 	t.Helper()
-	transport := &mcp.CommandTransport{Command: s.Command(s.Project.Dir, "conduct", append([]string{"mcp"}, flags...)...)}
+	return connectIn(t, s, s.Project.Dir, flags...)
+}
+
+func connectIn(t *testing.T, s *contract.Env, dir string, flags ...string) client {
+	t.Helper()
+	transport := &mcp.CommandTransport{Command: s.Command(dir, "conduct", append([]string{"mcp"}, flags...)...)}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
 	s.Must(err)
 	t.Cleanup(func() { _ = session.Close() })

@@ -187,6 +187,14 @@ func TestMCPShowsOnlyThatARestrictedRunExists(t *testing.T) {
 	}
 }
 
+func TestMCPStartedInALocalOnlyFolderSeatsNoCloudHarness(t *testing.T) {
+	t.Parallel()
+	s := rig.ScriptedEnv(t, agreeAtOnce)
+	billing := filepath.Join(s.Project.Dir, "services/billing")
+	s.Must(lab.WriteFile(filepath.Join(billing, "conduct.toml"), "local_only = true\n"))
+	connectIn(t, s, billing, "--max-calls=99").refused("verify", toolArgs{"problem": "A design"}, "local-only")
+}
+
 // TestMCPArgumentsReachEveryCommand gives each tool all of its arguments, so a renamed flag is noticed.
 func TestMCPArgumentsReachEveryCommand(t *testing.T) {
 	t.Parallel()
