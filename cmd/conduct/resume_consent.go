@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"conduct/conductor"
 	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
 	"conduct/internal/git"
 	"conduct/internal/plain"
+	"conduct/internal/tree"
 )
 
 // getConsent asks for what the user has not agreed to yet: a run that somebody else started, or more rounds.
@@ -64,10 +66,11 @@ func (c *resumeCommand) adopt(ctx context.Context, a *app, runner *conductor.Run
 	return runner.Adopt(terms)
 }
 
-// mayBeRestoredByScript reports whether a run is of the first release, and did not come through git. That release asked
-// nothing at resume, so a script that moves such a folder from one job to the next has no --yes.
+// mayBeRestoredByScript reports whether a run is of the first release, and seems to be moved from one job of a script to the
+// next. That release asked nothing at resume, so such a script has no --yes. A folder that came through git is somebody
+// else's. Outside CI, so is one that was made for a project which is not on this machine, as from an archive.
 func mayBeRestoredByScript(ctx context.Context, record *runfolder.Record) bool {
-	if record.StartedIn != "" {
+	if record.StartedIn != "" || os.Getenv("CI") == "" && !tree.IsDir(record.FirstProject) {
 		return false
 	}
 	tracked, err := git.Repo{Dir: record.Dir}.Records(ctx, "ls-files", "-z", "--", runfolder.ManifestFile)

@@ -6,9 +6,6 @@ import (
 	"conduct/sandbox"
 )
 
-// EventAdopt has an [Adoption] as its data.
-const EventAdopt = "adopt"
-
 // Adoption is a user's consent to a run that somebody else started. It replaces whatever only a user may choose.
 type Adoption struct {
 	Project string        `json:"project"`
@@ -29,6 +26,7 @@ func (r *Record) adopt(a Adoption) {
 	if enclosingProject(r.Dir, r.ID) == "" {
 		r.Project = a.Project
 	}
+	r.Standalone = false
 	r.Level = a.Level
 	r.Options.Confine = a.Confine
 	r.Options.Config = a.Config

@@ -27,6 +27,7 @@ const (
 	EventExtend   = "extend"   // int: rounds added to a finished run
 	EventNote     = "note"     // string: something that the report must say
 	EventMark     = "mark"     // string: Accepted, Rejected or Escaped
+	EventAdopt    = "adopt"    // Adoption
 	EventEnd      = "end"      // End
 )
 

@@ -19,6 +19,8 @@ import (
 type Record struct {
 	Manifest
 	Dir string
+	// FirstProject is the project that run.json names. Project differs from it after a move or an adoption.
+	FirstProject string
 
 	// CurrentSeats and Caps start as the manifest's, and follow the user's changes.
 	CurrentSeats []Seat
@@ -95,9 +97,10 @@ func LoadManifest(dir string) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	record := newRecord(manifest, dir)
 	// If the project was moved, its new place is the one to copy, patch and hide from seats.
-	manifest.Project = cmp.Or(enclosingProject(dir, manifest.ID), manifest.Project)
-	return newRecord(manifest, dir), nil
+	record.Project = cmp.Or(enclosingProject(dir, manifest.ID), manifest.Project)
+	return record, nil
 }
 
 // enclosingProject returns the project that has dir as the default folder of this run, or "".
@@ -114,6 +117,7 @@ func newRecord(m Manifest, dir string) *Record {
 	return &Record{
 		Manifest:     m,
 		Dir:          dir,
+		FirstProject: m.Project,
 		CurrentSeats: slices.Clone(m.Seats),
 		Caps:         m.Options.Caps,
 		AllNotes:     slices.Clone(m.Notes),
