@@ -129,6 +129,9 @@ func mayMeanRestricted(node *yaml.Node) bool {
 		return true
 	}
 	words := scalars(node)
+	if node.Kind == yaml.MappingNode {
+		words = lists.Map(node.Content, scalar)
+	}
 	return node.Kind == yaml.ScalarNode && len(words) == 0 || slices.ContainsFunc(words, isNearRestricted)
 }
 

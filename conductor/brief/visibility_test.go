@@ -314,3 +314,11 @@ func TestAnotherUseOfVisibilityIsOrdinaryOutsideABug(t *testing.T) {
 		}
 	}
 }
+
+func TestRestrictedOneLevelBelowVisibilityFailsClosed(t *testing.T) {
+	for value, want := range map[string]bool{"{level: restricted}": true, "{restricted: true}": true, "{roles: [admin]}": false} {
+		if got := brief.RestrictedFile("note.md", []byte("---\nvisibility: "+value+"\n---\n")); got != want {
+			t.Errorf("%s is withheld: %v", value, got)
+		}
+	}
+}
