@@ -32,9 +32,9 @@ func newPrivateEnv(t *testing.T) *testEnv {
 	return e
 }
 
-// changeAt makes a change to the project at one moment of a run. It returns why the run stopped, if it did, and everything
-// that seats could read afterwards.
-func (e *testEnv) changeAt(moment string, change repo.Files) (stopped error, seen string) {
+// changeAt makes a change to the project at one moment of a run. It returns everything that seats could read afterwards,
+// and why the run stopped, if it did.
+func (e *testEnv) changeAt(moment string, change repo.Files) (seen string, stopped error) {
 	var mu sync.Mutex
 	changed := false
 	apply := func() {
@@ -60,7 +60,7 @@ func (e *testEnv) changeAt(moment string, change repo.Files) (stopped error, see
 		runner, err := plan.Start()
 		if err != nil {
 			wantEqual(e.t, "a run folder is left", repo.Exists(plan.Dir), false)
-			return err, seen
+			return seen, err
 		}
 		must(e.t, runner.Release())
 		record, stopped = e.Resume(poll, plan.Dir, runfolder.Decision{})
@@ -83,7 +83,7 @@ func (e *testEnv) changeAt(moment string, change repo.Files) (stopped error, see
 		wantEqual(e.t, "answers kept", len(record.Attempts()), 3)
 		stopped = errors.New(record.End.Reason)
 	}
-	return stopped, seen
+	return seen, stopped
 }
 
 func TestAStricterRuleIsHonouredAtEveryMoment(t *testing.T) {
@@ -101,7 +101,7 @@ func TestAStricterRuleIsHonouredAtEveryMoment(t *testing.T) {
 	} {
 		for _, moment := range []string{"consent", "pause", "step"} {
 			t.Run(name+" at "+moment, func(t *testing.T) {
-				stopped, seen := newPrivateEnv(t).changeAt(moment, c.change)
+				seen, stopped := newPrivateEnv(t).changeAt(moment, c.change)
 				if c.stops != "" {
 					wantText(t, stopped, c.stops)
 					wantEqual(t, "sent afterwards", seen, "")

@@ -307,7 +307,8 @@ func TestAnotherUseOfVisibilityIsOrdinaryOutsideABug(t *testing.T) {
 		}
 	}
 	for _, content := range []string{
-		"---\nid: BUG-7\nvisibility: public\n---\nx", "---\nvisibility: team\n---\n## Steps to Reproduce\n", "---\nvisibility: resticted\n---\n",
+		"---\nid: BUG-7\nvisibility: public\n---\nx", "---\nvisibility: team\n---\n## Steps to Reproduce\n",
+		"---\nvisibility: rastricted\n---\n",
 	} {
 		if !brief.Restricted([]byte(content)) {
 			t.Errorf("%q would be copied", content)
