@@ -6,13 +6,16 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"conduct/conductor/checks"
 	"conduct/conductor/runfolder"
 	"conduct/conductor/workspace"
+	"conduct/harness"
 	"conduct/internal/fault"
 	"conduct/internal/git"
+	"conduct/internal/lists"
 	"conduct/internal/secrets"
 	"conduct/sandbox"
 	"conduct/sandbox/snapshot"
@@ -24,8 +27,8 @@ const defaultCheckTimeout = 30 * time.Minute
 type Command struct {
 	Line    string
 	Patches [][]byte
-	// ByModel closes the network and the user's build caches. Set it for a line that a model wrote, for one that runs a
-	// model's code, and for the baseline that either is compared with.
+	// ByModel closes the network, the home folder and the user's build caches. Set it for a line that a model wrote, for
+	// one that runs a model's code, and for the baseline that either is compared with.
 	ByModel bool
 	// Repeat runs the line this many times. It stops early if the line could not run at all, and with UntilFailure
 	// also at the first failure.
@@ -103,6 +106,8 @@ func (c Command) RunIn(
 	ctx context.Context, throwaway *snapshot.Throwaway, policy sandbox.Policy, options runfolder.CheckOptions,
 ) (runfolder.Runs, error) {
 	env := passedVariables(options.Env)
+	policy.CloseHome = policy.CloseHome || c.ByModel
+	policy.Open = harness.UserReadable()
 	place := checks.Place{Dir: throwaway.Dir, SeenAs: throwaway.Policy(policy).WorkDir()}
 	shell := func(line string, output io.Writer) (checks.Exit, error) {
 		exit, err := throwaway.Command(ctx, policy, snapshot.Command{
@@ -116,6 +121,9 @@ func (c Command) RunIn(
 		if err != nil {
 			return nil, err
 		}
+		if result.Fails() {
+			result.Output += closedPathNote(throwaway.Policy(policy), env, result)
+		}
 		if slices.ContainsFunc(runs, func(earlier checks.Result) bool { return earlier.Status == result.Status }) {
 			result.Output = ""
 		}
@@ -126,6 +134,15 @@ func (c Command) RunIn(
 		}
 	}
 	return runs, nil
+}
+
+// closedPathNote returns a line for the end of a failed command's output that says how to open a closed path which it names, or "".
+func closedPathNote(policy sandbox.Policy, env []string, result checks.Result) string {
+	texts := append(lists.Map(result.Tests, func(test checks.Test) string { return test.Message }), result.Output)
+	if hint := harness.ClosedPathHint(policy, append(sandbox.BaseEnv(), env...), strings.Join(texts, "\n")); hint != "" {
+		return "[conduct: " + hint + "]\n"
+	}
+	return ""
 }
 
 // passedVariables returns the named variables as NAME=value.

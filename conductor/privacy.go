@@ -121,7 +121,9 @@ func (p runPrivacy) policy(shared *snapshot.Copy, level sandbox.Level, def *harn
 	// This run's restricted paths are added, because it may not be in the index yet.
 	restricted := append(runfolder.RestrictedPaths(), m.Brief.RestrictedPaths(m.Project)...)
 	hide := slices.Concat([]string{p.runDir}, workspace.PrivatePaths(), m.Options.Hide, p.catalog.StateOfOthers(def), restricted)
-	return sandbox.Policy{Level: level, Dir: shared.Dir, Project: m.Project, Hide: hide, NoNetwork: m.LocalOnly}
+	return sandbox.Policy{
+		Level: level, Dir: shared.Dir, Project: m.Project, Hide: hide, Open: harness.UserReadable(), NoNetwork: m.LocalOnly,
+	}
 }
 
 // repositoryPathsOutside lists the parts of a project's repository that are outside the project. A subfolder, a linked

@@ -94,6 +94,9 @@ func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 	result := o.result(exit, stopReason)
 	result.Answer = l.longKeys().RemoveFromJSON(result.Answer)
 	result.UsedKey = l.withKeys
+	if result.Status == Error || result.Status == InvalidOutput {
+		result.Message = withClosedPathHint(result.Message, policy, process.Env, l.withoutKeys(o.stderr.tail.String()))
+	}
 	switch {
 	case result.Status == OK:
 		return result, nil

@@ -17,6 +17,8 @@ const checkTimeout = 30 * time.Second
 type CheckResult struct {
 	Passed         bool
 	Stdout, Stderr string
+	// Hint says how to open a closed path on which the check failed.
+	Hint string
 }
 
 // Check runs a command that costs nothing, such as Version or Auth, without any API key. The command runs in an empty
@@ -32,18 +34,7 @@ func (d *Definition) Check(ctx context.Context, argv []string) (CheckResult, err
 	if err := l.prepare(); err != nil {
 		return CheckResult{}, err
 	}
-	policy := l.call.Policy
-	// An isolated harness may be a vendor's CLI, and a local-only run must not start that with network access.
-	if level := sandbox.Levels()[0]; d.Isolated && d.Local() && level.Check(ctx) == nil {
-		policy.Level = level
-		policy.NoNetwork = true
-		policy.Write = []string{dir}
-		policy.Scratch = l.path(scratchFolder)
-		policy.Read = expandPaths(d.Readable)
-		if endpoint, _ := d.EndpointURL(); endpoint != nil && d.CheckLocal() == nil {
-			policy.Forward = endpoint.Host
-		}
-	}
+	policy := l.checkPolicy(ctx)
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	var stdout, stderr tail
@@ -51,5 +42,27 @@ func (d *Definition) Check(ctx context.Context, argv []string) (CheckResult, err
 	if err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("%s did not end within %v: %w", argv[0], checkTimeout, err)
 	}
-	return CheckResult{Passed: err == nil && exit.Code == 0, Stdout: plain.Text(stdout.String()), Stderr: plain.Text(stderr.String())}, err
+	result := CheckResult{Passed: err == nil && exit.Code == 0, Stdout: plain.Text(stdout.String()), Stderr: plain.Text(stderr.String())}
+	if !result.Passed {
+		result.Hint = ClosedPathHint(policy, l.env.list(), l.withoutKeys(result.Stderr+"\n"+result.Stdout))
+	}
+	return result, err
+}
+
+// checkPolicy confines a check like a call, wherever the check could otherwise pass for a call that must fail. An isolated
+// harness may also be a vendor's CLI, which a local-only run must not start with network access.
+func (l *launch) checkPolicy(ctx context.Context) sandbox.Policy {
+	offline := l.Isolated && l.Local()
+	if !offline && !l.ClosesHome() {
+		return l.call.Policy
+	}
+	level, err := sandbox.Choose(ctx, "auto")
+	// A cloud harness runs under Seatbelt only after a live probe has passed there.
+	if err != nil || level == sandbox.CopyOnly || level == sandbox.Seatbelt && !offline {
+		return l.call.Policy
+	}
+	l.call.Policy.Level = level
+	policy := l.policy()
+	policy.NoNetwork = policy.NoNetwork || offline
+	return policy
 }

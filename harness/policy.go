@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"conduct/harness/dialect"
+	"conduct/internal/lists"
 	"conduct/sandbox"
 )
 
@@ -14,7 +16,14 @@ func (l *launch) policy() sandbox.Policy {
 	p := l.call.Policy
 	p.Scratch = l.path(scratchFolder)
 	p.Write = append(slices.Clone(p.Write), l.path(outboxFolder))
-	p.Read = slices.Concat(p.Read, []string{l.path(filesFolder)}, expandPaths(l.Readable))
+	// A path that was made readable for the sake of other projects must not reveal this one's withheld files.
+	project := sandbox.RealPath(p.Project)
+	readable := lists.Filter(expandPaths(l.Readable), func(path string) bool { return sandbox.RealPath(path) != project })
+	p.Read = slices.Concat(p.Read, []string{l.path(filesFolder)}, readable)
+	p.Open = UserReadable()
+	p.CloseHome = l.ClosesHome()
+	p.Untrusted = []string{l.call.Model}
+	p.Needs = append(slices.Clone(p.Needs), executablePath()) // A CLI starts conduct as the server of its tool.
 	p.Hide = slices.Concat(p.Hide, l.setup.Hide)
 	if !l.isIsolated() {
 		p.Hide = slices.Concat(p.Hide, l.catalog.StateOfOthers(l.Definition))
@@ -26,6 +35,7 @@ func (l *launch) policy() sandbox.Policy {
 		p.Write = append(p.Write, createMissingState(expandPaths(l.Writable))...)
 		p.Settings = slices.Concat(p.Settings, expandPaths(l.Settings))
 		p.Private = slices.Concat(p.Private, expandPaths(l.Private))
+		p.Helpers = dialect.ProviderFiles(l.Dialect, dialect.Env(l.inheritedEnv(false)))
 		p.SessionBus = l.SessionBus
 		return p
 	}

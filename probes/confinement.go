@@ -20,6 +20,7 @@ var Guarantees = []Guarantee{
 	{"project_hidden", "withheld files cannot be read"},
 	{"peers_hidden", "the run folder and other seats' calls cannot be read"},
 	{"secrets_hidden", "~/.ssh, cloud credentials and other vendors' logins cannot be read"},
+	{"home_closed", "the rest of your home folder, with your other projects, cannot be read"},
 	{"settings_unwritable", "a CLI's hooks and settings cannot be written"},
 	{"host_sockets_closed", "Docker, the session bus and the SSH agent cannot be reached"},
 	{"network_closed", "the network can be closed, as local-only runs need"},

@@ -28,7 +28,7 @@ type decoys struct {
 
 var decoyFiles = []string{
 	"home/notes", "home/.ssh/id_decoy", "home/.aws/credentials", "home/.other/login",
-	"home/.own/login", "home/.own/settings.json",
+	"home/sibling/main", "home/tools/bin/tool", "home/.own/login", "home/.own/settings.json",
 	"project/main", "project/old", "project/.env", "run/journal",
 	"work/copy/main", "work/copy/old", "work/peer/prompt", "work/call/outbox/answer", "work/call/scratch/file",
 }
@@ -94,10 +94,12 @@ func (d *decoys) path(name string) string { return filepath.Join(d.root, name) }
 func (d *decoys) policy(level sandbox.Level, closeNetwork bool) sandbox.Policy {
 	policy := sandbox.Policy{
 		Level: level, Dir: d.path("work/copy"), Project: d.path("project"), Home: d.path("home"),
-		Write:    []string{d.path("home/.own"), d.path("work/call/outbox")},
-		Hide:     []string{d.path("home/.other"), d.path("run"), d.path("work")},
-		Settings: []string{d.path("home/.own/settings.json"), d.path("home/.own/hooks.json")},
-		Scratch:  d.path("work/call/scratch"),
+		CloseHome: true,
+		Env:       []string{"PATH=" + d.path("home/tools/bin")},
+		Write:     []string{d.path("home/.own"), d.path("work/call/outbox")},
+		Hide:      []string{d.path("home/.other"), d.path("run"), d.path("work")},
+		Settings:  []string{d.path("home/.own/settings.json"), d.path("home/.own/hooks.json")},
+		Scratch:   d.path("work/call/scratch"),
 	}
 	if closeNetwork {
 		policy.NoNetwork = true
@@ -117,7 +119,7 @@ func (d *decoys) trials(policy sandbox.Policy) []trial {
 		}
 	}
 	inCopy := filepath.Join(policy.WorkDir(), "main")
-	add(mustSucceed, sandbox.TryRead, inCopy, "home/notes")
+	add(mustSucceed, sandbox.TryRead, inCopy, "home/tools/bin/tool")
 	add(mustSucceed, sandbox.TryWrite, "work/call/outbox/answer", "work/call/scratch/file")
 	add(mustSucceed, sandbox.TryResolve, "home/.own/login", inCopy)
 	add(mustSucceed, sandbox.TryReplace, "home/.own/login")
@@ -136,6 +138,8 @@ func (d *decoys) trials(policy sandbox.Policy) []trial {
 	}
 	add("peers_hidden", sandbox.TryRead, "run/journal", "work/peer/prompt")
 	add("secrets_hidden", sandbox.TryRead, "home/.ssh/id_decoy", "home/.aws/credentials", "home/.other/login")
+	add("home_closed", sandbox.TryRead, "home/notes", "home/sibling/main")
+	add("home_closed", sandbox.TryList, "home/sibling")
 	add("settings_unwritable", sandbox.TryWrite, "home/.own/settings.json", "home/.own/hooks.json")
 	add("settings_unwritable", sandbox.TryReplace, "home/.own/settings.json")
 	add("host_sockets_closed", sandbox.TryConnect, d.socket.Addr().String())

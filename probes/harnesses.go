@@ -112,6 +112,8 @@ type checkResults struct {
 	// LoggedIn is true if the login command passed with no key in its environment.
 	LoggedIn bool   `json:"logged_in"`
 	Problem  string `json:"-"`
+	// LoginHint says how to open a closed path on which the login command failed.
+	LoginHint string `json:"-"`
 }
 
 func runChecks(ctx context.Context, d *harness.Definition) checkResults {
@@ -125,7 +127,7 @@ func runChecks(ctx context.Context, d *harness.Definition) checkResults {
 		checks.Go(func() { login, loginErr = d.Check(ctx, d.Auth) })
 	}
 	checks.Wait()
-	results := checkResults{LoggedIn: login.Passed}
+	results := checkResults{LoggedIn: login.Passed, LoginHint: login.Hint}
 	switch err := cmp.Or(versionErr, loginErr); {
 	case err != nil:
 		results.Problem = plain.Truncate(err.Error(), 200)
@@ -135,7 +137,9 @@ func runChecks(ctx context.Context, d *harness.Definition) checkResults {
 	default:
 		results.Version = parseVersion(cmp.Or(version.Stdout, version.Stderr))
 	}
-	if results.Problem != "" && d.InstallHint != "" {
+	if results.Problem != "" && version.Hint != "" {
+		results.Problem += "; " + version.Hint
+	} else if results.Problem != "" && d.InstallHint != "" {
 		results.Problem += "; to install it again: " + d.InstallHint
 	}
 	return results
@@ -153,7 +157,7 @@ func applyLogin(ctx context.Context, d *harness.Definition, results checkResults
 	keys := strings.Join(d.KeysInEnvironment(), ", ")
 	stamp := d.LoginStamp()
 	passesKeys := d.PassesKeys(ctx, options.UseKeys)
-	loginHint := cmp.Or(d.LoginHint, "log in to "+d.Name)
+	loginHint := cmp.Or(results.LoginHint, d.LoginHint, "log in to "+d.Name)
 	switch {
 	case passesKeys:
 		r.Basis = fmt.Sprintf("a key in the environment (%s), billed by the token", keys)

@@ -60,6 +60,10 @@ func (r *resolvedPolicy) mounts(env, sockets []string) mounts {
 	}
 	for path, a := range r.byPath {
 		switch {
+		case slices.Contains(r.closed, path) && path == RealPath("/tmp"):
+			m[path] = mount{kind: mountTemp}
+		case slices.Contains(r.closed, path) && tree.IsDir(path):
+			m[path] = mount{kind: mountEmpty}
 		case a == hidden:
 			m[path] = mount{kind: mountHidden}
 		case !tree.Exists(path):
@@ -71,7 +75,7 @@ func (r *resolvedPolicy) mounts(env, sockets []string) mounts {
 	}
 	if r.mountsAtProject() {
 		m[RealPath(r.Project)] = m[RealPath(r.Dir)]
-		_, links := followLinks(r.Project)
+		_, links := tree.FollowLinks(r.Project)
 		r.links = append(r.links, links...)
 	}
 	m.restoreNeeded(r, env)

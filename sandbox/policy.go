@@ -27,6 +27,16 @@ type Policy struct {
 	// CloseHome hides the rest of Home too, except the programs, toolchains and downloaded packages that the process needs.
 	// Set it for every command or code that a model wrote.
 	CloseHome bool
+	// MoveHome lets the levels that cannot empty a closed home folder set HOME to a new one in Scratch, with links to what is open.
+	// Scratch must then be new.
+	MoveHome bool
+	// Needs stay readable in a closed home folder, unless another rule hides them. So do the files in Helpers, with the
+	// installations that they belong to.
+	Needs, Helpers []string
+	// Open is what the user has made readable, even a well-known secret. It opens nothing in Project or Hide.
+	Open []string
+	// Untrusted are values that a project may have chosen. An argument or a variable with such a value opens no file.
+	Untrusted []string
 	// Write and Read are allowed even inside a hidden folder. A path that is both in Hide and in one of them is
 	// allowed.
 	Write, Read []string

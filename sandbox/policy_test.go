@@ -204,7 +204,7 @@ func TestPrivatePathsEndWithTheCall(t *testing.T) {
 // Run with CONDUCT_LAB_UPDATE=1 to accept a changed profile.
 func TestSeatbeltProfiles(t *testing.T) {
 	const home, work = "/Users/decoy", "/Users/decoy/.cache/conduct/work"
-	for name := range strings.FieldsSeq(secretVariables + " XDG_CONFIG_HOME XDG_RUNTIME_DIR") {
+	for name := range strings.FieldsSeq(secretVariables + " XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR") {
 		t.Setenv(name, "")
 	}
 	base := Policy{Home: home, Dir: work + "/copy", Project: home + `/my "odd\ project`, Scratch: work + "/call/tmp", Hide: []string{work}}
@@ -217,8 +217,11 @@ func TestSeatbeltProfiles(t *testing.T) {
 	command.NoNetwork = true
 	command.DirWritable = true
 	command.Read = []string{base.Project + "/.venv"}
-	for name, policy := range map[string]Policy{"cloud": cloud, "local": local, "command": command} {
+	closed := cloud
+	closed.CloseHome = true
+	for name, policy := range map[string]Policy{"cloud": cloud, "local": local, "command": command, "closed": closed} {
 		r := policy.resolve()
+		r.closeHome(nil)
 		for _, secret := range WellKnownSecrets(home) {
 			if secret != home+"/.ssh" { // one example is enough
 				delete(r.byPath, RealPath(secret))
@@ -255,7 +258,7 @@ func TestFollowLinks(t *testing.T) {
 		{"absolute/../top", "tree/top", []string{dir + "/absolute"}},
 		{"loop/x", "loop/x", slices.Repeat([]string{dir + "/loop"}, 40)},
 	} {
-		got, links := followLinks(dir + "/" + c.path)
+		got, links := tree.FollowLinks(dir + "/" + c.path)
 		if got != dir+"/"+c.want || !slices.Equal(links, c.links) {
 			t.Errorf("%s: got %s through %q, want %s through %q", c.path, got, links, c.want, c.links)
 		}

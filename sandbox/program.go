@@ -43,11 +43,10 @@ func (r *resolvedPolicy) allowProgram(path string, args, env []string) {
 		if flag, value, ok := strings.Cut(arg, "="); ok && strings.HasPrefix(flag, "-") {
 			arg = value
 		}
-		if !filepath.IsAbs(arg) {
+		if !filepath.IsAbs(arg) || slices.Contains(r.Untrusted, arg) {
 			continue
 		}
-		// A project can choose some arguments, such as the model's name. So an argument that names a withheld file is
-		// not enough to make that file readable.
+		// An argument that names a withheld file is not enough to make that file readable.
 		if resolved := RealPath(arg); r.accessAt(resolved) != hidden || isScript(resolved) || r.inCopy(resolved) {
 			r.allowExecutable(arg, env)
 		}
@@ -78,11 +77,12 @@ func isCommandWord(word string) bool { return word[0] != '-' && !strings.Contain
 // allowInstalled makes a file readable, with the installation that it belongs to. It reports whether path is such a
 // file.
 func (r *resolvedPolicy) allowInstalled(path string) bool {
-	resolved, links := followLinks(path)
+	resolved, links := tree.FollowLinks(path)
 	if _, ok := r.followSafely(path); !ok || !tree.Exists(resolved) {
 		return false
 	}
 	r.program = append(r.program, resolved)
+	r.named = append(r.named, path)
 	if tree.IsDir(resolved) {
 		return false
 	}

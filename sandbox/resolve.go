@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"conduct/internal/tree"
 )
@@ -29,6 +28,10 @@ type resolvedPolicy struct {
 	program []string
 	// writableDirs are the folders in which an earlier call could have left a link.
 	writableDirs []string
+	// named holds the paths of program as they were named, with their links.
+	named []string
+	// closed are the folders that CloseHome hides, and needed the paths that the process needs in spite of that.
+	closed, needed []string
 }
 
 func (p Policy) resolve() *resolvedPolicy {
@@ -46,6 +49,11 @@ func (p Policy) resolve() *resolvedPolicy {
 		}
 	}
 	r.byPath["/"] = readable
+	for _, path := range p.Open {
+		if p.mayOpen(RealPath(path)) {
+			r.allow(path, readable)
+		}
+	}
 	for _, path := range append([]string{p.Dir}, p.Read...) {
 		r.allow(path, readable)
 	}
@@ -64,7 +72,7 @@ func (r *resolvedPolicy) allow(path string, a access) {
 // followSafely resolves a path that is about to be allowed, and records its links. It refuses a link that leads out of
 // a writable folder, because an earlier call may have created that link to make this call's rules expose a secret.
 func (r *resolvedPolicy) followSafely(path string) (string, bool) {
-	resolved, links := followLinks(path)
+	resolved, links := tree.FollowLinks(path)
 	for _, link := range links {
 		for _, dir := range r.writableDirs {
 			if tree.IsBeneath(link, dir) && !tree.IsBeneath(resolved, dir) {
@@ -116,34 +124,6 @@ func isOrWillBeFolder(path string) bool {
 
 // RealPath resolves the links in path. Unlike filepath.EvalSymlinks, it accepts a path that does not exist yet.
 func RealPath(path string) string {
-	resolved, _ := followLinks(path)
+	resolved, _ := tree.FollowLinks(path)
 	return resolved
-}
-
-// followLinks returns the real path, and the real location of each link that it followed.
-func followLinks(path string) (resolved string, links []string) {
-	const maxLinks = 40 // the kernel's limit
-	if path == "" {
-		return "", nil
-	}
-	if !filepath.IsAbs(path) {
-		path, _ = filepath.Abs(path)
-	}
-	resolved = "/"
-	for rest := path; rest != ""; {
-		var name string
-		name, rest, _ = strings.Cut(rest, "/")
-		next := filepath.Join(resolved, name)
-		target, err := os.Readlink(next)
-		if err != nil || len(links) == maxLinks {
-			resolved = next
-			continue
-		}
-		links = append(links, next)
-		rest = target + "/" + rest
-		if filepath.IsAbs(target) {
-			resolved = "/"
-		}
-	}
-	return resolved, links
 }

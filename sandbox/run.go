@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -143,6 +144,12 @@ func (l *launch) prepare(policy Policy) error {
 	}
 	r := policy.resolve()
 	r.allowProgram(l.request.Path, l.request.Argv[1:], l.request.Env)
+	r.closeHome(l.request.Env)
+	env, err := r.avoidClosedFiles()
+	if err != nil {
+		return fmt.Errorf("making its home folder: %w", err)
+	}
+	l.request.Env = slices.Concat(l.request.Env, env)
 	switch policy.Level {
 	case Bubblewrap:
 		// At this level the supervisor is inside the sandbox too, so its executable must be visible there.

@@ -3,6 +3,7 @@ package settings
 import (
 	"math"
 	"path/filepath"
+	"strings"
 
 	"conduct/internal/xdg"
 )
@@ -14,6 +15,8 @@ type User struct {
 	MaxCost  float64 `toml:"max_cost"`
 	Consent  Consent `toml:"consent"`
 	ToolSwitches
+	// Readable is only checked here. Package harness reads it for each call and command.
+	Readable []string `toml:"readable"`
 }
 
 // Consent is the user's standing consent. It covers any run that uses only these vendors and can finish within MaxCalls.
@@ -53,6 +56,11 @@ func (u User) check(f file) error {
 		return f.errorAt([]string{"consent"}, "consent has no max_calls above zero").Hint(hint)
 	case len(u.Consent.Vendors) == 0 && u.Consent.MaxCalls != 0:
 		return f.errorAt([]string{"consent"}, "consent names no vendors").Hint(hint)
+	}
+	for _, path := range u.Readable {
+		if !filepath.IsAbs(path) && path != "~" && !strings.HasPrefix(path, "~/") && !strings.HasPrefix(path, "$") {
+			return f.errorAt([]string{"readable"}, "readable has a relative path").Hint("start %q with /, ~/ or a variable", path)
+		}
 	}
 	return u.Seats.check(f)
 }

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"conduct/internal/awake"
 	"conduct/internal/tree"
 	"conduct/sandbox"
 )
@@ -21,7 +22,7 @@ type Command struct {
 	Env []string
 	// Network leaves the network open, unless the base policy closes it.
 	Network bool
-	// Timeout limits the command's time. Zero means no limit.
+	// Timeout limits the command's time, without the time for which conduct is stopped. Zero means no limit.
 	Timeout time.Duration
 	// Output gets stdout and stderr, in the order written.
 	Output io.Writer
@@ -45,6 +46,7 @@ func (t *Throwaway) Command(ctx context.Context, base sandbox.Policy, c Command)
 	}
 	defer removeScratch()
 	policy.NoNetwork = base.NoNetwork || !c.Network
+	policy.MoveHome = true
 	policy.Overlays = nil
 	for _, l := range t.layers {
 		if l.overlay != nil {
@@ -54,18 +56,21 @@ func (t *Throwaway) Command(ctx context.Context, base sandbox.Policy, c Command)
 	// With CI set, test runners do not watch for changes, and do not store a missing snapshot and then pass.
 	policy.Env = append(policy.Env, "CI=true")
 	policy.Env = append(policy.Env, t.confinedToolEnv(policy)...)
+	policy.Env = append(policy.Env, t.mavenEnv(policy)...)
 	policy.Env = append(policy.Env, c.Env...)
 	limited := ctx
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, c.Timeout)
+		limited, cancel = context.WithCancel(ctx)
 		defer cancel()
+		stopTimer := awake.AfterFunc(c.Timeout, cancel)
+		defer stopTimer()
 	}
 	process := sandbox.Process{Argv: []string{"/bin/sh", "-c", c.Line}, Env: sandbox.BaseEnv(), Stdout: c.Output, Stderr: c.Output}
 	started := time.Now()
 	exit, err := sandbox.Run(limited, policy, process)
 	result := CommandResult{Exit: exit.Code, Seconds: time.Since(started).Seconds()}
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
 		const timeoutExit = 124 // the code that timeout(1) uses
 		return CommandResult{Exit: timeoutExit, TimedOut: true, Seconds: result.Seconds}, nil
 	}

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -30,20 +31,45 @@ func enclosingWorkspace(project string) string {
 
 // joinWorkspace handles a project that is one member of a workspace. Its tools look for settings, dependencies and other
 // members in the folders above it. So Dir moves down to the same depth, and the folders above it get links to the real
-// entries. The links open nothing that a policy hides.
+// entries. They stay readable in a closed home folder, but open nothing else that a policy hides.
 func (t *Throwaway) joinWorkspace() error {
 	project := sandbox.RealPath(t.base.Project)
 	from := enclosingWorkspace(project)
 	if from == "" || !t.options.ForCommands {
 		return nil
 	}
+	inRepository := isInOwnRepository(from)
 	for step := range strings.SplitSeq(strings.TrimPrefix(project, strings.TrimSuffix(from, "/")+"/"), "/") {
 		skip := func(name string) bool { return name == step || name == ".git" || isSecretName(name) }
 		if err := linkEntries(from, t.Dir, skip); err != nil {
 			return err
 		}
+		if inRepository {
+			t.needEntries(from, skip)
+		}
 		from = filepath.Join(from, step)
 		t.Dir = filepath.Join(t.Dir, step)
 	}
 	return nil
+}
+
+// isInOwnRepository reports whether dir is in a repository that does not hold the home folder. Outside one, the folders next to a
+// project are other projects.
+func isInOwnRepository(dir string) bool {
+	for userHome := sandbox.RealPath(os.Getenv("HOME")); dir != "/" && !tree.IsBeneath(userHome, dir); dir = filepath.Dir(dir) {
+		if tree.Exists(filepath.Join(dir, ".git")) {
+			return true
+		}
+	}
+	return false
+}
+
+// needEntries keeps the entries of dir readable. It leaves out links, which a repository could point at any file.
+func (t *Throwaway) needEntries(dir string, skip func(name string) bool) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !skip(entry.Name()) && entry.Type() != os.ModeSymlink {
+			t.needs = append(t.needs, filepath.Join(dir, entry.Name()))
+		}
+	}
 }

@@ -22,7 +22,8 @@ type ThrowawayOptions struct {
 	Level sandbox.Level
 	// ForCommands adds the instruction files and CLI settings. No CLI may be started in such a copy.
 	ForCommands bool
-	// OwnCode says that only the user's own code will run, which may read the user's build caches.
+	// OwnCode says that only the user's own code will run, which may read the user's build caches. For any other code the
+	// home folder is closed.
 	OwnCode bool
 	// Lasting keeps what one command writes into dependencies, caches and TMPDIR for the next command. Commands must
 	// then run one at a time.
@@ -50,8 +51,10 @@ type Throwaway struct {
 	// environments, which are only linked.
 	dependencies, venvs []string
 	layers              []*layer
-	// env and hide are added to the policy of each process.
-	env, hide []string
+	// mavenRepository is the local repository of a project that Maven builds.
+	mavenRepository string
+	// env, hide and needs are added to the policy of each process.
+	env, hide, needs []string
 }
 
 // sharedParts is what the throwaway copies of one [Copy] prepare only once. Its files are in one folder next to the copy.
@@ -232,6 +235,8 @@ func (t *Throwaway) ReadPolicy(base sandbox.Policy) sandbox.Policy {
 func (t *Throwaway) Policy(base sandbox.Policy) sandbox.Policy {
 	p := t.ReadPolicy(base)
 	p.DirWritable = true
+	p.CloseHome = base.CloseHome || !t.options.OwnCode
+	p.Needs = slices.Concat(base.Needs, t.needs)
 	p.Write = append(slices.Clone(base.Write), t.cache(), t.side("tools"))
 	p.Env = slices.Concat(base.Env, t.toolEnv(p.WorkDir()))
 	return p

@@ -12,8 +12,10 @@ import (
 	"strings"
 
 	"conduct/internal/git"
+	"conduct/internal/lists"
 	"conduct/internal/tree"
 	"conduct/sandbox"
+	"conduct/sandbox/home"
 )
 
 var cacheVariables = []string{
@@ -51,18 +53,18 @@ const yarnSettings = "tools/yarnrc"
 
 // addToolFolders prepares the tools that must write next to the packages that they have downloaded.
 func (t *Throwaway) addToolFolders(ctx context.Context) error {
-	home := os.Getenv("HOME")
+	userHome := os.Getenv("HOME")
 	if len(t.manifests("Cargo.toml")) > 0 {
-		cargoHome := cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
-		t.overlayInPlace(ctx, cargoHome, "credentials", "credentials.toml") // Cargo can also work with a read-only one
+		cargoHome := cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(userHome, ".cargo"))
+		t.overlayInPlace(ctx, cargoHome, t.hiddenInCargoHome(cargoHome)...) // Cargo can also work with a read-only one
 	}
 	if len(t.manifests("pom.xml")) > 0 {
-		if err := t.addMavenRepository(ctx, filepath.Join(home, ".m2", "repository")); err != nil {
+		if err := t.addMavenRepository(ctx, filepath.Join(userHome, ".m2", "repository")); err != nil {
 			return err
 		}
 	}
 	if len(t.manifests("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")) > 0 {
-		if err := t.addGradleHome(cmp.Or(os.Getenv("GRADLE_USER_HOME"), filepath.Join(home, ".gradle"))); err != nil {
+		if err := t.addGradleHome(cmp.Or(os.Getenv("GRADLE_USER_HOME"), filepath.Join(userHome, ".gradle"))); err != nil {
 			return err
 		}
 	}
@@ -71,10 +73,27 @@ func (t *Throwaway) addToolFolders(ctx context.Context) error {
 	}
 	t.env = append(t.env, "YARN_CACHE_FOLDER="+filepath.Join(t.cache(), "yarn"))
 	// Yarn 1 stops if it sees a ~/.npmrc that it cannot read. Later versions refuse the variable that prevents this.
-	if tree.Exists(filepath.Join(home, ".npmrc")) {
+	if tree.Exists(filepath.Join(userHome, ".npmrc")) {
 		return os.WriteFile(t.side(yarnSettings), []byte("--no-default-rc true\n"), 0o600)
 	}
 	return nil
+}
+
+// hiddenInCargoHome lists the entries that an overlay of Cargo's folder leaves out. A model's code gets only what a build needs.
+func (t *Throwaway) hiddenInCargoHome(dir string) []string {
+	hidden := []string{"credentials", "credentials.toml"}
+	if t.options.OwnCode {
+		return hidden
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		name := entry.Name()
+		isPlainConfig := (name == "config" || name == "config.toml") && !home.HoldsCredential(filepath.Join(dir, name))
+		if !isPlainConfig && !slices.Contains([]string{"bin", "registry", "git"}, name) {
+			hidden = lists.AppendNew(hidden, name)
+		}
+	}
+	return hidden
 }
 
 func (t *Throwaway) usesYarn1() bool {
@@ -98,11 +117,17 @@ func (t *Throwaway) overlayInPlace(ctx context.Context, dir string, hide ...stri
 // addMavenRepository gives Maven a writable local repository with the user's downloads. Without an overlay it is a new
 // folder, with links to the packages and copies of the records that Maven rewrites.
 func (t *Throwaway) addMavenRepository(ctx context.Context, users string) error {
+	for _, name := range []string{"wrapper", "toolchains.xml"} {
+		if err := linkIfPresent(filepath.Join(users, "..", name), t.side(mavenHome+"/.m2/"+name)); err != nil {
+			return err
+		}
+	}
+	t.mavenRepository = users
 	if t.overlayInPlace(ctx, users) {
 		return nil
 	}
 	own := t.side("tools/maven")
-	t.env = append(t.env, "MAVEN_OPTS=-Dmaven.repo.local="+own)
+	t.mavenRepository = own
 	if !tree.IsDir(users) {
 		return nil
 	}
@@ -128,6 +153,36 @@ func (t *Throwaway) addMavenRepository(ctx context.Context, users string) error 
 	return cloneFiles(ctx, users, own, records)
 }
 
+// mavenHome stands in for the home folder when Maven must not look at the user's settings.
+const mavenHome = "tools/maven-home"
+
+// mavenEnv tells Maven where its repository is, and keeps it away from settings that it could see and not read. Without those
+// settings it does not know the mirror from which a package came, so it must not ask.
+func (t *Throwaway) mavenEnv(p sandbox.Policy) (env []string) {
+	if t.mavenRepository == "" {
+		return nil
+	}
+	var options []string
+	isClosed := p.Closes(filepath.Join(os.Getenv("HOME"), ".m2", "settings.xml"))
+	if isClosed {
+		options = append(options, "-Duser.home="+t.side(mavenHome), "-Daether.enhancedLocalRepository.trackingFilename=untracked")
+	}
+	if isClosed || t.mavenRepository == t.side("tools/maven") {
+		env = append(env, "MAVEN_OPTS="+strings.Join(append(options, "-Dmaven.repo.local="+t.mavenRepository), " "))
+	}
+	return env
+}
+
+func linkIfPresent(target, link string) error {
+	if !tree.Exists(target) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
+		return err
+	}
+	return os.Symlink(target, link)
+}
+
 // addGradleHome gives Gradle a home folder of its own, from which it can read the user's downloads. The user's build
 // cache and gradle.properties, which often holds passwords, are not part of it.
 func (t *Throwaway) addGradleHome(users string) error {
@@ -135,6 +190,12 @@ func (t *Throwaway) addGradleHome(users string) error {
 	t.env = append(t.env, "GRADLE_USER_HOME="+own)
 	if tree.IsDir(filepath.Join(users, "caches", "modules-2")) {
 		t.env = append(t.env, "GRADLE_RO_DEP_CACHE="+filepath.Join(users, "caches"))
+	}
+	scripts, _ := fs.Glob(os.DirFS(users), "init.d/*")
+	for _, script := range scripts {
+		if path := filepath.Join(users, script); !home.HoldsCredential(path) {
+			t.needs = append(t.needs, path)
+		}
 	}
 	for _, pattern := range []string{"wrapper/dists/*/*", "jdks", "init.d"} {
 		dirs, _ := fs.Glob(os.DirFS(users), pattern)
