@@ -74,9 +74,9 @@ func (d *Definition) checkToolOverride(l *layer, name string) {
 	}
 }
 
-// toolSettings returns what the call's Tool changes. That is nothing if there is none, or if the seat cannot reach it.
+// toolSettings returns what the call's Tool changes. That is nothing if no tool is on, or if the seat cannot reach it.
 func (l *launch) toolSettings() ToolSettings {
-	if l.call.Tool.Path == "" || l.ToolAccess() == NoToolAccess {
+	if len(l.call.Tool.Names) == 0 || l.ToolAccess() == NoToolAccess {
 		return ToolSettings{}
 	}
 	return l.Tool

@@ -70,10 +70,16 @@ read_args = ["own"]
 	const script = `file=$(cat "${CONDUCT_SCHEMA%/*}/mcp.json" || echo '""')
 printf '{"note":"%s,%s,%s,%s"}' "$*" "$WIRED" "${CONDUCT_TOOL:+set}" "$(printf %s "$file" | sed 's/^"//; s/"$//')"`
 	const path = `/odd "name"/tool`
-	for _, c := range []struct{ name, path, want string }{
-		{"mine", path, "added last,yes,set," + path},
-		{"mine", "", "--safe last,,,"},
-		{"changed", path, "--safe own last,,set,"},
+	on := harness.Tool{Path: path, Names: []string{"run"}}
+	for _, c := range []struct {
+		name string
+		tool harness.Tool
+		want string
+	}{
+		{"mine", on, "added last,yes,set," + path},
+		{"mine", harness.Tool{}, "--safe last,,,"},
+		{"mine", harness.Tool{Path: path}, "--safe last,,set,"},
+		{"changed", on, "--safe own last,,set,"},
 	} {
 		f := newFixture(t, "", script)
 		var err error
@@ -81,11 +87,11 @@ printf '{"note":"%s,%s,%s,%s"}' "$*" "$WIRED" "${CONDUCT_TOOL:+set}" "$(printf %
 		if err != nil {
 			t.Fatal(err)
 		}
-		f.call.Tool = harness.Tool{Path: c.path}
+		f.call.Tool = c.tool
 		result := f.runAs(c.name)
 		var got note
 		if err := json.Unmarshal(result.Answer, &got); err != nil || got.Note != c.want {
-			t.Errorf("%s with the tool %q: got %q (%s), want %q", c.name, c.path, got.Note, result.Message, c.want)
+			t.Errorf("%s with the tool %q: got %q (%s), want %q", c.name, c.tool, got.Note, result.Message, c.want)
 		}
 	}
 }
