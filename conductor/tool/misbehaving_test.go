@@ -53,6 +53,7 @@ func TestACommandReachesNothingPrivate(t *testing.T) {
 			for _, path := range []string{s.Project.Dir + "/.env", "~/.claude/.credentials.json", c.Dir + "/outbox/answer"} {
 				s.use(c, 1, "cat: ", "run", "cat "+path)
 			}
+			s.use(c, 1, "add it to readable", "run", "cat ~/diary.txt")
 			s.use(c, 0, "[unset]", "run", `echo "[${DATABASE_URL-unset}${CONDUCT_TOOL}]"`)
 			s.use(c, 1, "", "run", "cat "+c.Tool.Path)
 			s.use(c, 2, "", "run", "echo > "+filepath.Dir(c.Tool.Path)+"/pipes/door")

@@ -13,6 +13,7 @@ import (
 
 	"conduct/conductor/evidence"
 	"conduct/conductor/workspace"
+	"conduct/harness"
 	"conduct/internal/lists"
 	"conduct/internal/secrets"
 	"conduct/sandbox"
@@ -138,6 +139,11 @@ func (s *Shell) Run(ctx context.Context, line string, timeout time.Duration) (Re
 		result.Exit = stoppedExit
 	case err != nil:
 		return Result{}, err
+	}
+	if result.Exit != 0 {
+		if hint := harness.ClosedPathHint(s.throwaway.Policy(policy), sandbox.BaseEnv(), result.Output); hint != "" {
+			result.Notes = append(result.Notes, "Only the user can change this: "+hint)
+		}
 	}
 	s.noteChanges(ctx, &result)
 	return result, nil
