@@ -36,12 +36,12 @@ var role = conductor.Role{Name: "prober", Flag: "probers", Default: 2}
 // scene is a project in git with a small protocol, whose seats are Go functions. Their commands are really confined.
 type scene struct {
 	*inprocess.Env
-	t    *testing.T
+	t    testing.TB
 	req  conductor.Request
 	flow func(context.Context, *conductor.Run) error
 }
 
-func newScene(t *testing.T, level sandbox.Level) *scene {
+func newScene(t testing.TB, level sandbox.Level) *scene {
 	if err := level.Check(t.Context()); err != nil {
 		lab.Unavailable(t, "%v", err)
 	}
@@ -95,7 +95,7 @@ func cite(file, quote string) string {
 	return `{file: "` + file + `", line: 0, quote: "` + quote + `"},`
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Error(err)
