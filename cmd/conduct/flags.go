@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -80,6 +81,23 @@ func (f configFlag) configFile() string {
 	return f.Config
 }
 
+// toolFlags say what seats can run and read.
+type toolFlags struct {
+	Commands *bool `negatable:"" help:"Let seats run commands, each in a throwaway copy. On where the network can be closed."`
+	History  *bool `negatable:"" help:"Let seats read the history of the copied files. On by default."`
+}
+
+// arguments returns the flags that were given, to pass them on to another conduct.
+func (f toolFlags) arguments() (args []string) {
+	if f.Commands != nil {
+		args = append(args, fmt.Sprint("--commands=", *f.Commands))
+	}
+	if f.History != nil {
+		args = append(args, fmt.Sprint("--history=", *f.History))
+	}
+	return args
+}
+
 // driveFlags are the flags that a protocol shares with resume.
 type driveFlags struct {
 	projectFlag
@@ -146,11 +164,10 @@ type runFlags struct {
 	Reask     *bool  `negatable:"" help:"After an invalid answer, ask once more. Off for debate, on elsewhere."`
 	LocalOnly bool   `help:"Seat only local models, and close the network."`
 	confineFlag
-	Commands *bool    `negatable:"" help:"Let seats run commands, each in a throwaway copy. On where the network can be closed."`
-	History  *bool    `negatable:"" help:"Let seats read the history of the copied files. On by default."`
-	Include  []string `sep:"none" placeholder:"GLOB" help:"Copy these files too, even if ignored or withheld."`
-	UseKeys  bool     `help:"Pass API keys to CLIs that also have a stored login."`
-	Lang     string   `placeholder:"LANG" help:"The language that agents answer in. By default the problem's."`
+	toolFlags
+	Include []string `sep:"none" placeholder:"GLOB" help:"Copy these files too, even if ignored or withheld."`
+	UseKeys bool     `help:"Pass API keys to CLIs that also have a stored login."`
+	Lang    string   `placeholder:"LANG" help:"The language that agents answer in. By default the problem's."`
 
 	MaxProblem    byteSize `group:"Limits" placeholder:"1MiB" help:"The problem's text."`
 	MaxAttachment byteSize `group:"Limits" placeholder:"32MiB" help:"One attachment or diff."`

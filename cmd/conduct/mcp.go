@@ -21,6 +21,7 @@ type mcpCommand struct {
 	configFlag
 	LocalOnly bool `help:"Seat only local models in every run."`
 	confineFlag
+	toolFlags
 	UseKeys bool `help:"Pass API keys to CLIs that also have a stored login."`
 }
 
@@ -51,6 +52,7 @@ func (c *mcpCommand) Run(ctx context.Context, a *app) error {
 			fmt.Sprint("--local-only=", c.LocalOnly), fmt.Sprint("--use-keys=", c.UseKeys),
 		},
 	}
+	server.Flags = append(server.Flags, c.arguments()...)
 	for _, entry := range protocols {
 		if entry.tool != nil {
 			server.Protocols = append(server.Protocols, mcpserver.Protocol{Protocol: entry.protocol, Tool: entry.tool})

@@ -49,7 +49,7 @@ func (c *resumeCommand) adopt(ctx context.Context, a *app, runner *conductor.Run
 	record := runner.Record().Adopted(terms)
 	summary := planSummary{
 		Protocol: record.Protocol, Seats: record.CurrentSeats, Vendors: runfolder.Vendors(record.CurrentSeats), Bill: bill,
-		Files: record.Copy.Files, LocalOnly: record.LocalOnly, Confinement: record.Level,
+		Files: record.Copy.Files, LocalOnly: record.LocalOnly, Confinement: record.Level, Tools: record.Tools,
 		project: record.Project, scripted: record.Scripted, caps: d.Caps.Or(record.Caps),
 		Notes: []string{"This run was started by another user or on another machine. It may run the commands that its run.json names. " +
 			"Its --confine, --config, --include, --use-keys and --check-env do not apply here."},

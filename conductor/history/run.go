@@ -160,7 +160,7 @@ func (u *seatUsage) add(a runfolder.Attempt) {
 	var answer struct{ Evidence []evidence.Citation }
 	_ = json.Unmarshal(a.Result.Answer, &answer) // Not every step's answer has a list of that name.
 	for _, citation := range answer.Evidence {
-		u.Cited++
+		u.Cited += countIf(citation.Check != evidence.Outside)
 		u.Found += countIf(citation.Found())
 	}
 }

@@ -52,18 +52,19 @@ func TestChangedFilesAreReported(t *testing.T) {
 		lines []string
 		want  string
 	}{
-		"ignored output":        {sandbox.Bubblewrap, []string{"mkdir build; echo x > build/out; echo x > $TMPDIR/x", "cat build/out $TMPDIR/x"}, ""},
+		"ignored output":        {sandbox.Bubblewrap, []string{"mkdir build; touch build/out $TMPDIR/x", "cat build/out $TMPDIR/x"}, ""},
 		"an earlier edit":       {sandbox.Bubblewrap, []string{"echo 'echo 4' > sum.sh", "sh test.sh"}, "sum.sh"},
-		"an edit put back":      {sandbox.Bubblewrap, []string{"cp -p sum.sh /tmp; echo 'echo 4' > sum.sh; sh test.sh; cp -p /tmp/sum.sh ."}, "sum.sh"},
+		"an edit put back":      {sandbox.Bubblewrap, []string{"cp -p sum.sh /tmp; echo 4 > sum.sh; cp -p /tmp/sum.sh ."}, "sum.sh"},
 		"a new file":            {sandbox.Bubblewrap, []string{"touch probe.sh", "rm probe.sh"}, "probe.sh"},
-		"a dependency":          {sandbox.Bubblewrap, []string{"echo x > node_modules/a/a.js", "grep x node_modules/a/a.js"}, "node_modules/a/a.js"},
+		"a new ignore file":     {sandbox.Bubblewrap, []string{"echo '*' > lib/.gitignore; touch lib/hook.sh"}, "lib/.gitignore"},
+		"a dependency":          {sandbox.Bubblewrap, []string{"echo x > node_modules/a/a.js", ":"}, "node_modules/a/a.js"},
 		"a copied dependency":   {sandbox.Landlock, []string{"echo x > node_modules/a/a.js"}, "node_modules/a/a.js"},
 		"a dependency's caches": {sandbox.Bubblewrap, []string{"mkdir node_modules/.vite; touch node_modules/.vite/results"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, c.level)
 			s.req.Tools.Commands = new(true)
-			s.Project.Write(repo.Files{"node_modules/a/a.js": "a"})
+			s.Project.Write(repo.Files{"node_modules/a/a.js": "a", "lib/a.sh": "a"})
 			answer, _ := s.ask(question{}, func(call inprocess.Call) string {
 				for _, line := range c.lines {
 					s.use(call, 0, "", "run", line)
@@ -111,6 +112,21 @@ func TestDependenciesCanBeCited(t *testing.T) {
 			cite(s.Project.Dir+"/.env", "TOKEN") + cite(s.Home.Dir+"/notes", "TOKEN") + cite("../elsewhere", "x")
 	})
 	wantMarks(t, answer.Answer.Evidence, "moved unfound unfound unfound outside outside")
+}
+
+func TestASeatReadsDependenciesWithoutTheirSecrets(t *testing.T) {
+	eachLevel(t, func(t *testing.T, s *scene) {
+		s.Project.Write(repo.Files{"node_modules/a/a.js": "exports.a = 1\n", "node_modules/a/.env": secret, ".env": secret})
+		s.ask(question{}, func(c inprocess.Call) string {
+			var output strings.Builder
+			line := "cd " + s.Project.Dir + "; cat node_modules/a/a.js node_modules/a/.env .env"
+			_, err := sandbox.Run(c.Context, c.Policy, sandbox.Process{Argv: []string{"/bin/sh", "-c", line}, Stdout: &output})
+			if err != nil || output.String() != "exports.a = 1\n" || !strings.Contains(c.Prompt, "node_modules") {
+				t.Errorf("the seat read %q, %v", output.String(), err)
+			}
+			return ""
+		})
+	})
 }
 
 func TestAResumedRunCitesEarlierCommandsAndDoesNotRunThemAgain(t *testing.T) {

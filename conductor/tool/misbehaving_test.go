@@ -138,6 +138,11 @@ func TestPeersShareNothing(t *testing.T) {
 		if record := s.Run(s.req, s.prepare); len(record.ToolCommands()) != 3 {
 			t.Errorf("the commands are %+v", record.ToolCommands())
 		}
+		for name, text := range repo.Read(t, s.Home.Dir) {
+			if strings.Contains(text, secret) {
+				t.Errorf("a command's file is left in ~/%s", name)
+			}
+		}
 	})
 }
 

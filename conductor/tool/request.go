@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"conduct/conductor/tool/program"
@@ -84,7 +85,8 @@ func (s *Session) run(ctx context.Context, line string) (Result, error) {
 		return Result{}, fmt.Errorf("a call may run at most %d commands, so go on with what you have", MaxCommands)
 	}
 	shown := s.config.Place.Secrets.Remove(line)
-	s.activity("running " + shown)
+	stopReporting := s.keepReporting("running " + shown)
+	defer stopReporting()
 	release, err := s.waitForTurn(ctx)
 	if err != nil {
 		return Result{}, errNoTime
@@ -95,10 +97,32 @@ func (s *Session) run(ctx context.Context, line string) (Result, error) {
 		return Result{}, errNoTime
 	}
 	result, err := s.shell.Run(ctx, line, timeout)
+	stopReporting()
 	if err == nil {
 		s.activity(fmt.Sprintf("exit %d from %s", result.Exit, shown))
 	}
 	return result, err
+}
+
+// keepReporting repeats an activity until stop is called, so that the live view does not call a seat silent while its
+// command runs.
+func (s *Session) keepReporting(activity string) (stop func()) {
+	const interval = 10 * time.Second
+	ctx, cancel := context.WithCancel(s.call)
+	var reporter sync.WaitGroup
+	reporter.Go(func() {
+		for ctx.Err() == nil {
+			s.activity(activity)
+			select {
+			case <-time.After(interval):
+			case <-ctx.Done():
+			}
+		}
+	})
+	return func() {
+		cancel()
+		reporter.Wait()
+	}
 }
 
 // waitForTurn waits for the call's earlier commands, for its copy, and for one of the run's slots.

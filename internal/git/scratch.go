@@ -58,8 +58,9 @@ func CommitAll(ctx context.Context, gitDir, workTree string) error {
 	if err := initialise(r.gitDir); err != nil {
 		return err
 	}
-	// Files that count as big go into one pack, which avoids creating an object file for each.
-	if _, err := r.Run(ctx, "-c", "core.bigFileThreshold=1", "add", "--all", "--force"); err != nil {
+	// Files that count as big go into one pack, which avoids creating an object file for each. Compressing it would take
+	// longer than all the rest.
+	if _, err := r.Run(ctx, "-c", "core.bigFileThreshold=1", "-c", "core.compression=0", "add", "--all", "--force"); err != nil {
 		return err
 	}
 	return r.commitIndex(ctx)

@@ -15,7 +15,6 @@ import (
 	"conduct/conductor/brief"
 	"conduct/fixtures/repo"
 	"conduct/internal/tree"
-	"conduct/sandbox"
 	"conduct/sandbox/snapshot"
 )
 
@@ -101,69 +100,6 @@ func BenchmarkCopyTenfold(b *testing.B) {
 	b.ReportMetric(float64(large)/float64(b.N), "ns/op")
 	b.ReportMetric(float64(large)/float64(small), "x-one")
 	b.ReportMetric(mebibytes, "peak-MiB")
-}
-
-// BenchmarkCommands times the first command of a throwaway copy, which includes making it, and each later one. The run's
-// first throwaway copy also prepares what the others share, so it is reported apart.
-func BenchmarkCommands(b *testing.B) {
-	size := 10_000
-	if testing.Short() {
-		size = 100
-	}
-	files, dependencies := repo.Files{".gitignore": "node_modules/"}, repo.Files{}
-	for i := range size {
-		files[fmt.Sprintf("lib/part%d/file%d.js", i/20, i)] = strings.Repeat(fmt.Sprintf("%63d\n", i), 64)
-	}
-	for i := range 3 * size {
-		dependencies[fmt.Sprintf("node_modules/dep%d/file%d.js", i/20, i)] = strings.Repeat(fmt.Sprintf("%63d\n", i), 16)
-	}
-	p := repo.Plain(b, files)
-	p.Write(dependencies)
-	for _, level := range []sandbox.Level{sandbox.Bubblewrap, sandbox.Landlock} {
-		b.Run(string(level), func(b *testing.B) {
-			if err := level.Check(b.Context()); err != nil {
-				b.Skip(err)
-			}
-			listing, err := snapshot.List(b.Context(), snapshot.CopyOptions{Project: p.Dir})
-			must(b, err)
-			shared, err := listing.CopyTo(b.Context(), filepath.Join(b.TempDir(), "copy"))
-			must(b, err)
-			b.Cleanup(func() { _ = shared.Remove() })
-			ofTheRun, _ := timeCommands(b, shared, level)
-			var first, later time.Duration
-			for b.Loop() {
-				one, next := timeCommands(b, shared, level)
-				first += one
-				later += next
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(first.Seconds()/float64(b.N), "first-seconds")
-			b.ReportMetric(later.Seconds()/float64(b.N), "later-seconds")
-			b.ReportMetric(ofTheRun.Seconds(), "first-of-run-seconds")
-		})
-	}
-}
-
-func timeCommands(b *testing.B, shared *snapshot.Copy, level sandbox.Level) (first, later time.Duration) {
-	const laterCommands = 5
-	syscall.Sync()
-	started := time.Now()
-	work, err := shared.NewThrowaway(b.Context(), filepath.Join(b.TempDir(), "work"),
-		snapshot.ThrowawayOptions{Level: level, ForCommands: true, Lasting: true})
-	must(b, err)
-	b.Cleanup(func() { _ = work.Remove() })
-	defer work.Release()
-	command := snapshot.Command{Line: "test -f node_modules/dep0/file0.js && echo >>node_modules/dep0/file0.js"}
-	for i := range 1 + laterCommands {
-		result, err := work.Command(b.Context(), sandbox.Policy{Level: level, Project: shared.Project}, command)
-		if err != nil || result.Exit != 0 {
-			b.Fatalf("%+v, %v", result, err)
-		}
-		if i == 0 {
-			first = time.Since(started)
-		}
-	}
-	return first, (time.Since(started) - first) / laterCommands
 }
 
 func must(b *testing.B, err error) {

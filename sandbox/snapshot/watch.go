@@ -35,6 +35,12 @@ func (t *Throwaway) Watch(ctx context.Context) (*Watcher, error) {
 	if t.options.ForCommands {
 		names = append(names, t.base.agentPaths()...)
 	}
+	// A new .gitignore could hide itself, together with the other new files of its folder.
+	for _, dir := range append(parentFolders(slices.Values(names)), ".") {
+		name := path.Join(dir, ".gitignore")
+		w.stamps[name] = stamp{}
+		names = append(names, name)
+	}
 	_, err := w.update(ctx, names)
 	return w, err
 }

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -95,18 +94,18 @@ func Listen(dir string) (*Listener, error) {
 	return &Listener{dir: dir, door: pipe}, nil
 }
 
-// Close turns away later clients, and makes Serve return.
+// Close turns away later clients, and makes Serve return if its context has ended. It never waits.
 func (l *Listener) Close() {
-	if runtime.GOOS == "darwin" {
-		_, _ = l.door.WriteString("\n") // closing a pipe does not end a read there
-	}
-	closeAll(l.door)
+	go func() {
+		_, _ = l.door.WriteString("\n") // on macOS, closing a pipe does not end a read
+		closeAll(l.door)
+	}()
 }
 
 // Serve calls handle for each request, concurrently. The context of a request ends when its client goes away.
 func (l *Listener) Serve(ctx context.Context, handle func(context.Context, []string) Reply) {
 	clients := make(chan struct{}, maxClients)
-	for names := bufio.NewScanner(l.door); names.Scan(); {
+	for names := bufio.NewScanner(l.door); names.Scan() && ctx.Err() == nil; {
 		select {
 		case clients <- struct{}{}:
 		case <-ctx.Done():
