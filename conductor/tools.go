@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -114,12 +115,23 @@ func (a *openAttempt) describeTool(policy sandbox.Policy, given harness.Tool) []
 		MaxCommands:  tool.MaxCommands,
 		IfCommands:   a.spec.ifCommands,
 		IfHistory:    a.spec.ifHistory,
-		Dependencies: a.shared.Dependencies(),
-	}
-	if !a.hasThrowaway && policy.WorkDir() != policy.Project {
-		tools.Dependencies = lists.Map(tools.Dependencies, func(dir string) string { return policy.Project + "/" + dir })
+		Dependencies: a.readableDependencies(policy),
 	}
 	return tools.Parts()
+}
+
+// readableDependencies returns the folders of dependencies by the paths at which the seat can open them.
+func (a *openAttempt) readableDependencies(policy sandbox.Policy) []string {
+	folders := a.shared.Dependencies()
+	if a.hasThrowaway {
+		return folders
+	}
+	inProject := func(dir string) string { return filepath.Join(a.shared.Project, dir) }
+	folders = lists.Filter(folders, func(dir string) bool { return slices.Contains(policy.Read, inProject(dir)) })
+	if policy.WorkDir() == a.shared.Project {
+		return folders
+	}
+	return lists.Map(folders, inProject)
 }
 
 // citableCommands returns the call's own commands, and those that its prompt names.

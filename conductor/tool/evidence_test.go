@@ -2,6 +2,7 @@ package tool_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -126,6 +127,22 @@ func TestASeatReadsDependenciesWithoutTheirSecrets(t *testing.T) {
 			}
 			return ""
 		})
+	})
+}
+
+func TestASeatStartsInAProjectWithTooManyFilesToMount(t *testing.T) {
+	s := newScene(t, sandbox.Bubblewrap)
+	files := repo.Files{"node_modules/a/a.js": "a"}
+	for i := range 1100 {
+		files[fmt.Sprint("file", i)] = "x"
+	}
+	s.Project.Write(files)
+	s.ask(question{}, func(c inprocess.Call) string {
+		exit, err := sandbox.Run(c.Context, c.Policy, sandbox.Process{Argv: []string{"/bin/sh", "-c", "test -f file7"}})
+		if err != nil || exit.Code != 0 || strings.Contains(c.Prompt, "node_modules") {
+			t.Errorf("the seat ended with %+v, %v", exit, err)
+		}
+		return ""
 	})
 }
 

@@ -18,17 +18,26 @@ func (c *Copy) Dependencies() []string {
 	return append(folders, venvs...)
 }
 
+// maxDependencyMounts keeps a large workspace below bwrap's limit on arguments. To add a folder to the read-only copy,
+// bwrap must mount each of its neighbours, and each hidden entry.
+const maxDependencyMounts = 600
+
 // WithDependencies lets a process that works in the copy read those folders at their paths in the project, without the
-// entries that a throwaway copy would lack.
+// entries that a throwaway copy would lack. If there are too many, the deepest are left out.
 func (c *Copy) WithDependencies(base sandbox.Policy) sandbox.Policy {
 	p := base
 	p.Read = slices.Clone(base.Read)
 	p.Hide = slices.Clone(base.Hide)
-	for _, dir := range c.Dependencies() {
+	folders := c.Dependencies()
+	slices.SortStableFunc(folders, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	mountsLeft := maxDependencyMounts
+	for _, dir := range folders {
 		s := c.dependencySource(dir)
-		if s.scan() != nil {
-			continue // it is not known what must be hidden there
+		neighbours, err := os.ReadDir(filepath.Dir(filepath.Join(c.Dir, dir)))
+		if err != nil || len(neighbours) > mountsLeft || s.scan() != nil || len(neighbours)+len(s.hidden) > mountsLeft {
+			continue
 		}
+		mountsLeft -= len(neighbours) + len(s.hidden)
 		p.Read = append(p.Read, s.dir)
 		for _, name := range s.hidden {
 			p.Hide = append(p.Hide, filepath.Join(s.dir, name))
