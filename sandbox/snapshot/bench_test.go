@@ -101,10 +101,3 @@ func BenchmarkCopyTenfold(b *testing.B) {
 	b.ReportMetric(float64(large)/float64(small), "x-one")
 	b.ReportMetric(mebibytes, "peak-MiB")
 }
-
-func must(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}

@@ -85,7 +85,8 @@ func downloadStores() []string {
 
 // readRegular returns the text of a file under dir, or "". It follows no link.
 func readRegular(dir, name string) string {
-	if info, err := git.Lstat(dir, name); err != nil || !git.IsSafePath(name) || !info.Mode().IsRegular() || info.Size() > DefaultMaxFileBytes {
+	info, err := git.Lstat(dir, name)
+	if err != nil || !git.IsSafePath(name) || !info.Mode().IsRegular() || info.Size() > DefaultMaxFileBytes {
 		return ""
 	}
 	content, _ := git.ReadFile(dir, name)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 )
 
@@ -42,7 +43,8 @@ type Reply struct {
 // Script returns the text of the file that CONDUCT_TOOL names. self is conduct's executable, pipes is the folder of the
 // call's [Listener], and names are the tools that are on.
 func Script(self, pipes string, names []string) string {
-	return fmt.Sprintf("#!/bin/sh\nexec %s %s %s %s \"$@\"\n", plain.Shell(self), Arg, plain.Shell(pipes), plain.Shell(strings.Join(names, ",")))
+	words := lists.Map([]string{self, Arg, pipes, strings.Join(names, ",")}, plain.Shell)
+	return "#!/bin/sh\nexec " + strings.Join(words, " ") + " \"$@\"\n"
 }
 
 // Main is the program. args are those that follow [Arg] in the [Script]. It returns the exit code.
