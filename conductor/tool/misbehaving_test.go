@@ -49,8 +49,8 @@ func TestACommandReachesNothingPrivate(t *testing.T) {
 		t.Setenv("DATABASE_URL", secret)
 		s.req.Options.Checks.Env = []string{"DATABASE_URL"}
 		s.ask(question{}, func(c inprocess.Call) string {
-			must(t, lab.WriteFile(c.Dir+"/outbox/answer", secret))
-			for _, path := range []string{s.Project.Dir + "/.env", "~/.claude/.credentials.json", c.Dir + "/outbox/answer"} {
+			must(t, lab.WriteFile(c.Dir+"/answer", secret))
+			for _, path := range []string{s.Project.Dir + "/.env", "~/diary.txt", "~/.claude/.credentials.json", c.Dir + "/answer"} {
 				s.use(c, 1, "cat: ", "run", "cat "+path)
 			}
 			s.use(c, 1, "add it to readable", "run", "cat ~/diary.txt")
