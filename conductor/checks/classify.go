@@ -21,7 +21,8 @@ var stopSigns = sync.OnceValue(func() (signs struct {
 	signs.missingDependency = either(
 		`(?i)\b(offline mode|--offline was|network access disabled)\b|\bgo: download go|^Downloading https?:`,
 		`(?i)\b(could not|failed to|unable to) (download|fetch|get .* as a dependency|find gem|find .* in locally installed gems)`,
-		`\berror NU1\d+|\brequires rustc \d|No interpreter found|EBADDEVENGINES|\bCorepack\b`)
+		`\berror NU1\d+|\brequires rustc \d|No interpreter found|EBADDEVENGINES|\bCorepack\b`,
+		`cc-rs: failed to find tool|error: linker \S+ not found`)
 	signs.unbuiltModule = either(`^\[ERROR\] .*(offline mode|requires Maven version)|No cached version .* offline mode`)
 	signs.badCode = either(
 		`\b(Syntax|Indentation|ModuleNotFound|Import|Load|Parse)Error\b|(?i:\b(syntax|compilation) (error|failed)|could not compile)`,

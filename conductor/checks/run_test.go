@@ -190,6 +190,8 @@ func TestC(t *testing.T) { t.Skip() }`), "cd . && X=1 go test $(go list ./...) |
 		{"jest: all skipped", "cat", files{"out": "Tests:       2 skipped, 2 total\n"}, "cat out", checks.NoTests, "", ""},
 		{"jest: some skipped", "cat", files{"out": "Tests:       2 skipped, 2 passed, 4 total\n"}, "cat out", checks.Passed, "", ""},
 		{"vitest: all skipped", "cat", files{"out": "      Tests  2 skipped (2)\n"}, "cat out", checks.NoTests, "", ""},
+		{"cargo: no C tool", "sh", files{"err": `error occurred in cc-rs: failed to find tool "ar"`}, "cat err; exit 101",
+			checks.CannotStart, "", "cc-rs"},
 		{"no such program", "sh", nil, "no-such-runner", checks.CannotStart, "", "not found"},
 		{"exit code only", "python3", files{"check.py": "print('ok then'); raise SystemExit(3)"}, "python3 check.py",
 			checks.Failed, "", "ok then"},

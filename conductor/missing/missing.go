@@ -5,7 +5,6 @@ package missing
 import (
 	"context"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -91,7 +90,7 @@ func Find(ctx context.Context, project string, withheld []string, failed checks.
 			files = lists.AppendNew(files, file)
 		}
 	}
-	return Cause{Files: files, Workspace: workspaceAbove(ctx, project)}
+	return Cause{Files: files, Workspace: workspaceAbove(project)}
 }
 
 // notFound matches a line which says that something is not there. An ignored file counts only in such a line, because
@@ -136,26 +135,12 @@ func ignored(ctx context.Context, project string) []string {
 	})
 }
 
-// workspaceMarks maps a manifest to the text that makes it the top of a workspace.
-var workspaceMarks = map[string]string{
-	"Cargo.toml": "[workspace", "package.json": `"workspaces"`, "pnpm-workspace.yaml": "packages", "go.work": "use",
-	"pyproject.toml": "[tool.uv.workspace]", "pom.xml": "<modules>", "settings.gradle": "include", "settings.gradle.kts": "include",
-}
-
-// workspaceAbove returns the relative path of the nearest workspace above the project in its repository, or "".
-func workspaceAbove(ctx context.Context, project string) string {
-	if _, ok := git.Root(ctx, project); !ok {
+// workspaceAbove returns the relative path of the workspace that contains the project, or "".
+func workspaceAbove(project string) string {
+	top := snapshot.EnclosingWorkspace(project)
+	if top == "" {
 		return ""
 	}
-	up := ""
-	for dir := project; !git.IsTop(dir) && dir != filepath.Dir(dir); {
-		dir = filepath.Dir(dir)
-		up = path.Join(up, "..")
-		for manifest, mark := range workspaceMarks {
-			if text, err := os.ReadFile(filepath.Join(dir, manifest)); err == nil && strings.Contains(string(text), mark) {
-				return up
-			}
-		}
-	}
-	return ""
+	up, _ := filepath.Rel(project, top) // top is a parent of project, so this cannot fail.
+	return up
 }

@@ -14,10 +14,11 @@ import (
 // workspaceMarks maps the file at the top of a workspace to the text that makes it one.
 var workspaceMarks = map[string]string{
 	"Cargo.toml": "[workspace", "package.json": `"workspaces"`, "pnpm-workspace.yaml": "packages", "go.work": "use",
+	"pyproject.toml": "[tool.uv.workspace]", "pom.xml": "<modules>", "settings.gradle": "include", "settings.gradle.kts": "include",
 }
 
-// enclosingWorkspace returns the top of the workspace that contains the project, within its repository, or "".
-func enclosingWorkspace(project string) string {
+// EnclosingWorkspace returns the top of the workspace that contains the project, within its repository, or "".
+func EnclosingWorkspace(project string) string {
 	for dir := project; !tree.Exists(filepath.Join(dir, ".git")) && dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
 		for name, mark := range workspaceMarks {
@@ -34,7 +35,7 @@ func enclosingWorkspace(project string) string {
 // entries. They stay readable in a closed home folder, but open nothing else that a policy hides.
 func (t *Throwaway) joinWorkspace() error {
 	project := sandbox.RealPath(t.base.Project)
-	from := enclosingWorkspace(project)
+	from := EnclosingWorkspace(project)
 	if from == "" || !t.options.ForCommands {
 		return nil
 	}
