@@ -58,6 +58,8 @@ type Manifest struct {
 	Level     sandbox.Level             `json:"confinement"`
 	Scripted  bool                      `json:"scripted"`
 	Notes     []string                  `json:"notes"`
+	// Commands says whether seats can run commands. It is fixed here, so that all arms have the same tools.
+	Commands bool `json:"commands"`
 }
 
 // Design says what is compared, and how it is scored.

@@ -114,6 +114,7 @@ func (req Request) newEnginePlan(ctx context.Context) (*conductor.Plan, error) {
 	run.Protocol = conductor.Protocol{Name: protocolName, Roles: []conductor.Role{debate.SolverRole, judgeRole, advocateRole, fixerRole}}
 	run.Brief = &brief.Brief{}
 	run.DryRun = true
+	run.Tools.History = new(false)
 	run.LocalOnly = run.LocalOnly || localOnly
 	run.List = func(context.Context, snapshot.CopyOptions) (*snapshot.Listing, error) { return listing, nil }
 	return conductor.NewPlan(ctx, run)
@@ -285,6 +286,7 @@ func (p *Plan) Start(ctx context.Context, checked func(*cases.Case)) (_ *Evaluat
 	}()
 	e.Options.Caps = p.Options.Caps
 	e.Notes = p.Notes
+	e.Commands = p.Tools.Commands
 	for _, c := range e.cases {
 		digest, err := c.Digest()
 		if err != nil {

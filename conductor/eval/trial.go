@@ -16,6 +16,7 @@ import (
 	"conduct/conductor/checks"
 	"conduct/conductor/eval/cases"
 	"conduct/conductor/runfolder"
+	"conduct/conductor/settings"
 	"conduct/harness"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
@@ -185,6 +186,7 @@ func (t trial) plan(ctx context.Context, caps runfolder.Caps, dryRun bool) (*con
 		DryRun:    dryRun,
 		Settings:  &project,
 		List:      t.bug.List,
+		Tools:     settings.ToolSwitches{Commands: &t.Commands, History: new(false)},
 	})
 	if err != nil {
 		return nil, err
