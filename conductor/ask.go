@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"conduct/conductor/evidence"
+	"conduct/conductor/prompt"
 	"conduct/conductor/runfolder"
 	"conduct/harness/answer"
 	"conduct/internal/lists"
@@ -35,6 +36,12 @@ type Question[T any] struct {
 	Patches [][]byte
 	// File names the answer's file in its round's folder, without ".md". The default is made of seat, step and variant.
 	File string
+}
+
+// WithAdvice returns the question with the IfCommands and IfHistory that the templates have for its step.
+func (q Question[T]) WithAdvice(templates prompt.Templates) Question[T] {
+	q.IfCommands, q.IfHistory = templates.Advice(q.Step)
+	return q
 }
 
 // Reply is the result of a question: its last attempt, and the answer if that attempt is OK.

@@ -62,6 +62,27 @@ func (r *Run) Check(ctx context.Context, key string, c Command) (runfolder.Runs,
 	})
 }
 
+// Experiment is [Run.RunLine] with the result of a check. Its output ends with the command's id, so that seats can cite it.
+func (r *Run) Experiment(ctx context.Context, key, line string) (runfolder.Runs, error) {
+	return Once(r, key, func() (runfolder.Runs, error) {
+		if err := r.folder.Append(runfolder.EventCommand, key, line); err != nil {
+			return nil, err
+		}
+		shared, err := r.copy.get(ctx)
+		if err != nil {
+			return nil, err
+		}
+		command, err := r.RunLine(ctx, key+"/line", line)
+		if err != nil {
+			return nil, err
+		}
+		exit := checks.Exit{Code: command.Exit, TimedOut: command.TimedOut, Seconds: command.Seconds}
+		result := checks.Recorded(os.DirFS(shared.Dir), command.Line, exit, command.Output)
+		result.Output = command.Transcript()
+		return runfolder.Runs{result}, nil
+	})
+}
+
 // throwawayOptions describes the throwaway copy in which the command runs.
 func (c Command) throwawayOptions(level sandbox.Level) snapshot.ThrowawayOptions {
 	return snapshot.ThrowawayOptions{Patches: c.Patches, Level: level, ForCommands: true, OwnCode: !c.ByModel, Lasting: c.Repeat > 1}

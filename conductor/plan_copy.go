@@ -54,7 +54,7 @@ func (p *Plan) copyInBackground(ctx context.Context, options snapshot.CopyOption
 	})
 	p.awaitHistory = sync.OnceValue(func() string {
 		listing, err := p.awaitList()
-		if err != nil || p.DryRun() || !p.wantsHistory() {
+		if err != nil || p.DryRun() || !p.WantsHistory() {
 			return ""
 		}
 		return listing.History(ctx)

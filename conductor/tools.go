@@ -34,13 +34,14 @@ func (p *Plan) chooseTools() {
 		p.Tools.Commands = false
 		p.Note("--commands has no effect: at confinement level copy, seats never run commands.")
 	}
-	if p.wantsHistory() {
+	if p.WantsHistory() {
 		p.Tools.Commit = p.headCommit()
 		p.Tools.History = p.Tools.Commit != ""
 	}
 }
 
-func (p *Plan) wantsHistory() bool {
+// WantsHistory reports whether the flags and the settings let seats see the project's history.
+func (p *Plan) WantsHistory() bool {
 	if flag := p.request.Tools.History; flag != nil {
 		return *flag
 	}

@@ -136,7 +136,8 @@ func setUpRepository(ctx context.Context, demo agent.Demo, project string) error
 		"-c", "user.name=conduct demo", "-c", "user.email=demo@example.invalid", "-c", "commit.gpgsign=false",
 		"commit", "--quiet", "--message=Start " + demo.Sample,
 	}
-	for _, args := range [][]string{{"init", "--quiet"}, {"add", "--all"}, commit} {
+	// Without a default branch conduct fills no build cache, which would take longer than the whole demo.
+	for _, args := range [][]string{{"init", "--quiet", "--initial-branch=demo"}, {"add", "--all"}, commit} {
 		if _, err := repo.Run(ctx, args...); err != nil {
 			return err
 		}

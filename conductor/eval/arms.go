@@ -241,7 +241,7 @@ func askForFix(ctx context.Context, run *conductor.Run, found diagnosis) error {
 		Summary string `json:"summary" jsonschema:"what you changed"`
 	}
 	question := conductor.Question[summary]{Step: "fix", Seat: fixerRole.Name, Task: prompts.Render("fix", found), Writes: true}
-	reply, err := conductor.Ask(ctx, run, question)
+	reply, err := conductor.Ask(ctx, run, question.WithAdvice(prompts))
 	_, paused := errors.AsType[*runfolder.Pause](err)
 	if err != nil && (!paused || !isModelFailure(reply.Result)) {
 		return err

@@ -31,11 +31,11 @@ func countCommon(a, b set) int {
 	return both
 }
 
-// citedLines returns every line that is covered by a citation whose quote was found in the project.
+// citedLines returns every line that is covered by a citation whose quote was found in a file.
 func (e entry) citedLines() set {
 	lines := set{}
 	for _, c := range e.Evidence {
-		if !c.Found() {
+		if !c.FoundInFile() {
 			continue
 		}
 		for i := range strings.Count(strings.TrimSpace(c.Quote), "\n") + 1 {

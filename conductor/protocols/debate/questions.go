@@ -31,7 +31,7 @@ func (in Input) Propose(seat string) conductor.Question[Proposal] {
 	return conductor.Question[Proposal]{
 		Step: "propose", Seat: seat, File: seat, Check: (*Proposal).check,
 		Task: prompts.Render("propose", promptData{Input: in}), Schema: in.schemaForMode(answer.SchemaFor[Proposal]()),
-	}
+	}.WithAdvice(prompts)
 }
 
 func (d *debate) reviseQuestion(seat string, round int, previous []labelledProposal, notes []string) conductor.Question[Revision] {
@@ -48,7 +48,7 @@ func (d *debate) reviseQuestion(seat string, round int, previous []labelledPropo
 	return conductor.Question[Revision]{
 		Step: "revise", Seat: seat, Round: round, File: seat, Check: (*Revision).check,
 		Task: prompts.Render("revise", data), Schema: d.schemaForMode(answer.SchemaFor[Revision]()),
-	}
+	}.WithAdvice(prompts)
 }
 
 func (d *debate) assessQuestion(seat string, round int, proposals []labelledProposal) conductor.Question[Assessments] {
@@ -56,7 +56,7 @@ func (d *debate) assessQuestion(seat string, round int, proposals []labelledProp
 		Step: "assess", Seat: seat, Round: round, File: seat,
 		Task:   prompts.Render("assess", promptData{Input: d.Input, Proposals: proposals}),
 		Schema: answer.SchemaFor[Assessments]().Enum("assessments.label", labels(proposals)...),
-	}
+	}.WithAdvice(prompts)
 }
 
 func (d *debate) judgeQuestion(seat string, proposals []labelledProposal) conductor.Question[Judgement] {
@@ -68,7 +68,7 @@ func (d *debate) judgeQuestion(seat string, proposals []labelledProposal) conduc
 		Step: "judge", Seat: seat, Round: d.Rounds, File: seat,
 		Task:   prompts.Render("judge", promptData{Input: d.Input, Proposals: proposals}),
 		Schema: schema,
-	}
+	}.WithAdvice(prompts)
 }
 
 // schemaForMode removes the key spec_verdict, unless the mode is spec.

@@ -91,7 +91,7 @@ func (h *hypothesisState) latestReport() *InvestigatorReport {
 	return nil
 }
 
-// hasEvidence reports whether, in any round, a supporting citation was found in the code or an experiment really ran.
+// hasEvidence reports whether, in any round, a supporting citation of code or output was confirmed, or an experiment really ran.
 func (h *hypothesisState) hasEvidence() bool {
 	return slices.ContainsFunc(h.rounds, (*hypothesisRound).hasEvidence)
 }

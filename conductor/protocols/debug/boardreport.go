@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"conduct/conductor/evidence"
 	"conduct/conductor/report"
 	"conduct/internal/lists"
 	"conduct/internal/plain"
@@ -22,6 +23,7 @@ func (inv *investigation) boardDocument() report.Document {
 	if inv.board.isClose() {
 		doc.Section("The top two are close", report.Prose(inv.synthesis.DiscriminatingTest))
 	}
+	doc.Section("Executed evidence", evidence.Block(inv.executed.citations()))
 	doc.Section("The synthesizer's experiments", report.Code{Language: "text", Text: transcripts(inv.tiebreakRuns)})
 	for _, h := range inv.board {
 		a := h.assessment()

@@ -42,6 +42,8 @@ type investigation struct {
 	tiebreak string
 	// tiebreakRuns are the results of the synthesizer's experiments, from all rounds so far.
 	tiebreakRuns []runfolder.Runs
+	// executed is the output that was cited in the finished rounds.
+	executed executedEvidence
 }
 
 // Diagnose runs the rounds, and tries no fix even if in asks for one.
@@ -86,7 +88,7 @@ func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome,
 func (inv *investigation) hypothesize(ctx context.Context) error {
 	reply, err := conductor.Ask(ctx, inv.run, conductor.Question[Hypotheses]{
 		Step: "hypothesize", Seat: synthesizerRole.Name, Task: prompts.Render("hypothesize", inv.Input), Check: (*Hypotheses).check,
-	})
+	}.WithAdvice(prompts))
 	if err != nil {
 		return err
 	}
@@ -115,6 +117,7 @@ func (inv *investigation) runRound(ctx context.Context) error {
 			return err
 		}
 	}
+	inv.executed.addRound(remaining, inv.synthesis)
 	return inv.run.WriteDocument(boardFile, inv.boardDocument())
 }
 
@@ -168,7 +171,7 @@ func (inv *investigation) runExperiments(ctx context.Context, seat string, lines
 			continue
 		}
 		key := fmt.Sprintf("experiment/%d/%s/%d", inv.round, seat, i+1)
-		runs, err := inv.run.Check(ctx, key, conductor.Command{Line: line, ByModel: true})
+		runs, err := inv.run.Experiment(ctx, key, line)
 		if err != nil {
 			return nil, err
 		}
@@ -184,7 +187,7 @@ func (inv *investigation) challenge(ctx context.Context, remaining board) error 
 	}
 	reply, err := conductor.Ask(ctx, inv.run, conductor.Question[Challenges]{
 		Step: "challenge", Seat: advocateRole.Name, Round: inv.round, Task: task,
-	})
+	}.WithAdvice(prompts))
 	if err != nil {
 		return err
 	}
@@ -221,7 +224,7 @@ func (inv *investigation) synthesize(ctx context.Context, remaining board) error
 			}
 			return nil
 		},
-	})
+	}.WithAdvice(prompts))
 	if err != nil {
 		return err
 	}
@@ -241,7 +244,7 @@ func askInvestigators[T any](ctx context.Context, inv *investigation, step strin
 		if err != nil {
 			return nil, err
 		}
-		questions[i] = conductor.Question[T]{Step: step, Seat: h.seat, Round: inv.round, Task: task}
+		questions[i] = conductor.Question[T]{Step: step, Seat: h.seat, Round: inv.round, Task: task}.WithAdvice(prompts)
 	}
 	return conductor.AskAll(ctx, inv.run, conductor.TwoThirds(len(asked)), questions...)
 }

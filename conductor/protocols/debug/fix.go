@@ -137,7 +137,7 @@ func (l *fixLoop) writeTest(ctx context.Context, p fixerPrompt) error {
 	reply, err := conductor.Ask(ctx, l.inv.run, conductor.Question[WrittenTest]{
 		Step: "write-test", Seat: fixerRole.Name, Round: l.inv.round, Variant: p.variant(), Writes: true,
 		Task: prompts.Render("write-test", p),
-	})
+	}.WithAdvice(prompts))
 	if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (l *fixLoop) writeFix(ctx context.Context, p fixerPrompt) error {
 	reply, err := conductor.Ask(ctx, l.inv.run, conductor.Question[FixSummary]{
 		Step: "fix", Seat: fixerRole.Name, Round: l.inv.round, Variant: p.variant(), Writes: true, Patches: [][]byte{l.basePatch},
 		Task: prompts.Render("fix", p),
-	})
+	}.WithAdvice(prompts))
 	if err != nil {
 		return err
 	}

@@ -97,7 +97,7 @@ func (v Verdict) facts() report.Facts {
 		{Name: "Rounds", Value: v.Rounds},
 	}
 	for _, c := range v.Location {
-		if c.Found() {
+		if c.FoundInFile() {
 			return append(facts, report.Field{Name: "At", Value: fmt.Sprintf("%s:%d", c.File, c.Line)})
 		}
 	}

@@ -86,7 +86,9 @@ func attachContext(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat
 	var recent, environment string
 	err := conductor.Parallel(
 		func() error {
-			recent = plan.Listing.RecentDiff(ctx, maxRecentDiff)
+			if plan.WantsHistory() {
+				recent = plan.Listing.RecentDiff(ctx, maxRecentDiff)
+			}
 			return nil
 		},
 		func() (err error) {

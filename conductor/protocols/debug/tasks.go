@@ -28,6 +28,7 @@ type roundPrompt struct {
 	IsUserGuess bool
 	// Hypotheses describes all of them, each with its status after the previous round.
 	Hypotheses               string
+	Executed                 string
 	Tiebreak, TiebreakOutput string
 	Records                  []record
 	// WithoutEvidence lists the ids whose evidence mark is capped, and WithoutReport lists those that nobody investigated.
@@ -40,7 +41,7 @@ type record struct{ ID, Text string }
 // task renders the prompt of a step, without anything that would tell its reader who wrote what.
 func (inv *investigation) task(ctx context.Context, step string, own *hypothesisState, shown board) (string, error) {
 	p := inv.roundPrompt(step, own, shown)
-	texts := []string{p.Hypotheses, p.Tiebreak}
+	texts := []string{p.Hypotheses, p.Tiebreak, p.Executed}
 	for _, r := range p.Records {
 		texts = append(texts, r.Text)
 	}
@@ -48,9 +49,9 @@ func (inv *investigation) task(ctx context.Context, step string, own *hypothesis
 	if err != nil {
 		return "", err
 	}
-	p.Hypotheses, p.Tiebreak = texts[0], texts[1]
+	p.Hypotheses, p.Tiebreak, p.Executed = texts[0], texts[1], texts[2]
 	for i := range p.Records {
-		p.Records[i].Text = texts[2+i]
+		p.Records[i].Text = texts[3+i]
 	}
 	return prompts.Render(step, p), nil
 }
@@ -62,6 +63,7 @@ func (inv *investigation) roundPrompt(step string, own *hypothesisState, shown b
 		IsLastRound:    inv.round == maxRounds,
 		Experiments:    inv.Experiments,
 		Hypotheses:     inv.describeBoard(),
+		Executed:       inv.executed.text(),
 		Tiebreak:       inv.tiebreak,
 		TiebreakOutput: transcripts(inv.tiebreakRuns),
 	}

@@ -42,7 +42,7 @@ func (v Verdict) isEstablished() bool { return v.Stop == Strong || v.Stop == Lea
 func (v Verdict) causeFiles() []string {
 	var files []string
 	for _, c := range v.Location {
-		if c.Found() {
+		if c.FoundInFile() {
 			files = lists.AppendNew(files, c.File)
 		}
 	}
@@ -80,7 +80,7 @@ func (inv *investigation) verdict(stop string) Verdict {
 	if v.RootCause == "" {
 		v.RootCause = winner.Claim
 	}
-	if !slices.ContainsFunc(v.Location, evidence.Citation.Found) {
+	if !slices.ContainsFunc(v.Location, evidence.Citation.FoundInFile) {
 		v.Location = append(slices.Clone(winner.latestReport().Evidence), v.Location...)
 	}
 	return v

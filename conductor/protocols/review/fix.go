@@ -21,7 +21,7 @@ func (in Input) fix(ctx context.Context, run *conductor.Run, original []git.Edit
 	reply, err := conductor.Ask(ctx, run, conductor.Question[FixSummary]{
 		Step: "fix", Seat: fixerRole.Name, Round: round, Writes: true, Patches: last.patches(),
 		Task: fixTask(in.changePrompt(last.diff, run.Seats()), last, earlier),
-	})
+	}.WithAdvice(prompts))
 	if err != nil {
 		return Fix{}, version{}, err
 	}

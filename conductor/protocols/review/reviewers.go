@@ -35,7 +35,7 @@ func (in Input) askReviewers(ctx context.Context, run *conductor.Run, v version,
 		Task:   in.reviewTask(in.changePrompt(diff, run.Seats())),
 		Schema: answer.SchemaFor[Review]().Enum("checks.criterion", in.criterionNames()...),
 		Check:  func(r *Review) error { return r.checkAndCorrect(in.criterionNames(), diff) },
-	}
+	}.WithAdvice(prompts)
 	var questions []conductor.Question[Review]
 	for _, seat := range run.SeatsOf(ReviewerRole.Name) {
 		question.Seat = seat

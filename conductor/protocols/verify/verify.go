@@ -148,7 +148,7 @@ func (v *verification) runRound(ctx context.Context, round int) (string, error) 
 // ask puts a step's prompt to the seat of a role. Each role has one seat, which has the role's name.
 func ask[T any](ctx context.Context, v *verification, step string, role conductor.Role, data promptData, check func(*T) error) (T, error) {
 	question := conductor.Question[T]{Step: step, Seat: role.Name, Round: data.Round, Task: prompts.Render(step, data), Check: check}
-	reply, err := conductor.Ask(ctx, v.run, question)
+	reply, err := conductor.Ask(ctx, v.run, question.WithAdvice(prompts))
 	return reply.Answer, err
 }
 
