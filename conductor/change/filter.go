@@ -23,7 +23,9 @@ func (c *Change) dropUnchangedFiltered(ctx context.Context) error {
 	for _, e := range c.newFiles {
 		touched[e.Path] = e.ID == ""
 	}
-	modified := lists.Filter(c.Edits, func(e git.Edit) bool { return touched[e.Path] && e.Old.Mode == e.New.Mode && e.New.Mode != git.Symlink })
+	modified := lists.Filter(c.Edits, func(e git.Edit) bool {
+		return touched[e.Path] && e.Old.Mode == e.New.Mode && e.New.Mode != git.Symlink
+	})
 	filters, err := git.Repo{Dir: c.project}.Filters(ctx, git.Paths(modified))
 	if err != nil {
 		return fmt.Errorf("looking for git filters: %w", err)
