@@ -81,15 +81,28 @@ func (n *normaliser) object(s *Schema, prefix string, fields map[string]json.Raw
 			n.out = append(n.out, ',')
 		}
 		n.out = append(appendValue(n.out, p.key), ':')
-		if raw, ok := fields[p.key]; ok {
+		switch raw, given := fields[p.key]; {
+		case p.optional:
+			n.out = append(n.out, valueOrNull(p.schema, raw)...)
+		case given:
 			n.value(p.schema, prefix+p.key, raw)
-		} else if p.optional {
-			n.out = append(n.out, "null"...)
-		} else {
+		default:
 			n.reject(prefix+p.key, "missing")
 		}
 	}
 	n.out = append(n.out, '}')
+}
+
+// valueOrNull reads an optional key. A harness that does not know the key may use its name for something else.
+func valueOrNull(s *Schema, raw json.RawMessage) []byte {
+	var n normaliser
+	if raw != nil {
+		n.value(s, "", raw)
+	}
+	if raw == nil || len(n.problems) > 0 {
+		return []byte("null")
+	}
+	return n.out
 }
 
 func (n *normaliser) list(s *Schema, path string, raw json.RawMessage) {

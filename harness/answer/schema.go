@@ -44,7 +44,7 @@ type property struct {
 //	enum:"a,b"         the allowed values of a string, or of each string of a list
 //	range:"0,10"       the inclusive bounds of a number
 //	answer:"-"         a field that Go fills: not in the schema, and dropped if a model sends it
-//	answer:"optional"  asked for like any other key, but null if a model leaves it out
+//	answer:"optional"  asked for like any other key, but null if a model leaves it out or its value does not fit
 //
 // It panics on a type that strict modes cannot express, such as a map.
 func SchemaFor[T any]() *Schema { return describe(reflect.TypeFor[T]()) }
