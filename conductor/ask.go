@@ -149,6 +149,8 @@ type callSpec struct {
 	schema                *answer.Schema
 	writes                bool
 	patches               [][]byte
+	// spare is the number of calls for which the caps must still have room after this one.
+	spare int
 	// accept marks an answer's citations with mark, checks the answer, and returns it in the form that is journalled.
 	accept func(raw json.RawMessage, mark func([]*evidence.Citation)) (json.RawMessage, error)
 }

@@ -1,6 +1,7 @@
 package conductor
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,8 +28,8 @@ func newBudget(folder *runfolder.Writer) *budget {
 }
 
 // reserve allows one more attempt for each of a step's calls, or returns a pause and allows none.
-// A call that already has a reservation is not counted twice.
-func (b *budget) reserve(step string, calls []runfolder.CallID) error {
+// A call that already has a reservation is not counted twice. The caps must have room for spare more calls.
+func (b *budget) reserve(step string, calls []runfolder.CallID, spare int) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	record := b.folder.Record()
@@ -44,13 +45,23 @@ func (b *budget) reserve(step string, calls []runfolder.CallID) error {
 	if b.folder.DiskFull() {
 		return diskFullPause(record.Path(runfolder.JournalFile))
 	}
-	if err := checkCaps(record, step, slices.AppendSeq(slices.Clone(calls), maps.Keys(b.reserved))); err != nil {
+	pending := slices.Concat(calls, slices.Collect(maps.Keys(b.reserved)), spareCalls(record, spare))
+	if err := checkCaps(record, step, pending); err != nil {
 		return err
 	}
 	for _, id := range calls {
 		b.reserved[id] = finished(id)
 	}
 	return nil
+}
+
+// spareCalls returns n stand-ins for calls that are not known yet. Each is of the seat that is likely to cost the most.
+func spareCalls(record *runfolder.Record, n int) []runfolder.CallID {
+	if n == 0 {
+		return nil
+	}
+	byCost := func(a, b runfolder.Seat) int { return cmp.Compare(expectedCost(record, a), expectedCost(record, b)) }
+	return slices.Repeat([]runfolder.CallID{{Seat: slices.MaxFunc(record.CurrentSeats, byCost).Name}}, n)
 }
 
 // release ends a call's reservation, if it still has one.

@@ -98,7 +98,7 @@ func (c *caller) reserve(specs ...callSpec) error {
 			billed = append(billed, spec.CallID)
 		}
 	}
-	return c.budget.reserve(specs[0].stepTitle(), billed)
+	return c.budget.reserve(specs[0].stepTitle(), billed, specs[0].spare)
 }
 
 // complete makes attempts until the call needs no more, and returns the last one.
