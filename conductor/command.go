@@ -63,9 +63,9 @@ func (r *Run) Check(ctx context.Context, key string, c Command) (runfolder.Runs,
 }
 
 // Experiment is [Run.RunLine] with the result of a check. Its output ends with the command's id, so that seats can cite it.
-func (r *Run) Experiment(ctx context.Context, key, line string) (runfolder.Runs, error) {
+func (r *Run) Experiment(ctx context.Context, key string, line Line) (runfolder.Runs, error) {
 	return Once(r, key, func() (runfolder.Runs, error) {
-		if err := r.folder.Append(runfolder.EventCommand, key, line); err != nil {
+		if err := r.folder.Append(runfolder.EventCommand, key, line.Text); err != nil {
 			return nil, err
 		}
 		shared, err := r.copy.get(ctx)
@@ -79,6 +79,7 @@ func (r *Run) Experiment(ctx context.Context, key, line string) (runfolder.Runs,
 		exit := checks.Exit{Code: command.Exit, TimedOut: command.TimedOut, Seconds: command.Seconds}
 		result := checks.Recorded(os.DirFS(shared.Dir), command.Line, exit, command.Output)
 		result.Output = command.Transcript()
+		result.ChangedFiles = command.ChangedFiles
 		return runfolder.Runs{result}, nil
 	})
 }

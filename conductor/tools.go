@@ -145,12 +145,20 @@ func (a *openAttempt) citableCommands(promptText string) []evidence.Command {
 // Tools says what the run's seats can run and read, if their harnesses can reach the tool.
 func (r *Run) Tools() runfolder.Tools { return r.folder.Record().Tools }
 
+// Line is a shell line that a model wrote.
+type Line struct {
+	Text    string
+	Patches [][]byte
+	// Timeout applies unless the user has set one for the checks. The default is that of a check.
+	Timeout time.Duration
+}
+
 // RunLine runs a model's line exactly as a seat's run does, in a new throwaway copy with the patches applied. A seat
 // whose prompt shows the result's id can cite it. At resume the result comes from the journal, under key, which
 // [Run.Check] must never have used. The caller decides whether the user allows such lines; see [Run.Tools].
-func (r *Run) RunLine(ctx context.Context, key, line string, patches ...[]byte) (evidence.Command, error) {
+func (r *Run) RunLine(ctx context.Context, key string, line Line) (evidence.Command, error) {
 	id, err := Once(r, key, func() (string, error) {
-		command, err := r.runLine(ctx, line, patches)
+		command, err := r.runLine(ctx, line)
 		if err != nil {
 			return "", err
 		}
@@ -167,7 +175,7 @@ func (r *Run) RunLine(ctx context.Context, key, line string, patches ...[]byte) 
 	return evidence.Command{}, fmt.Errorf("the journal lacks the command of step %s", key)
 }
 
-func (r *Run) runLine(ctx context.Context, line string, patches [][]byte) (evidence.Command, error) {
+func (r *Run) runLine(ctx context.Context, line Line) (evidence.Command, error) {
 	manifest := &r.folder.Record().Manifest
 	if err := allowModelCode(manifest, "this run"); err != nil {
 		return evidence.Command{}, err
@@ -176,11 +184,11 @@ func (r *Run) runLine(ctx context.Context, line string, patches [][]byte) (evide
 	if err != nil {
 		return evidence.Command{}, err
 	}
-	shell, err := tool.NewShell(ctx, r.caller.toolPlace(ctx, shared, patches))
+	shell, err := tool.NewShell(ctx, r.caller.toolPlace(ctx, shared, line.Patches))
 	if err != nil {
 		return evidence.Command{}, err
 	}
 	defer shell.Close()
-	result, err := shell.Run(ctx, line, cmp.Or(manifest.Options.Checks.Timeout, defaultCheckTimeout))
+	result, err := shell.Run(ctx, line.Text, cmp.Or(manifest.Options.Checks.Timeout, line.Timeout, defaultCheckTimeout))
 	return result.Command, cmp.Or(ctx.Err(), err)
 }

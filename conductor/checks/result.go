@@ -59,6 +59,8 @@ type Result struct {
 	Entries []string          `json:"entries,omitempty"`
 	// RunsCode is the result of [Script.RunsCode].
 	RunsCode bool `json:"runs_code"`
+	// ChangedFiles names some of the files that the line wrote. It is known only for a line of a model.
+	ChangedFiles []string `json:"changed_files,omitempty"`
 	// Output is what a person would have seen. The middle of a long one is replaced by a note.
 	Output string `json:"output"`
 }

@@ -76,9 +76,6 @@ func rejectReadingSource(file string) *Rejection {
 
 // readsAsText reports whether the test's command, or a line that the test adds, reads this source file as text.
 func (t *test) readsAsText(file string) bool {
-	if !checks.IsSource(file) {
-		return false
-	}
 	text := t.command + "\n"
 	for _, e := range t.edits {
 		for line := range strings.Lines(string(e.New.Data)) {
@@ -86,6 +83,14 @@ func (t *test) readsAsText(file string) bool {
 				text += line
 			}
 		}
+	}
+	return readsAsText(text, file)
+}
+
+// readsAsText reports whether the text of a test reads this source file as text.
+func readsAsText(text, file string) bool {
+	if !checks.IsSource(file) {
+		return false
 	}
 	// The patterns must not match `./add.sh | grep 3` or `Popen(["python3", "add.py"])`, which run the file.
 	name := regexp.QuoteMeta(path.Base(file))

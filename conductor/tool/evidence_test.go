@@ -156,7 +156,7 @@ func TestAResumedRunCitesEarlierCommandsAndDoesNotRunThemAgain(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		if experiment, err = run.RunLine(ctx, "experiment", "echo tried; exit 3"); err != nil {
+		if experiment, err = run.RunLine(ctx, "experiment", conductor.Line{Text: "echo tried; exit 3"}); err != nil {
 			return err
 		}
 		task := evidence.Lines(first.Answer.Evidence) + experiment.Transcript()
