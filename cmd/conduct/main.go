@@ -29,6 +29,8 @@ type commands struct {
 	Apply  applyCommand  `cmd:"" help:"Apply a run's patch to the project, all of it or nothing."`
 	Clean  cleanCommand  `cmd:"" help:"Remove the copies that killed runs left behind."`
 
+	Dismiss dismissCommand `cmd:"" help:"Decide that an issue of a review is not to block, while its code is unchanged."`
+
 	MCP   mcpCommand   `cmd:"" name:"mcp" help:"Serve the protocols to an agent, within a cap that you set."`
 	Skill skillCommand `cmd:"" help:"Teach your agent CLIs when and how to call conduct."`
 	Eval  evalCommand  `cmd:"" help:"Measure, on your own bugs, whether a debate is worth its price."`

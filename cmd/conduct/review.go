@@ -55,6 +55,8 @@ type reviewCommand struct {
 	Risk      *string  `enum:"low,medium,high,release" placeholder:"RISK" help:"Set the risk: ${choices}."`
 	NoGate    bool     `help:"Do not run the project's checks."`
 	SARIF     string   `name:"sarif" placeholder:"FILE" help:"Also write the findings as SARIF 2.1.0."`
+
+	NoCrossCheck bool `help:"Do not show an issue that only one reviewer found to another."`
 	checkFlags
 	runFlags
 }
@@ -121,7 +123,7 @@ func (c *reviewCommand) check() error {
 
 func (c *reviewCommand) options(ctx context.Context, a *app, req conductor.Request) (o review.Options, err error) {
 	o = review.Options{
-		Reviewers: c.Reviewers, Fixer: c.Fixer, Rubrics: c.Rubric, Fix: c.Fix, NoGate: c.NoGate,
+		Reviewers: c.Reviewers, Fixer: c.Fixer, Rubrics: c.Rubric, Fix: c.Fix, NoGate: c.NoGate, NoCrossCheck: c.NoCrossCheck,
 		MaxDiff: c.MaxAttachment.or(brief.DefaultMaxAttachment),
 	}
 	const filesPerDiff = 16 // Whole files are read for a diff that shows only parts of them.

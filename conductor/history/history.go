@@ -24,7 +24,7 @@ import (
 // digestFile holds a digest. Increase digestVersion whenever summarise would give a different Run for the same journal.
 const (
 	digestFile    = ".digest.json"
-	digestVersion = 2
+	digestVersion = 3
 )
 
 // digest is the cached summary of a run.
@@ -52,8 +52,11 @@ func List(project string) ([]Run, error) {
 			return nil
 		})
 	}
-	err = readers.Wait()
-	return lists.Filter(runs, func(r Run) bool { return r.ID != "" }), err
+	if err := readers.Wait(); err != nil {
+		return nil, err
+	}
+	runs = lists.Filter(runs, func(r Run) bool { return r.ID != "" })
+	return runs, markDismissed(runs)
 }
 
 // Remember writes the digest of a run that has just ended, so that a later list does not have to read its journal.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/report"
@@ -18,6 +19,8 @@ type reviewSummary struct {
 	FixRounds int  `json:"fix_rounds"`
 	Issues    int  `json:"issues"`
 	Shared    int  `json:"shared"`
+
+	Findings []issueSummary `json:"findings,omitempty"`
 }
 
 func (r *Run) readReview(record *runfolder.Record) {
@@ -26,8 +29,9 @@ func (r *Run) readReview(record *runfolder.Record) {
 		return
 	}
 	r.Title = cmp.Or(r.Title, plain.Truncate(v.Change, 100))
-	r.Review = &reviewSummary{FirstPass: v.FirstPass, FixRounds: v.FixRounds, Issues: len(v.FirstIssues)}
-	for _, issue := range v.FirstIssues {
+	issues := slices.Concat(v.FirstIssues, v.FirstCleared)
+	r.Review = &reviewSummary{FirstPass: v.FirstPass, FixRounds: v.FixRounds, Issues: len(issues), Findings: summariseIssues(record, issues)}
+	for _, issue := range issues {
 		r.Review.Shared += countIf(len(issue.FoundBy) > 1)
 	}
 }
@@ -41,6 +45,8 @@ type ReviewStats struct {
 	Agreement Ratio `json:"reviewer_agreement"`
 	// Escapes covers the reviews that passed, with or without a fix.
 	Escapes Ratio `json:"escape_rate"`
+	// Harnesses says what became of the issues that each harness reported about the original changes.
+	Harnesses map[string]*IssueStats `json:"harnesses"`
 }
 
 func (s *ReviewStats) add(run Run) {

@@ -50,6 +50,9 @@ func Measure(runs []Run) Stats {
 	if s.Debate != nil {
 		s.Debate.Hints = s.Debate.hints()
 	}
+	if s.Review != nil {
+		s.Review.Harnesses = measureIssues(runs)
+	}
 	return s
 }
 
@@ -122,7 +125,7 @@ func (s Stats) Document(title string) report.Document {
 		doc.Section("Debate", s.Debate.blocks()...)
 	}
 	if s.Review != nil {
-		doc.Section("Review", s.Review.table())
+		doc.Section("Review", s.Review.table(), s.Review.issueTable())
 	}
 	if s.Verify != nil {
 		doc.Section("Verify", s.Verify.table())

@@ -13,7 +13,65 @@ import (
 	"conduct/conductor/change"
 	"conduct/conductor/checks"
 	"conduct/internal/git"
+	"conduct/internal/lists"
 )
+
+// fixUntilItPasses has a failed change fixed and reviewed again. It returns the last version that was reviewed, and the tries.
+func (in Input) fixUntilItPasses(ctx context.Context, run *conductor.Run, first *roundResult) (last *roundResult, fixes []Fix, err error) {
+	last = first
+	for last.failed() && len(fixes) < maxFixes {
+		fix, next, err := in.fix(ctx, run, first.edits, last, fixes)
+		if err != nil {
+			return nil, nil, err
+		}
+		last.addDisputes(fix.disputes)
+		refusedBefore := len(fixes) > 0 && fixes[len(fixes)-1].unchanged
+		// A fixer may describe an edit and forget to make it. So one that gives no reason for each issue is asked once more.
+		if in.StopAtDispute && fix.unchanged && last.rejected() && (refusedBefore || last.isAllDisputed()) {
+			last.dispute = &FixSummary{Summary: fix.Summary, Disputes: lists.OrEmpty(fix.disputes)}
+			if refusedBefore {
+				fixes = fixes[:len(fixes)-1]
+			}
+			break
+		}
+		fixes = append(fixes, fix)
+		// A version that has already failed is not shown to new reviewers, who might pass it by chance.
+		if fix.DiscardReason != "" {
+			continue
+		}
+		earlier := last.cleared
+		if last, err = in.reviewVersion(ctx, run, next); err != nil {
+			return nil, nil, err
+		}
+		last.keepCleared(earlier)
+	}
+	return last, fixes, nil
+}
+
+// addDisputes shows the fixer's side next to each issue that it objects to. That clears nothing.
+func (r *roundResult) addDisputes(disputes []Dispute) {
+	for _, d := range disputes {
+		if i := slices.IndexFunc(r.issues, func(issue Issue) bool { return issue.HasID(d.Issue) && !issue.hasStance(Disputes) }); i >= 0 {
+			r.issues[i] = r.issues[i].withRemark(Remark{Seat: fixerRole.Name, Stance: Disputes, Reason: d.Reason})
+			r.issues[i].Status = r.issues[i].status()
+		}
+	}
+}
+
+// isAllDisputed reports whether the fixer has left nothing that fails the version without an objection.
+func (r *roundResult) isAllDisputed() bool {
+	isAccepted := func(issue Issue) bool { return !issue.hasStance(Disputes) }
+	return !slices.ContainsFunc(r.issues, isAccepted) && !slices.ContainsFunc(r.checks, Check.blamesChange)
+}
+
+// keepCleared adds the cleared issues of earlier versions, except for those that were found again.
+func (r *roundResult) keepCleared(earlier []Issue) {
+	current := slices.Concat(r.issues, r.cleared)
+	isGone := func(old Issue) bool {
+		return !slices.ContainsFunc(current, func(i Issue) bool { return i.HasID(old.ID) })
+	}
+	r.cleared = append(lists.Filter(earlier, isGone), r.cleared...)
+}
 
 // fix asks the fixer to fix what was found in the last version. It returns the record of that try, and the next version.
 func (in Input) fix(ctx context.Context, run *conductor.Run, original []git.Edit, last *roundResult, earlier []Fix) (Fix, version, error) {
@@ -29,7 +87,7 @@ func (in Input) fix(ctx context.Context, run *conductor.Run, original []git.Edit
 	if err != nil {
 		return Fix{}, version{}, err
 	}
-	fix := Fix{Summary: reply.Answer.Summary, Files: []string{}, patch: reply.Patch}
+	fix := Fix{Summary: reply.Answer.Summary, Files: []string{}, patch: reply.Patch, disputes: reply.Answer.Disputes}
 	var kept []git.Edit
 	for _, e := range all {
 		if last.allowsEdit(e, original) {
@@ -51,6 +109,7 @@ func (in Input) fix(ctx context.Context, run *conductor.Run, original []git.Edit
 		fix.DiscardReason = "it changed only files that the review has nothing to do with"
 	case bytes.Equal(fix.patch, last.patch):
 		fix.DiscardReason = "it changed no file"
+		fix.unchanged = true
 	case len(kept) == 0 || slices.ContainsFunc(earlier, reviewedSamePatch):
 		fix.DiscardReason = "it went back to a version that had already failed"
 	case len(next.edits) == 0:

@@ -73,7 +73,7 @@ func TestThreeFixesAreEscalated(t *testing.T) {
 	var plan struct {
 		Bill map[string]int
 	}
-	s.Must(json.Unmarshal([]byte(s.review("--fix", "--no-reask", "--dry-run").Stdout), &plan))
+	s.Must(json.Unmarshal([]byte(s.review("--fix", "--no-reask", "--no-cross-check", "--dry-run").Stdout), &plan))
 	r := s.review("--fix").want("1 escalated PASS")
 	if r.FixRounds != 3 || len(r.Calls) != 12 || plan.Bill["calls_max"] != 12 || plan.Bill["calls_min"] != 2 {
 		t.Error(plan, r.Stdout)

@@ -1,84 +1,136 @@
 package review
 
 import (
+	"crypto/sha256"
+	"encoding/base32"
+	"fmt"
 	"slices"
 	"strings"
 
 	"conduct/conductor/evidence"
+	"conduct/conductor/protocols/review/dismissal"
+	"conduct/internal/lists"
 )
 
-// mergeIssues lists the reviewers' findings. Findings of different reviewers about the same lines become one issue.
-// The issues that more reviewers found come first.
-func mergeIssues(opinions []Opinion) []Issue {
-	issues := []Issue{}
-	for _, opinion := range opinions {
-		for _, found := range opinion.issues() {
-			i := slices.IndexFunc(issues, func(known Issue) bool {
-				return !slices.Contains(known.FoundBy, opinion.Seat) && known.isSameAs(found)
-			})
-			if i < 0 {
-				issues = append(issues, found)
-				continue
-			}
-			issues[i].FoundBy = append(issues[i].FoundBy, opinion.Seat)
-			issues[i].Also = append(issues[i].Also, found.Finding)
-		}
-	}
-	slices.SortStableFunc(issues, func(a, b Issue) int { return len(b.FoundBy) - len(a.FoundBy) })
-	return issues
+// Status says what became of an issue.
+type Status string
+
+// An issue with one of the first three statuses blocks the change. The others are cleared.
+const (
+	StatusUpheld    Status = "upheld"
+	StatusDisputed  Status = "disputed"
+	StatusUnchecked Status = "unchecked"
+	StatusWithdrawn Status = "withdrawn"
+	StatusDismissed Status = "dismissed"
+	StatusFixed     Status = "fixed"
+)
+
+// IsCleared reports whether an issue with this status no longer blocks.
+func (s Status) IsCleared() bool {
+	return s == StatusWithdrawn || s == StatusDismissed || s == StatusFixed
 }
 
-// issues returns the reviewer's critical issues. A FAIL without any gets an issue for each failed criterion, and always
-// at least one.
-func (o Opinion) issues() []Issue {
-	var issues []Issue
-	for _, finding := range o.CriticalIssues {
-		_, confirmed := finding.location()
-		issues = append(issues, Issue{Finding: finding, FoundBy: []string{o.Seat}, Confirmed: confirmed})
-	}
-	if o.Verdict != Fail || len(issues) > 0 {
-		return issues
-	}
-	add := func(title, detail, criterion string) {
-		finding := Finding{Title: title, Detail: detail, Evidence: []evidence.Citation{}}
-		issues = append(issues, Issue{Finding: finding, FoundBy: []string{o.Seat}, Criterion: criterion})
-	}
-	for _, result := range o.Checks {
-		if result.Result == Fail {
-			add("The change fails the criterion "+result.Criterion, result.Detail, result.Criterion)
-		}
-	}
-	switch {
-	case len(issues) > 0:
-	case o.Incomplete:
-		add("A reviewer could not read all of the change", "It named no fault. Review the change in smaller parts.", "")
-	default:
-		add("A reviewer failed the change without naming a fault", strings.Join(o.Suggestions, "\n\n"), "")
-	}
-	return issues
+// Issue is one fault, merged from the findings about it.
+type Issue struct {
+	// ID is that of the first finding. It depends only on the finding's text and on the code that it cites.
+	ID     string `json:"id"`
+	Status Status `json:"status"`
+	Finding
+	// FoundBy names the seats, each once. The first wrote the Finding, and Also has the other findings.
+	FoundBy []string `json:"found_by"`
+	Also    []Claim  `json:"also,omitempty"`
+	// Confirmed says whether one of the citations was found in the code.
+	Confirmed bool `json:"confirmed"`
+	// Fingerprint is the code that the findings cite. It is empty for an issue that stands for a FAIL without a finding.
+	Fingerprint evidence.Fingerprint `json:"fingerprint,omitempty"`
+
+	// Reproduced is set if a finding's repro really fails with the change and passes without it.
+	Reproduced   bool          `json:"reproduced"`
+	Reproduction *Reproduction `json:"reproduction,omitempty"`
+	// Discussion is what the seats said about the issue, in order.
+	Discussion []Remark `json:"discussion,omitempty"`
+	// Dismissal is the decision that cleared the issue, if one did.
+	Dismissal *dismissal.Decision `json:"dismissal,omitempty"`
 }
 
-// isSameAs reports whether one issue cites the location of the other. Other citations in common are not enough, because
-// two different defects may cite the same caller.
-func (i Issue) isSameAs(other Issue) bool {
-	if i.Criterion != "" {
-		return i.Criterion == other.Criterion
-	}
-	locationCitedBy := func(f, g Finding) bool {
-		a, ok := f.location()
-		return ok && slices.ContainsFunc(g.Evidence, func(b evidence.Citation) bool {
-			return b.Found() && a.File == b.File && a.Line <= lastLine(b) && b.Line <= lastLine(a)
-		})
-	}
-	return locationCitedBy(i.Finding, other.Finding) || locationCitedBy(other.Finding, i.Finding)
+// Claim is a finding with its id and its author.
+type Claim struct {
+	ID   string `json:"id"`
+	Seat string `json:"seat"`
+	Finding
 }
 
-// location returns the finding's first citation that was found in the code.
-func (f Finding) location() (evidence.Citation, bool) {
+// Stance is what a [Remark] says about an issue.
+type Stance string
+
+// The values of [Stance].
+const (
+	Upholds Stance = "upholds"
+	Refutes Stance = "refutes"
+	// Doubts is a refutation without a citation that checks out. It has no effect.
+	Doubts    Stance = "doubts"
+	Withdraws Stance = "withdraws"
+	Keeps     Stance = "keeps"
+	// Disputes is the fixer's objection.
+	Disputes Stance = "disputes"
+)
+
+// Remark is what one seat said about an issue.
+type Remark struct {
+	Seat     string              `json:"seat"`
+	Stance   Stance              `json:"stance"`
+	Reason   string              `json:"reason"`
+	Evidence []evidence.Citation `json:"evidence,omitempty"`
+	// SameAs is the id of an open or dismissed issue that the seat takes for the same fault.
+	SameAs string `json:"same_as,omitempty"`
+}
+
+// Claims returns all of the issue's findings.
+func (i Issue) Claims() []Claim {
+	first := Claim{ID: i.ID, Finding: i.Finding}
+	if len(i.FoundBy) > 0 {
+		first.Seat = i.FoundBy[0]
+	}
+	return append([]Claim{first}, i.Also...)
+}
+
+// HasID reports whether one of the issue's findings has this id.
+func (i Issue) HasID(id string) bool {
+	return id != "" && slices.ContainsFunc(i.Claims(), func(c Claim) bool { return c.ID == id })
+}
+
+func (i Issue) hasStance(stance Stance) bool {
+	return slices.ContainsFunc(i.Discussion, func(r Remark) bool { return r.Stance == stance })
+}
+
+// withRemark returns the issue with one more remark. It leaves the original as it is.
+func (i Issue) withRemark(r Remark) Issue {
+	i.Discussion = append(slices.Clip(i.Discussion), r)
+	return i
+}
+
+// newID returns eight letters and digits. Line numbers are left out, so a finding keeps its id when its code moves.
+// repeat separates the findings of one reviewer that would otherwise have the same id.
+func newID(f Finding, code evidence.Fingerprint, repeat int) string {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%q %q %d", f.Title, f.Detail, repeat)
+	for _, span := range code {
+		fmt.Fprintf(hash, " %q %s", span.File, span.Hash)
+	}
+	return strings.ToLower(base32.StdEncoding.EncodeToString(hash.Sum(nil)[:5]))
+}
+
+// Location returns the finding's first citation that was found in the code.
+func (f Finding) Location() (evidence.Citation, bool) {
 	if i := slices.IndexFunc(f.Evidence, evidence.Citation.FoundInFile); i >= 0 {
 		return f.Evidence[i], true
 	}
 	return evidence.Citation{}, false
+}
+
+func (f Finding) equal(g Finding) bool {
+	samePlace := func(a, b evidence.Citation) bool { return a.File == b.File && a.Line == b.Line && a.Quote == b.Quote }
+	return f.Title == g.Title && f.Detail == g.Detail && f.Criterion == g.Criterion && slices.EqualFunc(f.Evidence, g.Evidence, samePlace)
 }
 
 func lastLine(c evidence.Citation) int {
@@ -87,7 +139,7 @@ func lastLine(c evidence.Citation) int {
 
 // citations returns the citations of all of the issue's findings. A later finding adds only lines not yet cited.
 func (i Issue) citations() []evidence.Citation {
-	all := slices.Clone(i.Evidence)
+	all := lists.OrEmpty(i.Evidence)
 	for _, also := range i.Also {
 		for _, c := range also.Evidence {
 			if !slices.ContainsFunc(all, func(known evidence.Citation) bool { return known.File == c.File && known.Line == c.Line }) {

@@ -50,6 +50,8 @@ func (v Verdict) Why() string {
 	switch {
 	case v.Outcome == Fixed:
 		return "the change passes only with " + runfolder.PatchFile + " applied"
+	case v.Dispute != nil:
+		return strings.Join(causes, ", and ") + ", and the fixer disputes what was found"
 	case v.Outcome == Escalated:
 		return fmt.Sprintf("after %d fixes, %s", v.FixRounds, strings.Join(causes, ", and "))
 	case len(causes) > 0:

@@ -156,6 +156,11 @@ func TestPrompts(t *testing.T) {
 		object{"step": "review", "round": 0, "seat": "reviewer-1",
 			"answer": passes(object{"checks": criteria, "critical_issues": []object{issue}})},
 		object{"step": "review", "round": 0, "answer": passes(object{"checks": criteria})},
+		object{"step": "cross-check", "answer": object{"rulings": []object{{
+			"issue": "label-of:A missing count", "ruling": "refuted", "reason": "Every caller passes a count.",
+			"evidence": []object{cite("test.sh", 2, "$(price 1)")},
+		}}}},
+		object{"step": "reply", "answer": object{"replies": []object{{"issue": "label-of:A missing count", "reason": "Users call it too."}}}},
 		object{"step": "fix", "write": object{"price.sh": fixedPrice}},
 		object{"step": "review", "answer": passes(object{"checks": criteria, "read": passesFixedPrice["read"]})})
 	r := s.review("--patch", s.Root+"/change.patch", "--spec=spec.md", "--aim=Raise the price.", "--fix").want("1 fixed PASS")
@@ -163,6 +168,8 @@ func TestPrompts(t *testing.T) {
 		"Raise the price.", "three times the count", "the patch change.patch", "price.sh", "every amount is in cents")
 	for name, prompt := range map[string]string{
 		"review":       r.prompt(0, "reviewer-1", "review"),
+		"cross-check":  r.prompt(0, "reviewer-2", "cross-check"),
+		"reply":        r.prompt(0, "reviewer-1", "reply"),
 		"fix":          r.prompt(1, "fixer", "fix"),
 		"assess-tests": r.prompt(1, "reviewer-1", "assess-tests"),
 	} {

@@ -23,6 +23,7 @@ import (
 // Input is the review's part of run.json. Both sides of the reviewed files are stored separately, in editsFile.
 type Input struct {
 	Requirements
+	Contest
 	Fix bool `json:"fix"`
 	// Title says what is compared with what, and Aim holds the messages of the change's commits.
 	Title       string             `json:"change"`
@@ -78,6 +79,9 @@ func (p *Pending) Plan(ctx context.Context, plan *conductor.Plan) error {
 		return err
 	}
 	p.addFacts(plan, in, diff, rating)
+	if in.Contest, err = p.contest(ctx, plan); err != nil {
+		return err
+	}
 	edits, err := change.EncodeEdits(p.reviewed)
 	if err != nil {
 		return err
@@ -163,6 +167,7 @@ func (p *Pending) bill(in Input, reviewers int) runfolder.Bill {
 		return runfolder.Bill{}
 	}
 	bill := in.Bill(reviewers)
+	bill.Max += in.optionalCalls(reviewers, in.Fix)
 	if in.Fix {
 		bill.Max += maxFixes * (1 + reviewers)
 	}

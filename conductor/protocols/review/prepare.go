@@ -5,6 +5,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/change"
+	"conduct/conductor/protocols/review/dismissal"
 	"conduct/conductor/settings"
 	"conduct/internal/git"
 	"conduct/internal/glob"
@@ -20,6 +21,10 @@ type Options struct {
 	Risk        change.Level
 	Fix, NoGate bool
 	SARIF       *Scan
+	// NoCrossCheck leaves out the steps cross-check and reply.
+	NoCrossCheck bool
+	// Dismissals count as the user's own do. The caller vouches that a person with that right made each.
+	Dismissals []dismissal.Dismissal
 	// MaxDiff is the maximum size of the diff, in bytes.
 	MaxDiff int64
 }

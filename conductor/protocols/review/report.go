@@ -7,7 +7,6 @@ import (
 
 	"conduct/conductor/change"
 	"conduct/conductor/checks"
-	"conduct/conductor/evidence"
 	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
 	"conduct/internal/lists"
@@ -54,8 +53,11 @@ func (w writer) summary(tone report.Tone) []report.Block {
 	reason := w.Why()
 	summary := []report.Block{
 		report.Notice{Tone: tone, Text: strings.ToUpper(reason[:1]) + reason[1:] + "."},
-		w.list(lists.Map(w.Issues, w.headline)),
+		w.list(lists.Map(w.Issues, w.summaryLine)),
 		report.Facts{{Name: "Outcome", Value: w.Outcome}, {Name: "Risk", Value: string(w.Risk)}, {Name: "Change", Value: describeSize(w.Files)}},
+	}
+	if len(w.Cleared) > 0 {
+		summary = append(summary, report.Prose(plain.Count(len(w.Cleared), "issue")+" did not block: see \"Cleared issues\"."))
 	}
 	if w.Patched {
 		text := "The project is untouched. This verdict is on the change with `" + runfolder.PatchFile + "` applied."
@@ -72,17 +74,22 @@ func (w writer) document() report.Document {
 	doc := report.Document{Title: title}
 	doc.Section("Verdict", w.summary(tone)...)
 	if w.Gate == GatePass || w.Gate == GateOff {
-		doc.Section("Issues", w.issues(w.Issues)...)
+		doc.Section("Issues", w.openIssues()...)
 		doc.Section("What was found before the fix", w.failuresBeforeFix()...)
 		w.addGateSections(&doc)
 	} else {
 		w.addGateSections(&doc)
-		doc.Section("Issues", w.issues(w.Issues)...)
+		doc.Section("Issues", w.openIssues()...)
 		doc.Section("What was found before the fix", w.failuresBeforeFix()...)
 	}
 	doc.Section("Output of the checks", w.checkOutputs()...)
 	doc.Section("Fixes", w.fixes()...)
-	doc.Section("Suggestions", w.list(w.suggestions()))
+	if w.Dispute != nil {
+		doc.Section("Why the fixer left the code as it is", report.Prose(w.clip(w.Dispute.Summary)))
+	}
+	doc.Section("Cleared issues", w.issues(w.Cleared)...)
+	doc.Section("Dismissed before this review", w.dismissals()...)
+	doc.Section("Suggestions", w.list(lists.Map(w.Suggestions, func(s Suggestion) string { return s.Text })))
 	doc.Section("Rubric", w.rubric()...)
 	doc.Section("The change",
 		report.Facts{{Name: "Compared", Value: w.clip(w.Change)}, {Name: "Risk is " + string(w.Risk), Value: w.clip(w.RiskReason)}},
@@ -91,10 +98,6 @@ func (w writer) document() report.Document {
 }
 
 func warning(text string) report.Notice { return report.Notice{Tone: report.Warning, Text: text} }
-
-func (w writer) headline(issue Issue) string {
-	return fmt.Sprintf("%s (%s)", plain.Truncate(issue.Title, 200), issue.describeFinders(len(w.Reviewers)))
-}
 
 func (w writer) addGateSections(doc *report.Document) {
 	if w.Gate != GateOff {
@@ -127,30 +130,6 @@ func orPlaceholder(list []string, placeholder string) []string {
 		return []string{placeholder}
 	}
 	return list
-}
-
-func (w writer) issues(issues []Issue) []report.Block {
-	var blocks []report.Block
-	for i, issue := range issues[:min(len(issues), w.maxItems)] {
-		blocks = append(blocks,
-			report.Subheading(fmt.Sprintf("%d. %s", i+1, w.headline(issue))),
-			report.Prose(w.clip(issue.Detail)))
-		for k, also := range issue.Also {
-			blocks = append(blocks, report.Prose(fmt.Sprintf("**%s:** %s", issue.FoundBy[k+1], w.clip(also.Detail))))
-		}
-		cited := issue.citations()
-		if len(cited) > 0 && !issue.Confirmed {
-			blocks = append(blocks, warning("No citation of this issue was found in the code."))
-		}
-		cited = cited[:min(len(cited), w.maxItems, 5)]
-		for k := range cited {
-			cited[k].Quote = w.clip(cited[k].Quote)
-			cited[k].Note = w.clip(cited[k].Note)
-			cited[k].Excerpt = w.clip(cited[k].Excerpt)
-		}
-		blocks = append(blocks, evidence.Block(cited))
-	}
-	return append(blocks, w.more(len(issues)))
 }
 
 // failuresBeforeFix lists what the patch was meant to fix, which a reader needs in order to judge the patch.
@@ -196,16 +175,6 @@ func (w writer) fixes() []report.Block {
 	return blocks
 }
 
-func (w writer) suggestions() []string {
-	var all []string
-	for _, o := range w.Reviewers {
-		for _, suggestion := range o.Suggestions {
-			all = lists.AppendNew(all, suggestion)
-		}
-	}
-	return all
-}
-
 func (w writer) rubric() []report.Block {
 	if len(w.Reviewers) == 0 {
 		return nil
@@ -220,7 +189,9 @@ func (w writer) rubric() []report.Block {
 		for i, row := range grid.Rows {
 			cell := report.Cell{Text: "no answer", Tone: report.Warning}
 			for _, result := range o.Checks {
-				if result.Criterion == row.Name && result.Result == Fail {
+				if result.Criterion == row.Name && result.Result == Fail && o.IssuesCleared {
+					cell = report.Cell{Text: "cleared", Tone: report.Good}
+				} else if result.Criterion == row.Name && result.Result == Fail {
 					cell = report.Cell{Text: "fail", Tone: report.Bad}
 					notes = append(notes, fmt.Sprintf("**%s, %s:** %s", row.Name, o.Seat, result.Detail))
 				} else if result.Criterion == row.Name && cell.Tone != report.Bad {
@@ -229,7 +200,9 @@ func (w writer) rubric() []report.Block {
 			}
 			grid.Rows[i].Cells = append(row.Cells, cell)
 		}
-		if o.Overruled {
+		if o.IssuesCleared {
+			notes = append(notes, o.Seat+" failed the change at first, and passes it because all of its issues are cleared.")
+		} else if o.Overruled {
 			notes = append(notes, o.Seat+" passed the change despite a failed criterion or a critical issue, which counts as failing it.")
 		}
 		if o.Incomplete {

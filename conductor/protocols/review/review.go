@@ -3,7 +3,7 @@
 //
 // [Prepare] finds the change and reads the settings from its old side, [Pending.Plan] fills a plan, and [Protocol] runs
 // it. A model never makes the final decision. Go turns a PASS with a failed criterion into a FAIL, refuses a PASS with
-// no proof of reading, and decides the test gate from the real results of the checks.
+// no proof of reading, and decides the test gate from the real results of the checks. [Judge] decides which issues are cleared.
 //
 // Another protocol can have its own patch reviewed with [OfPatch], and can read a finished review with [Findings].
 package review
@@ -14,6 +14,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/change"
+	"conduct/conductor/protocols/review/dismissal"
 	"conduct/conductor/runfolder"
 	"conduct/internal/git"
 	"conduct/internal/lists"
@@ -55,17 +56,8 @@ func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome,
 	}
 	last := first
 	var fixes []Fix
-	for in.Fix && len(edits) > 0 && last.failed() && len(fixes) < maxFixes {
-		fix, next, err := in.fix(ctx, run, edits, last, fixes)
-		if err != nil {
-			return conductor.Outcome{}, err
-		}
-		fixes = append(fixes, fix)
-		// A version that has already failed is not shown to new reviewers, who might pass it by chance.
-		if fix.DiscardReason != "" {
-			continue
-		}
-		if last, err = in.reviewVersion(ctx, run, next); err != nil {
+	if in.Fix && len(edits) > 0 {
+		if last, fixes, err = in.fixUntilItPasses(ctx, run, first); err != nil {
 			return conductor.Outcome{}, err
 		}
 	}
@@ -109,8 +101,13 @@ type roundResult struct {
 	version
 	diff     *change.Diff
 	opinions []Opinion
-	issues   []Issue
-	checks   []Check
+	// issues block the version. cleared also has those of the earlier versions.
+	issues, cleared []Issue
+	// dismissals are those that the reviewers were told of.
+	dismissals []dismissal.Decision
+	// dispute is the fixer's answer, if it would not change this version.
+	dispute *FixSummary
+	checks  []Check
 	// trials is nil if none were needed.
 	trials *Trials
 }
@@ -128,10 +125,17 @@ func (in Input) reviewVersion(ctx context.Context, run *conductor.Run, v version
 	if err != nil {
 		return nil, err
 	}
+	files, err := v.files(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	in.Dismissals = dismissal.Holding(in.Dismissals, files)
 	result := &roundResult{version: v, diff: diff}
+	result.dismissals = lists.Map(in.toldDismissals(), func(d dismissal.Dismissal) dismissal.Decision { return d.Decision })
 	err = conductor.Parallel(
-		func() (err error) {
-			result.opinions, err = in.askReviewers(ctx, run, v, diff)
+		func() error {
+			j, err := in.findIssues(ctx, run, v, diff)
+			result.opinions, result.issues, result.cleared = j.Opinions, j.Open, j.Cleared
 			return err
 		},
 		func() (err error) {
@@ -145,12 +149,11 @@ func (in Input) reviewVersion(ctx context.Context, run *conductor.Run, v version
 	if err != nil {
 		return nil, err
 	}
-	result.issues = mergeIssues(result.opinions)
 	return result, nil
 }
 
 // rejected reports whether a reviewer failed the version.
-func (r *roundResult) rejected() bool { return slices.ContainsFunc(r.opinions, Opinion.isFail) }
+func (r *roundResult) rejected() bool { return len(r.issues) > 0 }
 
 // failed reports whether a reviewer or a check failed the version.
 func (r *roundResult) failed() bool {
@@ -174,29 +177,34 @@ func (in Input) verdict(ctx context.Context, run *conductor.Run, first, last *ro
 		return Verdict{}, err
 	}
 	v := Verdict{
-		Change:      in.Title,
-		Files:       lists.OrEmpty(last.diff.Files),
-		NotReviewed: lists.OrEmpty(in.NotReviewed),
-		Rubric:      in.Rubric,
-		Reviewers:   lists.OrEmpty(last.opinions),
-		Issues:      last.issues,
-		Risk:        risk.Level,
-		RiskReason:  risk.Why,
-		Checks:      lists.OrEmpty(last.checks),
-		GateResult:  gate,
-		FirstIssues: first.issues,
-		FirstChecks: lists.OrEmpty(lists.Filter(first.checks, Check.failed)),
-		FixRounds:   len(fixes),
-		Fixes:       lists.OrEmpty(fixes),
-		Patched:     len(fixes) > 0 && len(last.patch) > 0,
-		Anchor:      first.diff.FirstLine(),
+		Change:       in.Title,
+		Files:        lists.OrEmpty(last.diff.Files),
+		NotReviewed:  lists.OrEmpty(in.NotReviewed),
+		Rubric:       in.Rubric,
+		Reviewers:    lists.OrEmpty(last.opinions),
+		Issues:       last.issues,
+		Cleared:      last.cleared,
+		Suggestions:  mergeSuggestions(last.opinions),
+		Dismissals:   last.dismissals,
+		Risk:         risk.Level,
+		RiskReason:   risk.Why,
+		Checks:       lists.OrEmpty(last.checks),
+		GateResult:   gate,
+		FirstIssues:  first.issues,
+		FirstCleared: first.cleared,
+		FirstChecks:  lists.OrEmpty(lists.Filter(first.checks, Check.failed)),
+		FixRounds:    len(fixes),
+		Fixes:        lists.OrEmpty(fixes),
+		Dispute:      last.dispute,
+		Patched:      len(fixes) > 0 && len(last.patch) > 0,
+		Anchor:       first.diff.FirstLine(),
 	}
 	if last.trials != nil {
 		v.Trials = *last.trials
 	}
 	v.Reach = lists.OrEmpty(v.Reach)
 	switch {
-	case last.failed() && len(fixes) > 0:
+	case last.failed() && (len(fixes) > 0 || v.Dispute != nil):
 		v.Outcome = Escalated
 	case last.failed():
 		v.Outcome = Naughty

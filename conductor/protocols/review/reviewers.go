@@ -24,17 +24,17 @@ func Reviewers(named []string) conductor.SeatRequest {
 	return request
 }
 
-// askReviewers asks every reviewer the same question. A reviewer that gives no valid answer pauses the run, unless
-// another has failed the change.
+// askReviewers asks every reviewer the same question. If one gives no valid answer, it returns the opinions and a pause.
 func (in Input) askReviewers(ctx context.Context, run *conductor.Run, v version, diff *change.Diff) ([]Opinion, error) {
 	if len(v.edits) == 0 {
 		return nil, nil // All of the change is withheld.
 	}
 	question := conductor.Question[Review]{
 		Step: "review", Round: v.round, Variant: v.variant, Patches: v.patches(),
-		Task:   in.reviewTask(in.changePrompt(diff, run.Seats())),
-		Schema: answer.SchemaFor[Review]().Enum("checks.criterion", in.criterionNames()...),
-		Check:  func(r *Review) error { return r.checkAndCorrect(in.criterionNames(), diff) },
+		Task: in.reviewTask(in.changePrompt(diff, run.Seats())),
+		Schema: answer.SchemaFor[Review]().Enum("checks.criterion", in.criterionNames()...).
+			Enum("critical_issues.criterion", in.criterionNames()...),
+		Check: func(r *Review) error { return r.checkAndCorrect(in.criterionNames(), diff) },
 	}.WithAdvice(prompts)
 	var questions []conductor.Question[Review]
 	for _, seat := range run.SeatsOf(ReviewerRole.Name) {
@@ -52,9 +52,6 @@ func (in Input) askReviewers(ctx context.Context, run *conductor.Run, v version,
 			opinion.Failure = reply.FailureText()
 		}
 		opinions = append(opinions, opinion)
-	}
-	if isFailedCallPause(err) && slices.ContainsFunc(opinions, Opinion.isFail) {
-		return opinions, nil
 	}
 	return opinions, err
 }
@@ -75,17 +72,13 @@ func (r *Review) checkAndCorrect(criteria []string, diff *change.Diff) error {
 		return fmt.Errorf("checks has no result for: %s", strings.Join(skipped, ", "))
 	}
 	for _, issue := range r.CriticalIssues {
-		for i := range issue.Evidence {
-			if c := issue.Evidence[i]; !c.Found() || citesRemovedLine(c, diff) {
-				markInDiff(&issue.Evidence[i], diff)
-			}
-		}
+		markInChange(issue.Evidence, diff)
 	}
-	hasRead := !diff.HasText()
+	r.ProvedReading = !diff.HasText()
 	for i := range r.Read {
 		citation := &r.Read[i]
 		if markInDiff(citation, diff).ProvesReading {
-			hasRead = true
+			r.ProvedReading = true
 		} else {
 			citation.Check = evidence.Unfound
 		}
@@ -99,10 +92,19 @@ func (r *Review) checkAndCorrect(criteria []string, diff *change.Diff) error {
 	switch {
 	case r.Verdict == Pass && r.Incomplete:
 		return errors.New("a PASS needs all of the change to have been read, and incomplete is true")
-	case r.Verdict == Pass && !hasRead:
+	case r.Verdict == Pass && !r.ProvedReading:
 		return errors.New("a PASS needs proof of reading, and no citation in read quotes a whole line that the diff adds or removes")
 	}
 	return nil
+}
+
+// markInChange checks against the diff the citations that the copy does not confirm.
+func markInChange(citations []evidence.Citation, diff *change.Diff) {
+	for i, c := range citations {
+		if !c.Found() || citesRemovedLine(c, diff) {
+			markInDiff(&citations[i], diff)
+		}
+	}
 }
 
 // citesRemovedLine reports whether a citation that was moved to a line of the copy is nearer to a removed line with the same text.

@@ -81,13 +81,14 @@ func (s Scan) findings(v Verdict) []sarif.Finding {
 	var findings []sarif.Finding
 	for _, issue := range v.FirstIssues {
 		message := fmt.Sprintf("%s (%s)\n\n%s", issue.Title, issue.describeFinders(len(v.Reviewers)), issue.Detail)
+		message += fmt.Sprintf("\n\nIssue %s: %s.", issue.ID, issue.describeState())
 		for _, c := range issue.citations() {
 			if c.Command != nil {
 				message += "\n\n" + c.String()
 			}
 		}
 		f := sarif.Finding{Rule: issueRule, Identity: issue.Title, Message: plain.Text(message)}
-		if c, ok := issue.location(); ok {
+		if c, ok := issue.Location(); ok {
 			// A model describes the same defect differently in each run, but it quotes the same code.
 			f.Identity = strings.Join(strings.Fields(c.Quote), "")
 			f.Locations = lists.Map(lists.Filter(issue.citations(), evidence.Citation.FoundInFile), s.location)

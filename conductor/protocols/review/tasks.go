@@ -10,7 +10,6 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/change"
 	"conduct/conductor/checks"
-	"conduct/conductor/evidence"
 	"conduct/conductor/prompt"
 	"conduct/conductor/runfolder"
 	"conduct/sandbox/snapshot"
@@ -81,7 +80,8 @@ func (in Input) reviewTask(p changePrompt) string {
 	return prompts.Render("review", struct {
 		Change                         changePrompt
 		DefaultCriteria, AddedCriteria string
-	}{p, strings.TrimSpace(defaults.String()), added.String()})
+		Dismissed                      []issuePrompt
+	}{p, strings.TrimSpace(defaults.String()), added.String(), in.dismissedPrompts()})
 }
 
 func (in Input) assessTask(p changePrompt, r *roundResult, risk change.Level) string {
@@ -120,28 +120,4 @@ func fixTask(p changePrompt, last *roundResult, earlier []Fix) string {
 		Change                              changePrompt
 		Issues, DiscardReason, DroppedFiles string
 	}{p, describeFailures(last.issues, last.checks), previous.DiscardReason, strings.Join(previous.DroppedFiles, "\n")})
-}
-
-// describeFailures returns the issues and the failed checks as text for a prompt. It names no seat.
-func describeFailures(issues []Issue, done []Check) string {
-	var text strings.Builder
-	for i, issue := range issues {
-		fmt.Fprintf(&text, "Issue %d: %s\n%s\n", i+1, issue.Title, issue.Detail)
-		for _, also := range issue.Also {
-			fmt.Fprintf(&text, "Another reviewer, on the same lines: %s\n%s\n", also.Title, also.Detail)
-		}
-		if cited := issue.citations(); len(cited) > 0 {
-			fmt.Fprintln(&text, strings.TrimSpace(evidence.Lines(cited)))
-		}
-		fmt.Fprintln(&text)
-	}
-	for _, c := range done {
-		if c.failed() {
-			fmt.Fprintf(&text, "The %s check, `%s`, %s:\n%s\n\n", c.Kind, c.Line, c.Summary, strings.TrimSpace(c.Output))
-		}
-		if c.OldSide == OldSame || c.OldSide == OldFails {
-			fmt.Fprintf(&text, "%s\n\n", c.describeOldSide())
-		}
-	}
-	return strings.TrimSpace(text.String())
 }

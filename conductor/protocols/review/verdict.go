@@ -2,6 +2,7 @@ package review
 
 import (
 	"conduct/conductor/change"
+	"conduct/conductor/protocols/review/dismissal"
 	"conduct/sandbox/snapshot"
 )
 
@@ -17,7 +18,7 @@ const (
 )
 
 // EmptyVerdict is the verdict when there is no change. It has the keys that scripts read, with empty values.
-const EmptyVerdict = `{"gate": "OFF", "risk": "low", "fix_rounds": 0, "issues": []}`
+const EmptyVerdict = `{"gate": "OFF", "risk": "low", "fix_rounds": 0, "issues": [], "cleared": []}`
 
 // Verdict is the verdict in result.json. The fields whose names start with First describe the original change, and the
 // others describe its last version.
@@ -30,7 +31,12 @@ type Verdict struct {
 	Rubric      []Criterion        `json:"rubric"`
 
 	Reviewers []Opinion `json:"reviewers"`
-	Issues    []Issue   `json:"issues"`
+	// Issues block the change. Cleared are those that were withdrawn, dismissed or fixed, in any version.
+	Issues      []Issue      `json:"issues"`
+	Cleared     []Issue      `json:"cleared"`
+	Suggestions []Suggestion `json:"suggestions"`
+	// Dismissals are those that the reviewers were told of.
+	Dismissals []dismissal.Decision `json:"dismissals,omitempty"`
 
 	Risk       change.Level `json:"risk"`
 	RiskReason string       `json:"risk_reason"`
@@ -39,11 +45,14 @@ type Verdict struct {
 	Trials
 
 	// FirstPass says whether the original change passed. FirstIssues and FirstChecks are its issues and failed checks.
-	FirstPass   bool    `json:"first_pass"`
-	FirstIssues []Issue `json:"first_issues"`
-	FirstChecks []Check `json:"first_failed_checks"`
-	FixRounds   int     `json:"fix_rounds"`
-	Fixes       []Fix   `json:"fixes"`
+	FirstPass    bool    `json:"first_pass"`
+	FirstIssues  []Issue `json:"first_issues"`
+	FirstCleared []Issue `json:"first_cleared"`
+	FirstChecks  []Check `json:"first_failed_checks"`
+	FixRounds    int     `json:"fix_rounds"`
+	Fixes        []Fix   `json:"fixes"`
+	// Dispute is the fixer's answer, if the fixing ended because it would not change the code.
+	Dispute *FixSummary `json:"dispute,omitempty"`
 	// Patched says whether there is a fix.patch. If so, the verdict is about the change with that patch applied.
 	Patched bool `json:"patched"`
 	// Anchor is the first line of the change. A finding that has no location of its own is shown there.
@@ -55,21 +64,11 @@ type Opinion struct {
 	Seat    string `json:"seat"`
 	Failure string `json:"trouble,omitempty"`
 	Review
+	// IssuesCleared is set if the reviewer's FAIL became a PASS.
+	IssuesCleared bool `json:"issues_cleared,omitempty"`
 }
 
 func (o Opinion) isFail() bool { return o.Verdict == Fail }
-
-// Issue is a critical issue, merged from the findings about the same lines.
-type Issue struct {
-	Finding
-	// FoundBy names the seats. The first wrote the Finding, and Also has the findings of the others, in the same order.
-	FoundBy []string  `json:"found_by"`
-	Also    []Finding `json:"also,omitempty"`
-	// Criterion is set if a reviewer failed that criterion but listed no critical issue.
-	Criterion string `json:"criterion,omitempty"`
-	// Confirmed says whether one of the citations was found in the code.
-	Confirmed bool `json:"confirmed"`
-}
 
 // Fix is one try of the fixer.
 type Fix struct {
@@ -82,4 +81,7 @@ type Fix struct {
 	DiscardReason string `json:"wasted,omitempty"`
 
 	patch []byte
+	// disputes are the fixer's objections, and unchanged is set if it edited no file.
+	disputes  []Dispute
+	unchanged bool
 }

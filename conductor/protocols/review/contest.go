@@ -1,0 +1,113 @@
+package review
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"conduct/conductor"
+	"conduct/conductor/change"
+	"conduct/conductor/evidence"
+	"conduct/conductor/protocols/review/dismissal"
+	"conduct/internal/git"
+	"conduct/internal/lists"
+	"conduct/internal/plain"
+)
+
+// Contest is the part of [Input] that says how an issue can be contested. All of it is unset in a run of the first release,
+// whose bill had no such calls, and in the review of another protocol's patch.
+type Contest struct {
+	CrossCheck bool `json:"cross_check,omitempty"`
+	// StopAtDispute ends --fix when the fixer will not change the code.
+	StopAtDispute bool `json:"stop_at_dispute,omitempty"`
+	// Dismissals are those that held for the change when the run was planned.
+	Dismissals []dismissal.Dismissal `json:"dismissals,omitempty"`
+}
+
+// contest reads the user's dismissals, and adds the facts about them and about the cross-check to the plan.
+func (p *Pending) contest(ctx context.Context, plan *conductor.Plan) (Contest, error) {
+	stored, err := dismissal.List(plan.Project)
+	if err != nil {
+		return Contest{}, err
+	}
+	listed := plan.Listing.FS(ctx)
+	files := withEdits(p.reviewed, func(path string) string {
+		data, _ := fs.ReadFile(listed, path) // A file that is withheld counts as missing.
+		return string(data)
+	})
+	allowed := dismissal.Reaching(slices.Concat(p.options.Dismissals, stored), plan.LocalOnly, plan.Brief.Restricted)
+	c := Contest{CrossCheck: !p.options.NoCrossCheck, StopAtDispute: true, Dismissals: dismissal.Holding(allowed, files)}
+	if calls := c.optionalCalls(len(plan.SeatsOf(ReviewerRole.Name)), p.options.Fix); calls > 0 {
+		plan.Fact("cross-check", "up to "+plain.Count(calls, "optional call")+", for issues that only one reviewer finds", true)
+	}
+	if len(c.Dismissals) > 0 {
+		plan.Fact("dismissed", strings.Join(lists.Map(c.Dismissals, func(d dismissal.Dismissal) string { return d.ID }), ", "), true)
+	}
+	return c, nil
+}
+
+// optionalCalls returns the most that the cross-checks and the replies of a run add to its bill.
+func (c Contest) optionalCalls(reviewers int, fix bool) int {
+	switch {
+	case !c.CrossCheck:
+		return 0
+	case fix:
+		return 2 * reviewers * (1 + maxFixes)
+	}
+	return 2 * reviewers
+}
+
+// withEdits returns files with the edits made. Later edits win.
+func withEdits(edits []git.Edit, files evidence.Files) evidence.Files {
+	edited := map[string][]byte{}
+	for _, e := range edits {
+		edited[e.Path] = e.New.Data
+	}
+	return func(path string) string {
+		if data, ok := edited[path]; ok {
+			return string(data)
+		}
+		return files(path)
+	}
+}
+
+// files returns the files of the version. Do not keep the result during a call, which may replace the copy.
+func (v version) files(ctx context.Context, run *conductor.Run) (evidence.Files, error) {
+	shared, err := run.SharedCopy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	fixes, err := run.Edits(ctx, v.patch)
+	if err != nil {
+		return nil, err
+	}
+	return withEdits(slices.Concat(fixes, v.edits), func(path string) string { return evidence.ReadFile(shared.Dir, path) }), nil
+}
+
+// findIssues has the reviewers read a version, and tests what they find: by its repro, and then by another reviewer.
+// A reviewer that gives no valid answer pauses the run, unless the version fails without it.
+func (in Input) findIssues(ctx context.Context, run *conductor.Run, v version, diff *change.Diff) (Judgement, error) {
+	opinions, unanswered := in.askReviewers(ctx, run, v, diff)
+	if unanswered != nil && !isFailedCallPause(unanswered) {
+		return Judgement{}, unanswered
+	}
+	files, err := v.files(ctx, run)
+	if err != nil {
+		return Judgement{}, err
+	}
+	issues := mergeIssues(opinions, files, git.Paths(v.edits), in.Dismissals)
+	if unanswered != nil && !Judge(opinions, issues, in.Dismissals).Rejects() {
+		return Judgement{}, unanswered
+	}
+	if err := in.reproduce(ctx, run, v, files, issues); err != nil {
+		return Judgement{}, err
+	}
+	// Without every reviewer's answer the version cannot pass, whatever is withdrawn.
+	if in.CrossCheck && unanswered == nil {
+		if issues, err = in.crossCheck(ctx, run, v, diff, opinions, issues); err != nil {
+			return Judgement{}, err
+		}
+	}
+	return Judge(opinions, issues, in.Dismissals), nil
+}

@@ -1,0 +1,162 @@
+package review
+
+import (
+	"context"
+	"slices"
+
+	"conduct/conductor"
+	"conduct/conductor/change"
+	"conduct/conductor/evidence"
+	"conduct/harness/answer"
+	"conduct/internal/lists"
+)
+
+// hearing is the cross-check of one version. All of its calls are optional: without an answer, an issue keeps blocking.
+type hearing struct {
+	Input
+	run     *conductor.Run
+	version version
+	diff    *change.Diff
+	// seats are the reviewers, and later is the most calls that the run may need afterwards.
+	seats []string
+	later int
+}
+
+// crossCheck shows each issue that only one reviewer found to the next reviewer, and each refutation to the issue's authors.
+// It returns the issues with what was said about them. Those that turn out to be one fault are merged.
+func (in Input) crossCheck(
+	ctx context.Context, run *conductor.Run, v version, diff *change.Diff, opinions []Opinion, issues []Issue,
+) ([]Issue, error) {
+	risk, err := in.rateRisk(v.edits, opinions)
+	if err != nil {
+		return nil, err
+	}
+	h := hearing{Input: in, run: run, version: v, diff: diff, seats: run.SeatsOf(ReviewerRole.Name)}
+	h.later = in.callsAfter(v, len(h.seats), risk.Level)
+	if issues, err = h.askRulings(ctx, issues); err != nil {
+		return nil, err
+	}
+	return h.askReplies(ctx, mergeSame(issues, in.Dismissals))
+}
+
+// callsAfter returns the most calls that the run must still make once the reviewers have answered about a version.
+func (in Input) callsAfter(v version, reviewers int, risk change.Level) (calls int) {
+	if in.Fix {
+		calls = (maxFixes - v.round) * (1 + reviewers)
+	}
+	if in.needsAssessment(risk) || in.Fix && !in.NoGate {
+		calls++
+	}
+	return calls
+}
+
+func (h hearing) open(issues []Issue) []Issue {
+	return lists.Filter(issues, func(i Issue) bool { return i.dismissedBy(h.Dismissals) == nil })
+}
+
+// checkerOf returns the seat that checks an issue, or "" if several reviewers found it.
+func (h hearing) checkerOf(i Issue) string {
+	if len(i.FoundBy) != 1 {
+		return ""
+	}
+	return h.seats[(slices.Index(h.seats, i.FoundBy[0])+1)%len(h.seats)]
+}
+
+func (h hearing) askRulings(ctx context.Context, issues []Issue) ([]Issue, error) {
+	var questions []conductor.Question[CrossCheck]
+	open := h.open(issues)
+	for _, seat := range h.seats {
+		asked := lists.Filter(open, func(i Issue) bool { return h.checkerOf(i) == seat })
+		if len(asked) == 0 {
+			continue
+		}
+		others := lists.Filter(open, func(i Issue) bool { return h.checkerOf(i) != seat })
+		task, err := h.task(ctx, "cross-check", asked, others)
+		if err != nil {
+			return nil, err
+		}
+		questions = append(questions, conductor.Question[CrossCheck]{
+			Step: "cross-check", Seat: seat, Round: h.version.round, Variant: h.version.variant, Patches: h.version.patches(),
+			Task:   task,
+			Schema: answer.SchemaFor[CrossCheck]().Enum("rulings.issue", issueIDs(asked)...),
+			Check: func(c *CrossCheck) error {
+				for _, ruling := range c.Rulings {
+					markInChange(ruling.Evidence, h.diff)
+				}
+				return nil
+			},
+		}.WithAdvice(prompts))
+	}
+	replies, err := conductor.AskOptional(ctx, h.run, h.later, questions...)
+	for k, reply := range replies {
+		issues = addRulings(issues, questions[k].Seat, reply.Answer.Rulings)
+	}
+	return issues, err
+}
+
+func (h hearing) askReplies(ctx context.Context, issues []Issue) ([]Issue, error) {
+	var questions []conductor.Question[Replies]
+	for _, seat := range h.seats {
+		asked := lists.Filter(h.open(issues), func(i Issue) bool { return i.awaitsReplyOf(seat) })
+		if len(asked) == 0 {
+			continue
+		}
+		task, err := h.task(ctx, "reply", asked, nil)
+		if err != nil {
+			return nil, err
+		}
+		questions = append(questions, conductor.Question[Replies]{
+			Step: "reply", Seat: seat, Round: h.version.round, Variant: h.version.variant, Patches: h.version.patches(),
+			Task:   task,
+			Schema: answer.SchemaFor[Replies]().Enum("replies.issue", issueIDs(asked)...),
+		}.WithAdvice(prompts))
+	}
+	replies, err := conductor.AskOptional(ctx, h.run, h.later, questions...)
+	for k, reply := range replies {
+		issues = addReplies(issues, questions[k].Seat, reply.Answer.Replies)
+	}
+	return issues, err
+}
+
+func issueIDs(issues []Issue) []string {
+	return lists.Map(issues, func(i Issue) string { return i.ID })
+}
+
+// addRulings returns the issues with a seat's rulings on those of the other seats. If it rules twice, "upheld" counts.
+func addRulings(issues []Issue, seat string, rulings []Ruling) []Issue {
+	return lists.Map(issues, func(issue Issue) Issue {
+		own := lists.Filter(rulings, func(r Ruling) bool { return r.Issue == issue.ID })
+		if len(own) == 0 || slices.Contains(issue.FoundBy, seat) {
+			return issue
+		}
+		ruling := own[max(0, slices.IndexFunc(own, func(r Ruling) bool { return r.Ruling == Upheld }))]
+		remark := Remark{Seat: seat, Stance: Doubts, Reason: ruling.Reason, Evidence: ruling.Evidence, SameAs: ruling.SameAs}
+		switch {
+		case ruling.Ruling == Upheld:
+			remark.Stance = Upholds
+		case slices.ContainsFunc(ruling.Evidence, evidence.Citation.Found):
+			remark.Stance = Refutes
+		}
+		return issue.withRemark(remark)
+	})
+}
+
+func (i Issue) awaitsReplyOf(seat string) bool {
+	return i.hasStance(Refutes) && slices.Contains(i.FoundBy, seat)
+}
+
+// addReplies returns the issues with a seat's replies about its own. If it replies twice, keeping the issue counts.
+func addReplies(issues []Issue, seat string, replies []Reply) []Issue {
+	return lists.Map(issues, func(issue Issue) Issue {
+		own := lists.Filter(replies, func(r Reply) bool { return r.Issue == issue.ID })
+		if len(own) == 0 || !issue.awaitsReplyOf(seat) {
+			return issue
+		}
+		reply := own[max(0, slices.IndexFunc(own, func(r Reply) bool { return !r.Withdraws }))]
+		remark := Remark{Seat: seat, Stance: Keeps, Reason: reply.Reason}
+		if reply.Withdraws {
+			remark.Stance = Withdraws
+		}
+		return issue.withRemark(remark)
+	})
+}

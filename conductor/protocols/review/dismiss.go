@@ -1,0 +1,75 @@
+package review
+
+import (
+	"slices"
+	"time"
+
+	"conduct/conductor/evidence"
+	"conduct/conductor/protocols/review/dismissal"
+	"conduct/conductor/runfolder"
+	"conduct/internal/fault"
+	"conduct/internal/lists"
+)
+
+// AllIssues returns the open and the cleared issues of the last and the first version. One may be listed twice.
+func (v Verdict) AllIssues() []Issue { return slices.Concat(v.Issues, v.FirstIssues, v.Cleared) }
+
+// Dismiss returns a person's decision about the issue, which the review in record has. by is "" for the user.
+func (i Issue) Dismiss(record *runfolder.Record, reason, by string) (dismissal.Dismissal, error) {
+	if len(i.Fingerprint) == 0 {
+		return dismissal.Dismissal{}, fault.Usage("%s is not a finding, but a reviewer's FAIL that names no fault in the code", i.ID).
+			Hint("only a finding can be dismissed; have the change reviewed again")
+	}
+	d := dismissal.Dismissal{
+		Decision:    dismissal.Decision{ID: i.ID, Title: i.Title, Reason: reason, By: by},
+		AlsoIDs:     lists.Map(i.Also, func(c Claim) string { return c.ID }),
+		Detail:      i.Detail,
+		Evidence:    []evidence.Citation{},
+		Fingerprint: i.Fingerprint,
+		Run:         record.ID,
+		LocalOnly:   record.LocalOnly,
+		Restricted:  record.Brief.Restricted,
+	}
+	for _, c := range i.citations() {
+		// The fingerprint is what shows that a later run may see a file, so no other file is quoted.
+		if slices.Contains(i.Fingerprint.Files(), c.File) {
+			d.Evidence = append(d.Evidence, evidence.Citation{File: c.File, Line: c.Line, Quote: c.Quote, Check: c.Check})
+		}
+	}
+	return d, nil
+}
+
+// FindIssue returns the issue with an id, from the newest of the user's own reviews of the project that has it.
+func FindIssue(project, id string) (Issue, *runfolder.Record, error) {
+	entries, err := runfolder.Index(project)
+	if err != nil {
+		return Issue{}, nil, err
+	}
+	for _, entry := range slices.Backward(entries) {
+		if manifest, err := runfolder.LoadManifest(entry.Dir); err != nil || manifest.Protocol != Protocol.Name || manifest.Foreign() {
+			continue
+		}
+		record, err := runfolder.Load(entry.Dir)
+		if err != nil {
+			continue
+		}
+		v, _ := readVerdict(record) // A run without a verdict has no issues.
+		for _, issue := range v.AllIssues() {
+			if issue.HasID(id) {
+				return issue, record, nil
+			}
+		}
+	}
+	return Issue{}, nil, fault.Usage("none of your finished reviews of %s has an issue %q", project, id).
+		Hint(`"conduct show" gives the id under each issue`)
+}
+
+// SaveDismissal records the user's decision about an issue that [FindIssue] returned.
+func SaveDismissal(project string, record *runfolder.Record, issue Issue, reason string) (dismissal.Dismissal, error) {
+	d, err := issue.Dismiss(record, reason, "")
+	if err != nil {
+		return d, err
+	}
+	d.Created = time.Now()
+	return d, dismissal.Save(project, record.Dir, d)
+}
