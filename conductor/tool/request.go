@@ -92,7 +92,7 @@ func (s *Session) run(ctx context.Context, line string) (Result, error) {
 		return Result{}, errNoTime
 	}
 	defer release()
-	timeout := min(MaxCommandTime, time.Until(s.lastMoment()))
+	timeout := min(s.commandTime, time.Until(s.lastMoment()))
 	if timeout <= 0 {
 		return Result{}, errNoTime
 	}

@@ -24,11 +24,14 @@ import (
 
 // The bounds of one call.
 const (
-	MaxCommands    = 40
-	MaxCommandTime = 5 * time.Minute
-	maxReads       = 100
-	maxLineBytes   = 32 << 10
+	MaxCommands  = 40
+	maxReads     = 100
+	maxLineBytes = 32 << 10
 )
+
+// commandTime returns the limit of one command in a call with this limit. It grows with that limit, for a project with slow
+// tests, and leaves the seat time for other work if a command hangs.
+func commandTime(call time.Duration) time.Duration { return max(5*time.Minute, call/2) }
 
 // NewSlots returns the limit on the commands that all seats of a run have running at once.
 func NewSlots() *semaphore.Weighted { return semaphore.NewWeighted(int64(max(2, runtime.NumCPU()/2))) }
@@ -64,8 +67,9 @@ type Session struct {
 	endCall  context.CancelFunc
 	deadline time.Time
 	// answerTime is the end of the call, in which nothing runs so that the seat can answer.
-	answerTime time.Duration
-	activity   func(string)
+	answerTime  time.Duration
+	commandTime time.Duration
+	activity    func(string)
 
 	mu              sync.Mutex
 	closed          bool
@@ -124,6 +128,7 @@ func (s *Session) Serve(ctx context.Context, timeout time.Duration, activity fun
 	s.call, s.endCall = context.WithCancel(ctx)
 	s.deadline = time.Now().Add(timeout)
 	s.answerTime = min(timeout/4, 90*time.Second)
+	s.commandTime = commandTime(timeout)
 	s.activity = activity
 	go s.listener.Serve(s.call, s.handle)
 }
