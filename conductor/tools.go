@@ -151,6 +151,8 @@ type Line struct {
 	Patches [][]byte
 	// Timeout applies unless the user has set one for the checks. The default is that of a check.
 	Timeout time.Duration
+	// CheckEnv gives the line the variables that the user has named for the checks, which a seat's run never gets.
+	CheckEnv bool
 }
 
 // RunLine runs a model's line exactly as a seat's run does, in a new throwaway copy with the patches applied. A seat
@@ -184,7 +186,11 @@ func (r *Run) runLine(ctx context.Context, line Line) (evidence.Command, error) 
 	if err != nil {
 		return evidence.Command{}, err
 	}
-	shell, err := tool.NewShell(ctx, r.caller.toolPlace(ctx, shared, line.Patches))
+	place := r.caller.toolPlace(ctx, shared, line.Patches)
+	if line.CheckEnv {
+		place.Env = passedVariables(manifest.Options.Checks.Env)
+	}
+	shell, err := tool.NewShell(ctx, place)
 	if err != nil {
 		return evidence.Command{}, err
 	}

@@ -30,6 +30,8 @@ type Place struct {
 	KeptBuilds func() string
 	// Editable is the seat's copy in a step that writes, or nil.
 	Editable *snapshot.Throwaway
+	// Env is added to the environment, as NAME=value. It must be empty for a seat, which could try until it had read the values.
+	Env []string
 	// Secrets are removed from all that is recorded.
 	Secrets secrets.Known
 }
@@ -124,7 +126,7 @@ func (s *Shell) Run(ctx context.Context, line string, timeout time.Duration) (Re
 	policy := s.place.Policy
 	policy.CloseHome = true
 	var printed output
-	ended, err := s.throwaway.Command(ctx, policy, snapshot.Command{Line: line, Timeout: timeout, Output: &printed})
+	ended, err := s.throwaway.Command(ctx, policy, snapshot.Command{Line: line, Env: s.place.Env, Timeout: timeout, Output: &printed})
 	result := Result{Command: evidence.Command{
 		ID: newID(), Kind: evidence.KindRun, Line: s.place.Secrets.Remove(line), Output: printed.text(s.place.Secrets),
 		Exit: ended.Exit, TimedOut: ended.TimedOut, Seconds: ended.Seconds,

@@ -171,7 +171,7 @@ func (inv *investigation) runExperiments(ctx context.Context, seat string, lines
 			continue
 		}
 		key := fmt.Sprintf("experiment/%d/%s/%d", inv.round, seat, i+1)
-		runs, err := inv.run.Experiment(ctx, key, conductor.Line{Text: line})
+		runs, err := inv.run.Experiment(ctx, key, conductor.Line{Text: line, CheckEnv: true})
 		if err != nil {
 			return nil, err
 		}
