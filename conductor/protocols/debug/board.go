@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"conduct/conductor/checks"
-	"conduct/conductor/evidence"
 	"conduct/conductor/runfolder"
 	"conduct/internal/lists"
 )
@@ -97,11 +96,11 @@ func (h *hypothesisState) hasEvidence() bool {
 }
 
 func (r *hypothesisRound) hasEvidence() bool {
-	if r.report != nil && slices.ContainsFunc(r.report.Evidence, evidence.Citation.Found) {
+	if r.report != nil && slices.ContainsFunc(r.report.Evidence, isSupport) {
 		return true
 	}
 	for _, response := range r.responses {
-		if !response.Conceded && slices.ContainsFunc(response.Evidence, evidence.Citation.Found) {
+		if !response.Conceded && slices.ContainsFunc(response.Evidence, isSupport) {
 			return true
 		}
 	}

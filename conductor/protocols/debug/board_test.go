@@ -36,6 +36,28 @@ func TestTheStoppingRulesAtTheirLimits(t *testing.T) {
 	}
 }
 
+func TestOnlyACommandThatDoesSomethingLiftsTheEvidenceCap(t *testing.T) {
+	for _, tc := range []struct {
+		kind, line string
+		capped     bool
+	}{
+		{evidence.KindRun, "go test ./...", false},
+		{evidence.KindRun, `echo "rows: $(sh count.sh)"`, false},
+		{evidence.KindRun, "echo FAIL", true},
+		{evidence.KindRun, `sh -c 'printf FAIL; exit 1'`, true},
+		{evidence.KindRun, `python3 -c 'print("FAIL")'`, true},
+		{evidence.KindHistory, "blame read.go", true},
+	} {
+		cited := []evidence.Citation{{Check: evidence.Verified, Command: &evidence.Command{Kind: tc.kind, Line: tc.line}}}
+		round := &hypothesisRound{report: &InvestigatorReport{Evidence: cited}, responses: []Response{{Evidence: cited}}}
+		h := &hypothesisState{rounds: []*hypothesisRound{round}}
+		h.assess(Judgement{Marks: Marks{Evidence: 10}, Status: Active})
+		if h.assessment().Capped != tc.capped {
+			t.Errorf("%s: capped should be %v", tc.line, tc.capped)
+		}
+	}
+}
+
 func TestASetOfHypothesesIsChecked(t *testing.T) {
 	set := func(dimensions ...string) *Hypotheses {
 		var a Hypotheses

@@ -1,10 +1,12 @@
 package debug
 
 import (
+	"embed"
 	"fmt"
 	"slices"
 	"strings"
 
+	"conduct/conductor/checks"
 	"conduct/conductor/evidence"
 	"conduct/internal/lists"
 )
@@ -48,6 +50,13 @@ func (e *executedEvidence) add(purpose string, citations []evidence.Citation) {
 
 func isExecuted(c evidence.Citation) bool {
 	return c.Found() && c.Command != nil && c.Command.Kind == evidence.KindRun
+}
+
+// isSupport reports whether a citation lifts the evidence cap. History only says when the code changed, and a line such as
+// `echo FAIL` prints what its author chose.
+func isSupport(c evidence.Citation) bool {
+	var noFiles embed.FS // The seat may have rewritten the project's scripts, so the line is judged alone.
+	return c.FoundInFile() || isExecuted(c) && !checks.Inspect(noFiles, c.Command.Line).Idle()
 }
 
 // text returns the list as a prompt shows it.
