@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/BurntSushi/toml"
@@ -28,6 +29,9 @@ type Catalog struct {
 	definitions []*Definition
 	// errors are the patterns that apply to every harness. A harness's own patterns are tried first.
 	errors Errors
+	// namedBySettings is read once, before the first call starts, so a seat that changes a setting cannot open a file for
+	// a later call. Its keys are the names of harnesses.
+	namedBySettings func() map[string]settingsFiles
 }
 
 // layer is one file of definitions. The layers are decoded onto a definition in order, so a later file overrides an
@@ -71,6 +75,7 @@ func (c *Catalog) With(name, text string) (*Catalog, error) {
 
 func newCatalog(layers []layer) (*Catalog, error) {
 	c := &Catalog{layers: layers}
+	c.namedBySettings = sync.OnceValue(c.readSettingsFiles)
 	var names []string
 	for i := range layers {
 		l := &layers[i]

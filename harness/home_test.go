@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -48,4 +49,28 @@ func TestAFailureOnAClosedPathSaysHowToOpenIt(t *testing.T) {
 	if check, err := d.Check(t.Context(), d.Command); err != nil || !check.Passed {
 		t.Errorf("a check gave %+v, %v", check, err)
 	}
+}
+
+func TestOnlyTheSettingsFromBeforeTheFirstCallOpenAFile(t *testing.T) {
+	const keys = `home = "closed"
+		writable = ["~/.mine"]
+		settings = ["~/.mine/linked.json", "~/.mine/other-type.json", "~/.mine/planted.json"]`
+	f := newFixture(t, keys, printNote("$(cat ~/.mine/*.json ~/notes ~/keys.json 2>/dev/null)"))
+	f.confine()
+	write(t, f.home+"/.mine/login", "")
+	link := func(name, target, text string) {
+		write(t, f.home+"/"+target, text)
+		if err := os.RemoveAll(f.home + "/.mine/" + name); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.Symlink("../"+target, f.home+"/.mine/"+name); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write(t, f.home+"/.mine/planted.json", "")
+	link("linked.json", "dotfiles/mine.json", "settings")
+	link("other-type.json", "notes", "private")
+	f.wantNote("settings")
+	link("planted.json", "keys.json", "private")
+	f.wantNote("settings")
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"conduct/harness/dialect"
 	"conduct/internal/lists"
 	"conduct/sandbox"
 )
@@ -23,7 +22,6 @@ func (l *launch) policy() sandbox.Policy {
 	p.Open = UserReadable()
 	p.CloseHome = l.ClosesHome()
 	p.Untrusted = []string{l.call.Model}
-	p.Needs = append(slices.Clone(p.Needs), executablePath()) // A CLI starts conduct as the server of its tool.
 	p.Hide = slices.Concat(p.Hide, l.setup.Hide)
 	if !l.isIsolated() {
 		p.Hide = slices.Concat(p.Hide, l.catalog.StateOfOthers(l.Definition))
@@ -35,7 +33,9 @@ func (l *launch) policy() sandbox.Policy {
 		p.Write = append(p.Write, createMissingState(expandPaths(l.Writable))...)
 		p.Settings = slices.Concat(p.Settings, expandPaths(l.Settings))
 		p.Private = slices.Concat(p.Private, expandPaths(l.Private))
-		p.Helpers = dialect.ProviderFiles(l.Dialect, dialect.Env(l.inheritedEnv(false)))
+		named := l.catalog.namedBySettings()[l.Name]
+		p.Helpers = named.helpers
+		p.Needs = slices.Concat(p.Needs, named.linkTargets)
 		p.SessionBus = l.SessionBus
 		return p
 	}

@@ -36,26 +36,12 @@ func (r *resolvedPolicy) closeHome(env []string) {
 			r.byPath[resolved] = readable
 		}
 	}
-	r.openLinkedSettings()
 }
 
 // isClosed reports whether a real path is hidden only because the home folder is closed.
 func (r *resolvedPolicy) isClosed(path string) bool {
 	inOverlay := slices.ContainsFunc(r.Overlays, func(o Overlay) bool { return tree.IsBeneath(path, r.seenAt(o.At)) })
 	return slices.Contains(r.closed, r.ruleFor(path)) && !inOverlay
-}
-
-// openLinkedSettings opens the settings that are links into a folder of dotfiles. A call can replace such a link, which is
-// reported. To limit what that could expose, the target must be a file of the same type.
-func (r *resolvedPolicy) openLinkedSettings() {
-	for _, path := range r.Settings {
-		resolved, links := tree.FollowLinks(path)
-		sameType := filepath.Ext(path) != "" && filepath.Ext(path) == filepath.Ext(resolved)
-		if sameType && r.isClosed(resolved) && !tree.IsDir(resolved) {
-			r.byPath[resolved] = readable
-			r.links = append(r.links, links...)
-		}
-	}
 }
 
 // movedHome is the name of the folder that [Policy.MoveHome] makes.
@@ -79,6 +65,9 @@ func (r *resolvedPolicy) avoidClosedFiles() ([]string, error) {
 		return env, nil
 	}
 	dir := filepath.Join(r.Scratch, movedHome)
+	if err := tree.Remove(dir); err != nil { // An earlier process may have left a link there.
+		return nil, err
+	}
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return nil, err
 	}

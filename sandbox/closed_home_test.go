@@ -20,12 +20,10 @@ func TestAClosedHomeHoldsOnlyWhatIsNeeded(t *testing.T) {
 		s.link(s.home+"/.local/bin/tool", "../share/tool/bin/tool")
 		s.write(s.home+"/.local/lib/a", "")
 		s.Env = []string{"HOME=" + linked, "PATH=" + linked + "/.local/bin:/usr/bin:/bin", "KEY=" + s.home + "/.ssh/id"}
-		s.Settings = []string{s.link(s.home+"/.own/settings.json", s.write(s.home+"/dotfiles/own.json", "{}"))}
-		s.Settings = append(s.Settings, s.link(s.home+"/.own/planted.json", "../notes"))
 		s.Private = []string{s.write(s.home+"/.own.json", "{}")}
 		s.wantOutput("hello", "tool")
 		s.wantOutput("hello", "sh", "-c", "tool")
-		s.can(TryRead, "main", linked+"/.own/login", linked+"/.own/settings.json", linked+"/.own.json")
+		s.can(TryRead, "main", linked+"/.own/login", linked+"/.own.json")
 		s.cannot(TryRead, append(closed, s.home+"/.ssh/id", s.write(s.home+"/.local/share/app/db", "x"))...)
 		s.cannot(TryList, s.home+"/src/sibling")
 	})
