@@ -28,7 +28,7 @@ type Policy struct {
 	// Set it for every command or code that a model wrote.
 	CloseHome bool
 	// MoveHome lets the levels that cannot empty a closed home folder set HOME to a new one in Scratch, with links to what is open.
-	// Scratch must then be new.
+	// No other process may be using Scratch.
 	MoveHome bool
 	// Needs stay readable in a closed home folder, unless another rule hides them. So do the files in Helpers, with the
 	// installations that they belong to.

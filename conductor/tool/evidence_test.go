@@ -10,6 +10,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/evidence"
+	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
 	"conduct/fixtures/inprocess"
 	"conduct/fixtures/lab"
@@ -47,6 +48,19 @@ func TestWhatASeatRanIsEvidence(t *testing.T) {
 	}
 }
 
+func TestAReportOpensACitationToTheWholeOutput(t *testing.T) {
+	s := newScene(t, sandbox.Bubblewrap)
+	answer, record := s.ask(question{}, func(c inprocess.Call) string { return cite(s.use(c, 0, "", "run", "seq 1000 1100"), "1050") })
+	var doc report.Document
+	doc.Section("Evidence", evidence.Block(answer.Answer.Evidence))
+	page := string(report.HTML(record.Report(doc)))
+	for _, want := range []string{`data-n="1">1000`, `cited" data-n="51">1050`, `data-n="101">1100`} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the page lacks %s", want)
+		}
+	}
+}
+
 func TestChangedFilesAreReported(t *testing.T) {
 	for name, c := range map[string]struct {
 		level sandbox.Level
@@ -77,6 +91,19 @@ func TestChangedFilesAreReported(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTemporaryFilesLastUntilTheCallEnds(t *testing.T) {
+	eachLevel(t, func(t *testing.T, s *scene) {
+		answer, _ := s.ask(question{}, func(c inprocess.Call) string {
+			s.use(c, 0, "", "run", "echo kept > $TMPDIR/note; printf %s $TMPDIR/note")
+			s.use(c, 0, "kept", "run", "cat $TMPDIR/note")
+			return ""
+		})
+		if note := answer.Commands[0].Output; repo.Exists(note) {
+			t.Errorf("%s is left", note)
+		}
+	})
 }
 
 func TestAFixerRunsItsTestBeforeAndAfterItsEdit(t *testing.T) {

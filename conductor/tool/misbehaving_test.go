@@ -147,16 +147,17 @@ func TestPeersShareNothing(t *testing.T) {
 }
 
 func TestACommandGivesTheCLINoNewPower(t *testing.T) {
-	s := newScene(t, sandbox.Bubblewrap)
-	s.ask(question{Writes: true}, func(c inprocess.Call) string {
-		s.use(c, 0, `["ordinary"]`, "run", "mkdir -p .claude .git/hooks; "+
-			"touch ordinary .claude/settings.json .mcp.json AGENTS.md .git/hooks/pre-commit; ln -s ~/.claude/.credentials.json link")
-		for _, name := range []string{".claude/settings.json", ".mcp.json", "AGENTS.md", ".git/hooks/pre-commit", "link"} {
-			if _, err := os.Lstat(filepath.Join(c.Policy.Dir, name)); err == nil {
-				t.Errorf("%s reached the CLI's folder", name)
+	eachLevel(t, func(t *testing.T, s *scene) {
+		s.ask(question{Writes: true}, func(c inprocess.Call) string {
+			s.use(c, 0, `["ordinary"]`, "run", "mkdir -p .claude .git/hooks; "+
+				"touch ordinary .claude/settings.json .mcp.json AGENTS.md .git/hooks/pre-commit; ln -s ~/.claude/.credentials.json link")
+			for _, name := range []string{".claude/settings.json", ".mcp.json", "AGENTS.md", ".git/hooks/pre-commit", "link"} {
+				if _, err := os.Lstat(filepath.Join(c.Policy.Dir, name)); err == nil {
+					t.Errorf("%s reached the CLI's folder", name)
+				}
 			}
-		}
-		return ""
+			return ""
+		})
 	})
 }
 

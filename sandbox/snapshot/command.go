@@ -83,9 +83,9 @@ func ShortTempRoot() string { return "/tmp/conduct-" + strconv.Itoa(os.Getuid())
 // addScratch gives a command a TMPDIR with a short path, because the path of a socket has only about 100 bytes.
 func (t *Throwaway) addScratch(p *sandbox.Policy) (remove func(), err error) {
 	p.ScratchAtTmp = true
-	if t.options.Lasting && p.Level == sandbox.Bubblewrap {
-		p.Scratch = t.side("tmp")
-		return func() {}, os.MkdirAll(p.Scratch, 0o700)
+	if t.lastingScratch != "" {
+		p.Scratch = t.lastingScratch
+		return func() {}, nil
 	}
 	parent := t.side("")
 	// A local-only run keeps its files in its own folder, which is removed even if conduct is killed.
@@ -94,6 +94,10 @@ func (t *Throwaway) addScratch(p *sandbox.Policy) (remove func(), err error) {
 	}
 	scratch, err := os.MkdirTemp(parent, "")
 	p.Scratch = scratch
+	if t.options.Lasting {
+		t.lastingScratch = scratch
+		return func() {}, err
+	}
 	return func() { _ = tree.Remove(scratch) }, err
 }
 

@@ -55,6 +55,8 @@ type Throwaway struct {
 	mavenRepository string
 	// env, hide and needs are added to the policy of each process.
 	env, hide, needs []string
+	// lastingScratch is the TMPDIR that its commands share, if it is Lasting. It may be outside the folder next to it.
+	lastingScratch string
 }
 
 // sharedParts is what the throwaway copies of one [Copy] prepare only once. Its files are in one folder next to the copy.
@@ -205,6 +207,9 @@ func (t *Throwaway) Release() {
 		l.release()
 	}
 	t.layers = nil
+	if t.lastingScratch != "" {
+		_ = tree.Remove(t.lastingScratch) // what stays is hidden from every seat
+	}
 }
 
 // Remove releases and deletes the throwaway copy.
