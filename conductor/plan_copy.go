@@ -33,7 +33,7 @@ func (p *Plan) privacy() runPrivacy {
 // startCopying lists and copies the project, and reads its history, while the seats are probed and the user reads the plan.
 func (p *Plan) startCopying(ctx context.Context) {
 	ctx, p.cancel = context.WithCancel(ctx)
-	p.work = workspace.New(p.ID, p.Brief.Restricted)
+	p.work = workspace.New(p.ID, workspace.Privacy{LocalOnly: p.LocalOnly, Restricted: p.Brief.Restricted})
 	p.headCommit = func() string { return p.Listing.HeadCommit(ctx) }
 	p.copyWith = func(options snapshot.CopyOptions) { p.copyInBackground(ctx, options) }
 	p.copyWith(p.privacy().copyOptions(p.rules))

@@ -60,7 +60,8 @@ func Open(dir string, protocols ...Protocol) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	runner := newRunner(protocols[i], folder, workspace.New(record.ID, record.Brief.Restricted))
+	work := workspace.New(record.ID, workspace.Privacy{LocalOnly: record.LocalOnly, Restricted: record.Brief.Restricted})
+	runner := newRunner(protocols[i], folder, work)
 	runner.resumed = true
 	return runner, nil
 }

@@ -4,21 +4,20 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"syscall"
 	"time"
 
 	"conduct/internal/tree"
 )
 
-// SweepIfKilled starts a process that removes the folder of a lock file if the current process dies while it holds the
-// lock. Call stop before releasing the lock.
-func SweepIfKilled(lockFile string) (stop func(), err error) {
+// SweepIfKilled starts a process that removes dir if the current process dies while it holds the lock, which may be in
+// dir. Call stop before releasing the lock.
+func SweepIfKilled(lockFile, dir string) (stop func(), err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(self, SweepArg, lockFile)
+	cmd := exec.Command(self, SweepArg, lockFile, dir)
 	cmd.Dir = "/"
 	cmd.Env = []string{}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -32,7 +31,7 @@ func SweepIfKilled(lockFile string) (stop func(), err error) {
 }
 
 // Sweep is the main function of the process that [SweepIfKilled] starts with [SweepArg].
-func Sweep(lockFile string) error {
+func Sweep(lockFile, dir string) error {
 	lock, err := os.Open(lockFile)
 	if err != nil {
 		return err
@@ -46,9 +45,9 @@ func Sweep(lockFile string) error {
 		return err // the folder was removed, or already belongs to another process
 	}
 	// The folder is renamed first, so that a process that waits for the lock can create a new one.
-	dead := filepath.Dir(lockFile) + ".dead"
+	dead := dir + ".dead"
 	_ = tree.Remove(dead)
-	if err := os.Rename(filepath.Dir(lockFile), dead); err != nil {
+	if err := os.Rename(dir, dead); err != nil {
 		return err
 	}
 	// The dead process's calls may still be writing there for a moment.

@@ -304,7 +304,7 @@ func NewTester(level sandbox.Level, options runfolder.Options) (cases.Tester, *w
 	if err != nil {
 		return cases.Tester{}, nil, err
 	}
-	scratch := workspace.New(runfolder.NewID(time.Now()), false)
+	scratch := workspace.New(runfolder.NewID(time.Now()), workspace.Privacy{})
 	if err := scratch.Open(); err != nil {
 		return cases.Tester{}, nil, err
 	}

@@ -18,7 +18,7 @@ const fakeGo = "#!/bin/sh\n[ $1 = test ] && mkdir -p $GOCACHE && cat *.go >>$GOC
 // keptBy returns the build cache of a new run, and that run's workspace.
 func keptBy(t *testing.T, options snapshot.CopyOptions, readOnly bool) (string, *Workspace) {
 	t.Helper()
-	w := New(filepath.Base(t.TempDir()), false)
+	w := New(filepath.Base(t.TempDir()), Privacy{})
 	t.Cleanup(func() { _ = w.Remove() })
 	listing, err := snapshot.List(t.Context(), options)
 	if err != nil {

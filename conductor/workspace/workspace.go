@@ -30,13 +30,18 @@ func PrivatePaths() []string {
 	return []string{root(), buildsRoot(), snapshot.ShortTempRoot(), xdg.State(), harness.UserFile()}
 }
 
+// Privacy says what a run must not leave behind when its process ends, even if that is killed.
+type Privacy struct {
+	// LocalOnly covers what its seats and commands wrote, and Restricted also its copy.
+	LocalOnly, Restricted bool
+}
+
 // Workspace is the folder of one run. After [Workspace.Open], only TempDir, WithThrowaway and KeptBuilds are safe
 // for concurrent use.
 type Workspace struct {
-	dir  string
-	lock *flock.Flock
-	// restricted means that the folder must be removed when this process ends, even if it is killed.
-	restricted  bool
+	dir         string
+	lock        *flock.Flock
+	privacy     Privacy
 	stopSweeper func()
 	// copies counts the copies that were made or reopened since the last [Workspace.MarkCopiesUnused].
 	copies int
@@ -46,8 +51,8 @@ type Workspace struct {
 }
 
 // New returns the workspace of a run. It creates nothing yet.
-func New(id string, restricted bool) *Workspace {
-	return &Workspace{dir: filepath.Join(root(), id), restricted: restricted}
+func New(id string, privacy Privacy) *Workspace {
+	return &Workspace{dir: filepath.Join(root(), id), privacy: privacy}
 }
 
 // Scratch returns the folder for temporary files. It is emptied by Open and removed by Close.
@@ -75,10 +80,14 @@ func (w *Workspace) open() error {
 	if err != nil {
 		return err
 	}
-	if w.restricted {
-		if w.stopSweeper, err = sandbox.SweepIfKilled(w.lock.Path()); err != nil {
-			return err
-		}
+	switch {
+	case w.privacy.Restricted:
+		w.stopSweeper, err = sandbox.SweepIfKilled(w.lock.Path(), w.dir)
+	case w.privacy.LocalOnly:
+		w.stopSweeper, err = sandbox.SweepIfKilled(w.lock.Path(), w.Scratch())
+	}
+	if err != nil {
+		return err
 	}
 	if err := tree.Remove(w.Scratch()); err != nil {
 		return err
@@ -142,7 +151,7 @@ func (w *Workspace) MarkCopiesUnused() { w.copies = 0 }
 
 // isolateBuildCache keeps what a restricted run compiles out of the build cache that the user shares between runs.
 func (w *Workspace) isolateBuildCache(shared *snapshot.Copy) {
-	if w.restricted {
+	if w.privacy.Restricted {
 		shared.Cache = filepath.Join(w.dir, "build-cache")
 	}
 }

@@ -26,8 +26,8 @@ func Dispatch() {
 		exit(sandbox.Supervise())
 	case job == sandbox.TryArg:
 		exit(sandbox.MakeAttempts())
-	case job == sandbox.SweepArg && len(args) == 1:
-		exit(sandbox.Sweep(args[0]))
+	case job == sandbox.SweepArg && len(args) == 2:
+		exit(sandbox.Sweep(args[0], args[1]))
 	case job == program.Arg:
 		os.Exit(program.Main(args, os.Stdin, os.Stdout, os.Stderr))
 	case job == harness.ChatCommand:

@@ -17,6 +17,7 @@ import (
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 	"conduct/fixtures/rig"
+	"conduct/internal/plain"
 	"conduct/sandbox"
 )
 
@@ -43,6 +44,9 @@ func newLocalRig(t *testing.T) *localRig {
 		server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
 			if req.URL.Path == "/from-seat" {
 				n.Add(1)
+			}
+			if req.URL.Path == "/from-command" {
+				r.otherServed.Add(1)
 			}
 		}))
 		t.Cleanup(server.Close)
@@ -127,10 +131,34 @@ func TestARestrictedBugStaysOnTheMachine(t *testing.T) {
 	}
 }
 
+// commandWritesEverywhere returns a seat's line whose command tries to leave the marker, and to reach the model's server.
+func (r *localRig) commandWritesEverywhere() string {
+	const folders = ". ~ $TMPDIR $GOCACHE $PIP_CACHE_DIR "
+	line := fmt.Sprintf("curl -s %s/from-command; for d in %s; do mkdir -p $d; %s >$d/output; done; test -s output",
+		r.server.URL, folders+r.Board, printBugMarker)
+	return `"$CONDUCT_TOOL" run ` + plain.Shell(line)
+}
+
+func TestALocalOnlyRunLeavesNothingOfItsCommands(t *testing.T) {
+	t.Parallel()
+	r := newLocalRig(t)
+	r.Setenv("CONDUCT_BUILD_CACHE", r.Root+"/kept")
+	out := r.Root + "/run"
+	r.debateRestricted([]string{"debate", "-y", "-n2", "--rounds=0", "--local-only", "--out", out, "Why?"}, out, "killed")
+	r.Await("the dead run's files to go", func() bool { return len(r.leaks(out)) == 0 })
+
+	r.SetRules(rig.ShellRule("step: judge", r.commandWritesEverywhere()))
+	r.Conduct(0, "resume", out)
+	if found := r.leaks(out); len(found) > 0 || r.otherServed.Load() > 0 {
+		t.Errorf("the marker is in %q, and %d requests got out", found, r.otherServed.Load())
+	}
+}
+
 func (r *localRig) debateRestricted(args []string, out, ending string) {
 	writeEverywhere := fmt.Sprintf(`curl -s %s/from-seat; curl -s %s/from-seat; for d in ~ $TMPDIR /tmp %s %s; do %s >$d/transcript; done; `,
 		r.server.URL, r.otherServer.URL, r.Home, r.Board, printBugMarker)
-	solvers := rig.ShellRule("step: propose", writeEverywhere)
+	writeEverywhere += r.commandWritesEverywhere() + " && "
+	solvers := rig.ShellRule("step: propose", writeEverywhere+"true")
 	switch ending {
 	case "done":
 		r.SetRules(solvers)
