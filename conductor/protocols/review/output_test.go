@@ -20,6 +20,22 @@ import (
 	"conduct/internal/fault"
 )
 
+func TestSARIFHasACommandInItsMessageAndNotAsALocation(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	const printed = "price is 3"
+	s.script(object{
+		"step": "review", "run": []object{{"line": `. ./price.sh; echo "price is $(price 1)"`, "prints": printed}},
+		"answer": fails("Too expensive", cite("output-of:"+printed, 0, printed), cite("price.sh", 1, after)),
+	})
+	s.review("--commands", "--sarif=found.sarif")
+	data, err := os.ReadFile(filepath.Join(s.Project.Dir, "found.sarif"))
+	s.Must(err)
+	result := validSARIF(t, data).Runs[0].Results[0]
+	wantText(t, *result.Message.Text, "[verified] command:", "$(price 1)", "exit 0", "printed `"+printed)
+	wantText(t, string(data), `"uri": "price.sh"`, `!"uri": "command`)
+}
+
 func TestFindingsAreMergedMarkedAndWrittenAsSARIF(t *testing.T) {
 	t.Parallel()
 	s := newFixture(t, repo.Files{"app/price.sh": before, "app/größe: 1.sh": "keep this line\nthe guard that went\n"})
