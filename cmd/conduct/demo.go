@@ -67,13 +67,14 @@ func (c *demoCommand) Run(ctx context.Context, a *app) error {
 	paint := view.PainterFor(a.stderr)
 	view.PrintLine(a.stderr, paint.Paint(view.Bold, "A scripted "+c.Protocol)+" on "+demo.About+
 		". The agents play a script: no model is run, and nothing is spent. The rest is real.\n")
-	// A demo runs only code that was shipped with conduct, so it may run unconfined without permission.
-	if level, err := sandbox.Choose(ctx, c.Confine); err == nil && level == sandbox.CopyOnly {
+	// A demo runs only code that was shipped with conduct, so it may run unconfined, or with the network open, without permission.
+	level, err := sandbox.Choose(ctx, c.Confine)
+	if err == nil && level == sandbox.CopyOnly {
 		c.Confine = string(level)
 	}
 	args := []string{
 		c.Protocol, "--yes", "--dir=" + project, "--config=" + config, "--out=" + c.Out, "--confine=" + c.Confine,
-		fmt.Sprint("--json=", c.JSON),
+		fmt.Sprint("--json=", c.JSON), fmt.Sprint("--commands=", level != sandbox.CopyOnly),
 	}
 	a.onlyHarnesses = demoHarnesses
 	// Some demos are meant to end in an unfavourable verdict.
@@ -114,6 +115,11 @@ func setUpDemo(ctx context.Context, demo agent.Demo, script []byte, project, con
 	}
 	if err := samples.Write(demo.Sample, project); err != nil {
 		return err
+	}
+	if demo.Build != "" {
+		build := exec.CommandContext(ctx, "/bin/sh", "-c", demo.Build)
+		build.Dir = project
+		_ = build.Run() // Without the program, the script argues from the code alone.
 	}
 	scriptFile := filepath.Join(dir, "script.yaml")
 	if err := os.WriteFile(scriptFile, script, 0o666); err != nil {

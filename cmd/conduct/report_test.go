@@ -19,6 +19,7 @@ func TestEachDemosReportInABrowser(t *testing.T) {
 	reports := map[string]struct{ first, picture string }{
 		"debate": {"Recommendation", `count('.bar') == 3 && count('.grid td') == 9 &&
 			colours('.grid td:nth-child(2)') == 3 && colours('.grid td:last-child') == 1 &&
+			/exporter .*exit 0.*id,customer,total.*2005,Sam Price.*\[command:\w+ exit 0]/s.test(all('details[open]:has(.ran)')[0].innerText) &&
 			Math.max(...all('th .short').map(word => word.getClientRects().length)) == 1`},
 		"debug": {"Root cause", `count('.bar') == 3 && count('.grid tbody tr') == 3 &&
 			count('.grid td.bad') > 0 && count('.line.added') > 0`},
