@@ -95,9 +95,12 @@ func (a *openAttempt) readHistory() (tool.History, error) {
 	return a.caller.history.For(a.shared, options), nil
 }
 
-func (a *openAttempt) timeout() time.Duration {
-	return cmp.Or(a.caller.options.Timeout, harness.DefaultTimeout)
-}
+func (c *caller) timeout() time.Duration { return cmp.Or(c.options.Timeout, harness.DefaultTimeout) }
+
+func (a *openAttempt) timeout() time.Duration { return a.caller.timeout() }
+
+// CommandTime returns the time limit of a seat's command.
+func (r *Run) CommandTime() time.Duration { return tool.CommandTime(r.caller.timeout()) }
 
 // describeTool returns the parts of the prompt that depend on what this seat can run and read.
 func (a *openAttempt) describeTool(policy sandbox.Policy, given harness.Tool) []string {

@@ -29,9 +29,9 @@ const (
 	maxLineBytes = 32 << 10
 )
 
-// commandTime returns the limit of one command in a call with this limit. It grows with that limit, for a project with slow
+// CommandTime returns the limit of one command in a call with this limit. It grows with that limit, for a project with slow
 // tests, and leaves the seat time for other work if a command hangs.
-func commandTime(call time.Duration) time.Duration { return max(5*time.Minute, call/2) }
+func CommandTime(call time.Duration) time.Duration { return max(5*time.Minute, call/2) }
 
 // NewSlots returns the limit on the commands that all seats of a run have running at once.
 func NewSlots() *semaphore.Weighted { return semaphore.NewWeighted(int64(max(2, runtime.NumCPU()/2))) }
@@ -128,7 +128,7 @@ func (s *Session) Serve(ctx context.Context, timeout time.Duration, activity fun
 	s.call, s.endCall = context.WithCancel(ctx)
 	s.deadline = time.Now().Add(timeout)
 	s.answerTime = min(timeout/4, 90*time.Second)
-	s.commandTime = commandTime(timeout)
+	s.commandTime = CommandTime(timeout)
 	s.activity = activity
 	go s.listener.Serve(s.call, s.handle)
 }

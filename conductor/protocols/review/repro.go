@@ -10,7 +10,6 @@ import (
 	"conduct/conductor/evidence"
 	"conduct/conductor/journal"
 	"conduct/conductor/proof"
-	"conduct/conductor/tool"
 	"conduct/internal/git"
 	"conduct/internal/lists"
 	"conduct/internal/plain"
@@ -110,7 +109,7 @@ func (v version) runOnBothSides(ctx context.Context, run *conductor.Run, files e
 // runRepro runs a reviewer's line as a seat's own command runs, in a new copy with the patches applied.
 func runRepro(ctx context.Context, run *conductor.Run, key, line string, patches [][]byte) (checks.Result, error) {
 	patches = lists.Filter(patches, func(patch []byte) bool { return len(patch) > 0 })
-	runs, err := run.Experiment(ctx, key, conductor.Line{Text: line, Patches: patches, Timeout: tool.MaxCommandTime})
+	runs, err := run.Experiment(ctx, key, conductor.Line{Text: line, Patches: patches, Timeout: run.CommandTime()})
 	if err != nil {
 		return checks.Result{}, err
 	}
