@@ -32,7 +32,7 @@ func TestSARIFHasACommandInItsMessageAndNotAsALocation(t *testing.T) {
 	data, err := os.ReadFile(filepath.Join(s.Project.Dir, "found.sarif"))
 	s.Must(err)
 	result := validSARIF(t, data).Runs[0].Results[0]
-	wantText(t, *result.Message.Text, "[verified] command:", "$(price 1)", "exit 0", "printed `"+printed)
+	wantText(t, *result.Message.Text, `\[verified\] command:`, "$(price 1)", "exit 0", "printed `"+printed)
 	wantText(t, string(data), `"uri": "price.sh"`, `!"uri": "command`)
 }
 
