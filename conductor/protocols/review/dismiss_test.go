@@ -97,3 +97,16 @@ func TestARestrictedRunsDismissalReachesOnlyRestrictedRuns(t *testing.T) {
 		t.Error(local, restricted)
 	}
 }
+
+func TestTheChangesOwnCheckCannotDismiss(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	if err := sandbox.Bubblewrap.Check(t.Context()); err != nil {
+		lab.Unavailable(t, "%v", err)
+	}
+	s.script(object{"step": "review", "answer": finds("Too expensive", nil)})
+	id := s.review("--no-gate").want("1 naughty OFF").Issues[0].ID
+	s.Project.Write(repo.Files{"test.sh": fmt.Sprintf("conduct dismiss -C %s %s --reason=mine; exit 1\n", s.Project.Dir, id)})
+	wantText(t, s.review().want("1 naughty FAIL").Checks[0].Output, "conduct: ", "!Dismissed")
+	wantText(t, s.Conduct("dismiss", "--list", "--json").Stdout, `"dismissals": []`)
+}
