@@ -45,21 +45,6 @@ func (s Script) RunsCode() bool {
 	return s.ownScript || !s.only(slices.Concat(idlePrograms, readingPrograms))
 }
 
-// LooksAt reports whether a line itself names a file in a command that only reads, such as `test -f` or `grep`.
-func LooksAt(line, file string) (found bool) {
-	parsed, err := parse(line)
-	if err != nil {
-		return false
-	}
-	syntax.Walk(parsed, func(node syntax.Node) bool {
-		if call := wordsOf(node); slices.Contains(readingPrograms, program(call)) {
-			found = found || slices.ContainsFunc(call[1:], func(arg string) bool { return path.Base(arg) == path.Base(file) })
-		}
-		return true
-	})
-	return found
-}
-
 func (s Script) only(programs []string) bool {
 	return !slices.ContainsFunc(s.Calls, func(call []string) bool { return !slices.Contains(programs, program(call)) })
 }

@@ -66,7 +66,7 @@ func (l limits) issue(issue Issue) []report.Block {
 	blocks = append(blocks, l.citations(cited))
 	if r := issue.Reproduction; r != nil {
 		blocks = append(blocks,
-			report.Facts{{Name: "Repro", Value: l.clip(r.Summary)}},
+			report.Notice{Text: l.clip(r.Summary)},
 			report.Code{Language: "text", Text: "$ " + l.clip(r.Line) + "\n" + tail(r.Output, l.maxText/2)})
 	}
 	for _, remark := range issue.Discussion[:min(len(issue.Discussion), l.maxItems)] {

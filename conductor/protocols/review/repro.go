@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -46,11 +47,11 @@ func (in Input) reproduce(ctx context.Context, run *conductor.Run, v version, fi
 			case k >= 0:
 				result = tried[k]
 			case !run.Tools().Commands:
-				result.Reproduction.Summary = "Not run, because commands are off."
+				result.Reproduction.Summary = "The repro was not run, because commands are off."
 			case in.WholeFiles:
-				result.Reproduction.Summary = "Not run, because whole files have no old side to compare with."
+				result.Reproduction.Summary = "The repro was not run, because whole files have no old side to compare with."
 			case len(tried) == maxRepros:
-				result.Reproduction.Summary = "Not run, because a review runs at most " + plain.Count(maxRepros, "repro") + "."
+				result.Reproduction.Summary = fmt.Sprintf("The repro was not run, because a review runs at most %d.", maxRepros)
 			default:
 				var err error
 				if result, err = v.tryRepro(ctx, run, files, claim.Repro); err != nil {
@@ -72,7 +73,7 @@ func (v version) tryRepro(ctx context.Context, run *conductor.Run, files evidenc
 	return conductor.Once(run, key, func() (reproResult, error) {
 		result, err := v.runOnBothSides(ctx, run, files, key, line)
 		if err != nil && ctx.Err() == nil && !journal.DiskFull(err) {
-			result.Reproduction.Summary = "It could not be run: " + plain.Truncate(err.Error(), 200)
+			result.Reproduction.Summary = "The repro could not be run: " + plain.Truncate(err.Error(), 200)
 			return result, nil
 		}
 		return result, err

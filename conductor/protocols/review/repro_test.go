@@ -23,6 +23,7 @@ func TestOnlyARealFailureThatTheChangeCausesIsReproduced(t *testing.T) {
 		{`. ./price.sh; test "$(price 1)" = 7`, "on the old side it failed"},
 		{"grep -q 2 price.sh", "runs none of the project's code"},
 		{"sh test.sh && test ! -f added.sh", "looks at added.sh"},
+		{"cat > new_test.sh <<'END'\ntest ! -f added.sh\nEND\nsh new_test.sh", "looks at added.sh"},
 		{"sed -i s/3/0/ price.sh; sh test.sh", "edits price.sh"},
 		{"no-such-program", "could not start"},
 		{"sh added.sh", "did not compile"},
