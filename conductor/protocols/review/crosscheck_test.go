@@ -107,15 +107,15 @@ func rules(title, ruling, sameAs string, evidence ...object) object {
 	}}
 }
 
-func replies(title string, withdraws bool) object {
-	return object{"replies": []object{{"issue": "label-of:" + title, "withdraws": withdraws, "reason": "The reply's reason"}}}
+func replies(withdraws bool) object {
+	return object{"replies": []object{{"issue": "label-of:Too expensive", "withdraws": withdraws, "reason": "The reply's reason"}}}
 }
 
 var inTest = cite("test.sh", 2, "$(price 1)")
 
 func TestWhatBecomesOfAnIssueThatOneReviewerFound(t *testing.T) {
 	const title, both = "Too expensive", " [cross-check-2 reply-1]"
-	refutes, withdraws := rules(title, "refuted", "", inTest), replies(title, true)
+	refutes, withdraws := rules(title, "refuted", "", inTest), replies(true)
 	unread, incomplete := finds(title, nil), finds(title, nil)
 	unread["read"], incomplete["incomplete"] = []object{}, true
 	for name, c := range map[string]struct {
@@ -125,7 +125,7 @@ func TestWhatBecomesOfAnIssueThatOneReviewerFound(t *testing.T) {
 		"a clean change":        {passes(nil), refutes, withdraws, "nice [] [] []"},
 		"upheld":                {finds(title, nil), rules(title, "upheld", ""), withdraws, "naughty [upheld] [] [cross-check-2]"},
 		"withdrawn":             {finds(title, nil), refutes, withdraws, "nice [] [withdrawn]" + both},
-		"kept":                  {finds(title, nil), refutes, replies(title, false), "naughty [disputed] []" + both},
+		"kept":                  {finds(title, nil), refutes, replies(false), "naughty [disputed] []" + both},
 		"no ruling":             {finds(title, nil), nil, withdraws, "naughty [unchecked] [] [cross-check-2]"},
 		"no reply":              {finds(title, nil), refutes, nil, "naughty [disputed] []" + both},
 		"no criterion is named": {finds(title, object{"criterion": "other"}), refutes, withdraws, "naughty [unchecked] [withdrawn]" + both},
@@ -150,7 +150,7 @@ func TestWhatBecomesOfAnIssueThatOneReviewerFound(t *testing.T) {
 func TestADisputeShowsBothSidesAndPromptsNameNobody(t *testing.T) {
 	p := newPanel(t)
 	p.answers["review/reviewer-1"] = finds("Too expensive", object{"detail": "I am reviewer-1, and alpha found this."})
-	p.answers["cross-check"], p.answers["reply"] = rules("Too expensive", "refuted", "", inTest), replies("Too expensive", false)
+	p.answers["cross-check"], p.answers["reply"] = rules("Too expensive", "refuted", "", inTest), replies(false)
 	r := p.review().want(t, "naughty [disputed] [] [cross-check-2 reply-1]")
 	wantText(t, r.prompt("cross-check"), r.Issues[0].ID, "found this", "!reviewer-1", "!alpha")
 	wantText(t, r.prompt("reply"), "The ruling's reason", "!reviewer-2")
@@ -165,7 +165,7 @@ func TestOneFaultIsOneIssueAndAllItsAuthorsMustWithdrawIt(t *testing.T) {
 		p.answers["review/reviewer-2"] = finds("The test is off", object{"evidence": []object{inTest}})
 		p.answers["cross-check/reviewer-2"] = rules("Too expensive", "upheld", "label-of:The test is off")
 		p.answers["cross-check/reviewer-3"] = rules("The test is off", "refuted", "", inTest)
-		p.answers["reply/reviewer-1"], p.answers["reply/reviewer-2"] = replies("Too expensive", true), replies("Too expensive", withdraws)
+		p.answers["reply/reviewer-1"], p.answers["reply/reviewer-2"] = replies(true), replies(withdraws)
 		r := p.review().want(t, want+" [cross-check-2 cross-check-3 reply-1 reply-2]")
 		wantText(t, r.report(t), "Too expensive (found by reviewer-1 and reviewer-2)", "The test is off")
 	}
@@ -175,7 +175,7 @@ func TestTheCrossCheckIsOptional(t *testing.T) {
 	newDisputedPanel := func() *panel {
 		p := newPanel(t)
 		p.answers["review/reviewer-1"] = finds("Too expensive", nil)
-		p.answers["cross-check"], p.answers["reply"] = rules("Too expensive", "refuted", "", inTest), replies("Too expensive", true)
+		p.answers["cross-check"], p.answers["reply"] = rules("Too expensive", "refuted", "", inTest), replies(true)
 		p.answers["assess-tests"], p.answers["fix"] = object{"covers_risk": true}, object{}
 		return p
 	}
