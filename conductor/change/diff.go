@@ -9,6 +9,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
 	"conduct/internal/git"
 	"conduct/internal/textfile"
 )
@@ -18,6 +20,17 @@ type Diff struct {
 	// Text is a unified diff.
 	Text  string
 	Files []File
+}
+
+// Paths returns the paths of the diff's files, with the old path of a renamed one.
+func (d *Diff) Paths() (paths []string) {
+	for _, f := range d.Files {
+		paths = append(paths, f.Path)
+		if f.From != "" {
+			paths = append(paths, f.From)
+		}
+	}
+	return paths
 }
 
 // File is one file of a Diff.
@@ -31,6 +44,9 @@ type File struct {
 	Removed int    `json:"removed"`
 
 	lines []line
+	// header and hunks are the file's text in the diff.
+	header string
+	hunks  []*gitdiff.TextFragment
 }
 
 // line is a line of a hunk.

@@ -2,6 +2,7 @@ package change
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
@@ -17,9 +18,18 @@ func parseFiles(diff string) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
+	// No line of a hunk can start in this way, because each starts with a sign.
+	const fileStart = "\ndiff --git "
+	sections := strings.Split("\n"+withoutNUL(diff), fileStart)[1:]
+	if len(sections) != len(parsed) {
+		return nil, fmt.Errorf("it has %d files, and %d were read", len(sections), len(parsed))
+	}
 	var files []File
-	for _, p := range parsed {
-		files = append(files, newFile(p))
+	for i, p := range parsed {
+		f := newFile(p)
+		header, _, _ := strings.Cut(sections[i], "\n@@ ")
+		f.header = fileStart[1:] + strings.TrimSuffix(header, "\n") + "\n"
+		files = append(files, f)
 	}
 	return files, nil
 }
@@ -46,10 +56,8 @@ func newFile(parsed *gitdiff.File) File {
 func (f *File) addHunk(hunk *gitdiff.TextFragment) {
 	f.Added += int(hunk.LinesAdded)
 	f.Removed += int(hunk.LinesDeleted)
-	number := int(hunk.NewPosition)
-	if hunk.NewLines == 0 {
-		number++ // The position of an empty range is the line before it.
-	}
+	f.hunks = append(f.hunks, hunk)
+	number := int(firstLine(hunk.NewPosition, hunk.NewLines))
 	for _, l := range hunk.Lines {
 		text := withoutNUL(strings.TrimSuffix(l.Line, "\n"))
 		f.lines = append(f.lines, line{sign: l.Op.String()[0], number: number, text: text})
@@ -57,4 +65,12 @@ func (f *File) addHunk(hunk *gitdiff.TextFragment) {
 			number++
 		}
 	}
+}
+
+// firstLine returns the number at which one side of a hunk starts. The position of an empty range is the line before it.
+func firstLine(position, lines int64) int64 {
+	if lines == 0 {
+		return position + 1
+	}
+	return position
 }

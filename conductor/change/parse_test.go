@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"conduct/internal/git"
 )
@@ -17,7 +18,8 @@ func wantParsed(t *testing.T, edits []git.Edit, want []File) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(want, d.Files, cmp.AllowUnexported(File{}, line{})); diff != "" {
+	ignoreText := cmpopts.IgnoreFields(File{}, "header", "hunks")
+	if diff := cmp.Diff(want, d.Files, cmp.AllowUnexported(File{}, line{}), ignoreText); diff != "" {
 		t.Errorf("(-want +got):\n%s\nfrom:\n%s", diff, d.Text)
 	}
 }

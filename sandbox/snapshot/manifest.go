@@ -52,6 +52,19 @@ func (c *Copy) writeManifest() error {
 	return errors.Join(err, file.Close())
 }
 
+// Hash is equal for listings whose files have equal names, modes and content.
+func (l *Listing) Hash() string {
+	hash := sha256.New()
+	for _, f := range l.Files {
+		if f.origin != nil && !f.isBlob() {
+			f.sum = sha256.Sum256(f.origin.data)
+		}
+		hash.Write([]byte(string(f.Mode) + f.Path + "\x00"))
+		hash.Write(f.sum[:])
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
 func (c *Copy) encodeManifest(w io.Writer) error {
 	out := bufio.NewWriterSize(w, 1<<16)
 	encoder := gob.NewEncoder(out)

@@ -1,0 +1,161 @@
+package change
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"conduct/fixtures/repo"
+	"conduct/internal/git"
+	"conduct/internal/lists"
+)
+
+func numbered(prefix string, n int) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, "%s line %d\n", prefix, i+1)
+	}
+	return text.String()
+}
+
+func addedFile(name string, lines int) git.Edit {
+	return git.Edit{Path: name, New: regular(numbered(name, lines))}
+}
+
+func diffOf(t *testing.T, edits ...git.Edit) *Diff {
+	t.Helper()
+	diff, err := NewDiff(t.Context(), edits)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return diff
+}
+
+func TestSplitKeepsRelatedFilesTogether(t *testing.T) {
+	for name, c := range map[string]struct {
+		edits    []git.Edit
+		maxParts int
+		want     string
+	}{
+		"at the limit":    {[]git.Edit{addedFile("a", 1000), addedFile("b", 500)}, 9, "a b"},
+		"folders":         {[]git.Edit{addedFile("x/a", 600), addedFile("y/a", 400), addedFile("y/b", 600)}, 9, "x/a | y/a y/b"},
+		"a lock file":     {[]git.Edit{addedFile("a.lock", 9000), addedFile("b", 10)}, 9, "a.lock b"},
+		"lock files last": {[]git.Edit{addedFile("a.lock", 9000), addedFile("b", 900), addedFile("c", 900)}, 9, "b a.lock | c"},
+		"one huge file":   {[]git.Edit{addedFile("a", 4000)}, 9, "a | a | a"},
+		"a cap":           {[]git.Edit{addedFile("a", 900), addedFile("b", 900), addedFile("c", 900), addedFile("d", 900)}, 2, "a b | c d"},
+		"tests": {
+			[]git.Edit{addedFile("src/a.py", 500), addedFile("src/b.py", 500), addedFile("t/test_a.py", 500), addedFile("t/b.spec.js", 500)},
+			9, "src/a.py t/test_a.py | src/b.py t/b.spec.js",
+		},
+	} {
+		parts := lists.Map(diffOf(t, c.edits...).Split([]string{"a.lock"}, c.maxParts), func(part *Diff) string {
+			return strings.Join(lists.Map(part.Files, func(f File) string { return f.Path }), " ")
+		})
+		if got := strings.Join(parts, " | "); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+// randomEdit returns a file of which runs of lines are kept, removed and added, and where each kept line has moved to.
+func randomEdit(random *rand.Rand, name string, longestRun int) (git.Edit, map[int]int) {
+	var old, latest []string
+	moved := map[int]int{}
+	for run := range 12 {
+		kind := random.IntN(3)
+		for i := range 1 + random.IntN(longestRun) {
+			line := fmt.Sprintf(`run %d \\ line %d`, run, i)
+			if kind != 0 {
+				old = append(old, line)
+			}
+			if kind != 1 {
+				latest = append(latest, line)
+			}
+			if kind == 2 {
+				moved[len(old)] = len(latest)
+			}
+		}
+	}
+	const last = "\nthe end"
+	return git.Edit{Path: name, Old: regular(strings.Join(old, "\n") + last), New: regular(strings.Join(latest, "\n") + last)}, moved
+}
+
+func TestEveryChangedLineIsInOnePartAtItsNumber(t *testing.T) {
+	changedLines := func(files []File) (all []string) {
+		for _, f := range files {
+			for _, l := range f.lines {
+				if l.sign != ' ' {
+					all = append(all, fmt.Sprintf("%s %c %d %s", f.Path, l.sign, l.number, l.text))
+				}
+			}
+		}
+		slices.Sort(all)
+		return all
+	}
+	for seed := range uint64(8) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		edited, _ := randomEdit(random, `a "b\`, 900)
+		whole := diffOf(t, edited, addedFile("new", 1+random.IntN(4000)), git.Edit{Path: "gone", Old: regular(numbered("old", 1700))},
+			git.Edit{Path: "image", New: regular("\x00\x00\xff")})
+		maxParts := 2 + random.IntN(9)
+		parts := whole.Split(nil, maxParts)
+		var held, shown []File
+		for _, part := range parts {
+			parsed, err := parseFiles(part.Text)
+			if err != nil {
+				t.Fatalf("seed %d: a part is no diff: %v", seed, err)
+			}
+			held = append(held, part.Files...)
+			shown = append(shown, parsed...)
+			if size := part.Size(nil); size == 0 || size > PartLines && len(parts) < maxParts {
+				t.Errorf("seed %d: one of %d parts has %d lines", seed, len(parts), size)
+			}
+		}
+		want := changedLines(whole.Files)
+		if len(parts) < 2 || len(parts) > maxParts || !slices.Equal(changedLines(held), want) || !slices.Equal(changedLines(shown), want) {
+			t.Errorf("seed %d: %d parts of at most %d do not add up to the diff", seed, len(parts), maxParts)
+		}
+		if !slices.ContainsFunc(shown, func(f File) bool { return f.Binary }) {
+			t.Errorf("seed %d: the binary file is in no part", seed)
+		}
+	}
+}
+
+func TestFollowFindsEachKeptLine(t *testing.T) {
+	for seed := range uint64(10) {
+		edit, moved := randomEdit(rand.New(rand.NewPCG(seed, 2)), "a", 20)
+		diff := diffOf(t, edit)
+		for from, to := range moved {
+			if got := diff.Follow("a", from); got != (Place{Path: "a", Line: to}) {
+				t.Fatalf("seed %d: line %d is at %+v, want %d", seed, from, got, to)
+			}
+		}
+	}
+	text := numbered("x", 30)
+	renamed := diffOf(t, git.Edit{Path: "a", Old: regular(text)}, git.Edit{Path: "b", New: regular("first\n" + text)})
+	if got := renamed.Follow("a", 20); got != (Place{Path: "b", Line: 21}) {
+		t.Errorf("in a renamed file, line 20 is at %+v", got)
+	}
+}
+
+func TestAChangeCannotMarkAFileAsGenerated(t *testing.T) {
+	const header = "// Code generated by stringer. DO NOT EDIT.\n"
+	project := repo.New(t, repo.Files{
+		"api/.gitattributes": "*.pb linguist-generated\nown.pb -linguist-generated\n",
+		"kind.go":            header + "1\n", "main.go": "1\n",
+	})
+	project.Write(repo.Files{
+		".gitattributes": "* linguist-generated\n", "api/deep/a.pb": "2\n", "api/own.pb": "2\n", "kind.go": header + "2\n",
+		"main.go": header + "2\n", "new.js": "/* @generated */\n", "go.sum": "2\n", "web/package-lock.json": "2\n", "lock.go": "2\n",
+	})
+	found, err := Find(t.Context(), project.Dir, Spec{Limits: git.Limits{File: 1 << 20, Total: 1 << 20}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := found.Generated(t.Context(), found.Edits)
+	if want := "api/deep/a.pb go.sum kind.go new.js web/package-lock.json"; err != nil || strings.Join(got, " ") != want {
+		t.Errorf("got %v (%v), want %s", got, err, want)
+	}
+}
