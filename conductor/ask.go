@@ -11,6 +11,7 @@ import (
 	"conduct/conductor/prompt"
 	"conduct/conductor/runfolder"
 	"conduct/harness/answer"
+	"conduct/internal/digest"
 	"conduct/internal/lists"
 	"conduct/internal/plain"
 )
@@ -34,6 +35,9 @@ type Question[T any] struct {
 	// Writes gives the call a writable throwaway copy, with Patches applied. Patches alone give it a patched copy to read.
 	Writes  bool
 	Patches [][]byte
+	// Basis, if set, stands for Task when the engine decides whether an earlier run's answer fits; see [Plan.Reuse]. It lists
+	// what the answer depends on, for a task that also has text which differs in every run, such as a command's output.
+	Basis []any
 	// File names the answer's file in its round's folder, without ".md". The default is made of seat, step and variant.
 	File string
 }
@@ -144,7 +148,7 @@ func checkQuorum(record *runfolder.Record, quorum Quorum, specs []callSpec, atte
 // callSpec is a [Question] without its type parameter.
 type callSpec struct {
 	runfolder.CallID
-	task, file            string
+	task, file, basis     string
 	ifCommands, ifHistory string
 	schema                *answer.Schema
 	writes                bool
@@ -162,9 +166,14 @@ func (q Question[T]) spec() callSpec {
 	if schema == nil {
 		schema = answer.SchemaFor[T]()
 	}
+	basis := q.Basis
+	if basis == nil {
+		basis = []any{q.Task}
+	}
 	return callSpec{
 		CallID:     runfolder.CallID{Step: q.Step, Round: q.Round, Seat: q.Seat, Variant: q.Variant},
 		task:       q.Task,
+		basis:      digest.Of(basis, q.Patches),
 		ifCommands: q.IfCommands,
 		ifHistory:  q.IfHistory,
 		file:       cmp.Or(q.File, strings.TrimSuffix(q.Seat+"-"+q.Step+"-"+q.Variant, "-")),

@@ -46,6 +46,7 @@ func (c *caller) attempt(ctx context.Context, spec callSpec, why runfolder.Cause
 		Vendor:      seat.Vendor,
 		AskedModel:  seat.Model,
 		Confinement: seat.Confinement,
+		Basis:       spec.basis,
 	}}
 	if outOfQuota(record, spec.Seat) {
 		return a.skip()

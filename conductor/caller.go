@@ -41,6 +41,8 @@ type caller struct {
 	// commandSlots limits the commands that seats run at once.
 	commandSlots *semaphore.Weighted
 	history      *revisions.History
+	// reusable holds the answers of an earlier run, by key.
+	reusable map[string]runfolder.Reused
 	// sharedPrompt returns the start of every prompt.
 	sharedPrompt func() (string, error)
 	// resumed is true if another process made the plan. checkedLevels then holds the confinement levels that still work.
@@ -58,6 +60,7 @@ func newCaller(r *Runner, shared *sharedCopy) *caller {
 		budget:       newBudget(r.folder),
 		commandSlots: tool.NewSlots(),
 		history:      revisions.New(r.Record().Project, r.Record().Tools.Commit),
+		reusable:     loadReusable(r.Record()),
 		sharedPrompt: shared.sharedPrompt,
 		resumed:      r.resumed,
 	}
@@ -68,7 +71,8 @@ func newCaller(r *Runner, shared *sharedCopy) *caller {
 func nextAttempt(record *runfolder.Record, id runfolder.CallID) (why runfolder.Cause, needed bool) {
 	attempts := record.Call(id.Key()).CurrentAttempts()
 	if len(attempts) == 0 {
-		return "", true
+		_, isReused := record.ReusedAnswer(id.Key())
+		return "", !isReused
 	}
 	switch last := attempts[len(attempts)-1].Result; {
 	case last.Failure == harness.Start || last.Failure == harness.Transport:
@@ -88,8 +92,11 @@ func outOfQuota(record *runfolder.Record, seat string) bool {
 }
 
 // reserve counts the next attempts of one step's calls against the caps. If they do not all fit, it returns a pause.
-// An attempt that is not billed needs no room.
+// An attempt that is not billed needs no room, and nor does a call that an earlier run has answered.
 func (c *caller) reserve(specs ...callSpec) error {
+	if err := c.reuse(specs); err != nil {
+		return err
+	}
 	record := c.folder.Record()
 	var billed []runfolder.CallID
 	for _, spec := range specs {
@@ -106,6 +113,9 @@ func (c *caller) complete(ctx context.Context, spec callSpec) (runfolder.Attempt
 	defer c.budget.release(spec.CallID)
 	for {
 		record := c.folder.Record()
+		if answer, ok := record.ReusedAnswer(spec.Key()); ok {
+			return answer, nil
+		}
 		why, needed := nextAttempt(record, spec.CallID)
 		if !needed {
 			attempts := record.Call(spec.Key()).CurrentAttempts()

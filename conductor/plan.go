@@ -39,6 +39,8 @@ type Request struct {
 	BesideBug bool
 	// DryRun promises that the plan will not be started, so no copy is made.
 	DryRun bool
+	// Consented says that the user has agreed to the plan in advance, so their standing consent will not be used.
+	Consented bool
 	// Only, if not empty, names the harnesses that may be seated by default. The user's config.toml is then ignored.
 	Only []string
 	// Settings, if set, replaces the project's conduct.toml. List, if set, replaces the listing of the work tree.
@@ -257,13 +259,27 @@ func (p *Plan) Warnings() []string {
 // UseStandingConsent reports whether the user's config.toml consents to this plan. If it does, the number of calls
 // that it allows becomes the run's cap.
 func (p *Plan) UseStandingConsent() bool {
-	consent := p.user.Consent
-	otherVendor := slices.ContainsFunc(p.Seats, func(s runfolder.Seat) bool { return !slices.Contains(consent.Vendors, s.Vendor) })
-	if otherVendor || consent.MaxCalls == 0 || p.Bill.Min > consent.MaxCalls {
+	if !p.hasStandingConsent(p.Bill.Min) {
 		return false
 	}
-	p.Options.Caps.Calls = min(consent.MaxCalls, cmp.Or(p.Options.Caps.Calls, consent.MaxCalls))
+	p.Options.Caps.Calls = p.CallLimit(p.Bill.Min)
 	return true
+}
+
+func (p *Plan) hasStandingConsent(calls int) bool {
+	consent := p.user.Consent
+	otherVendor := slices.ContainsFunc(p.Seats, func(s runfolder.Seat) bool { return !slices.Contains(consent.Vendors, s.Vendor) })
+	return !otherVendor && consent.MaxCalls > 0 && calls <= consent.MaxCalls
+}
+
+// CallLimit returns the most calls that the run can make without a pause or a question to the user, or 0 if there is no
+// limit. needed is the least that the protocol can do with: a standing consent to fewer calls does not apply.
+func (p *Plan) CallLimit(needed int) int {
+	limit := p.Options.Caps.Calls
+	if p.request.Consented || !p.hasStandingConsent(needed) {
+		return limit
+	}
+	return min(p.user.Consent.MaxCalls, cmp.Or(limit, p.user.Consent.MaxCalls))
 }
 
 // Start writes the run folder of a plan that the user has consented to.

@@ -205,7 +205,12 @@ func (r *Runner) finish(outcome Outcome) error {
 	if err := r.folder.WriteReport(doc); err != nil {
 		return err
 	}
-	return r.folder.Finish(runfolder.End{
+	end := runfolder.End{
 		Status: runfolder.Done, Outcome: outcome.Name, Reason: outcome.Reason, Favourable: outcome.Favourable, Verdict: verdict,
-	})
+	}
+	if err := r.folder.Finish(end); err != nil {
+		return err
+	}
+	_ = r.Record().Tag() // The verdict stands. Without the tags, a later run only pays for its own answers.
+	return nil
 }

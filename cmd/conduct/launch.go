@@ -17,6 +17,7 @@ import (
 // plan: it fills the seats and freezes the input.
 func (f runFlags) launch(ctx context.Context, a *app, req conductor.Request, prepare func(*conductor.Plan) error) error {
 	req.WorkDir, _ = os.Getwd() // A folder that is gone has no settings.
+	req.Consented = f.Yes
 	plan, err := conductor.NewPlan(ctx, req)
 	if err != nil {
 		return showable(err) // It is about the settings, the run folder or confinement.

@@ -26,6 +26,7 @@ func (r *Record) adopt(a Adoption) {
 	if enclosingProject(r.Dir, r.ID) == "" {
 		r.Project = a.Project
 	}
+	r.adopted = true
 	r.Standalone = false
 	r.Level = a.Level
 	r.Options.Confine = a.Confine

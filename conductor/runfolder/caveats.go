@@ -28,6 +28,13 @@ func (r *Record) Caveats() []string {
 		add("%d of the %s started got cut off by an interruption. A vendor may bill those too: their cost is unknown, and no cap counts them.",
 			cutOff, plain.Count(r.CallsStarted(), "call"))
 	}
+	if reused := r.reusedResults(); len(reused) > 0 {
+		var runs []string
+		for _, answer := range reused {
+			runs = lists.AppendNew(runs, answer.Run)
+		}
+		add("The run reused %s from %s, at no cost. --fresh asks anew.", plain.Count(len(reused), "answer"), strings.Join(runs, " and "))
+	}
 	for _, c := range r.Calls {
 		for i, a := range c.Attempts {
 			if used := a.Result.Model; used != "" && !sameModel(a.AskedModel, used) {

@@ -16,6 +16,7 @@ const (
 	EventStart    = "start"    // Attempt, without its result
 	EventActivity = "activity" // string: what the call is doing now
 	EventAttempt  = "attempt"  // Attempt
+	EventReused   = "reused"   // Reused: an earlier run's answer stands in for the call
 	EventEdits    = "edits"    // []byte: the patch of a writing attempt that was cut off
 	EventRetry    = "retry"    // []string: the keys of failed calls that the user wants made again
 	EventCommand  = "command"  // string: a shell line that is starting; its Runs follow as a step with the same key
@@ -78,6 +79,8 @@ type Attempt struct {
 	Confinement sandbox.Level `json:"confinement"`
 	PromptBytes int           `json:"prompt_bytes"`
 	Started     time.Time     `json:"started"`
+	// Basis is a digest of what the question depends on, beyond the run's terms.
+	Basis string `json:"basis,omitempty"`
 
 	Finished time.Time `json:"finished,omitzero"`
 	// Result holds the answer, with its citations marked.

@@ -67,6 +67,9 @@ func (r *Record) fold(e journal.Event) error {
 				r.retryable = append(r.retryable, c.ID)
 			}
 		})
+	case EventReused:
+		r.retryable = nil
+		return withData(e, func(answer Reused) { r.reused[e.Key] = answer })
 	case EventEdits:
 		return withData(e, func(patch []byte) { r.findOrAddCall(e.Key).Edits = patch })
 	case EventRetry:

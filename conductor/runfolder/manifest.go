@@ -51,6 +51,11 @@ type Manifest struct {
 	Copy CopyRecord `json:"copy"`
 	// Tools is unset in a run of the first release, whose seats had none.
 	Tools Tools `json:"tools,omitzero"`
+
+	// Terms is a digest of what the seats are given. Runs with equal terms can share answers. Only some protocols set it.
+	Terms string `json:"terms,omitempty"`
+	// Tags are the names under which [Tagged] finds the run, once it is done.
+	Tags []string `json:"tags,omitempty"`
 }
 
 // Options are the flags, common to all protocols, that the run was started with.

@@ -45,6 +45,9 @@ type Record struct {
 
 	steps    map[string]json.RawMessage
 	toolUses []toolUse
+	reused   map[string]Reused
+	// adopted is true if somebody else started the run.
+	adopted bool
 	// lowerQuorums holds, by role, the number of answers that the user has accepted as enough.
 	lowerQuorums map[string]int
 	// oldVerdicts counts the verdicts that more rounds have replaced.
@@ -123,6 +126,7 @@ func newRecord(m Manifest, dir string) *Record {
 		AllNotes:     slices.Clone(m.Notes),
 		Updated:      m.Created,
 		steps:        map[string]json.RawMessage{},
+		reused:       map[string]Reused{},
 		lowerQuorums: map[string]int{},
 	}
 }
@@ -134,6 +138,7 @@ func (r *Record) clone() *Record {
 	c.Calls = lists.Map(r.Calls, func(call *Call) *Call { return new(*call) })
 	c.Commands = lists.Map(r.Commands, func(command *CommandRun) *CommandRun { return new(*command) })
 	c.steps = maps.Clone(r.steps)
+	c.reused = maps.Clone(r.reused)
 	c.lowerQuorums = maps.Clone(r.lowerQuorums)
 	c.retryable = slices.Clone(r.retryable)
 	return &c

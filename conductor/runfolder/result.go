@@ -26,6 +26,8 @@ type Result struct {
 	Scripted    bool          `json:"scripted"`
 	Confinement sandbox.Level `json:"confinement"`
 	Calls       []CallResult  `json:"calls"`
+	// Reused lists the answers that an earlier run paid for. They are not in Calls.
+	Reused []ReusedResult `json:"reused,omitempty"`
 	// CutOff counts the attempts that were interrupted, also of calls that have no result and so are not in Calls.
 	CutOff int      `json:"cut_off,omitempty"`
 	Notes  []string `json:"notes"`
@@ -74,6 +76,7 @@ func (r *Record) Result() Result {
 		Scripted:    r.Scripted,
 		Confinement: r.weakestLevel(),
 		Calls:       r.callResults(),
+		Reused:      r.reusedResults(),
 		CutOff:      len(r.CutOff()),
 		Notes:       r.Caveats(),
 		Verdict:     end.Verdict,

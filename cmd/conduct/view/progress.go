@@ -22,6 +22,9 @@ func applyEvent(record *runfolder.Record, event journal.Event) (line string, per
 	case event.Kind == runfolder.EventStep && command != nil && len(command.Runs) > 0:
 		took := plain.Duration(command.Finished.Sub(command.Started))
 		return fmt.Sprintf("$ %s  %s  %s", plain.Truncate(command.Line, 80), took, plain.Truncate(command.Runs.Worst().Summary(), 200)), true
+	case event.Kind == runfolder.EventReused:
+		attempt, _ = record.ReusedAnswer(event.Key)
+		return fmt.Sprintf("round %d  %-12s %s  reused", attempt.Round, plain.Line(attempt.Step), plain.Line(attempt.Seat)), false
 	case event.Kind == runfolder.EventAttempt && json.Unmarshal(event.Data, &attempt) == nil:
 		return attemptLine(attempt, record.CurrentSeats), !attempt.OK()
 	}
