@@ -46,6 +46,9 @@ type reviewCommand struct {
 
 	AllowEmpty bool `group:"The change" help:"Exit 0 if there is no change, as a hook needs."`
 
+	Since *string `group:"The change" placeholder:"RUN" help:"Read only what has changed since this review: an id, a folder or last."`
+	Fresh bool    `help:"Ask anew, even if an earlier review has the answers."`
+
 	Aim       string   `short:"m" placeholder:"TEXT" help:"What the change is meant to do."`
 	Spec      []string `sep:"none" placeholder:"FILE" help:"Requirements that the change must meet."`
 	Rubric    []string `sep:"none" placeholder:"FILE" help:"More criteria, one per line."`
@@ -85,6 +88,11 @@ func (c *reviewCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	pending.Inherit(req.Brief)
+	a.redactIfRestricted(req.Brief, req.Options.Config)
+	if err := c.checkSARIF(req.Brief); err != nil {
+		return showable(err)
+	}
 	if pending.IsEmpty() {
 		return showable(c.nothingToReview(a.unredacted, pending.Title, options.SARIF))
 	}
@@ -113,6 +121,8 @@ func (c *reviewCommand) check() error {
 	switch {
 	case len(selectors) > 1:
 		return fault.Usage("%s and %s name different changes", selectors[0], selectors[1]).Hint("give one of them")
+	case c.Since != nil && *c.Since == "":
+		return fault.Usage("--since is empty").Hint("give it a value, or leave it out")
 	case len(c.Fixer) > 0 && !c.Fix:
 		return fault.Usage("--fixer has nothing to do without --fix").Hint("add --fix")
 	case c.Patch != nil && *c.Patch == "-" && c.Aim == "-":
@@ -132,12 +142,14 @@ func (c *reviewCommand) options(ctx context.Context, a *app, req conductor.Reque
 	setIfGiven(&o.Base, c.Base)
 	setIfGiven(&o.Commit, c.Commit)
 	setIfGiven((*string)(&o.Risk), c.Risk)
+	setIfGiven(&o.Since, c.Since)
+	o.Fresh = c.Fresh
 	o.IndexFile = git.Repo{Dir: req.Project}.HookIndex(ctx)
 	o.Outputs = c.outputFiles(a)
+	if err := c.checkSARIF(req.Brief); err != nil {
+		return o, err
+	}
 	if c.SARIF != "" {
-		if req.Brief.Restricted {
-			return o, fault.Usage("--sarif would put text about a restricted bug outside its run folder").Hint("leave it out")
-		}
 		if o.SARIF, err = review.NewScan(ctx, req.Project, c.SARIF, version); err != nil {
 			return o, err
 		}
@@ -159,6 +171,13 @@ func (c *reviewCommand) options(ctx context.Context, a *app, req conductor.Reque
 		o.Patch, err = textfile.ReadBytes(*c.Patch, o.MaxDiff)
 	}
 	return o, err
+}
+
+func (c *reviewCommand) checkSARIF(b *brief.Brief) error {
+	if c.SARIF != "" && b.Restricted {
+		return fault.Usage("--sarif would put text about a restricted bug outside its run folder").Hint("leave it out")
+	}
+	return nil
 }
 
 // outputFiles returns the files that this command writes to, so that they do not count as part of the change.

@@ -16,6 +16,7 @@ type Review struct {
 	Read           []evidence.Citation `json:"read" jsonschema:"added or removed lines of the diff, from its start, middle and end"`
 	Incomplete     bool                `json:"incomplete" jsonschema:"true if you could not read all of the change"`
 	Checks         []CriterionResult   `json:"checks" jsonschema:"one for every criterion"`
+	EarlierIssues  []FollowUp          `json:"earlier_issues,omitempty" answer:"optional" jsonschema:"one for every earlier issue"`
 	CriticalIssues []Finding           `json:"critical_issues" jsonschema:"what must be fixed before this ships, worst first"`
 	Suggestions    []string            `json:"suggestions" jsonschema:"worth doing, but no reason to block the change"`
 	Risk           change.Level        `json:"risk" enum:"low,medium,high,release" jsonschema:"what a mistake here would cost"`
@@ -41,6 +42,16 @@ type Finding struct {
 	Evidence  []evidence.Citation `json:"evidence" jsonschema:"the faulty line first"`
 	Repro     string              `json:"repro,omitempty" answer:"optional" jsonschema:"a shell line that fails because of it, or empty"`
 	SameAs    string              `json:"same_as,omitempty" answer:"optional" jsonschema:"the id of the same dismissed issue, or empty"`
+}
+
+// FollowUp is what a reviewer says about an issue that an earlier review left open.
+type FollowUp struct {
+	Issue    string              `json:"issue"`
+	Reason   string              `json:"reason" jsonschema:"what you checked, and what you found"`
+	Evidence []evidence.Citation `json:"evidence" jsonschema:"if it is fixed, lines that were added or removed since then"`
+	Fixed    bool                `json:"fixed"`
+	// CitesChange is set if Evidence quotes a line that has changed since the earlier review.
+	CitesChange bool `json:"cites_change" answer:"-"`
 }
 
 // The values of [Ruling.Ruling].

@@ -108,6 +108,10 @@ func TestTheHookGatesWhatGitCommits(t *testing.T) {
 		}
 	}
 	s.script()
+	if out, err := commit("--all"); err == nil {
+		t.Errorf("the same change passed at another try:\n%s", out)
+	}
+	s.Project.Write(repo.Files{"price.sh": after + "# The price is meant to rise.\n"})
 	if out, err := commit("--all"); err != nil || s.Project.Git("status", "--short") != "" {
 		t.Errorf("%v\n%s", err, out)
 	}

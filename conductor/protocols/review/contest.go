@@ -31,11 +31,7 @@ func (p *Pending) contest(ctx context.Context, plan *conductor.Plan) (Contest, e
 	if err != nil {
 		return Contest{}, err
 	}
-	listed := plan.Listing.FS(ctx)
-	files := withEdits(p.reviewed, func(path string) string {
-		data, _ := fs.ReadFile(listed, path) // A file that is withheld counts as missing.
-		return string(data)
-	})
+	files := p.files(ctx, plan)
 	allowed := dismissal.Reaching(slices.Concat(p.options.Dismissals, stored), plan.LocalOnly, plan.Brief.Restricted)
 	c := Contest{CrossCheck: !p.options.NoCrossCheck, StopAtDispute: true, Dismissals: dismissal.Holding(allowed, files)}
 	if calls := c.optionalCalls(len(plan.SeatsOf(ReviewerRole.Name)), p.options.Fix); calls > 0 {
@@ -45,6 +41,15 @@ func (p *Pending) contest(ctx context.Context, plan *conductor.Plan) (Contest, e
 		plan.Fact("dismissed", strings.Join(lists.Map(c.Dismissals, func(d dismissal.Dismissal) string { return d.ID }), ", "), true)
 	}
 	return c, nil
+}
+
+// files returns the files of the new side.
+func (p *Pending) files(ctx context.Context, plan *conductor.Plan) evidence.Files {
+	listed := plan.Listing.FS(ctx)
+	return withEdits(p.reviewed, func(path string) string {
+		data, _ := fs.ReadFile(listed, path) // A file that is withheld counts as missing.
+		return string(data)
+	})
 }
 
 // optionalCalls returns the most that the cross-checks and the replies of a run add to its bill.
@@ -88,7 +93,7 @@ func (v version) files(ctx context.Context, run *conductor.Run) (evidence.Files,
 // findIssues has the reviewers read a version, and tests what they find: by its repro, and then by another reviewer.
 // A reviewer that gives no valid answer pauses the run, unless the version fails without it.
 func (in Input) findIssues(ctx context.Context, run *conductor.Run, v version, diff *change.Diff) (Judgement, error) {
-	opinions, unanswered := in.askReviewers(ctx, run, v, diff)
+	opinions, unanswered := in.askReviewers(ctx, run, v)
 	if unanswered != nil && !isFailedCallPause(unanswered) {
 		return Judgement{}, unanswered
 	}
@@ -109,5 +114,5 @@ func (in Input) findIssues(ctx context.Context, run *conductor.Run, v version, d
 			return Judgement{}, err
 		}
 	}
-	return Judge(opinions, issues, in.Dismissals), nil
+	return in.carryThrough(ctx, run, v, Judge(opinions, issues, in.Dismissals))
 }

@@ -20,6 +20,8 @@ type hearing struct {
 	// seats are the reviewers, and later is the most calls that the run may need afterwards.
 	seats []string
 	later int
+	// basis is what the answers depend on. A dismissal only takes an issue away, so an earlier run's answers still fit.
+	basis []any
 }
 
 // crossCheck shows each issue that only one reviewer found to the next reviewer, and each refutation to the issue's authors.
@@ -31,7 +33,7 @@ func (in Input) crossCheck(
 	if err != nil {
 		return nil, err
 	}
-	h := hearing{Input: in, run: run, version: v, diff: diff, seats: run.SeatsOf(ReviewerRole.Name)}
+	h := hearing{Input: in, run: run, version: v, diff: diff, seats: run.SeatsOf(ReviewerRole.Name), basis: []any{opinions}}
 	h.later = in.callsAfter(v, len(h.seats), risk.Level)
 	if issues, err = h.askRulings(ctx, issues); err != nil {
 		return nil, err
@@ -42,7 +44,7 @@ func (in Input) crossCheck(
 // callsAfter returns the most calls that the run must still make once the reviewers have answered about a version.
 func (in Input) callsAfter(v version, reviewers int, risk change.Level) (calls int) {
 	if in.Fix {
-		calls = (maxFixes - v.round) * (1 + reviewers)
+		calls = (maxFixes - v.round) * (1 + reviewers*max(in.Parts, 1))
 	}
 	if in.needsAssessment(risk) || in.Fix && !in.NoGate {
 		calls++
@@ -78,6 +80,7 @@ func (h hearing) askRulings(ctx context.Context, issues []Issue) ([]Issue, error
 		questions = append(questions, conductor.Question[CrossCheck]{
 			Step: "cross-check", Seat: seat, Round: h.version.round, Variant: h.version.variant, Patches: h.version.patches(),
 			Task:   task,
+			Basis:  h.basis,
 			Schema: answer.SchemaFor[CrossCheck]().Enum("rulings.issue", issueIDs(asked)...),
 			Check: func(c *CrossCheck) error {
 				for _, ruling := range c.Rulings {
@@ -108,6 +111,7 @@ func (h hearing) askReplies(ctx context.Context, issues []Issue) ([]Issue, error
 		questions = append(questions, conductor.Question[Replies]{
 			Step: "reply", Seat: seat, Round: h.version.round, Variant: h.version.variant, Patches: h.version.patches(),
 			Task:   task,
+			Basis:  h.basis,
 			Schema: answer.SchemaFor[Replies]().Enum("replies.issue", issueIDs(asked)...),
 		}.WithAdvice(prompts))
 	}

@@ -207,6 +207,7 @@ func TestAFixerThatDisputesIsNotAskedThreeTimes(t *testing.T) {
 	wantText(t, r.report(t), "the fixer disputes", "The price is meant to rise.", "!Fix 1", "!fixes")
 
 	p.answers["fix"] = object{"disputes": []object{{"issue": r.Issues[0].ID, "reason": "The spec asks for it."}}}
+	p.options.Fresh = true
 	again := p.review().want(t, "escalated [disputed] [] [fixfixer]")
 	wantText(t, again.report(t), "fixer disputes it:** The spec asks for it.")
 	if r.FixRounds != 0 || again.FixRounds != 0 {

@@ -201,7 +201,7 @@ func TestNothingToReviewIsNoPass(t *testing.T) {
 	wantText(t, r.prompt(0, "reviewer-1", "review"), "stated aim", "Raise the price")
 }
 
-func TestADiffOf50000LinesIsReviewedWhole(t *testing.T) {
+func TestUnderACapADiffOf50000LinesIsReviewedWhole(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	var table strings.Builder
@@ -211,7 +211,7 @@ func TestADiffOf50000LinesIsReviewedWhole(t *testing.T) {
 	s.Project.Write(repo.Files{"table.txt": table.String()})
 	s.script(object{"step": "review", "shell": "grep -c '^+price of item' .conduct-brief/change.diff",
 		"answer": passes(object{"read": []object{cite("table.txt", 50_000, "price of item 50000")}})})
-	r := s.review().want("0 nice PASS")
+	r := s.review("--max-calls=3").want("0 nice PASS")
 	wantText(t, r.prompt(0, "reviewer-2", "review"), `"table.txt" (added, +50000 -0)`, "`.conduct-brief/change.diff`", "!price of item")
 	wantText(t, r.file("round-0/raw/reviewer-2-review.1.stderr"), "50000\n")
 	wantText(t, s.review("--max-attachment=100KiB").want("2").Stderr, "--max-attachment")

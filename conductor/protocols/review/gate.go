@@ -188,7 +188,7 @@ func (in Input) assessTests(ctx context.Context, run *conductor.Run, r *roundRes
 	answered := slices.IndexFunc(r.opinions, func(o Opinion) bool { return o.Failure == "" })
 	reply, err := conductor.Ask(ctx, run, conductor.Question[Assessment]{
 		Step: "assess-tests", Seat: r.opinions[answered].Seat, Round: r.round, Variant: r.variant, Patches: r.patches(),
-		Task: in.assessTask(in.changePrompt(r.diff, run.Seats()), r, risk),
+		Task: in.assessTask(in.wholePrompt(run, r.version), r, risk), Basis: in.assessBasis(r, risk),
 	}.WithAdvice(prompts))
 	// If the change cannot pass whatever the answer is, a missing answer is no reason to pause.
 	couldPass := g.Gate == GatePass && !r.rejected()

@@ -97,7 +97,7 @@ func TestRiskDecidesWhatIsAskedOfTheTests(t *testing.T) {
 	release := s.review("--risk=release").want("1 not-sufficient NOT_SUFFICIENT")
 	wantText(t, release.prompt(0, "reviewer-1", "assess-tests"), "rated `release`")
 	rated("high")
-	r := s.review().want("1 not-sufficient NOT_SUFFICIENT")
+	r := s.review("--fresh").want("1 not-sufficient NOT_SUFFICIENT")
 	wantText(t, r.prompt(0, "reviewer-1", "assess-tests"), "needs **end-to-end evidence**")
 
 	verdict := r.file("verdict.md")

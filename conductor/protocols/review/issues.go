@@ -73,6 +73,8 @@ const (
 	Keeps     Stance = "keeps"
 	// Disputes is the fixer's objection.
 	Disputes Stance = "disputes"
+	// SeesFixed is what a reviewer says about an earlier review's issue.
+	SeesFixed Stance = "sees-fixed"
 )
 
 // Remark is what one seat said about an issue.

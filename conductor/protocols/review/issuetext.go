@@ -31,7 +31,7 @@ func (h hearing) task(ctx context.Context, step string, asked, others []Issue) (
 	return prompts.Render(step, struct {
 		Change                   changePrompt
 		Asked, Others, Dismissed []issuePrompt
-	}{h.changePrompt(h.diff, h.run.Seats()), shown[:len(asked)], shown[len(asked):], h.dismissedPrompts()}), nil
+	}{h.citedPrompt(h.run, h.version, asked), shown[:len(asked)], shown[len(asked):], h.dismissedPrompts()}), nil
 }
 
 // describe returns an issue as text for a prompt. It names no seat.

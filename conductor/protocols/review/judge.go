@@ -99,26 +99,35 @@ func (i Issue) dismissedBy(dismissals []dismissal.Dismissal) *dismissal.Decision
 
 // obstacles returns what keeps a reviewer's FAIL from becoming a PASS.
 func (o Opinion) obstacles(cleared []Issue) []Finding {
-	obstacles := o.findingsNotIn(cleared)
-	add := func(title, detail, criterion string) {
-		obstacles = append(obstacles, Finding{Title: title, Detail: detail, Criterion: criterion, Evidence: []evidence.Citation{}})
+	if len(o.parts) > 0 {
+		return o.obstaclesInParts(cleared)
 	}
-	for _, result := range o.Checks {
-		isNamed := slices.ContainsFunc(o.CriticalIssues, func(f Finding) bool { return f.Criterion == result.Criterion })
-		if result.Result == Fail && !isNamed {
-			add("The change fails the criterion "+result.Criterion, result.Detail, result.Criterion)
-		}
+	obstacles := append(o.findingsNotIn(cleared), o.unnamedCriteria()...)
+	add := func(title, detail string) {
+		obstacles = append(obstacles, Finding{Title: title, Detail: detail, Evidence: []evidence.Citation{}})
 	}
 	switch {
 	case len(obstacles) > 0:
 	case o.Incomplete:
-		add("A reviewer could not read all of the change", "It has no fault left to name. Review the change in smaller parts.", "")
+		add("A reviewer could not read all of the change", "It has no fault left to name. Review the change in smaller parts.")
 	case len(o.CriticalIssues) == 0:
-		add("A reviewer failed the change without naming a fault", strings.Join(o.Suggestions, "\n\n"), "")
+		add("A reviewer failed the change without naming a fault", strings.Join(o.Suggestions, "\n\n"))
 	case !o.ProvedReading:
-		add("A reviewer did not prove that it read the change", "Its issues are cleared, but a pass needs a quote of a changed line.", "")
+		add("A reviewer did not prove that it read the change", "Its issues are cleared, but a pass needs a quote of a changed line.")
 	}
 	return obstacles
+}
+
+// unnamedCriteria returns a finding for each criterion that the reviewer fails, and that none of its issues names.
+func (o Opinion) unnamedCriteria() (findings []Finding) {
+	for _, result := range o.Checks {
+		isNamed := slices.ContainsFunc(o.CriticalIssues, func(f Finding) bool { return f.Criterion == result.Criterion })
+		if result.Result == Fail && !isNamed {
+			title := "The change fails the criterion " + result.Criterion
+			findings = append(findings, Finding{Title: title, Detail: result.Detail, Criterion: result.Criterion, Evidence: []evidence.Citation{}})
+		}
+	}
+	return findings
 }
 
 // findingsNotIn returns the reviewer's findings that are in none of the issues.

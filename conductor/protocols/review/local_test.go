@@ -40,7 +40,7 @@ func TestALocalOnlyReviewRunsToItsEnd(t *testing.T) {
 		object{"step": "review", "round": 0, "shell": connect, "answer": fails("Wrong")},
 		object{"step": "fix", "write": object{"price.sh": fixedPrice}},
 		object{"step": "review", "answer": passesFixedPrice})
-	s.review("--local-only", "--fix", "--max-calls=2", "--no-reask").want("3")
+	s.review("--local-only", "--fresh", "--fix", "--max-calls=2", "--no-reask").want("3")
 	r := s.parse(s.Conduct("resume", "--json", "--max-calls=6")).want("1 fixed PASS")
 	wantNetwork(r, 1, "network closed")
 	wantText(t, r.file("verdict.md"), "ocal-only")

@@ -41,6 +41,8 @@ func (v Verdict) Why() string {
 	if failed := len(lists.Filter(v.Reviewers, Opinion.isFail)); failed > 0 {
 		issues := plain.Count(len(v.Issues), "issue")
 		causes = append(causes, fmt.Sprintf("%d of %d reviewers failed the change, with %s", failed, len(v.Reviewers), issues))
+	} else if len(v.Issues) > 0 {
+		causes = append(causes, "an earlier review has left "+plain.Count(len(v.Issues), "open issue"))
 	}
 	if v.Reason != "" {
 		causes = append(causes, v.Reason)

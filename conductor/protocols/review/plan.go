@@ -11,7 +11,6 @@ import (
 	"conduct/conductor/checks"
 	"conduct/conductor/missing"
 	"conduct/conductor/report"
-	"conduct/conductor/runfolder"
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/git"
@@ -37,6 +36,16 @@ type Input struct {
 	// HiddenTests are the tests and their settings that only the new side withholds. The checks run without them.
 	HiddenTests []string `json:"hidden_tests,omitempty"`
 	SARIF       *Scan    `json:"sarif,omitempty"`
+	// Label is [Options.Label].
+	Label   string  `json:"label,omitempty"`
+	Digests Digests `json:"digests,omitzero"`
+	// Earlier is set if the review continues another.
+	Earlier *Earlier `json:"earlier,omitempty"`
+	// FirstParts and Parts are the most parts in which the reviewers read the original change, and a fix of it. A run of
+	// the first release has neither, and one part. Generated are the files that do not count towards a part's size.
+	FirstParts int      `json:"first_parts,omitempty"`
+	Parts      int      `json:"parts,omitempty"`
+	Generated  []string `json:"generated,omitempty"`
 
 	// inProof is set in the review of another protocol's patch, and oldFailures is then [Patch.OldFailures].
 	inProof     bool
@@ -87,7 +96,12 @@ func (p *Pending) Plan(ctx context.Context, plan *conductor.Plan) error {
 		return err
 	}
 	plan.Keep(editsFile, edits)
-	return plan.Freeze(in, p.bill(in, len(plan.SeatsOf(ReviewerRole.Name))))
+	in.Digests = p.digests(plan)
+	bill, err := p.planCalls(ctx, plan, &in, diff)
+	if err != nil {
+		return err
+	}
+	return plan.Freeze(in, bill)
 }
 
 func (p *Pending) input(ctx context.Context, listing *snapshot.Listing) (Input, error) {
@@ -112,6 +126,7 @@ func (p *Pending) input(ctx context.Context, listing *snapshot.Listing) (Input, 
 		HiddenTests:  p.hiddenTests(listing),
 		WholeFiles:   len(p.options.Paths) > 0,
 		SARIF:        p.options.SARIF,
+		Label:        p.options.Label,
 	}
 	in.keepBaseChecks(p.oldListing.FS(ctx), listing.FS(ctx), p.settings.Checks, changed)
 	return in, nil
@@ -160,18 +175,6 @@ func (p *Pending) addFacts(plan *conductor.Plan, in Input, diff *change.Diff, ra
 			plan.Note("The change edits %s, but the review uses the old side's version.", e.Path)
 		}
 	}
-}
-
-func (p *Pending) bill(in Input, reviewers int) runfolder.Bill {
-	if len(p.reviewed) == 0 {
-		return runfolder.Bill{}
-	}
-	bill := in.Bill(reviewers)
-	bill.Max += in.optionalCalls(reviewers, in.Fix)
-	if in.Fix {
-		bill.Max += maxFixes * (1 + reviewers)
-	}
-	return bill
 }
 
 // problem returns the content of problem.md: the brief, the change and the rubric.

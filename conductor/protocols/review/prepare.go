@@ -27,7 +27,18 @@ type Options struct {
 	Dismissals []dismissal.Dismissal
 	// MaxDiff is the maximum size of the diff, in bytes.
 	MaxDiff int64
+
+	// Fresh asks every question anew, even if an earlier review has answered it.
+	Fresh bool
+	// Since names the finished review to continue from: an id, a run folder or [Last]. Only what has changed since is reviewed.
+	Since string
+	// Label says what the change belongs to, such as the URL of a pull request. It is stored as [Input.Label].
+	Label string
 }
+
+// Last, as [Options.Since], means the user's last finished review of this project that has the same [Options.Label]. If
+// there is none, the whole change is reviewed.
+const Last = "last"
 
 // Pending is a change that has been found, but has no plan yet.
 type Pending struct {
@@ -40,6 +51,8 @@ type Pending struct {
 	settings settings.Project
 	// oldWithhold is the part of settings.Withhold that comes from the old side.
 	oldWithhold glob.Set
+	// earlier is nil unless the review continues another.
+	earlier *earlierReview
 	// The fields below are set by list.
 	reviewed    []git.Edit
 	notReviewed []snapshot.Omitted
@@ -56,6 +69,9 @@ func Prepare(ctx context.Context, project string, options Options) (*Pending, er
 	if err := p.readSettings(ctx); err != nil {
 		return nil, err
 	}
+	if p.earlier, err = findEarlier(project, options); err != nil {
+		return nil, err
+	}
 	return p, nil
 }
 
@@ -68,6 +84,7 @@ func (p *Pending) Request(req conductor.Request) conductor.Request {
 	req.Settings = &p.settings
 	req.Edits = p.change.Edits
 	req.List = p.list
+	p.Inherit(req.Brief)
 	return req
 }
 

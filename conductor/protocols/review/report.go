@@ -56,6 +56,12 @@ func (w writer) summary(tone report.Tone) []report.Block {
 		w.list(lists.Map(w.Issues, w.summaryLine)),
 		report.Facts{{Name: "Outcome", Value: w.Outcome}, {Name: "Risk", Value: string(w.Risk)}, {Name: "Change", Value: describeSize(w.Files)}},
 	}
+	if w.Since != nil {
+		summary = append(summary, report.Prose(w.Since.String()))
+	}
+	if w.Parts > 1 {
+		summary = append(summary, report.Prose(fmt.Sprintf("Every reviewer was asked about each of %d parts.", w.Parts)))
+	}
 	if len(w.Cleared) > 0 {
 		summary = append(summary, report.Prose(plain.Count(len(w.Cleared), "issue")+" did not block: see \"Cleared issues\"."))
 	}

@@ -80,10 +80,14 @@ func (l limits) issue(issue Issue) []report.Block {
 }
 
 func (s Stance) phrase() string {
-	if s == Doubts {
+	switch s {
+	case Doubts:
 		return "doubts it, but cites nothing that checks out"
+	case SeesFixed:
+		return "says that it is fixed"
+	default:
+		return string(s) + " it"
 	}
-	return string(s) + " it"
 }
 
 func describeDecision(d dismissal.Decision) string {

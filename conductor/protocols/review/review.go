@@ -87,6 +87,8 @@ type version struct {
 	edits []git.Edit
 	// patch turns the run's copy into this version. A model wrote it, and it is empty for the original change.
 	patch []byte
+	// reading is set once the version is under review.
+	reading
 }
 
 func (v version) patches() [][]byte {
@@ -119,6 +121,9 @@ func (in Input) reviewVersion(ctx context.Context, run *conductor.Run, v version
 		return nil, err
 	}
 	if err := addToCopy(ctx, run, diffFile, []byte(diff.Text)); err != nil {
+		return nil, err
+	}
+	if v.reading, err = in.newReading(ctx, run, v, diff); err != nil {
 		return nil, err
 	}
 	risk, err := in.rateRisk(v.edits, nil)
@@ -181,6 +186,8 @@ func (in Input) verdict(ctx context.Context, run *conductor.Run, first, last *ro
 		Files:        lists.OrEmpty(last.diff.Files),
 		NotReviewed:  lists.OrEmpty(in.NotReviewed),
 		Rubric:       in.Rubric,
+		Parts:        len(last.parts),
+		Since:        in.progress(first),
 		Reviewers:    lists.OrEmpty(last.opinions),
 		Issues:       last.issues,
 		Cleared:      last.cleared,

@@ -24,36 +24,57 @@ func Reviewers(named []string) conductor.SeatRequest {
 	return request
 }
 
-// askReviewers asks every reviewer the same question. If one gives no valid answer, it returns the opinions and a pause.
-func (in Input) askReviewers(ctx context.Context, run *conductor.Run, v version, diff *change.Diff) ([]Opinion, error) {
-	if len(v.edits) == 0 {
+// askReviewers asks every reviewer about every part. If one gives no valid answer, it returns the opinions and a pause.
+func (in Input) askReviewers(ctx context.Context, run *conductor.Run, v version) ([]Opinion, error) {
+	seats := run.SeatsOf(ReviewerRole.Name)
+	switch {
+	case len(v.edits) == 0:
 		return nil, nil // All of the change is withheld.
-	}
-	question := conductor.Question[Review]{
-		Step: "review", Round: v.round, Variant: v.variant, Patches: v.patches(),
-		Task: in.reviewTask(in.changePrompt(diff, run.Seats())),
-		Schema: answer.SchemaFor[Review]().Enum("checks.criterion", in.criterionNames()...).
-			Enum("critical_issues.criterion", in.criterionNames()...),
-		Check: func(r *Review) error { return r.checkAndCorrect(in.criterionNames(), diff) },
-	}.WithAdvice(prompts)
-	var questions []conductor.Question[Review]
-	for _, seat := range run.SeatsOf(ReviewerRole.Name) {
-		question.Seat = seat
-		questions = append(questions, question)
-	}
-	if len(questions) == 0 {
+	case len(seats) == 0:
 		return nil, errors.New("the run has no reviewer")
+	case len(v.parts) == 0 && in.continues(v):
+		return in.unchangedOpinions(seats), nil
+	}
+	var questions []conductor.Question[Review]
+	for part := range v.parts {
+		question := in.reviewQuestion(run, v, part)
+		for _, seat := range seats {
+			question.Seat = seat
+			questions = append(questions, question)
+		}
 	}
 	replies, err := conductor.AskAll(ctx, run, conductor.Quorum{Need: len(questions)}, questions...)
-	var opinions []Opinion
+	bySeat := make([][]Opinion, len(seats))
 	for i, reply := range replies {
-		opinion := Opinion{Seat: questions[i].Seat, Review: reply.Answer}
+		opinion := Opinion{Seat: questions[i].Seat, Review: reply.Answer, files: v.parts[i/len(seats)].Paths()}
 		if !reply.OK() {
 			opinion.Failure = reply.FailureText()
 		}
-		opinions = append(opinions, opinion)
+		bySeat[i%len(seats)] = append(bySeat[i%len(seats)], opinion)
 	}
-	return opinions, err
+	return lists.Map(bySeat, joinParts), err
+}
+
+// reviewQuestion returns the question about one part of a version, without its seat.
+func (in Input) reviewQuestion(run *conductor.Run, v version, part int) conductor.Question[Review] {
+	criteria := in.criterionNames()
+	schema := answer.SchemaFor[Review]().Enum("checks.criterion", criteria...).Enum("critical_issues.criterion", criteria...)
+	earlier := in.earlierIssuesOf(v, part)
+	if len(earlier) > 0 {
+		schema = schema.Enum("earlier_issues.issue", issueIDs(earlier)...)
+	} else {
+		schema = schema.Without("earlier_issues")
+	}
+	return conductor.Question[Review]{
+		Step: "review", Round: v.round, Variant: v.partVariant(part, len(v.parts)), Patches: v.patches(),
+		Task:   in.reviewTask(in.partPrompt(run, v, part), earlier),
+		Basis:  []any{v.parts[part].Text, issueIDs(in.carriedBy(v))},
+		Schema: schema,
+		Check: func(r *Review) error {
+			r.markFollowUps(earlier, v.since)
+			return r.checkAndCorrect(criteria, v.parts[part], v.whole)
+		},
+	}.WithAdvice(prompts)
 }
 
 // isFailedCallPause reports whether err is a pause for calls that were made and failed, and not a pause for a cap.
@@ -63,8 +84,8 @@ func isFailedCallPause(err error) bool {
 }
 
 // checkAndCorrect applies the rules that a schema cannot express. It also checks the citations against the diff, and
-// turns a PASS into a FAIL if the answer has a critical issue or a failed criterion.
-func (r *Review) checkAndCorrect(criteria []string, diff *change.Diff) error {
+// turns a PASS into a FAIL if the answer has a critical issue or a failed criterion. diff is the part of whole that was read.
+func (r *Review) checkAndCorrect(criteria []string, diff, whole *change.Diff) error {
 	skipped := lists.Filter(criteria, func(name string) bool {
 		return !slices.ContainsFunc(r.Checks, func(c CriterionResult) bool { return c.Criterion == name })
 	})
@@ -72,7 +93,12 @@ func (r *Review) checkAndCorrect(criteria []string, diff *change.Diff) error {
 		return fmt.Errorf("checks has no result for: %s", strings.Join(skipped, ", "))
 	}
 	for _, issue := range r.CriticalIssues {
-		markInChange(issue.Evidence, diff)
+		markInChange(issue.Evidence, whole)
+		for i := range issue.Evidence {
+			if !issue.Evidence[i].Found() {
+				markInDiff(&issue.Evidence[i], diff) // An earlier version may have had a line that neither side has.
+			}
+		}
 	}
 	r.ProvedReading = !diff.HasText()
 	for i := range r.Read {

@@ -12,6 +12,7 @@ import (
 	"conduct/conductor/checks"
 	"conduct/conductor/prompt"
 	"conduct/conductor/runfolder"
+	"conduct/internal/lists"
 	"conduct/sandbox/snapshot"
 )
 
@@ -45,12 +46,14 @@ type changePrompt struct {
 	// Diff is empty if it is too large. The seat must then read it from the file at Path, which has this many Lines.
 	Diff, Path string
 	Lines      int
+	// Partial is set if the diff is not the whole change.
+	Partial *partialPrompt
 }
 
 func (in Input) changePrompt(diff *change.Diff, seats []runfolder.Seat) changePrompt {
 	p := changePrompt{Aim: in.Aim, Path: diffFile, Lines: strings.Count(diff.Text, "\n")}
 	// A seat without tools cannot open the file. If the diff does not fit in its context, the call fails as too large.
-	if len(diff.Text) <= maxPastedDiff || slices.ContainsFunc(seats, func(s runfolder.Seat) bool { return s.NoTools }) {
+	if len(diff.Text) <= maxPastedDiff || lacksTools(seats) {
 		p.Diff = diff.Text
 	}
 	var files, notReviewed strings.Builder
@@ -68,7 +71,11 @@ func (in Input) changePrompt(diff *change.Diff, seats []runfolder.Seat) changePr
 	return p
 }
 
-func (in Input) reviewTask(p changePrompt) string {
+func lacksTools(seats []runfolder.Seat) bool {
+	return slices.ContainsFunc(seats, func(s runfolder.Seat) bool { return s.NoTools })
+}
+
+func (in Input) reviewTask(p changePrompt, earlier []Issue) string {
 	var defaults, added strings.Builder
 	for _, c := range in.Rubric {
 		list := &added
@@ -77,11 +84,13 @@ func (in Input) reviewTask(p changePrompt) string {
 		}
 		fmt.Fprintf(list, "- `%s`: %s\n", c.Name, c.Description)
 	}
+	show := func(i Issue) issuePrompt { return issuePrompt{ID: i.ID, Text: i.describe()} }
 	return prompts.Render("review", struct {
 		Change                         changePrompt
 		DefaultCriteria, AddedCriteria string
-		Dismissed                      []issuePrompt
-	}{p, strings.TrimSpace(defaults.String()), added.String(), in.dismissedPrompts()})
+		Dismissed, Earlier             []issuePrompt
+		SincePath                      string
+	}{p, strings.TrimSpace(defaults.String()), added.String(), in.dismissedPrompts(), lists.Map(earlier, show), sinceDiffFile})
 }
 
 func (in Input) assessTask(p changePrompt, r *roundResult, risk change.Level) string {
@@ -109,6 +118,31 @@ func (in Input) assessTask(p changePrompt, r *roundResult, risk change.Level) st
 		Results           []result
 		TestsFile, Trials string
 	}{p, risk, risk.AtLeast(in.E2EFrom), results, testsFile, strings.Join(facts, "\n")})
+}
+
+// assessBasis returns what an assessment depends on. The output of the checks is left out, since it has times in it.
+func (in Input) assessBasis(r *roundResult, risk change.Level) []any {
+	basis := []any{risk, in.E2EFrom}
+	for _, c := range r.checks {
+		tests := lists.Map(c.result.Tests, func(t checks.Test) string { return fmt.Sprint(t.Status, " ", t.File, " ", t.Name) })
+		basis = append(basis, c.Line, c.Status, slices.Sorted(slices.Values(tests)))
+	}
+	if r.trials != nil {
+		for _, f := range r.trials.Reach {
+			basis = append(basis, f.Files, f.Status)
+		}
+		basis = append(basis, r.trials.WithoutChange.Ran, slices.Sorted(slices.Values(r.trials.WithoutChange.Failed)))
+	}
+	return basis
+}
+
+// fixBasis returns what a fix depends on: the failures that the fixer is shown, and the tries before it.
+func fixBasis(last *roundResult, earlier []Fix) []any {
+	basis := []any{issueIDs(last.issues), earlier}
+	for _, c := range last.checks {
+		basis = append(basis, c.Line, c.Status, c.OldSide, slices.Sorted(slices.Values(c.Failures)))
+	}
+	return basis
 }
 
 func fixTask(p changePrompt, last *roundResult, earlier []Fix) string {

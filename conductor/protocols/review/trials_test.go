@@ -60,7 +60,7 @@ func TestAChangeThatNoTestLoadsIsNotSufficient(t *testing.T) {
 	s.Project.Write(repo.Files{"price.sh": comment + "\n" + before})
 	for risk, end := range map[string]string{"low": "0 nice PASS", "medium": "1 not-sufficient NOT_SUFFICIENT"} {
 		s.script(object{"step": "review", "answer": passes(object{"risk": risk, "read": []object{cite("price.sh", 1, comment)}})})
-		s.review().want(end)
+		s.review("--fresh").want(end)
 	}
 }
 

@@ -29,6 +29,10 @@ type Verdict struct {
 	Files       []change.File      `json:"files"`
 	NotReviewed []snapshot.Omitted `json:"not_reviewed"`
 	Rubric      []Criterion        `json:"rubric"`
+	// Parts is the number of parts in which the reviewers read the last version.
+	Parts int `json:"parts"`
+	// Since is set if the review continues another.
+	Since *Progress `json:"since,omitempty"`
 
 	Reviewers []Opinion `json:"reviewers"`
 	// Issues block the change. Cleared are those that were withdrawn, dismissed or fixed, in any version.
@@ -66,6 +70,10 @@ type Opinion struct {
 	Review
 	// IssuesCleared is set if the reviewer's FAIL became a PASS.
 	IssuesCleared bool `json:"issues_cleared,omitempty"`
+
+	// parts are the answers that the opinion is joined from, if there are several. Otherwise files are those that it is about.
+	parts []Opinion
+	files []string
 }
 
 func (o Opinion) isFail() bool { return o.Verdict == Fail }

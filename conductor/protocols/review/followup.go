@@ -1,0 +1,155 @@
+package review
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"conduct/conductor"
+	"conduct/conductor/change"
+	"conduct/internal/lists"
+)
+
+// Progress compares the issues of the original change with those of the review that this one continues.
+type Progress struct {
+	Run string `json:"run"`
+	// Whole says why the reviewers read the whole change again, if they did.
+	Whole     string `json:"whole,omitempty"`
+	Fixed     int    `json:"fixed"`
+	StillOpen int    `json:"still_open"`
+	New       int    `json:"new"`
+}
+
+func (p Progress) String() string {
+	text := fmt.Sprintf("Since review %s: %d fixed, %d still open, %d new.", p.Run, p.Fixed, p.StillOpen, p.New)
+	if p.Whole != "" {
+		text += " The reviewers read the whole change, because " + p.Whole + "."
+	}
+	return text
+}
+
+// progress returns nil unless the review continues another.
+func (in Input) progress(first *roundResult) *Progress {
+	if in.Earlier == nil {
+		return nil
+	}
+	isCarried := func(i Issue) bool { return slices.Contains(issueIDs(in.Earlier.Issues), i.ID) }
+	p := &Progress{Run: in.Earlier.Run, Whole: in.Earlier.Whole, StillOpen: len(lists.Filter(first.issues, isCarried))}
+	p.Fixed = len(lists.Filter(first.cleared, func(i Issue) bool { return i.Status == StatusFixed }))
+	p.New = len(first.issues) - p.StillOpen
+	return p
+}
+
+// earlierIssuesOf returns the earlier issues that the reviewers of a part are asked about. An issue goes with the first part
+// that has its file, or else with the first part.
+func (in Input) earlierIssuesOf(v version, part int) []Issue {
+	return lists.Filter(in.carriedBy(v), func(issue Issue) bool {
+		place, _ := issue.Location()
+		own := slices.IndexFunc(v.parts, func(d *change.Diff) bool { return slices.Contains(d.Paths(), place.File) })
+		return max(own, 0) == part && issue.Title != withheldIssueTitle && issue.dismissedBy(in.Dismissals) == nil
+	})
+}
+
+// settleCarried returns the earlier review's issues, with those that are shown to be fixed marked so.
+func (in Input) settleCarried(ctx context.Context, run *conductor.Run, v version, j Judgement) ([]Issue, error) {
+	issues := slices.Clone(in.Earlier.Issues)
+	for k, issue := range issues {
+		foundAgain := slices.ContainsFunc(j.Open, func(found Issue) bool { return found.HasID(issue.ID) })
+		remarks := saidFixed(j.Opinions, issue.ID)
+		if foundAgain || len(remarks) == 0 || len(remarks) < len(j.Opinions) {
+			continue
+		}
+		passes, err := in.reprosPass(ctx, run, v, issue)
+		if err != nil {
+			return nil, err
+		}
+		if passes {
+			issues[k].Status = StatusFixed
+			issues[k].Discussion = slices.Concat(issue.Discussion, remarks)
+		}
+	}
+	return issues, nil
+}
+
+// saidFixed returns a remark for each reviewer who says that an issue is fixed, and has quoted a line that changed since.
+func saidFixed(opinions []Opinion, id string) (remarks []Remark) {
+	for _, o := range opinions {
+		said := lists.Filter(o.EarlierIssues, func(f FollowUp) bool { return f.Issue == id })
+		isShown := func(f FollowUp) bool { return f.Fixed && f.CitesChange }
+		if len(said) > 0 && len(lists.Filter(said, isShown)) == len(said) {
+			remarks = append(remarks, Remark{Seat: o.Seat, Stance: SeesFixed, Reason: said[0].Reason, Evidence: said[0].Evidence})
+		}
+	}
+	return remarks
+}
+
+// reprosPass reports whether every repro of an issue passes on the version. Where commands are off, it reports whether
+// the issue was never reproduced.
+func (in Input) reprosPass(ctx context.Context, run *conductor.Run, v version, issue Issue) (bool, error) {
+	if !run.Tools().Commands {
+		return !issue.Reproduced, nil
+	}
+	for k, claim := range issue.Claims() {
+		if strings.TrimSpace(claim.Repro) == "" {
+			continue
+		}
+		result, err := runRepro(ctx, run, v.key("repro-again", fmt.Sprint(issue.ID, "-", k)), claim.Repro, nil)
+		if err != nil || !reproPasses(result) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// markFollowUps checks the citations of what a reviewer says about earlier issues against the diff since then.
+func (r *Review) markFollowUps(asked []Issue, since *change.Diff) {
+	r.EarlierIssues = lists.Filter(r.EarlierIssues, func(f FollowUp) bool { return slices.Contains(issueIDs(asked), f.Issue) })
+	for i := range r.EarlierIssues {
+		f := &r.EarlierIssues[i]
+		for k := range f.Evidence {
+			if markInDiff(&f.Evidence[k], since).ProvesReading {
+				f.CitesChange = true
+			}
+		}
+	}
+}
+
+// withCarried returns the judgement with the earlier review's issues in it. A finding that repeats one of them is merged
+// into it. A reviewer fails the change for as long as one of its earlier issues is open.
+func (j Judgement) withCarried(carried Judgement) Judgement {
+	all := Judgement{Opinions: slices.Clone(j.Opinions), Open: carried.Open, Cleared: carried.Cleared}
+	stillOpen := len(carried.Open)
+	isListed := func(i Issue) bool {
+		return slices.ContainsFunc(slices.Concat(carried.Open, carried.Cleared), func(known Issue) bool { return known.HasID(i.ID) })
+	}
+	for _, found := range j.Open {
+		k := slices.IndexFunc(all.Open[:stillOpen], func(known Issue) bool { return known.HasID(found.ID) || known.citesSameLines(found) })
+		switch {
+		case k < 0:
+			all.Open = append(all.Open, found)
+		case len(found.Also) > 0 || !all.Open[k].HasID(found.ID):
+			all.Open[k] = all.Open[k].mergedWith(found)
+		}
+	}
+	all.Cleared = append(all.Cleared, slices.DeleteFunc(slices.Clone(j.Cleared), isListed)...)
+	for i := range all.Opinions {
+		for _, issue := range carried.Open {
+			if slices.Contains(issue.FoundBy, all.Opinions[i].Seat) {
+				all.Opinions[i].failFor(issue)
+			}
+		}
+	}
+	return all
+}
+
+func (o *Opinion) failFor(issue Issue) {
+	if o.Failure != "" {
+		return
+	}
+	o.Verdict, o.IssuesCleared = Fail, false
+	if issue.Criterion != "" {
+		o.Checks = slices.Clone(o.Checks)
+		o.addResult(CriterionResult{Criterion: issue.Criterion, Result: Fail, Detail: "Issue " + issue.ID + " is still open."})
+	}
+}

@@ -1,0 +1,251 @@
+package review_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"conduct/conductor"
+	"conduct/conductor/protocols/review"
+	"conduct/conductor/runfolder"
+	"conduct/fixtures/inprocess"
+	"conduct/fixtures/repo"
+)
+
+var last = since(review.Last)
+
+// failedBranch has been reviewed once, and has one open issue, about wrongLine.
+func failedBranch(t *testing.T) (*branch, pass) {
+	b := newDocsBranch(t)
+	b.says(isFlat)
+	first := b.review(last).want("naughty 1 cross-check 2 review")
+	b.says(nil)
+	return b, first
+}
+
+func TestThreePushes(t *testing.T) {
+	b, first := failedBranch(t)
+	id := first.Issues[0].ID
+
+	// The second push moves the faulty line, and brings a new fault. The reviewers forget the first.
+	b.Project.Commit("Second", repo.Files{"a.md": "A new title\n" + notes("a", 30) + wrongLine})
+	b.says(reports(finding("A poor title", "a.md", "A new title")))
+	second := b.review(last).want("naughty 1 cross-check 2 review")
+	wantText(t, second.prompts("review")[0], "+A new title", "!+"+otherLine, `"b.md" (modified`, "earlier issue "+id, "a.md:32")
+	wantText(t, second.report(), "0 fixed, 1 still open, 1 new")
+
+	// The third is a force push: the commit that the second review saw is gone.
+	b.Project.Write(repo.Files{"a.md": "A new title\n" + notes("a", 30) + rightLine})
+	b.Project.Git("commit", "-qa", "--amend", "--no-edit")
+	b.Project.Git("reflog", "expire", "--expire=now", "--all")
+	b.Project.Git("prune")
+	b.says(seesFixed(id, "a.md", rightLine), "reviewer-2")
+	third := b.review(last).want("naughty 2 review")
+	wantText(t, third.report(), "1 fixed, 1 still open, 0 new")
+	if third.Cleared[0].ID != id || third.Cleared[0].Status != review.StatusFixed || third.Issues[0].Title != "A poor title" {
+		t.Errorf("cleared %v, open %v", third.Cleared, third.Issues)
+	}
+
+	// Nothing changes, and a person dismisses what is left.
+	b.review(last).want("naughty")
+	b.dismiss(third, third.Issues[0])
+	b.review(last).want("nice")
+}
+
+func TestWhatDoesNotShowAFix(t *testing.T) {
+	b, first := failedBranch(t)
+	id := first.Issues[0].ID
+	b.Project.Write(repo.Files{"a.md": notes("a", 30) + rightLine})
+	fresh := setup{Options: review.Options{Since: first.record.ID, Fresh: true}}
+	for name, script := range map[string]func(){
+		"silence":                    func() { b.says(nil) },
+		"one reviewer":               func() { b.says(seesFixed(id, "a.md", rightLine)) },
+		"a line of the earlier push": func() { b.says(seesFixed(id, "b.md", otherLine), "reviewer-2") },
+		"an unchanged neighbour":     func() { b.says(seesFixed(id, "a.md", "Line 30 of a says something."), "reviewer-2") },
+		"an invented line":           func() { b.says(seesFixed(id, "a.md", "The earth is a pear."), "reviewer-2") },
+	} {
+		script()
+		if p := b.review(fresh).want("naughty 2 review"); len(p.Issues) != 1 || p.Issues[0].ID != id || p.Reviewers[0].Verdict != "FAIL" {
+			t.Errorf("%s: issues %v", name, p.Issues)
+		}
+	}
+	b.says(seesFixed(id, "a.md", rightLine), "reviewer-2")
+	b.review(fresh).want("nice 2 review")
+}
+
+func TestAFixByUndoingTheEdit(t *testing.T) {
+	for name, undo := range map[string]func(repo.Project){
+		"a reverted line": func(p repo.Project) { p.Write(repo.Files{"a.md": notes("a", 30)}) },
+		"a deleted file":  func(p repo.Project) { p.Remove("a.md") },
+		"a renamed file":  func(p repo.Project) { p.Remove("a.md"); p.Write(repo.Files{"c.md": notes("a", 30)}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			b, first := failedBranch(t)
+			undo(b.Project)
+			b.says(seesFixed(first.Issues[0].ID, "a.md", wrongLine), "reviewer-2")
+			wantText(t, b.review(last).want("nice 2 review").prompts("review")[0], "\n-"+wrongLine, "!+"+otherLine)
+		})
+	}
+}
+
+func TestAnIssueWhoseLineChangedCanBeDismissed(t *testing.T) {
+	b, _ := failedBranch(t)
+	b.Project.Write(repo.Files{"a.md": notes("a", 30) + "The earth is very flat.\n"})
+	second := b.review(last).want("naughty 2 review")
+	b.dismiss(second, second.Issues[0])
+	b.review(last).want("nice")
+}
+
+func TestAReproMustPassToo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs commands in a sandbox")
+	}
+	b := newBranch(t, repo.Files{"price.sh": before})
+	b.Project.Write(repo.Files{"price.sh": after})
+	issue := finding("It triples", "price.sh", after)
+	issue["repro"] = `. ./price.sh; test "$(price 1)" = 2`
+	b.says(reports(issue))
+	s := setup{Options: review.Options{Since: review.Last, NoGate: true}, request: func(r *conductor.Request) { r.Options.Confine = "auto" }}
+	first := b.review(s)
+	if !first.record.Tools.Commands {
+		t.Skip("needs a confinement level at which commands run")
+	}
+	for _, push := range []struct{ code, end string }{
+		{"price() { echo $(($1 * 4)); }\n", "naughty 2 review"},
+		{"price() { echo $(($1 + $1)); }\n", "nice 2 review"},
+	} {
+		b.Project.Write(repo.Files{"price.sh": push.code})
+		b.says(seesFixed(first.Issues[0].ID, "price.sh", push.code), "reviewer-2")
+		b.review(s).want(push.end)
+	}
+}
+
+func TestAFailedCriterionAndUnreadFilesAreCarriedOver(t *testing.T) {
+	b := newDocsBranch(t)
+	criteria := passes(nil)["checks"].([]object)
+	criteria[2]["result"] = "FAIL"
+	failing := reports(finding("It is not flat", "a.md", wrongLine))
+	failing["checks"], failing["incomplete"], failing["risk"] = criteria, true, "high"
+	b.says(failing)
+	noGate := setup{Options: review.Options{Since: review.Last, NoGate: true}}
+	first := b.review(noGate)
+
+	b.Project.Write(repo.Files{"a.md": notes("a", 30) + rightLine})
+	b.says(seesFixed(first.Issues[0].ID, "a.md", rightLine), "reviewer-2")
+	second := b.review(noGate).want("naughty 2 review")
+	wantText(t, second.prompts("review")[0], "+"+otherLine)
+	if len(second.Issues) != 1 || second.Issues[0].Criterion != "security" || second.Risk != "high" {
+		t.Errorf("risk %s, issues %v", second.Risk, second.Issues)
+	}
+	if third := b.review(noGate).want("naughty"); len(third.Issues) != 1 {
+		t.Errorf("issues %v", third.Issues)
+	}
+}
+
+func TestAnotherBaseOrRubricMeansAWholeReview(t *testing.T) {
+	b, _ := failedBranch(t)
+	rubric := repo.Plain(t, repo.Files{"rubric": "polite: it is polite\n"})
+	criteria := append(passes(nil)["checks"].([]object), object{"criterion": "polite", "result": "PASS"})
+	b.says(object{"checks": criteria}, "reviewer-2")
+	s := setup{Options: review.Options{Since: review.Last, Rubrics: []string{rubric.Dir + "/rubric"}}}
+	p := b.review(s).want("naughty 2 review")
+	wantText(t, p.prompts("review")[0]+p.report(), "+"+otherLine, "the rubric is different", "1 still open")
+
+	b.Project.Write(repo.Files{"c.md": "Merged meanwhile.\n"})
+	b.Project.Git("add", "c.md")
+	b.Project.Git("commit", "-qm", "Other work")
+	b.Project.Git("tag", "-f", "base")
+	p = b.review(s).want("naughty 2 review")
+	wantText(t, p.prompts("review")[0]+p.report(), "+"+otherLine, "the old side is different", "1 still open")
+}
+
+func TestSinceStartsFromTheUnpatchedSide(t *testing.T) {
+	b := newDocsBranch(t)
+	b.answers = func(c inprocess.Call) object {
+		if c.Step == "fix" {
+			if err := os.WriteFile(filepath.Join(c.Policy.Dir, "a.md"), []byte(notes("a", 30)+rightLine), 0o666); err != nil {
+				t.Error(err)
+			}
+		}
+		if c.Step == "review" && c.Round == 0 {
+			return isFlat
+		}
+		return nil
+	}
+	fix := setup{Options: review.Options{Fix: true}}
+	first := b.review(fix).want("fixed 1 fix 4 review")
+	b.review(fix).want("fixed")
+	b.review(last).want("naughty")
+	b.Project.Write(repo.Files{"a.md": notes("a", 30) + rightLine})
+	b.says(seesFixed(first.FirstIssues[0].ID, "a.md", rightLine), "reviewer-2")
+	b.review(since(first.record.ID)).want("nice 2 review")
+}
+
+func TestLastKeepsLabelsApart(t *testing.T) {
+	b := newDocsBranch(t)
+	labelled := func(label string) setup { return setup{Options: review.Options{Since: review.Last, Label: label}} }
+	first := b.review(labelled("pull 1")).want("nice 2 review")
+	b.Project.Write(repo.Files{"a.md": rightLine})
+	if other := b.review(labelled("pull 2")); other.Since != nil {
+		t.Errorf("another label continued %s", other.Since.Run)
+	}
+	if again := b.review(labelled("pull 1")); again.Since == nil || again.Since.Run != first.record.ID {
+		t.Errorf("continued %v, want %s", again.Since, first.record.ID)
+	}
+}
+
+func TestAFileThatIsNowWithheldIsNotQuoted(t *testing.T) {
+	b, _ := failedBranch(t)
+	b.Project.Write(repo.Files{"a.md": notes("a", 30), "b.md": rightLine})
+	b.Project.Write(repo.Files{"conduct.toml": "withhold = ['a.md']\n"})
+	second := b.review(setup{Options: review.Options{Since: review.Last, NoGate: true}}).want("naughty 2 review")
+	wantText(t, strings.Join(second.prompts("review"), "")+second.report(), "!flat", "about a file that is withheld")
+}
+
+func TestSinceInheritsLocalOnly(t *testing.T) {
+	b := newDocsBranch(t)
+	dir := b.review(setup{}).record.Dir
+	manifest := filepath.Join(dir, runfolder.ManifestFile)
+	text := strings.Replace(repo.Text(t, manifest), `"local_only": false`, `"local_only": true`, 1)
+	if err := os.WriteFile(manifest, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if req, _, err := b.plan(since(dir)); err != nil || !req.Brief.LocalOnly {
+		t.Errorf("the request is not local-only: %v", err)
+	}
+}
+
+// With -v, this prints the figures in docs/performance.md.
+func TestASmallPushSendsLittle(t *testing.T) {
+	b := newBranch(t, shop())
+	b.Project.Write(manyNotes(10))
+	b.Project.Write(repo.Files{"price.sh": after})
+	measure := func(name string, p pass) int {
+		t.Logf("%-9s %d calls, %d prompt bytes", name, len(p.calls), p.record.Spend().PromptBytes)
+		return p.record.Spend().PromptBytes
+	}
+	clean := measure("clean", b.review(setup{}).want("nice 1 assess-tests 4 review"))
+	b.answers = func(c inprocess.Call) object {
+		if c.Name() == "review/0/reviewer-1" && strings.Contains(c.Prompt, "+"+after) {
+			return reports(finding("It triples", "price.sh", after))
+		}
+		return nil
+	}
+	failing := b.review(setup{Options: review.Options{Fresh: true}}).want("naughty 1 assess-tests 1 cross-check 4 review")
+	measure("failing", failing)
+	wantText(t, failing.prompts("cross-check")[0], "+"+after, "!+Line 1 of")
+	measure("repeated", b.review(setup{}).want("naughty"))
+
+	const fixed = "price() { echo $(($1 + $1)); }\n"
+	b.Project.Write(repo.Files{"price.sh": fixed})
+	b.says(seesFixed(failing.Issues[0].ID, "price.sh", fixed), "reviewer-2")
+	pushed := b.review(last).want("nice 1 assess-tests 2 review")
+	if continued := measure("continued", pushed); continued*100 >= clean*15 {
+		t.Errorf("the push sent %d bytes, and the whole change %d", continued, clean)
+	}
+	if len(pushed.Files) != 11 {
+		t.Errorf("the verdict covers %d files", len(pushed.Files))
+	}
+	wantText(t, pushed.prompts("assess-tests")[0], "about the whole change", "docs/n09.md")
+}
