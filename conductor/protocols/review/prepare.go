@@ -36,8 +36,8 @@ type Options struct {
 	Label string
 }
 
-// Last, as [Options.Since], means the user's last finished review of this project that has the same [Options.Label]. If
-// there is none, the whole change is reviewed.
+// Last is the [Options.Since] that means the user's last finished review of this project with the same [Options.Label].
+// If there is none, the whole change is reviewed.
 const Last = "last"
 
 // Pending is a change that has been found, but has no plan yet.

@@ -27,7 +27,7 @@ func TestAFailedReviewIsNotRolledAgain(t *testing.T) {
 	}
 	wantText(t, second.report(), "reused 3 answers from "+first.record.ID)
 
-	b.Env.Project.Remove(strings.TrimPrefix(first.record.Dir, b.Project.Dir+"/"))
+	b.Project.Remove(strings.TrimPrefix(first.record.Dir, b.Project.Dir+"/"))
 	b.review(setup{}).want("naughty")
 	b.review(setup{Options: review.Options{Fresh: true}}).want("nice 2 review")
 	b.review(setup{}).want("nice")
@@ -163,7 +163,7 @@ func TestReusedAnswersSurviveAPause(t *testing.T) {
 	b := newDocsBranch(t)
 	b.says(isFlat)
 	first := b.review(setup{}).want("naughty 1 cross-check 2 review")
-	b.silent = func(c inprocess.Call) bool { return true }
+	b.silent = func(inprocess.Call) bool { return true }
 	paused := b.review(setup{Options: review.Options{Fix: true}}).want("paused 1 fix")
 	if err := os.RemoveAll(first.record.Dir); err != nil {
 		t.Fatal(err)

@@ -1,6 +1,7 @@
 package review_test
 
 import (
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -72,6 +73,45 @@ func TestWhatDoesNotShowAFix(t *testing.T) {
 	}
 	b.says(seesFixed(id, "a.md", rightLine), "reviewer-2")
 	b.review(fresh).want("nice 2 review")
+}
+
+func TestOnlyAShownFixClearsAnEarlierIssue(t *testing.T) {
+	b, first := failedBranch(t)
+	id := first.Issues[0].ID
+	b.Project.Write(repo.Files{"a.md": notes("a", 30) + rightLine})
+	s := setup{Options: review.Options{Since: first.record.ID, Fresh: true, NoCrossCheck: true}}
+	random := rand.New(rand.NewPCG(1, 2))
+	// Each choice is the one that shows a fix, unless it is spoiled.
+	spoiled := func() bool { return random.IntN(8) == 0 }
+	cleared := 0
+	for try := range 16 {
+		isShown := true
+		bySeat := map[string]object{}
+		for _, seat := range []string{"reviewer-1", "reviewer-2"} {
+			otherIssue, notFixed, oldLine, alsoDenies := spoiled(), spoiled(), spoiled(), spoiled()
+			isShown = isShown && !otherIssue && !notFixed && !oldLine && !alsoDenies
+			said := []object{{"issue": id, "fixed": !notFixed, "evidence": []object{cite("a.md", 31, rightLine)}}}
+			if otherIssue {
+				said[0]["issue"] = "abcdefgh"
+			}
+			if oldLine {
+				said[0]["evidence"] = []object{cite("b.md", 31, otherLine)}
+			}
+			if alsoDenies {
+				said = append(said, object{"issue": id, "fixed": false})
+			}
+			bySeat[seat] = object{"earlier_issues": said}
+		}
+		b.answers = func(c inprocess.Call) object { return bySeat[c.Seat] }
+		p := b.review(s)
+		if p.record.End.Favourable != isShown || len(p.Issues)+len(p.Cleared) != 1 {
+			t.Fatalf("try %d: %s, with %v cleared, after %v", try, p.record.End.Outcome, p.Cleared, bySeat)
+		}
+		cleared += len(p.Cleared)
+	}
+	if cleared == 0 || cleared == 16 {
+		t.Errorf("%d of the tries cleared the issue", cleared)
+	}
 }
 
 func TestAFixByUndoingTheEdit(t *testing.T) {
