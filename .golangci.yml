@@ -46,6 +46,7 @@ linters:
             - { pkg: conduct/fixtures/lab, desc: the lab is not shipped }
             - { pkg: conduct/fixtures/inprocess, desc: the test agents are not shipped }
             - { pkg: conduct/fixtures/fakeapi, desc: the fake APIs are not shipped }
+            - { pkg: conduct/fixtures/fakegithub, desc: the fake APIs are not shipped }
         engine:
           files: ["${config-path}/conductor/**", "!${config-path}/conductor/{protocols,eval,history}/**", "!$test"]
           deny:
