@@ -53,6 +53,7 @@ func (r *Run) Check(ctx context.Context, key string, c Command) (runfolder.Runs,
 			return nil, err
 		}
 		options := c.throwawayOptions(manifest.Level)
+		options.OwnCode = options.OwnCode && !manifest.Options.Checks.NotOwnCode
 		options.KeptBuilds = keptBuilds(ctx, r.copy.work, r.copy.privacy, shared)
 		err = r.copy.work.WithThrowaway(ctx, shared, options, func(throwaway *snapshot.Throwaway) error {
 			runs, err = c.RunIn(ctx, throwaway, r.copy.privacy.policy(shared, manifest.Level, nil), manifest.Options.Checks)
@@ -133,7 +134,8 @@ func (c Command) RunIn(
 	place := checks.Place{Dir: throwaway.Dir, SeenAs: throwaway.Policy(policy).WorkDir()}
 	shell := func(line string, output io.Writer) (checks.Exit, error) {
 		exit, err := throwaway.Command(ctx, policy, snapshot.Command{
-			Line: line, Env: env, Network: !c.ByModel, Timeout: cmp.Or(options.Timeout, defaultCheckTimeout), Output: output,
+			Line: line, Env: env, Network: !c.ByModel && !options.NoNetwork,
+			Timeout: cmp.Or(options.Timeout, defaultCheckTimeout), Output: output,
 		})
 		return checks.Exit{Code: exit.Exit, TimedOut: exit.TimedOut, Seconds: exit.Seconds}, err
 	}

@@ -63,6 +63,15 @@ func (p runPrivacy) check() (snapshot.CopyOptions, error) {
 	return options, p.checkQuoted(options, m.Copy.Quoted)
 }
 
+// CheckPrivacy returns a refusal if the project's rules have become stricter than the run's text, which must then not be sent.
+func (r *Runner) CheckPrivacy() error {
+	if err := r.loadCatalog(); err != nil {
+		return err
+	}
+	_, err := r.privacy().check()
+	return err
+}
+
 // checkQuoted returns a refusal if options withhold one of the files whose text is frozen in the run's input.
 func (p runPrivacy) checkQuoted(options snapshot.CopyOptions, quoted []string) error {
 	reasons, err := snapshot.WithheldAmong(options, quoted)

@@ -38,7 +38,7 @@ func (c *dismissCommand) Run(ctx context.Context, a *app) error {
 	if c.List {
 		return c.list(a, project)
 	}
-	if err := refuseAgents(); err != nil {
+	if err := refuseAgents("dismiss an issue or take that back"); err != nil {
 		return err
 	}
 	if c.Undo {
@@ -68,8 +68,8 @@ func (c *dismissCommand) check() error {
 	return nil
 }
 
-// refuseAgents keeps an agent from clearing the issues of its own change.
-func refuseAgents() error {
+// refuseAgents keeps an agent from an action that only a person may take, such as clearing the issues of its own change.
+func refuseAgents(action string) error {
 	if err := conductor.RefuseNesting(); err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func refuseAgents() error {
 		return err
 	}
 	if catalog.InAgentSession() {
-		return fault.Refused("only a person can dismiss an issue or take that back, and this is an agent's session").
+		return fault.Refused("only a person can %s, and this is an agent's session", action).
 			Hint("ask the user to run it in their own terminal")
 	}
 	return nil

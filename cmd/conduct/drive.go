@@ -16,6 +16,7 @@ func (f driveFlags) drive(ctx context.Context, a *app, runner *conductor.Runner)
 		return f.detach(ctx, a, runner)
 	}
 	defer runner.Close()
+	wasFinished := runner.Record().Finished()
 	record, err := a.execute(ctx, runner)
 	if err != nil {
 		return err
@@ -23,6 +24,9 @@ func (f driveFlags) drive(ctx context.Context, a *app, runner *conductor.Runner)
 	history.Remember(record)
 	if err := a.printResult(record, f.JSON); err != nil {
 		return err
+	}
+	if record.Options.Post && record.End.Status == runfolder.Done && !wasFinished {
+		a.postVerdict(ctx, runner)
 	}
 	return exitOf(record.End)
 }

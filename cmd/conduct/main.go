@@ -27,6 +27,7 @@ type commands struct {
 	Demo   demoCommand   `cmd:"" help:"Play a whole run on a bundled project, with scripted agents. Needs no login."`
 	Resume resumeCommand `cmd:"" help:"Continue a paused or interrupted run. Nothing is paid for twice."`
 	Apply  applyCommand  `cmd:"" help:"Apply a run's patch to the project, all of it or nothing."`
+	Post   postCommand   `cmd:"" help:"Post a finished review to its pull request. Spends nothing."`
 	Clean  cleanCommand  `cmd:"" help:"Remove the copies that killed runs left behind."`
 
 	Dismiss dismissCommand `cmd:"" help:"Decide that an issue of a review is not to block, while its code is unchanged."`

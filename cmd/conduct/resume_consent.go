@@ -52,7 +52,7 @@ func (c *resumeCommand) adopt(ctx context.Context, a *app, runner *conductor.Run
 		Files: record.Copy.Files, LocalOnly: record.LocalOnly, Confinement: record.Level, Tools: record.Tools,
 		project: record.Project, scripted: record.Scripted, caps: d.Caps.Or(record.Caps),
 		Notes: []string{"This run was started by another user or on another machine. It may run the commands that its run.json names. " +
-			"Its --confine, --config, --include, --use-keys and --check-env do not apply here."},
+			"Its --confine, --config, --include, --use-keys, --check-env and --post do not apply here."},
 	}
 	if !a.redacted {
 		summary.orderedFacts = []report.Field{{Name: "problem", Value: record.Brief.Title()}}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"conduct/cmd/conduct/mcpserver"
 	"conduct/conductor"
 	"conduct/conductor/brief"
+	"conduct/conductor/change"
 	"conduct/conductor/journal"
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/runfolder"
@@ -19,6 +21,7 @@ import (
 	"conduct/internal/git"
 	"conduct/internal/plain"
 	"conduct/internal/textfile"
+	"conduct/internal/tree"
 	"conduct/sandbox/snapshot"
 )
 
@@ -29,6 +32,8 @@ var reviewEntry = protocolEntry{
 	examples: `
 # Uncommitted work, or on a clean tree this branch against its base
 conduct review
+# Only what is new in a pull request, with comments on its lines
+conduct review --pr 12 --since last --post
 # Against a spec, and let an agent fix what is found
 conduct review --base main --spec docs/payments.md --fix
 # In a pre-commit hook
@@ -38,11 +43,12 @@ conduct review --staged --allow-empty --yes`,
 }
 
 type reviewCommand struct {
-	Paths  []string `arg:"" optional:"" name:"path" sep:"none" help:"Review these files or folders whole."`
+	Paths  []string `arg:"" optional:"" name:"path" sep:"none" help:"Review these files or folders whole, or the commits A..B."`
 	Base   *string  `group:"The change" placeholder:"REV" help:"Compare with the merge base. Clean-tree default: origin/HEAD, main or master."`
 	Staged bool     `group:"The change" help:"What git commit would commit."`
 	Commit *string  `group:"The change" placeholder:"REV" help:"One commit against its first parent, or against --base."`
 	Patch  *string  `group:"The change" placeholder:"FILE" help:"A patch that is not applied yet, or - for stdin."`
+	PR     *string  `group:"The change" name:"pr" placeholder:"N" help:"A pull request's number or URL. It is read through gh."`
 
 	AllowEmpty bool `group:"The change" help:"Exit 0 if there is no change, as a hook needs."`
 
@@ -60,16 +66,25 @@ type reviewCommand struct {
 	SARIF     string   `name:"sarif" placeholder:"FILE" help:"Also write the findings as SARIF 2.1.0."`
 
 	NoCrossCheck bool `help:"Do not show an issue that only one reviewer found to another."`
+	Post         bool `help:"Post the verdict and its issues to the pull request."`
 	checkFlags
 	runFlags
 }
 
 func (c *reviewCommand) Run(ctx context.Context, a *app) error {
-	if err := c.check(); err != nil {
+	c.expandRange()
+	if err := cmp.Or(c.check(), c.checkPullFlags()); err != nil {
+		return err
+	}
+	pr, err := c.openPull(ctx, a)
+	if err != nil {
 		return err
 	}
 	source := brief.Source{Text: c.Aim, Attach: c.Spec, AllowEmpty: true}
 	setIfGiven(&source.Patch, c.Patch)
+	if pr != nil {
+		source.ExtraText = []string{pr.Description}
+	}
 	req, err := c.request(ctx, a, review.Protocol, source)
 	if err != nil {
 		return err
@@ -84,6 +99,9 @@ func (c *reviewCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return showable(err) // It is about a flag, or a path that the user gave.
 	}
+	if pr != nil {
+		c.applyPull(pr, &req, &options)
+	}
 	pending, err := review.Prepare(ctx, req.Project, options)
 	if err != nil {
 		return err
@@ -96,12 +114,36 @@ func (c *reviewCommand) Run(ctx context.Context, a *app) error {
 	if pending.IsEmpty() {
 		return showable(c.nothingToReview(a.unredacted, pending.Title, options.SARIF))
 	}
-	return c.launch(ctx, a, pending.Request(req), func(plan *conductor.Plan) error { return pending.Plan(ctx, plan) })
+	return c.launch(ctx, a, pending.Request(req), func(plan *conductor.Plan) error {
+		if pr != nil {
+			if err := pr.AddTo(plan, !c.NoGate); err != nil {
+				return err
+			}
+		}
+		return pending.Plan(ctx, plan)
+	})
+}
+
+// expandRange turns A..B, given as the one path or as the commit, into --base and --commit. A file of that name stays a file.
+func (c *reviewCommand) expandRange() {
+	text := c.Commit
+	if text == nil && len(c.Paths) == 1 && !tree.Exists(filepath.Join(c.Dir, c.Paths[0])) && !filepath.IsAbs(c.Paths[0]) {
+		text = &c.Paths[0]
+	}
+	if text == nil || c.Base != nil {
+		return
+	}
+	if base, commit, ok := change.SplitRange(*text); ok {
+		if c.Commit == nil {
+			c.Paths = nil
+		}
+		c.Base, c.Commit = &base, &commit
+	}
 }
 
 func (c *reviewCommand) check() error {
 	// An unset variable in a CI script must not select some other change.
-	for name, value := range map[string]*string{"--base": c.Base, "--commit": c.Commit, "--patch": c.Patch} {
+	for name, value := range map[string]*string{"--base": c.Base, "--commit": c.Commit, "--patch": c.Patch, "--pr": c.PR} {
 		if value != nil && *value == "" {
 			return fault.Usage("%s is empty", name).Hint("give it a value, or leave it out")
 		}
@@ -238,10 +280,15 @@ func (c *reviewCommand) nothingToReview(out streams, compared string, scan *revi
 
 type reviewToolArgs struct {
 	Base   string `json:"base,omitempty" jsonschema:"review this branch against its merge base with that one"`
-	Commit string `json:"commit,omitempty" jsonschema:"review one commit"`
+	Commit string `json:"commit,omitempty" jsonschema:"review one commit, or the commits A..B"`
+	PR     string `json:"pr,omitempty" jsonschema:"review a pull request of this project, by its number or URL; nothing is posted"`
 	Staged bool   `json:"staged,omitempty" jsonschema:"review the index"`
 	Spec   string `json:"spec,omitempty" jsonschema:"a file of the project that says what the change must do"`
 	Fix    bool   `json:"fix,omitempty" jsonschema:"also fix what is found, as a patch that is not applied"`
+	Since  string `json:"since,omitempty" jsonschema:"'last' or a review's id: read only what has changed since, and say what is fixed"`
+	Fresh  bool   `json:"fresh,omitempty" jsonschema:"ask anew, although an earlier review has the answers; only if the user asks"`
+
+	NoCrossCheck bool `json:"no_cross_check,omitempty" jsonschema:"do not have each issue checked by another reviewer"`
 	mcpserver.SpendArgs
 }
 
@@ -254,7 +301,11 @@ func (a reviewToolArgs) Request() mcpserver.Request {
 			mcpserver.BoolFlag("staged", a.Staged),
 			mcpserver.TextFlag("spec", a.Spec),
 			mcpserver.BoolFlag("fix", a.Fix),
+			mcpserver.TextFlag("pr", a.PR),
+			mcpserver.BoolFlag("fresh", a.Fresh),
+			mcpserver.BoolFlag("no-cross-check", a.NoCrossCheck),
 		),
+		Since: a.Since,
 		Files: []string{a.Spec},
 	}
 }

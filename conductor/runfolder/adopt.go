@@ -35,6 +35,7 @@ func (r *Record) adopt(a Adoption) {
 	r.Tools.Commands = r.Tools.Commands && a.Level.ClosesNetwork()
 	r.Options.Include = nil
 	r.Options.UseKeys = false
+	r.Options.Post = false
 	r.Options.Checks.Env = nil
 	for i := range r.CurrentSeats {
 		r.CurrentSeats[i].Confinement = a.Level

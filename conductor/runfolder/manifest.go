@@ -76,6 +76,8 @@ type Options struct {
 	Checks  CheckOptions `json:"checks"`
 	// Hide lists more paths that no seat and no command may read.
 	Hide []string `json:"hide,omitempty"`
+	// Post asks for the verdict to be posted, by whichever process finishes the run.
+	Post bool `json:"post,omitempty"`
 }
 
 // Limits are the maximum sizes of the copy (Files, Copy and File) and of one call (Output and Answer), in files and bytes.
@@ -92,6 +94,9 @@ type CheckOptions struct {
 	// Env names variables of conduct's own environment. Their values are never stored.
 	Env     []string      `json:"env"`
 	Timeout time.Duration `json:"timeout_ns"`
+	// NotOwnCode closes the home folder and the user's build caches to every command, and NoNetwork closes the network.
+	NotOwnCode bool `json:"not_own_code,omitempty"`
+	NoNetwork  bool `json:"no_network,omitempty"`
 }
 
 // ProcessOptions apply to one conduct process. Each resume may set others, and they are not stored.

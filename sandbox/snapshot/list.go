@@ -255,8 +255,7 @@ func (l *Listing) withholdByContent() {
 	})
 }
 
-// extractInstructions moves the instruction files out of Files. For a link it takes the text of the target, unless the
-// target is another instruction file or is not in the copy.
+// extractInstructions moves the instruction files out of Files.
 func (l *Listing) extractInstructions(ctx context.Context) error {
 	for i := range l.Files {
 		name := l.Files[i].Path
@@ -264,21 +263,29 @@ func (l *Listing) extractInstructions(ctx context.Context) error {
 			continue
 		}
 		l.instructionFiles = append(l.instructionFiles, l.Files[i])
-		target, _ := l.resolve(name)
-		if target != name && IsInstruction(target) {
-			continue
-		}
-		if f, ok := l.find(target); ok {
-			text, err := l.content(ctx, f)
-			if err != nil {
-				return fmt.Errorf("reading %s: %w", name, err)
-			}
-			l.rules.quote(name)
-			l.rules.quote(target)
-			l.Instructions = append(l.Instructions, Instruction{name, plain.Text(string(text))})
+		if err := l.AddInstruction(ctx, name); err != nil {
+			return err
 		}
 	}
 	l.drop(func(f *File) bool { return IsInstruction(f.Path) })
+	return nil
+}
+
+// AddInstruction adds the text of one of Files to Instructions. For a link it takes the text of the target, unless the
+// target is another instruction file or is not in the copy.
+func (l *Listing) AddInstruction(ctx context.Context, name string) error {
+	target, _ := l.resolve(name)
+	f, ok := l.find(target)
+	if !ok || target != name && IsInstruction(target) {
+		return nil
+	}
+	text, err := l.content(ctx, f)
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", name, err)
+	}
+	l.rules.quote(name)
+	l.rules.quote(target)
+	l.Instructions = append(l.Instructions, Instruction{name, plain.Text(string(text))})
 	return nil
 }
 

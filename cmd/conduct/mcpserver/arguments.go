@@ -27,6 +27,8 @@ type Request struct {
 	Files []string
 	// Seats holds the harnesses that the caller named, by the name of their role.
 	Seats map[string][]string
+	// Since names an earlier run to continue from. The server checks it, and passes it as --since.
+	Since string
 }
 
 // seatFlags returns r.Seats as flags of the protocol's command.

@@ -38,6 +38,11 @@ func (s *Server) protocolCommand(protocol conductor.Protocol, r Request) (comman
 	args := slices.Concat(
 		[]string{protocol.Name, "--dir=" + s.Project}, s.Flags, r.Flags, seats, TextFlag("file", s.inProject(r.File)), TextFlag("bug", r.Bug),
 	)
+	since, err := s.ownRun(r.Since)
+	if err != nil {
+		return command{}, err
+	}
+	args = append(args, TextFlag("since", since)...)
 	// The command runs at the project's root, so it cannot see that the server was started in a local-only folder.
 	rules, err := privacy.Ask(privacy.Question{Project: s.Project, Places: []string{s.startedIn()}})
 	if err != nil {
@@ -54,6 +59,22 @@ func (s *Server) protocolCommand(protocol conductor.Protocol, r Request) (comman
 		args = append(args, "-")
 	}
 	return command{args: args, stdin: r.Problem}, nil
+}
+
+// ownRun returns the full id of a run that the user has made in this project. "" and "last" stay as they are. The command
+// would trust any folder that it is given, and the caller can write one.
+func (s *Server) ownRun(name string) (string, error) {
+	if name == "" || name == "last" {
+		return name, nil
+	}
+	record, _, err := s.load(name)
+	if err != nil {
+		return "", err
+	}
+	if record.Foreign() {
+		return "", fault.Usage("%q is not one of the user's own runs", name).Hint("the runs tool lists them")
+	}
+	return record.ID, nil
 }
 
 // startedIn returns the server's working folder if that is inside the project, and otherwise the project.

@@ -32,8 +32,9 @@ type startResult struct {
 
 // plan is the part of the output of --dry-run --json that the server uses.
 type plan struct {
-	Seats []runfolder.Seat `json:"seats"`
-	Bill  runfolder.Bill   `json:"bill"`
+	Seats     []runfolder.Seat `json:"seats"`
+	Bill      runfolder.Bill   `json:"bill"`
+	LocalOnly bool             `json:"local_only"`
 }
 
 // start plans a run and, unless the request is a dry run, starts it within the cap.
@@ -52,6 +53,10 @@ func (s *Server) start(ctx context.Context, protocol conductor.Protocol, r Reque
 	var p plan
 	if err := s.runJSON(ctx, cmd.with("--dry-run"), &p); err != nil {
 		return startResult{}, redactForCaller(err, restricted)
+	}
+	if r.Since != "" && p.LocalOnly {
+		// The caller could read the new run, and in it the issues of one that the user has kept from all vendors.
+		return startResult{}, fault.Refused("an agent cannot continue a local-only review").Hint("leave out since")
 	}
 	answer := startResult{Status: "planned", Restricted: restricted}
 	if !restricted {

@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -51,6 +52,21 @@ func parseSettings(name string, file git.Content) (settings.Project, error) {
 			Hint("make it an ordinary file")
 	}
 	return settings.ParseProject(name, file.Data)
+}
+
+// isGuide reports whether a file holds instructions for reviews only. No CLI loads it by itself, so it stays in the copy.
+func isGuide(name string) bool { return path.Base(name) == "REVIEW.md" }
+
+// readGuides adds the old side's guides to its instructions.
+func (p *Pending) readGuides(ctx context.Context) error {
+	for _, f := range p.oldListing.Files {
+		if isGuide(f.Path) {
+			if err := p.oldListing.AddInstruction(ctx, f.Path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // rubricLines reads each --rubric file, from the old side if the change edits it.

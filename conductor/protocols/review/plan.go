@@ -24,7 +24,7 @@ type Input struct {
 	Requirements
 	Contest
 	Fix bool `json:"fix"`
-	// Title says what is compared with what, and Aim holds the messages of the change's commits.
+	// Title says what is compared with what, and Aim holds [Options.StatedAim] and the messages of the change's commits.
 	Title       string             `json:"change"`
 	Aim         string             `json:"aim"`
 	State       snapshot.State     `json:"state"`
@@ -120,7 +120,7 @@ func (p *Pending) input(ctx context.Context, listing *snapshot.Listing) (Input, 
 		Requirements: required,
 		Fix:          p.options.Fix,
 		Title:        p.Title,
-		Aim:          p.commitMessages(ctx, listing),
+		Aim:          strings.TrimSpace(p.options.StatedAim + "\n\n" + p.commitMessages(ctx, listing)),
 		State:        p.change.State,
 		NotReviewed:  p.notReviewed,
 		HiddenTests:  p.hiddenTests(listing),
@@ -171,7 +171,7 @@ func (p *Pending) addFacts(plan *conductor.Plan, in Input, diff *change.Diff, ra
 		plan.Note("Tests are withheld, so the change cannot pass: %s. %s", checks.Names(tests), missing.BringBack(tests))
 	}
 	for _, e := range p.reviewed {
-		if len(p.options.Paths) == 0 && (e.Path == settings.ProjectFile || snapshot.IsInstruction(e.Path)) {
+		if len(p.options.Paths) == 0 && (e.Path == settings.ProjectFile || snapshot.IsInstruction(e.Path) || isGuide(e.Path)) {
 			plan.Note("The change edits %s, but the review uses the old side's version.", e.Path)
 		}
 	}
@@ -182,7 +182,7 @@ func (in Input) problem(run *conductor.Run, edits []git.Edit) report.Document {
 	doc := run.Problem()
 	files := report.Code{Language: "text", Text: strings.Join(git.Paths(edits), "\n")}
 	doc.Section("The change", report.Facts{{Name: "Compared", Value: in.Title}}, files)
-	doc.Section("Its commits", report.Code{Language: "text", Text: in.Aim})
+	doc.Section("What its author says", report.Code{Language: "text", Text: in.Aim})
 	var rubric report.List
 	for _, c := range in.Rubric {
 		rubric = append(rubric, c.Name+": "+c.Description)

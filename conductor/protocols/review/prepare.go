@@ -34,6 +34,8 @@ type Options struct {
 	Since string
 	// Label says what the change belongs to, such as the URL of a pull request. It is stored as [Input.Label].
 	Label string
+	// StatedAim is what the change's author says about it outside its commits, as in a pull request.
+	StatedAim string
 }
 
 // Last is the [Options.Since] that means the user's last finished review of this project with the same [Options.Label].
@@ -103,6 +105,9 @@ func (p *Pending) list(ctx context.Context, options snapshot.CopyOptions) (*snap
 	}
 	p.reviewed, p.notReviewed = change.Screen(listing, p.change.Edits)
 	if p.oldListing, err = listing.Before(ctx, p.reviewed); err != nil {
+		return nil, err
+	}
+	if err := p.readGuides(ctx); err != nil {
 		return nil, err
 	}
 	listing.Instructions = p.oldListing.Instructions

@@ -19,9 +19,18 @@ const maxReportBytes = 55_000
 // Document returns the report, shortened until it fits in a pull request comment. withheld names the files that were
 // missing when the checks ran.
 func (v Verdict) Document(withheld []string) report.Document {
-	w := writer{Verdict: v, limits: limits{maxItems: 100, maxText: 8 << 10}, withheld: withheld}
+	return writer{Verdict: v, withheld: withheld}.fit(writer.document)
+}
+
+// IssueBlocks returns some issues as the report shows them, shortened until they fit in a pull request comment.
+func (v Verdict) IssueBlocks(issues []Issue) []report.Block {
+	return writer{Verdict: v}.fit(func(w writer) report.Document { return report.Document{Blocks: w.issues(issues)} }).Blocks
+}
+
+func (w writer) fit(write func(writer) report.Document) report.Document {
+	w.limits = limits{maxItems: 100, maxText: 8 << 10}
 	for {
-		doc := w.document()
+		doc := write(w)
 		if len(report.Markdown(doc)) <= maxReportBytes || w.maxItems <= 1 {
 			return doc
 		}
