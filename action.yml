@@ -14,6 +14,12 @@ inputs:
   max-calls:
     description: The run stops, and the step fails, before it would make more calls than this.
     default: "6"
+  post:
+    description: With true, posts the verdict and a comment on each issue's line. The job needs write access to pull requests.
+    default: "false"
+  incremental:
+    description: With true, keeps each review in the Actions cache, and reviews only what has changed since the last one.
+    default: "false"
   args:
     description: More arguments for conduct review, one a line.
     default: ""
@@ -38,6 +44,24 @@ outputs:
 runs:
   using: composite
   steps:
+    # Inputs go through the environment, so that none is ever read as shell code.
+    - name: Name the cache
+      id: state
+      if: ${{ inputs.incremental == 'true' }}
+      shell: bash
+      env:
+        INPUT_REVIEWERS: ${{ inputs.reviewers }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        PULL_NUMBER: ${{ github.event.pull_request.number }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action-state.sh"
+    - name: Restore the earlier reviews
+      if: ${{ inputs.incremental == 'true' }}
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.state.outputs.dir }}
+        key: ${{ steps.state.outputs.prefix }}${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: ${{ steps.state.outputs.prefix }}
     - name: Install conduct and bubblewrap
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/scripts/action-install.sh"
@@ -45,12 +69,22 @@ runs:
       id: review
       shell: bash
       working-directory: ${{ inputs.working-directory }}
-      # Inputs go through the environment, so that none is ever read as shell code.
       env:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_REVIEWERS: ${{ inputs.reviewers }}
         INPUT_MAX_CALLS: ${{ inputs.max-calls }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_POST: ${{ inputs.post }}
+        INPUT_INCREMENTAL: ${{ inputs.incremental }}
+        STATE_DIR: ${{ steps.state.outputs.dir }}
+        JOB_TOKEN: ${{ (inputs.post == 'true' || inputs.incremental == 'true') && github.token || '' }}
+        PULL_NUMBER: ${{ github.event.pull_request.number }}
         PULL_BASE: ${{ github.event.pull_request.base.sha }}
         PULL_HEAD: ${{ github.event.pull_request.head.sha }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action-review.sh"
+    - name: Keep the reviews for the next push
+      if: ${{ always() && inputs.incremental == 'true' && steps.review.outputs.outcome }}
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.state.outputs.dir }}
+        key: ${{ steps.state.outputs.prefix }}${{ github.run_id }}-${{ github.run_attempt }}

@@ -23,6 +23,7 @@ jobs:
 
       - uses: actions/checkout@v5
         with:
+          ref: ${{ github.event.pull_request.head.sha }}
           fetch-depth: 0
           persist-credentials: false
 
@@ -32,21 +33,20 @@ jobs:
         uses: OWNER/conduct@COMMIT
         with:
           reviewers: claude,codex
+          post: true
+          incremental: true
+          max-calls: 20 # Room for cross-checks, and for a large change to be read in parts.
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           CODEX_API_KEY: ${{ secrets.OPENAI_API_KEY }}
 
-      - name: Post the verdict
-        if: ${{ !cancelled() && steps.review.outputs.verdict }}
-        run: gh pr comment "$NUMBER" --body-file "$VERDICT" --edit-last --create-if-none
-        env:
-          GH_TOKEN: ${{ github.token }}
-          NUMBER: ${{ github.event.pull_request.number }}
-          VERDICT: ${{ steps.review.outputs.verdict }}
-
+      # Optional: also send the findings to code scanning, which a private repository may not have.
+      # Set the repository's variable CODE_SCANNING to true, or remove this step and the permission security-events.
       - name: Send the findings to code scanning
-        if: ${{ !cancelled() && steps.review.outputs.sarif }}
+        if: ${{ !cancelled() && steps.review.outputs.sarif && vars.CODE_SCANNING == 'true' }}
         uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: ${{ steps.review.outputs.sarif }}
           category: conduct
+          ref: refs/pull/${{ github.event.pull_request.number }}/head
+          sha: ${{ github.event.pull_request.head.sha }}
