@@ -40,11 +40,20 @@ type BuildRequest struct {
 // keptBuilds is the build cache that a run uses. Its lock is shared with other runs, and keeps it from being removed.
 type keptBuilds struct {
 	once sync.Once
-	dir  string
-	lock *flock.Flock
+	// cancel stops the filling, and done is closed when the fields below are set. Both are nil until the cache is asked for.
+	cancel context.CancelFunc
+	done   chan struct{}
+	dir    string
+	lock   *flock.Flock
 }
 
-func (k *keptBuilds) unlock() {
+// close stops the filling, and releases the cache.
+func (k *keptBuilds) close() {
+	if k.cancel == nil {
+		return
+	}
+	k.cancel()
+	<-k.done
 	if k.lock != nil {
 		_ = k.lock.Close()
 	}
@@ -53,23 +62,41 @@ func (k *keptBuilds) unlock() {
 // KeptBuilds returns the build cache that conduct keeps for the project, and fills it first if it is missing. Only the
 // screened code of the default branch is built into it, and nothing writes there afterwards. The result is "" if there
 // is no such cache, which only makes builds slower.
+//
+// If ctx ends, only the wait ends. The filling goes on for later callers, and holds back no call that has its answer.
 func (w *Workspace) KeptBuilds(ctx context.Context, r BuildRequest) string {
-	w.builds.once.Do(func() {
-		commit := defaultBranch(ctx, r.Options.Project)
-		if commit == "" || snapshot.UserBuildCache() != "" {
-			return
-		}
-		dir := filepath.Join(buildsRoot(), r.cacheName(ctx, commit))
-		_, _ = removeBuilds(maxBuildAge) // what stays is removed by a later run
-		if !tree.IsDir(dir) && (r.ReadOnly || w.fillBuilds(ctx, r, commit, dir) != nil) {
-			return
-		}
-		w.builds.lock = flock.New(filepath.Join(dir, lockFile))
-		if w.builds.lock.RLock() == nil {
-			w.builds.dir = dir
-		}
+	k := &w.builds
+	k.once.Do(func() {
+		var filling context.Context
+		filling, k.cancel = context.WithCancel(context.WithoutCancel(ctx))
+		k.done = make(chan struct{})
+		go func() {
+			defer close(k.done)
+			w.openBuilds(filling, r)
+		}()
 	})
-	return w.builds.dir
+	select {
+	case <-k.done:
+		return k.dir
+	case <-ctx.Done():
+		return ""
+	}
+}
+
+func (w *Workspace) openBuilds(ctx context.Context, r BuildRequest) {
+	commit := defaultBranch(ctx, r.Options.Project)
+	if commit == "" || snapshot.UserBuildCache() != "" {
+		return
+	}
+	dir := filepath.Join(buildsRoot(), r.cacheName(ctx, commit))
+	_, _ = removeBuilds(maxBuildAge) // what stays is removed by a later run
+	if !tree.IsDir(dir) && (r.ReadOnly || w.fillBuilds(ctx, r, commit, dir) != nil) {
+		return
+	}
+	w.builds.lock = flock.New(filepath.Join(dir, lockFile))
+	if w.builds.lock.RLock() == nil {
+		w.builds.dir = dir
+	}
 }
 
 func defaultBranch(ctx context.Context, project string) string {

@@ -1,8 +1,10 @@
 package workspace
 
 import (
+	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -18,6 +20,13 @@ const fakeGo = "#!/bin/sh\n[ $1 = test ] && mkdir -p $GOCACHE && cat *.go >>$GOC
 // keptBy returns the build cache of a new run, and that run's workspace.
 func keptBy(t *testing.T, options snapshot.CopyOptions, readOnly bool) (string, *Workspace) {
 	t.Helper()
+	w, request := newRun(t, options)
+	request.ReadOnly = readOnly
+	return w.KeptBuilds(t.Context(), request), w
+}
+
+func newRun(t *testing.T, options snapshot.CopyOptions) (*Workspace, BuildRequest) {
+	t.Helper()
 	w := New(filepath.Base(t.TempDir()), Privacy{})
 	t.Cleanup(func() { _ = w.Remove() })
 	listing, err := snapshot.List(t.Context(), options)
@@ -28,8 +37,7 @@ func keptBy(t *testing.T, options snapshot.CopyOptions, readOnly bool) (string, 
 	if err != nil {
 		t.Fatal(err)
 	}
-	request := BuildRequest{Shared: shared, Options: options, Policy: sandbox.Policy{Level: sandbox.CopyOnly}, ReadOnly: readOnly}
-	return w.KeptBuilds(t.Context(), request), w
+	return w, BuildRequest{Shared: shared, Options: options, Policy: sandbox.Policy{Level: sandbox.CopyOnly}}
 }
 
 func newGoProject(t *testing.T) snapshot.CopyOptions {
@@ -79,5 +87,23 @@ func TestABuildCacheIsRemovedWhenOldOrCleanedButNotWhileInUse(t *testing.T) {
 	}
 	if again, _ := keptBy(t, options, true); again != "" || tree.Exists(dir) {
 		t.Error("an old cache is kept")
+	}
+}
+
+func TestACallThatEndsNeitherWaitsForTheBuildCacheNorStopsItsFilling(t *testing.T) {
+	w, request := newRun(t, newGoProject(t))
+	mayFinish := filepath.Join(t.TempDir(), "may-finish")
+	slowGo := strings.Replace(fakeGo, "\n", "\nuntil [ -e '"+mayFinish+"' ]; do sleep 0.01; done\n", 1)
+	t.Setenv("PATH", repo.Plain(t, repo.Files{"go": slowGo}).Dir+":"+os.Getenv("PATH"))
+	ended, end := context.WithCancel(t.Context())
+	end()
+	if dir := w.KeptBuilds(ended, request); dir != "" {
+		t.Fatalf("an unfinished cache was given out: %s", dir)
+	}
+	if err := os.WriteFile(mayFinish, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if built := repo.Text(t, w.KeptBuilds(t.Context(), request), "gocache/built"); built != "default " {
+		t.Errorf("the cache holds %q", built)
 	}
 }

@@ -190,8 +190,8 @@ func (w *Workspace) Close() error { return w.close(w.Scratch()) }
 func (w *Workspace) Remove() error { return w.close(w.dir) }
 
 func (w *Workspace) close(unwanted string) error {
+	w.builds.close()
 	w.removals.Wait()
-	w.builds.unlock()
 	err := tree.Remove(unwanted)
 	if w.stopSweeper != nil {
 		w.stopSweeper()
