@@ -59,3 +59,13 @@ func TestMCPOffersTheOptionsOfReviewButNoPostOrDismissal(t *testing.T) {
 	s.Must(os.Remove(filepath.Join(s.Home, ".local/state/conduct/runs", first+".json")))
 	c.refused("review", toolArgs{"commit": "HEAD", "since": first}, "own runs")
 }
+
+func TestMCPCapLowersThePartsOfALargeReview(t *testing.T) {
+	t.Parallel()
+	s := rig.ScriptedEnv(t, failsTheChange)
+	s.Project.Write(repo.Files{"notes.md": strings.Repeat("A line of notes.\n", 6000)})
+	c := connect(t, s, "--max-calls=3")
+	if end := c.await(c.call("review", toolArgs{}).Run); end.Outcome != "naughty" {
+		t.Error(end.text)
+	}
+}

@@ -50,8 +50,12 @@ func (s *Server) start(ctx context.Context, protocol conductor.Protocol, r Reque
 	if err != nil {
 		return startResult{}, err
 	}
+	caps, err := s.capFlags(ctx, r)
+	if err != nil {
+		return startResult{}, err
+	}
 	var p plan
-	if err := s.runJSON(ctx, cmd.with("--dry-run"), &p); err != nil {
+	if err := s.runJSON(ctx, cmd.with("--dry-run").with(caps...), &p); err != nil {
 		return startResult{}, redactForCaller(err, restricted)
 	}
 	if r.Since != "" && p.LocalOnly {
@@ -117,6 +121,25 @@ func (s *Server) inProject(path string) string {
 		return path
 	}
 	return filepath.Join(s.Project, path)
+}
+
+// capFlags returns the caps that a run would get now. Its plan needs them, because a cap lowers the parts of a large review.
+func (s *Server) capFlags(ctx context.Context, r Request) (flags []string, err error) {
+	user, err := settings.LoadUser()
+	if err != nil {
+		return nil, err
+	}
+	err = withAccount(ctx, func(a *account) error {
+		left := a.left(s.Cap)
+		if calls := lowestCap(left.Calls, r.MaxCalls, user.MaxCalls); calls > 0 {
+			flags = append(flags, fmt.Sprint("--max-calls=", calls))
+		}
+		if cost := lowestCap(left.Cost, r.MaxCost, user.MaxCost); cost > 0 {
+			flags = append(flags, fmt.Sprint("--max-cost=", cost))
+		}
+		return nil
+	})
+	return flags, err
 }
 
 // reserve charges the account for the most that the run may spend, and returns the cost at which the run must pause.
