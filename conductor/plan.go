@@ -50,6 +50,8 @@ type Request struct {
 	Tools settings.ToolSwitches
 	// Edits are the change that the run is about. The privacy settings on both of its sides count.
 	Edits []git.Edit
+	// Earlier is the finished run that this one goes on from, or nil. [Request.Inherit] sets it.
+	Earlier *runfolder.Record
 }
 
 // Plan is a run before consent. Nothing has been spent, and nothing has been written in the project.
@@ -150,6 +152,9 @@ func (p *Plan) loadSettings() (err error) {
 	p.Options.Caps = p.Options.Caps.Or(runfolder.Caps{Calls: p.user.MaxCalls, Cost: p.user.MaxCost})
 	p.Options.Lang = cmp.Or(p.Options.Lang, p.Brief.Lang)
 	p.Copy.Withhold = p.Settings.Withhold
+	if earlier := p.request.Earlier; earlier != nil {
+		p.Fact("from run", fmt.Sprintf("%s (%s, %s)", earlier.ID, earlier.Protocol, earlier.End.Outcome), true)
+	}
 	p.Copy.Include = p.Settings.Include
 	p.LocalOnly = p.request.LocalOnly || p.Settings.LocalOnly || p.Brief.Restricted || p.Brief.LocalOnly
 	if p.Brief.LocalOnly && !p.request.LocalOnly {

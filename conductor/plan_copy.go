@@ -68,7 +68,7 @@ func (p *Plan) describeCopy() error {
 	if err := p.AwaitListing(); err != nil {
 		return err
 	}
-	inputFiles, err := p.privacy().inputFiles(p.privacy().copyOptions(p.rules))
+	inputFiles, err := p.privacy().inputFiles(p.privacy().copyOptions(p.rules), p.request.Earlier)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package conductor
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -75,15 +76,23 @@ func (r *Runner) CheckPrivacy() error {
 // checkQuoted returns a refusal if options withhold one of the files whose text is frozen in the run's input.
 func (p runPrivacy) checkQuoted(options snapshot.CopyOptions, quoted []string) error {
 	reasons, err := snapshot.WithheldAmong(options, quoted)
-	for _, name := range quoted {
-		switch reason := reasons[name]; {
-		case reason == snapshot.ReasonRestricted:
-			return p.refuse("the run's prompts quote a file that is now part of a restricted bug") // Its name may be the title.
-		case reason != "":
-			return p.refuse("the run's prompts quote %s, which is now withheld (%s)", name, reason)
-		}
+	if why := describeWithheld(quoted, reasons); why != "" {
+		return p.refuse("the run's prompts quote %s", why)
 	}
 	return err
+}
+
+// describeWithheld describes the first of the files that has a reason to be withheld, or returns "".
+func describeWithheld(files []string, reasons map[string]string) string {
+	for _, name := range files {
+		switch reason := reasons[name]; {
+		case reason == snapshot.ReasonRestricted:
+			return "a file that is now part of a restricted bug" // Its name may be the title.
+		case reason != "":
+			return fmt.Sprintf("%s, which is now withheld (%s)", name, reason)
+		}
+	}
+	return ""
 }
 
 func (p runPrivacy) refuse(format string, args ...any) error {
@@ -93,10 +102,13 @@ func (p runPrivacy) refuse(format string, args ...any) error {
 	return fault.Refused(format, args...).Hint("start a new run, or undo that and resume; the answers so far are kept in %s", p.runDir)
 }
 
-// inputFiles lists the brief's files that are in the project and that options do not withhold. The others were withheld
-// already when the user named them, which is how a user sends such a file on purpose.
-func (p runPrivacy) inputFiles(options snapshot.CopyOptions) ([]string, error) {
+// inputFiles lists the project's files that the brief or an earlier run quotes, and that options do not withhold. The others
+// were withheld already when the user named them, which is how a user sends such a file on purpose.
+func (p runPrivacy) inputFiles(options snapshot.CopyOptions, earlier *runfolder.Record) ([]string, error) {
 	var names []string
+	if earlier != nil {
+		names = earlier.QuotedFiles()
+	}
 	for _, source := range p.manifest.Brief.Sources {
 		if name, inside := strings.CutPrefix(source, p.manifest.Project+"/"); inside {
 			names = append(names, name)

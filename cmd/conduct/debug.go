@@ -12,7 +12,6 @@ import (
 	"conduct/conductor/brief"
 	"conduct/conductor/protocols/debug"
 	"conduct/conductor/protocols/review"
-	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 )
 
@@ -36,7 +35,6 @@ type debugCommand struct {
 	Error      string   `placeholder:"TEXT" help:"The exact error."`
 	Expected   string   `placeholder:"TEXT" help:"What should happen."`
 	Actual     string   `placeholder:"TEXT" help:"What happens instead."`
-	FromRun    string   `placeholder:"RUN" help:"Use the findings of a failed review as the bug."`
 	Hypothesis []string `sep:"none" placeholder:"TEXT" help:"A guess of your own, investigated like the rest."`
 
 	Experiments bool   `help:"Run the commands that the seats propose, in confined throwaway copies."`
@@ -80,13 +78,14 @@ func (c *debugCommand) Run(ctx context.Context, a *app) error {
 	})
 }
 
-// completeInput checks the flags, and adds the review's findings and the symptoms. Its errors never quote the brief.
-func (c *debugCommand) completeInput(ctx context.Context, a *app, req *conductor.Request, options *debug.Options) (err error) {
+// completeInput checks the flags, and adds the symptoms. Its errors never quote the brief.
+func (c *debugCommand) completeInput(ctx context.Context, a *app, req *conductor.Request, options *debug.Options) error {
 	if err := c.applyChecks(&req.Options); err != nil {
 		return err
 	}
-	if c.FromRun != "" {
-		if options.Findings, err = a.readFindings(req, c.FromRun); err != nil {
+	// A review that found nothing is no bug, unless the user describes one.
+	if req.Earlier != nil && req.Earlier.Protocol == review.Protocol.Name && c.Problem+c.File+c.Bug+c.Error+c.Actual+c.Repro == "" {
+		if _, err := review.Findings(req.Earlier); err != nil {
 			return err
 		}
 	}
@@ -94,23 +93,6 @@ func (c *debugCommand) completeInput(ctx context.Context, a *app, req *conductor
 		return err
 	}
 	return a.completeSymptoms(ctx, &options.Symptoms, req.Brief)
-}
-
-// readFindings returns the findings of a review. If that run was local-only or restricted, req becomes so too.
-func (a *app) readFindings(req *conductor.Request, name string) (string, error) {
-	dir, err := runfolder.Find(req.Project, name)
-	if err != nil {
-		return "", err
-	}
-	record, err := runfolder.Load(dir)
-	if err != nil {
-		return "", err
-	}
-	if err := req.Brief.InheritRun(dir); err != nil {
-		return "", err
-	}
-	a.redactIfRestricted(req.Brief, req.Options.Config)
-	return review.Findings(record)
 }
 
 // completeSymptoms adds the symptoms to the brief, and asks the user for missing ones if the user is there. The

@@ -192,7 +192,10 @@ func (f runFlags) request(ctx context.Context, a *app, protocol conductor.Protoc
 		return req, err
 	}
 	a.redactIfRestricted(req.Brief, req.Options.Config)
-	return req, nil
+	if source.Run != "" {
+		err = a.addEarlierRun(&req, source.Run)
+	}
+	return req, err
 }
 
 func (f runFlags) requestWithoutBrief(ctx context.Context, a *app, protocol conductor.Protocol) (conductor.Request, error) {
@@ -222,8 +225,9 @@ type problemFlags struct {
 	File    string   `placeholder:"FILE" help:"Read the problem from a file."`
 	Bug     string   `placeholder:"BUG" help:"A bug file, its folder, or its id or number in a Reversa registry."`
 	Attach  []string `sep:"none" placeholder:"FILE" help:"A log, a spec or another file for the seats to read."`
+	FromRun string   `placeholder:"RUN" help:"Go on from a finished run: the seats get its problem and its verdict."`
 }
 
 func (f problemFlags) source() brief.Source {
-	return brief.Source{Text: f.Problem, File: f.File, Bug: f.Bug, Attach: f.Attach}
+	return brief.Source{Text: f.Problem, File: f.File, Bug: f.Bug, Attach: f.Attach, Run: f.FromRun}
 }

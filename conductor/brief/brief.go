@@ -40,6 +40,8 @@ type Source struct {
 	ExtraText []string
 	// Patch is a file, or "-", that the protocol itself will read. Only its location is checked.
 	Patch string
+	// Run names an earlier run, whose text the caller adds. The problem may then be empty.
+	Run string
 
 	MaxProblem, MaxAttachment int64
 	AllowEmpty                bool
@@ -185,7 +187,7 @@ func (r *reader) applyVisibilityOfExtraText() error {
 }
 
 func (r *reader) checkProblem() error {
-	if r.brief.Text == "" && !r.AllowEmpty {
+	if r.brief.Text == "" && !r.AllowEmpty && r.Run == "" {
 		return fault.Usage("no problem was given").Hint(`give it as text in quotes, with --file F, with --bug B, or as "-" to read stdin`)
 	}
 	return r.checkSize(len(r.brief.Text))

@@ -123,6 +123,16 @@ func (b *Brief) InheritRun(dir string) error {
 	return nil
 }
 
+// AddEarlier adds attachments that come from an earlier run, under names that say so.
+func (b *Brief) AddEarlier(attachments ...Attachment) {
+	r := reader{brief: *b}
+	for _, a := range attachments {
+		a.Name = r.uniqueName(safeName("earlier-" + a.Name))
+		r.brief.Attachments = append(r.brief.Attachments, a)
+	}
+	b.Attachments = r.brief.Attachments
+}
+
 // RestrictedNow reports whether one of the brief's files has been marked restricted since it was read, by itself or through
 // the bug or run that it belongs to.
 func (b *Brief) RestrictedNow(project string) (bool, error) {

@@ -2,7 +2,6 @@ package runfolder
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -37,7 +36,7 @@ func (r *Record) Attachments() ([]brief.Attachment, error) {
 		if a.Data != nil {
 			continue
 		}
-		data, err := os.ReadFile(r.attachmentPath(a))
+		data, err := r.readFile(r.attachmentPath(a))
 		if err != nil {
 			return nil, fmt.Errorf("reading an attachment: %w", err)
 		}

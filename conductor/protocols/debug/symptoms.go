@@ -21,8 +21,6 @@ type Symptoms struct {
 	Error, Expected, Actual string
 	// Repro is a shell line that fails while the bug is there.
 	Repro string
-	// Findings are those of the review that reported the bug, with --from-run.
-	Findings string
 	// inBrief is set if the brief itself has an error, steps to reproduce, or both expected and actual behaviour.
 	inBrief bool
 	// onlyRepro is set if the repro is the only information about the bug.
@@ -50,7 +48,7 @@ func (s *Symptoms) Read(b *brief.Brief) {
 
 // Missing returns a usage fault if there is nothing to test a hypothesis against.
 func (s *Symptoms) Missing() error {
-	if s.inBrief || !isBlank(s.Error) || !isBlank(s.Repro) || !isBlank(s.Findings) || !isBlank(s.Expected) && !isBlank(s.Actual) {
+	if s.inBrief || !isBlank(s.Error) || !isBlank(s.Repro) || !isBlank(s.Expected) && !isBlank(s.Actual) {
 		return nil
 	}
 	return fault.Usage("the brief has no error, no repro, and no expected against actual behaviour").
@@ -61,7 +59,6 @@ func (s *Symptoms) Missing() error {
 func (s *Symptoms) Describe(b *brief.Brief) {
 	var text strings.Builder
 	writeIfAny(&text, "", b.Text)
-	writeIfAny(&text, "\n", s.Findings)
 	writeIfAny(&text, "\nThe exact error: ", s.Error)
 	writeIfAny(&text, "\nExpected: ", s.Expected)
 	writeIfAny(&text, "\nActual: ", s.Actual)

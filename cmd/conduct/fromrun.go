@@ -1,0 +1,59 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"conduct/conductor"
+	"conduct/conductor/brief"
+	"conduct/conductor/protocols/review"
+	"conduct/conductor/runfolder"
+)
+
+// addEarlierRun adds to a request what --from-run names: the run's privacy, its problem, its verdict and its attachments.
+// The run's record is then in req.Earlier.
+func (a *app) addEarlierRun(req *conductor.Request, name string) error {
+	dir, err := runfolder.Find(req.Project, name)
+	if err != nil {
+		return showable(err)
+	}
+	earlier, err := runfolder.Load(dir)
+	if err != nil {
+		return err
+	}
+	if err := a.inherit(req, earlier); err != nil {
+		return err
+	}
+	attachments, err := earlier.Attachments()
+	if err != nil {
+		return err
+	}
+	b := req.Brief
+	b.Internal = (b.Internal || earlier.Brief.Internal) && !b.Restricted
+	b.Lang = cmp.Or(b.Lang, earlier.Options.Lang)
+	addText := func(name, text string) {
+		if text != "" {
+			b.AddEarlier(brief.Attachment{Name: name, Kind: brief.KindEvidence, Data: []byte(text)})
+		}
+	}
+	// What a review found wrong is a problem in itself. Otherwise the earlier problem stands, unless the user gives a new one.
+	if findings, err := review.Findings(earlier); err == nil {
+		b.Text = strings.TrimSpace(b.Text + "\n\n" + findings)
+	}
+	if b.Text == "" {
+		b.Text = cmp.Or(earlier.Brief.Text, "Go on from the verdict of the earlier run.")
+		b.Document = earlier.Brief.Document
+	} else {
+		addText("problem.md", earlier.Brief.Text)
+	}
+	addText("verdict.md", earlier.VerdictText())
+	b.AddEarlier(attachments...)
+	return nil
+}
+
+// inherit gives a request the privacy of an earlier run, and redacts the output if that is restricted.
+func (a *app) inherit(req *conductor.Request, earlier *runfolder.Record) error {
+	err := req.Inherit(earlier)
+	a.redactIfRestricted(req.Brief, req.Options.Config)
+	return err
+}
