@@ -84,6 +84,7 @@ type Outcome struct {
 	// Favourable decides between exit 0 and exit 1.
 	Favourable bool
 	// Report is the start of verdict.md and report.html. The engine adds the seats, the spend and the run's notes.
+	// A terminal gets its first section, and the warnings of the others.
 	Report report.Document
 	// Next are the commands that the user may want to run now. Last is placed at the very end of the report.
 	Next []string

@@ -31,18 +31,20 @@ func (p *Plan) Attach(name, text string) {
 	}
 }
 
-// Check runs one of the user's commands before consent, so that the plan can show its result.
+// Check runs one of the user's commands before consent, so that the plan can show its result. Only one may run at a time.
 func (p *Plan) Check(ctx context.Context, c Command) (runs runfolder.Runs, err error) {
 	shared, err := p.awaitCopy()
 	if err != nil {
 		return nil, err
 	}
+	started := time.Now()
 	options := c.throwawayOptions(p.Level)
 	options.KeptBuilds = keptBuilds(ctx, p.work, p.privacy(), shared)
 	err = p.work.WithThrowaway(ctx, shared, options, func(throwaway *snapshot.Throwaway) error {
 		runs, err = c.RunIn(ctx, throwaway, p.privacy().policy(shared, p.Level, nil), p.Options.Checks)
 		return err
 	})
+	p.PlanChecks = append(p.PlanChecks, runfolder.Span{Started: started, Finished: time.Now()})
 	return runs, err
 }
 

@@ -207,6 +207,7 @@ func (r *Runner) finish(outcome Outcome) error {
 	}
 	end := runfolder.End{
 		Status: runfolder.Done, Outcome: outcome.Name, Reason: outcome.Reason, Favourable: outcome.Favourable, Verdict: verdict,
+		Summary: new(report.Summarize(outcome.Report)), Next: outcome.Next,
 	}
 	if err := r.folder.Finish(end); err != nil {
 		return err

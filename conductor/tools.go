@@ -34,8 +34,9 @@ func (p *Plan) chooseTools() {
 		p.Tools.Commands = false
 		p.Note("--commands has no effect: at confinement level copy, seats never run commands.")
 	}
+	p.Copy.Commit = p.headCommit()
 	if p.WantsHistory() {
-		p.Tools.Commit = p.headCommit()
+		p.Tools.Commit = p.Copy.Commit
 		p.Tools.History = p.Tools.Commit != ""
 	}
 }

@@ -22,7 +22,7 @@ func (f driveFlags) drive(ctx context.Context, a *app, runner *conductor.Runner)
 		return err
 	}
 	history.Remember(record)
-	if err := a.printResult(record, f.JSON); err != nil {
+	if err := a.printEnding(ctx, record, f.JSON); err != nil {
 		return err
 	}
 	if record.Options.Post && record.End.Status == runfolder.Done && !wasFinished {

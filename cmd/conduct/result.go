@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,15 @@ import (
 	"conduct/internal/fault"
 	"conduct/internal/plain"
 )
+
+// printEnding is printResult for the command that has waited for a run. On a terminal it shortens the verdict to one screen.
+func (a *app) printEnding(ctx context.Context, record *runfolder.Record, asJSON bool) error {
+	if a.redacted || asJSON || !view.IsTerminal(a.stdout) || record.End == nil || record.End.Summary == nil {
+		return a.printResult(record, asJSON)
+	}
+	view.PrintSummary(a.stdout, record, nextCommands(ctx, record))
+	return nil
+}
 
 // printResult prints the verdict, or the JSON, on stdout, and everything else on stderr.
 func (a *app) printResult(record *runfolder.Record, asJSON bool) error {

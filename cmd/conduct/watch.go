@@ -33,7 +33,7 @@ func (c *watchCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	if err := a.printResult(record, c.JSON); err != nil {
+	if err := a.printEnding(ctx, record, c.JSON); err != nil {
 		return err
 	}
 	if record.End == nil {

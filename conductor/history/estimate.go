@@ -55,7 +55,7 @@ func estimate(plan *runfolder.Manifest, earlier []Run) *Estimate {
 	var callsPerBillMin, secondsPerCall []float64
 	for _, run := range earlier {
 		callsPerBillMin = append(callsPerBillMin, float64(run.Calls)/float64(max(run.BillMin, 1)))
-		secondsPerCall = append(secondsPerCall, run.Seconds*float64(run.Concurrency)/float64(run.Calls))
+		secondsPerCall = append(secondsPerCall, run.CallSeconds*float64(run.Concurrency)/float64(run.Calls))
 	}
 	calls := min(max(int(math.Round(median(callsPerBillMin)*float64(plan.Bill.Min))), plan.Bill.Min), plan.Bill.Max)
 	e := &Estimate{Runs: len(earlier), Calls: calls, Unpriced: []string{}}

@@ -76,7 +76,7 @@ func TestTimeLeavesOutOverlapsAndPauses(t *testing.T) {
 
 func TestEstimate(t *testing.T) {
 	earlier := func(calls int, seconds float64) Run {
-		return Run{Line: Line{Calls: calls, Seconds: seconds}, BillMin: 4, Concurrency: 2, SeatUsage: []seatUsage{
+		return Run{Line: Line{Calls: calls}, CallSeconds: seconds, BillMin: 4, Concurrency: 2, SeatUsage: []seatUsage{
 			{Role: "solver", Harness: "a", Attempts: 3, Priced: 3, CostUSD: 3},
 			{Role: "judge", Harness: "b", Attempts: 1, Priced: 1, CostUSD: 5},
 		}}

@@ -28,7 +28,7 @@ type Line struct {
 	Favourable bool             `json:"favourable"`
 	Mark       string           `json:"mark"`
 	Scripted   bool             `json:"scripted"`
-	// Calls are counted as the bill counts them. Seconds is the time in which at least one call was running.
+	// Calls are counted as the bill counts them. Seconds is the time in which at least one call or check was running.
 	Calls   int      `json:"calls"`
 	Seconds float64  `json:"seconds"`
 	CostUSD *float64 `json:"cost_usd"`
@@ -40,6 +40,8 @@ type Line struct {
 type Run struct {
 	Line
 	BillMin int `json:"bill_min"`
+	// CallSeconds is Seconds without the checks, which say nothing about another project.
+	CallSeconds float64 `json:"call_seconds"`
 	// Concurrency is the number of calls that could run at the same time.
 	Concurrency int         `json:"width"`
 	SeatUsage   []seatUsage `json:"tallies"`
@@ -84,12 +86,13 @@ func summarise(record *runfolder.Record) Run {
 			Mark:     record.Mark,
 			Scripted: record.Scripted,
 			Calls:    record.CallsMade(),
-			Seconds:  record.Busy().Seconds(),
+			Seconds:  record.Waited().Seconds(),
 			CostUSD:  record.Spend().CostUSD,
 
 			CallsStarted: record.CallsStarted(),
 		},
 		BillMin:     record.Bill.Min,
+		CallSeconds: record.Busy().Seconds(),
 		Concurrency: concurrency(&record.Manifest),
 	}
 	for _, a := range record.Attempts() {

@@ -94,8 +94,8 @@ const (
 
 // Notice is a line of plain text that the reader must not miss.
 type Notice struct {
-	Tone Tone
-	Text string
+	Tone Tone   `json:"tone"`
+	Text string `json:"text"`
 }
 
 // Code is text shown exactly as it is: a command, its output, a diff.

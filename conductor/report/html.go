@@ -56,6 +56,14 @@ type section struct {
 // HTML renders d as one page that needs no other file. The page has no script, and its content security
 // policy forbids scripts and every kind of request.
 func HTML(d Document) []byte {
+	var out bytes.Buffer
+	if err := pageTemplate().Execute(&out, splitSections(d)); err != nil {
+		panic(err) // no Document can cause this, only a mistake in page.html
+	}
+	return out.Bytes()
+}
+
+func splitSections(d Document) page {
 	p := page{Title: plain.Line(d.Title), Byline: plain.Line(d.Byline), Style: template.CSS(pageStyle), Front: d.Front}
 	for _, b := range nonEmpty(d.Blocks) {
 		if heading, ok := b.(Heading); ok {
@@ -66,11 +74,7 @@ func HTML(d Document) []byte {
 			p.Opening = append(p.Opening, b)
 		}
 	}
-	var out bytes.Buffer
-	if err := pageTemplate().Execute(&out, p); err != nil {
-		panic(err) // no Document can cause this, only a mistake in page.html
-	}
-	return out.Bytes()
+	return p
 }
 
 func proseHTML(s any) template.HTML {

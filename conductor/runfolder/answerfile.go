@@ -33,15 +33,17 @@ func (w *Writer) WriteAnswer(name string, attempt Attempt, answer any) error {
 			{Name: "finished_at", Value: attempt.Finished.UTC().Truncate(time.Second)},
 		},
 	}
+	file := fmt.Sprintf("round-%d/%s.md", attempt.Round, name)
 	if attempt.OK() {
 		eachKey(reflect.ValueOf(answer), func(key string, value reflect.Value) {
 			doc.Section(heading(key), blocksOf(value)...)
 		})
+		w.keepForPage(file, attempt, doc.Blocks)
 	} else {
 		doc.Add(report.Notice{Tone: report.Bad, Text: attempt.FailureText()})
 		doc.Add(report.Prose("What the CLI printed is in `raw/`, beside this file."))
 	}
-	return w.WriteDocument(fmt.Sprintf("round-%d/%s.md", attempt.Round, name), doc)
+	return w.WriteDocument(file, doc)
 }
 
 // heading turns a JSON key into a heading: "spec_impact" into "Spec impact".

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"conduct/conductor/report"
 	"conduct/harness"
 	"conduct/sandbox"
 )
@@ -154,4 +155,7 @@ type End struct {
 	Favourable bool            `json:"favourable,omitempty"`
 	Verdict    json.RawMessage `json:"verdict,omitempty"`
 	Pause      *Pause          `json:"pause,omitempty"`
+	// Summary and Next are what a terminal shows of a run that is done. The first release stored neither.
+	Summary *report.Summary `json:"summary,omitempty"`
+	Next    []string        `json:"next,omitempty"`
 }

@@ -40,6 +40,8 @@ type Manifest struct {
 	Bill  Bill   `json:"bill"`
 	// Notes are the plan's warnings. The report repeats them.
 	Notes []string `json:"notes"`
+	// PlanChecks are the times of the commands that ran before consent, and so are not in the journal.
+	PlanChecks []Span `json:"plan_checks,omitempty"`
 
 	LocalOnly bool          `json:"local_only"`
 	Level     sandbox.Level `json:"confinement"`
@@ -130,6 +132,8 @@ type CopyRecord struct {
 	Hash     string   `json:"hash"`
 	Files    int      `json:"files"`
 	Withheld []string `json:"withheld"`
+	// Commit is the commit that the copy is based on. It is "" outside git, and in a run of the first release.
+	Commit string `json:"commit,omitempty"`
 	// Withhold and Include are the globs from the project's settings.
 	Withhold []string `json:"withhold"`
 	Include  []string `json:"include"`

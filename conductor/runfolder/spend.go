@@ -3,7 +3,6 @@ package runfolder
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -108,24 +107,6 @@ func (r *Record) CallsStarted() int {
 }
 
 func (a Attempt) wasStarted() bool { return !a.Skipped }
-
-// Busy returns how long the user waited for the run's calls. Calls that overlap count once, and pauses do not count.
-func (r *Record) Busy() time.Duration {
-	attempts := r.Attempts()
-	slices.SortFunc(attempts, func(a, b Attempt) int { return a.Started.Compare(b.Started) })
-	var total time.Duration
-	var countedUntil time.Time
-	for _, a := range attempts {
-		if a.Started.After(countedUntil) {
-			countedUntil = a.Started
-		}
-		if a.Finished.After(countedUntil) {
-			total += a.Finished.Sub(countedUntil)
-			countedUntil = a.Finished
-		}
-	}
-	return total.Round(time.Millisecond)
-}
 
 // unreported is shown in place of a figure that no CLI reported.
 const unreported = "–"

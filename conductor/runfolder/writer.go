@@ -29,6 +29,8 @@ type Writer struct {
 	held    map[string]heldFile
 	record  *Record
 	observe func(journal.Event)
+	// answers has the valid answers that this process has written, by their files.
+	answers map[string]shownAnswer
 }
 
 // Open locks the folder of a record from [LoadManifest], and reads its journal. The Writer then owns the record.
@@ -51,7 +53,7 @@ func open(record *Record, place Place) (*Writer, error) {
 	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	w := &Writer{place: place, lock: lock, journal: log, record: record, held: map[string]heldFile{}}
+	w := &Writer{place: place, lock: lock, journal: log, record: record, held: map[string]heldFile{}, answers: map[string]shownAnswer{}}
 	if err := errors.Join(record.Apply(events...), w.holdExisting()); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
@@ -221,7 +223,7 @@ func (w *Writer) WriteReport(doc report.Document) error {
 	if err := w.WriteDocument(VerdictFile, doc); err != nil {
 		return err
 	}
-	return w.WriteFile(ReportFile, report.HTML(w.record.labelScripted(doc)))
+	return w.WriteFile(ReportFile, w.page(doc))
 }
 
 // ArchiveReport copies verdict.md and report.html to numbered names, before more rounds replace them.

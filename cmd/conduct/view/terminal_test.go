@@ -3,6 +3,7 @@ package view_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -28,6 +29,24 @@ func TestConsentOnATerminal(t *testing.T) {
 	s.await(`maybe\nMake 4 calls`)
 	s.enter("Y")
 	s.await(`^Recommendation ─+$(.*\n)+^exit=0$`)
+}
+
+func TestARunEndsWithOneScreenAndShowHasTheRest(t *testing.T) {
+	s := newScreen(t, "sh", `
+  - {step: judge, answer: {synthesis: "First words. `+strings.Repeat("More words. ", 500)+`Last words."}}`)
+	s.tmux("resize-window", "-x", "80", "-y", "24")
+	s.conduct("debate why --rounds 0 -y --confine copy")
+	s.await(`^exit=0$`)
+	visible := s.tmux("capture-pane", "-p")
+	for _, want := range []string{"Debate: why\n", "First words.", "more lines", "▌ Confinement level copy", "▌ Scripted", "  conduct ask "} {
+		if !strings.Contains(visible, want) {
+			t.Errorf("%q is not on the screen:\n%s", want, visible)
+		}
+	}
+	s.enter(regexp.MustCompile(`conduct show \S+`).FindString(visible))
+	s.await(`Last\s+words(.*\n)+^Scores`)
+	s.conduct("watch | cmp - .conduct/runs/*/verdict.md && echo sa''me")
+	s.await(`^same$`)
 }
 
 func TestModeMenu(t *testing.T) {

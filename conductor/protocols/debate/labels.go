@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"conduct/conductor/report"
 	"conduct/internal/lists"
 )
 
@@ -38,6 +39,15 @@ func (d *debate) anonymize(ctx context.Context, entries []entry) ([]labelledProp
 // inReadingOrder returns a round's proposals in the order in which the critics and the next round's solvers read them.
 func (d *debate) inReadingOrder(round int) []entry {
 	return shuffled(d.rounds[round], d.run.ID, fmt.Sprint("round ", round))
+}
+
+// labelCaption says whose proposal each label in the report's critiques was.
+func (d *debate) labelCaption() report.Caption {
+	var caption string
+	for round := range len(d.rounds) - 1 {
+		caption += fmt.Sprintf("The critiques label the proposals of round %d as %s. ", round, d.labelLegend(round))
+	}
+	return report.Caption(caption)
 }
 
 // shuffled orders entries by a hash. Unlike a random number generator, a hash gives the same order in every release.

@@ -27,7 +27,8 @@ func (d *debate) outcome(v Verdict) conductor.Outcome {
 	doc.Section("Taken from the others", ideas)
 	doc.Section("Scores", d.scoreBlocks(v)...)
 	doc.Section("The solvers' positions", d.positionGrid(),
-		report.Caption("Positions share a colour where their cited lines or their words overlap. Each solver reports its own changes."))
+		report.Caption("Positions share a colour where their cited lines or their words overlap. Each solver reports its own changes."),
+		d.labelCaption())
 
 	outcome := conductor.Outcome{Name: "decided", Favourable: true, Verdict: v, Report: doc, Next: []string{
 		"conduct show " + d.run.ID + " --html",
