@@ -63,6 +63,8 @@ type Plan struct {
 	// Facts are the protocol's own lines of the plan. Defaults names the facts and seat flags that the user did not give.
 	Facts    []report.Field
 	Defaults []string
+	// Likely is the protocol's assumption about a typical run. It is optional; see [Plan.AssumedCalls].
+	Likely Likely
 	// Listing is what the copy will hold. [Plan.AwaitListing] and [Plan.Freeze] set it.
 	Listing *snapshot.Listing
 
@@ -200,7 +202,7 @@ func (p *Plan) Note(format string, args ...any) {
 	p.Notes = lists.AppendNew(p.Notes, fmt.Sprintf(format, args...))
 }
 
-// Fact adds a line to the plan. It is marked as a default unless the user gave it.
+// Fact adds a line to the plan, or several for a []string. It is marked as a default unless the user gave it.
 func (p *Plan) Fact(name string, value any, given bool) {
 	p.Facts = append(p.Facts, report.Field{Name: name, Value: value})
 	if !given {

@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"slices"
+	"strconv"
 
 	"conduct/cmd/conduct/mcpserver"
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
 	"conduct/conductor/brief"
 	"conduct/conductor/protocols/debate"
+	"conduct/internal/fault"
 	"conduct/internal/lists"
 )
 
@@ -33,7 +35,7 @@ type debateCommand struct {
 	Mode    string   `choices:"debate-modes" placeholder:"MODE" help:"${choices}."`
 	Solvers []string `placeholder:"SEAT" help:"The solvers, each harness or harness:model."`
 	N       *int     `name:"solver-count" short:"n" placeholder:"3" help:"The number of solvers, from 2 to 12."`
-	Rounds  *int     `placeholder:"2" help:"Rounds of revision, from 0 to 10."`
+	Rounds  *string  `placeholder:"2" help:"Rounds of revision, from 0 to 10; or auto, to hold 2 only if the first answers disagree."`
 	Critics []string `placeholder:"SEAT" help:"Seats that assess proposals and never compete."`
 	Judge   []string `placeholder:"SEAT" help:"The judge; several make a panel."`
 	Rubric  string   `placeholder:"FILE" help:"Your own criteria, one per line."`
@@ -55,7 +57,10 @@ func (c *debateCommand) Run(ctx context.Context, a *app) error {
 
 // options checks the debate's own flags. For a bug with no mode, it asks for one if the user is there.
 func (c *debateCommand) options(ctx context.Context, a *app, hasBug bool) (options debate.Options, err error) {
-	options = debate.Options{Mode: c.Mode, Solvers: c.Solvers, Critics: c.Critics, Judges: c.Judge, N: c.N, Rounds: c.Rounds}
+	options = debate.Options{Mode: c.Mode, Solvers: c.Solvers, Critics: c.Critics, Judges: c.Judge, N: c.N}
+	if options.Rounds, options.Auto, err = parseRounds(c.Rounds); err != nil {
+		return options, err
+	}
 	if c.Rubric != "" {
 		if options.Rubric, err = brief.Rubric(c.Rubric); err != nil {
 			return options, err
@@ -68,6 +73,17 @@ func (c *debateCommand) options(ctx context.Context, a *app, hasBug bool) (optio
 		options.Mode, err = chooseBugMode(ctx, a.unredacted.prompter())
 	}
 	return options, err
+}
+
+func parseRounds(flag *string) (rounds *int, auto bool, err error) {
+	if flag == nil || *flag == debate.AutoRounds {
+		return nil, flag != nil, nil
+	}
+	n, err := strconv.ParseInt(*flag, 0, 0)
+	if err != nil {
+		return nil, false, fault.Usage("--rounds takes a number or %s, not %q", debate.AutoRounds, *flag).Hint("leave it out for 2 rounds")
+	}
+	return new(int(n)), false, nil
 }
 
 func debateModeNames() []string {
@@ -88,16 +104,21 @@ type debateToolArgs struct {
 	mcpserver.ProblemArgs
 	Mode    string   `json:"mode,omitempty" jsonschema:"question (the default), diagnosis, repair or spec"`
 	Rounds  *int     `json:"rounds,omitempty" jsonschema:"rounds of revision, 0 to 10; 2 by default"`
+	Auto    bool     `json:"auto_rounds,omitempty" jsonschema:"hold the rounds only if the first answers disagree; no effect if rounds is given"`
 	Solvers []string `json:"solvers,omitempty" jsonschema:"2 to 12 harnesses; leave out for the user's defaults"`
 	Judge   string   `json:"judge,omitempty" jsonschema:"a harness; leave out for the user's default"`
 	mcpserver.SpendArgs
 }
 
 func (a debateToolArgs) Request() mcpserver.Request {
+	rounds := mcpserver.IntFlag("rounds", a.Rounds)
+	if a.Auto && a.Rounds == nil {
+		rounds = mcpserver.TextFlag("rounds", debate.AutoRounds)
+	}
 	return mcpserver.Request{
 		ProblemArgs: a.ProblemArgs,
 		SpendArgs:   a.SpendArgs,
-		Flags:       slices.Concat(mcpserver.TextFlag("mode", a.Mode), mcpserver.IntFlag("rounds", a.Rounds)),
+		Flags:       slices.Concat(mcpserver.TextFlag("mode", a.Mode), rounds),
 		Seats:       map[string][]string{"solver": a.Solvers, "judge": {a.Judge}},
 	}
 }

@@ -36,6 +36,7 @@ type debugCommand struct {
 	Expected   string   `placeholder:"TEXT" help:"What should happen."`
 	Actual     string   `placeholder:"TEXT" help:"What happens instead."`
 	Hypothesis []string `sep:"none" placeholder:"TEXT" help:"A guess of your own, investigated like the rest."`
+	MinRounds  *int     `placeholder:"2" help:"No cause wins before this round. With 1, a decisive first round ends the search."`
 
 	Experiments bool   `help:"Run the commands that the seats propose, in confined throwaway copies."`
 	Fix         bool   `help:"Write a test and a fix, and prove them. Your files change only with conduct apply."`
@@ -55,7 +56,8 @@ func (c *debugCommand) Run(ctx context.Context, a *app) error {
 	options := debug.Options{
 		Symptoms:      debug.Symptoms{Error: c.Error, Expected: c.Expected, Actual: c.Actual, Repro: c.Repro},
 		Investigators: c.Investigators, Advocate: c.Advocate, Synthesizer: c.Synthesizer, Fixer: c.Fixer, Reviewers: c.Reviewers,
-		Hypotheses: c.Hypothesis, Repeat: c.Repeat, Test: c.Test, Experiments: c.Experiments, Fix: c.Fix, Review: c.Review,
+		Hypotheses: c.Hypothesis, Repeat: c.Repeat, MinRounds: c.MinRounds, Test: c.Test,
+		Experiments: c.Experiments, Fix: c.Fix, Review: c.Review,
 	}
 	source := c.source()
 	source.AllowEmpty = true
@@ -130,6 +132,8 @@ type debugToolArgs struct {
 	Expected string `json:"expected,omitempty"`
 	Actual   string `json:"actual,omitempty"`
 	Fix      bool   `json:"fix,omitempty" jsonschema:"also write a test and a fix, as a patch that is not applied"`
+
+	MinRounds *int `json:"min_rounds,omitempty" jsonschema:"no cause wins before this round, 2 by default; 1 is cheaper and less careful"`
 	mcpserver.SpendArgs
 }
 
@@ -142,6 +146,7 @@ func (a debugToolArgs) Request() mcpserver.Request {
 			mcpserver.TextFlag("expected", a.Expected),
 			mcpserver.TextFlag("actual", a.Actual),
 			mcpserver.BoolFlag("fix", a.Fix),
+			mcpserver.IntFlag("min-rounds", a.MinRounds),
 		),
 	}
 }

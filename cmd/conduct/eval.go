@@ -36,10 +36,10 @@ func (f caseFlags) load() (cases.Set, error) { return cases.Load(f.Cases, f.Case
 
 type evalRunCommand struct {
 	caseFlags
-	Arms     []string `choices:"arms" placeholder:"ARM" help:"${choices}. By default all."`
+	Arms     []string `choices:"arms" placeholder:"ARM" help:"${choices}. By default all but debate-auto and debug-min-1."`
 	Solvers  []string `placeholder:"SEAT" help:"The solvers and investigators. The single arm uses the first."`
 	N        *int     `name:"solver-count" short:"n" placeholder:"3" help:"The number of solvers, from 2 to 12."`
-	Rounds   int      `default:"2" help:"Rounds of revision in the debate arm."`
+	Rounds   int      `default:"2" help:"Rounds of revision in the debate arms."`
 	Judge    []string `placeholder:"SEAT" help:"The judge, who is also debug's synthesizer."`
 	Advocate []string `placeholder:"SEAT" help:"Debug's advocate."`
 	Fixer    []string `placeholder:"SEAT" help:"Writes the fixes."`
@@ -74,7 +74,7 @@ func (c *evalRunCommand) evalRequest(ctx context.Context, a *app) (req eval.Requ
 		Solvers: c.Solvers, N: c.N, Judge: c.Judge, Advocate: c.Advocate, Fixer: c.Fixer,
 	}
 	if len(req.Arms) == 0 {
-		req.Arms = eval.ArmNames()
+		req.Arms = eval.DefaultArms()
 	}
 	if c.Detach {
 		return req, errNoDetach()

@@ -26,6 +26,7 @@ type planSummary struct {
 	Seats       []runfolder.Seat  `json:"seats"`
 	Vendors     []string          `json:"vendors"`
 	Bill        runfolder.Bill    `json:"bill"`
+	Likely      conductor.Likely  `json:"likely"`
 	Estimate    *history.Estimate `json:"estimate,omitempty"`
 	Files       int               `json:"files"`
 	Withheld    []string          `json:"withheld"`
@@ -56,12 +57,14 @@ func (a *app) summarize(plan *conductor.Plan) (planSummary, streams) {
 
 // reducedSummary holds only what may be shown of a restricted run's plan: no fact, file name or note.
 func reducedSummary(p *conductor.Plan) planSummary {
+	likely, estimate := history.Forecast(p)
 	return planSummary{
 		Protocol:    p.Protocol,
 		Seats:       p.Seats,
 		Vendors:     runfolder.Vendors(p.Seats),
 		Bill:        p.Bill,
-		Estimate:    history.EstimateFor(&p.Manifest),
+		Likely:      likely,
+		Estimate:    estimate,
 		Files:       p.Copy.Files,
 		Withheld:    []string{},
 		LeftOut:     []string{},
@@ -125,6 +128,10 @@ func (s planSummary) print(w io.Writer, allFiles bool) {
 		addRow(seat.Name, plain.Line(seatText(seat))+defaultMark(seat.Flag))
 	}
 	for _, fact := range s.orderedFacts {
+		if lines, ok := fact.Value.([]string); ok {
+			addRow(fact.Name, strings.Join(lists.Map(lines, func(line string) string { return plain.Truncate(line, 200) }), "\n"))
+			continue
+		}
 		addRow(fact.Name, plain.Truncate(fmt.Sprint(fact.Value), 400)+defaultMark(fact.Name))
 	}
 	addRow("sent to", s.recipients())
@@ -134,6 +141,9 @@ func (s planSummary) print(w io.Writer, allFiles bool) {
 	addRow("confinement", string(s.Confinement))
 	addRow("seats can", s.toolsText())
 	addRow("bill", s.Bill.String()+capsText(s.caps))
+	if s.Bill.Min != s.Bill.Max && s.Likely.Basis != "" {
+		addRow("likely", plain.Count(s.Likely.Calls, "call")+", "+s.Likely.Basis)
+	}
 	if s.Estimate != nil {
 		addRow("estimate", estimateText(s.Estimate, s.Bill))
 	}

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"encoding/json"
@@ -54,6 +55,8 @@ type arm struct {
 	flow func(context.Context, *conductor.Run) (conductor.Outcome, error)
 	// writesOwnFix is true if flow also writes the fix. Any other arm's diagnosis goes to the fixer, in one call.
 	writesOwnFix bool
+	// onlyIfNamed keeps a variant of another arm out of the default list, and so out of the default bill.
+	onlyIfNamed bool
 }
 
 // arms lists the arms, cheapest first.
@@ -76,21 +79,39 @@ var arms = []arm{
 		name:  "judge",
 		about: "each solver alone, then the judge",
 		roles: []conductor.Role{debate.SolverRole, judgeRole},
-		plan:  planDebate(false),
+		plan:  planDebate(debate.Options{Rounds: new(0)}),
 		flow:  debate.Protocol.Flow,
+	},
+	{
+		name:        "debate-auto",
+		about:       "as debate, but the solvers revise only if the judge finds no agreement",
+		roles:       []conductor.Role{debate.SolverRole, judgeRole},
+		plan:        planDebate(debate.Options{Auto: true}),
+		flow:        debate.Protocol.Flow,
+		onlyIfNamed: true,
 	},
 	{
 		name:  "debate",
 		about: "the solvers revise, then the judge",
 		roles: []conductor.Role{debate.SolverRole, judgeRole},
-		plan:  planDebate(true),
+		plan:  planDebate(debate.Options{}),
 		flow:  debate.Protocol.Flow,
+	},
+	{
+		name:         "debug-min-1",
+		about:        "as debug, but a decisive first round ends it",
+		roles:        []conductor.Role{debate.SolverRole, judgeRole, advocateRole},
+		plan:         planDebug(new(1)),
+		flow:         conductor.Flow(debugFlow),
+		reask:        debug.Protocol.Reask,
+		writesOwnFix: true,
+		onlyIfNamed:  true,
 	},
 	{
 		name:         "debug",
 		about:        "competing hypotheses, with the judge as synthesizer",
 		roles:        []conductor.Role{debate.SolverRole, judgeRole, advocateRole},
-		plan:         planDebug,
+		plan:         planDebug(nil),
 		flow:         conductor.Flow(debugFlow),
 		reask:        debug.Protocol.Reask,
 		writesOwnFix: true,
@@ -99,6 +120,11 @@ var arms = []arm{
 
 // ArmNames lists the arms' names, cheapest first.
 func ArmNames() []string { return lists.Map(arms, func(a arm) string { return a.name }) }
+
+// DefaultArms lists the arms that are compared if the user names none.
+func DefaultArms() []string {
+	return lists.Filter(ArmNames(), func(name string) bool { return !armNamed(name).onlyIfNamed })
+}
 
 func armNamed(name string) arm { return arms[slices.Index(ArmNames(), name)] }
 
@@ -113,26 +139,32 @@ func (m *Manifest) specs(role conductor.Role) []string {
 	return specs
 }
 
-func planDebate(revises bool) func(context.Context, *conductor.Plan, *Manifest) error {
+// planDebate takes the number of rounds from the evaluation, unless the arm has its own.
+func planDebate(own debate.Options) func(context.Context, *conductor.Plan, *Manifest) error {
 	return func(ctx context.Context, plan *conductor.Plan, m *Manifest) error {
-		options := debate.Options{Mode: debateMode, Solvers: m.specs(debate.SolverRole), Judges: m.specs(judgeRole), Rounds: new(0)}
-		if revises {
-			options.Rounds = &m.Rounds
-		}
-		return debate.Plan(ctx, plan, options)
+		return debate.Plan(ctx, plan, debate.Options{
+			Mode:    debateMode,
+			Solvers: m.specs(debate.SolverRole),
+			Judges:  m.specs(judgeRole),
+			Rounds:  cmp.Or(own.Rounds, &m.Rounds),
+			Auto:    own.Auto,
+		})
 	}
 }
 
-func planDebug(ctx context.Context, plan *conductor.Plan, m *Manifest) error {
+func planDebug(minRounds *int) func(context.Context, *conductor.Plan, *Manifest) error {
 	const maxInvestigators = 5
-	solvers := m.specs(debate.SolverRole)
-	return debug.Plan(ctx, plan, debug.Options{
-		Investigators: solvers[:min(len(solvers), maxInvestigators)],
-		Synthesizer:   m.specs(judgeRole),
-		Advocate:      m.specs(advocateRole),
-		Fixer:         m.specs(fixerRole),
-		Fix:           m.Fix,
-	})
+	return func(ctx context.Context, plan *conductor.Plan, m *Manifest) error {
+		solvers := m.specs(debate.SolverRole)
+		return debug.Plan(ctx, plan, debug.Options{
+			Investigators: solvers[:min(len(solvers), maxInvestigators)],
+			Synthesizer:   m.specs(judgeRole),
+			Advocate:      m.specs(advocateRole),
+			Fixer:         m.specs(fixerRole),
+			Fix:           m.Fix,
+			MinRounds:     minRounds,
+		})
+	}
 }
 
 // debugFlow saves the diagnosis, and then runs debug's whole flow to get the fix. That reads the rounds from the journal.

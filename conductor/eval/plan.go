@@ -223,12 +223,14 @@ func (p *Plan) addBillAndFacts(ctx context.Context, set cases.Set) error {
 	e := p.evaluation
 	p.Fact("cases", set.String(), !set.Shipped)
 	var total runfolder.Bill
+	p.Likely.Basis = "if each trial goes as the plan of its protocol assumes"
 	for _, name := range e.Arms {
-		bill, err := e.billOf(ctx, armNamed(name))
+		bill, likely, err := e.billOf(ctx, armNamed(name))
 		if err != nil {
 			return err
 		}
 		e.Bills[name] = bill
+		p.Likely.Calls += likely * len(e.cases)
 		total.Min += bill.Min * len(e.cases)
 		total.Max += bill.Max * len(e.cases)
 		p.Fact("arm "+name, fmt.Sprintf("%s a case: %s", bill, armNamed(name).about), true)
@@ -250,28 +252,27 @@ func (p *Plan) addBillAndFacts(ctx context.Context, set cases.Set) error {
 	return p.Freeze(nil, total)
 }
 
-// billOf returns the bill of one trial, from a dry run of its plan. An arm that proves its own fix needs each project's
-// test suite. It is planned for every case, so that a case without a suite is refused before anything is spent.
-func (e *Evaluation) billOf(ctx context.Context, a arm) (runfolder.Bill, error) {
+// billOf returns the bill and the likely calls of one trial, from a dry run of its plan. An arm that proves its own fix needs each
+// project's test suite. It is planned for every case, so that a case without a suite is refused before anything is spent.
+func (e *Evaluation) billOf(ctx context.Context, a arm) (bill runfolder.Bill, likely int, err error) {
 	needsSuite := e.Fix && a.writesOwnFix
 	samples := e.cases[:1]
 	if needsSuite {
 		samples = e.cases
 	}
-	var bill runfolder.Bill
 	for _, c := range samples {
 		plan, err := trial{Evaluation: e, bug: c, arm: a}.plan(ctx, runfolder.Caps{}, true)
 		if needsSuite && fault.Is(err, fault.BadInput) {
-			return bill, fault.Usage("case %s, arm %s: %v", c.Name, a.name, err).
+			return bill, 0, fault.Usage("case %s, arm %s: %v", c.Name, a.name, err).
 				Hint("set unit under [checks] in its project/conduct.toml, or leave the arm out")
 		}
 		if err != nil {
-			return bill, err
+			return bill, 0, err
 		}
 		plan.Discard()
-		bill = plan.Bill
+		bill, likely = plan.Bill, plan.AssumedCalls().Calls
 	}
-	return bill, nil
+	return bill, likely, nil
 }
 
 // Start makes the folder of an evaluation that the user has consented to. With Fix, it first checks that each hidden

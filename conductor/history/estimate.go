@@ -5,7 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"conduct/conductor"
 	"conduct/conductor/runfolder"
+	"conduct/internal/lists"
+	"conduct/internal/plain"
 )
 
 // maxEarlierRuns limits an estimate to the latest runs, because prices and models change.
@@ -21,11 +24,13 @@ type Estimate struct {
 	Unpriced []string `json:"unpriced"`
 }
 
-// EstimateFor uses the runs, in any project, that are done, have the plan's protocol, and used at least one of its
-// harnesses. It returns nil if there is no such run, or if the plan is scripted.
-func EstimateFor(plan *runfolder.Manifest) *Estimate {
+// Forecast returns a plan's likely number of calls, and the estimate for that number. It uses the runs, in any project, that
+// are done, have the plan's protocol, and used at least one of its harnesses. If there is no such run, or if the plan is
+// scripted, the number is the protocol's assumption and the estimate is nil.
+func Forecast(p *conductor.Plan) (conductor.Likely, *Estimate) {
+	plan := &p.Manifest
 	if plan.Scripted {
-		return nil
+		return p.AssumedCalls(), nil
 	}
 	var earlier []Run
 	for entry := range runfolder.Newest() {
@@ -36,7 +41,21 @@ func EstimateFor(plan *runfolder.Manifest) *Estimate {
 			break
 		}
 	}
-	return estimate(plan, earlier)
+	likely := likelyCalls(plan.Bill, p.AssumedCalls(), earlier)
+	return likely, estimate(plan, likely.Calls, earlier)
+}
+
+// likelyCalls counts only the runs that had the same bill. Another bill means other seats, rounds or steps.
+func likelyCalls(bill runfolder.Bill, assumed conductor.Likely, earlier []Run) conductor.Likely {
+	same := lists.Filter(earlier, func(run Run) bool { return run.BillMin == bill.Min && run.BillMax == bill.Max })
+	if len(same) == 0 {
+		return assumed
+	}
+	calls := median(lists.Map(same, func(run Run) int { return run.Calls }))
+	return conductor.Likely{
+		Calls: min(max(calls, bill.Min), bill.Max),
+		Basis: "the median of your " + plain.Count(len(same), "earlier run") + " with this bill",
+	}
 }
 
 func resembles(run Run, plan *runfolder.Manifest) bool {
@@ -48,16 +67,14 @@ func resembles(run Run, plan *runfolder.Manifest) bool {
 	})
 }
 
-func estimate(plan *runfolder.Manifest, earlier []Run) *Estimate {
+func estimate(plan *runfolder.Manifest, calls int, earlier []Run) *Estimate {
 	if len(earlier) == 0 {
 		return nil
 	}
-	var callsPerBillMin, secondsPerCall []float64
+	var secondsPerCall []float64
 	for _, run := range earlier {
-		callsPerBillMin = append(callsPerBillMin, float64(run.Calls)/float64(max(run.BillMin, 1)))
 		secondsPerCall = append(secondsPerCall, run.CallSeconds*float64(run.Concurrency)/float64(run.Calls))
 	}
-	calls := min(max(int(math.Round(median(callsPerBillMin)*float64(plan.Bill.Min))), plan.Bill.Min), plan.Bill.Max)
 	e := &Estimate{Runs: len(earlier), Calls: calls, Unpriced: []string{}}
 	e.Seconds = math.Round(10*median(secondsPerCall)*float64(calls)/float64(concurrency(plan))) / 10
 

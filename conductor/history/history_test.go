@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"conduct/conductor"
 	"conduct/conductor/brief"
 	"conduct/conductor/runfolder"
 	"conduct/harness"
@@ -76,7 +77,7 @@ func TestTimeLeavesOutOverlapsAndPauses(t *testing.T) {
 
 func TestEstimate(t *testing.T) {
 	earlier := func(calls int, seconds float64) Run {
-		return Run{Line: Line{Calls: calls}, CallSeconds: seconds, BillMin: 4, Concurrency: 2, SeatUsage: []seatUsage{
+		return Run{Line: Line{Calls: calls}, CallSeconds: seconds, BillMin: 4, BillMax: 100, Concurrency: 2, SeatUsage: []seatUsage{
 			{Role: "solver", Harness: "a", Attempts: 3, Priced: 3, CostUSD: 3},
 			{Role: "judge", Harness: "b", Attempts: 1, Priced: 1, CostUSD: 5},
 		}}
@@ -97,9 +98,24 @@ func TestEstimate(t *testing.T) {
 		"one at a time":   {plan(seats, 4, 4, 1), Estimate{3, 4, 40, new(8.0), []string{}}},
 		"no known price":  {plan(unknown, 1, 1, 0), Estimate{3, 1, 10, nil, []string{"solver-1"}}},
 	} {
-		if diff := cmp.Diff(&c.want, estimate(&c.plan, runs)); diff != "" {
+		likely := likelyCalls(c.plan.Bill, conductor.Likely{Calls: c.plan.Bill.Min}, runs)
+		if diff := cmp.Diff(&c.want, estimate(&c.plan, likely.Calls, runs)); diff != "" {
 			t.Error(name, diff)
 		}
+	}
+}
+
+func TestOnlyRunsWithTheSameBillReplaceTheAssumption(t *testing.T) {
+	run := func(calls, billMax int) Run { return Run{Line: Line{Calls: calls}, BillMin: 4, BillMax: billMax} }
+	bill := runfolder.Bill{Min: 4, Max: 11}
+	assumed := conductor.Likely{Calls: 4, Basis: "if they agree"}
+	others := []Run{run(4, 4), run(4, 4), run(4, 4)}
+	if got := likelyCalls(bill, assumed, others); got != assumed {
+		t.Errorf("got %v", got)
+	}
+	want := conductor.Likely{Calls: 11, Basis: "the median of your 3 earlier runs with this bill"}
+	if got := likelyCalls(bill, assumed, append(others, run(11, 11), run(4, 11), run(11, 11))); got != want {
+		t.Errorf("got %v", got)
 	}
 }
 
@@ -124,7 +140,7 @@ func TestAnUnknownProtocolIsCountedAndEstimated(t *testing.T) {
 	if !resembles(run, &manifest) || run.SeatUsage[0].Role != "poet" {
 		t.Errorf("got %+v", run)
 	}
-	if diff := cmp.Diff(&Estimate{1, 1, 7, new(2.0), []string{}}, estimate(&manifest, []Run{run})); diff != "" {
+	if diff := cmp.Diff(&Estimate{1, 1, 7, new(2.0), []string{}}, estimate(&manifest, 1, []Run{run})); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -40,6 +40,7 @@ type Line struct {
 type Run struct {
 	Line
 	BillMin int `json:"bill_min"`
+	BillMax int `json:"bill_max"`
 	// CallSeconds is Seconds without the checks, which say nothing about another project.
 	CallSeconds float64 `json:"call_seconds"`
 	// Concurrency is the number of calls that could run at the same time.
@@ -92,6 +93,7 @@ func summarise(record *runfolder.Record) Run {
 			CallsStarted: record.CallsStarted(),
 		},
 		BillMin:     record.Bill.Min,
+		BillMax:     record.Bill.Max,
 		CallSeconds: record.Busy().Seconds(),
 		Concurrency: concurrency(&record.Manifest),
 	}

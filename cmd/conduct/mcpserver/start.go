@@ -21,19 +21,21 @@ import (
 
 // startResult is the answer of a tool that starts a run.
 type startResult struct {
-	Run        string          `json:"run,omitempty"`
-	Status     string          `json:"status"`
-	Restricted bool            `json:"restricted,omitempty"`
-	Seats      []string        `json:"seats,omitempty"`
-	Bill       *runfolder.Bill `json:"bill,omitempty"`
-	MaxCalls   int             `json:"max_calls,omitempty"`
-	CallsLeft  int             `json:"calls_left"`
+	Run        string            `json:"run,omitempty"`
+	Status     string            `json:"status"`
+	Restricted bool              `json:"restricted,omitempty"`
+	Seats      []string          `json:"seats,omitempty"`
+	Bill       *runfolder.Bill   `json:"bill,omitempty"`
+	Likely     *conductor.Likely `json:"likely,omitempty"`
+	MaxCalls   int               `json:"max_calls,omitempty"`
+	CallsLeft  int               `json:"calls_left"`
 }
 
 // plan is the part of the output of --dry-run --json that the server uses.
 type plan struct {
 	Seats     []runfolder.Seat `json:"seats"`
 	Bill      runfolder.Bill   `json:"bill"`
+	Likely    conductor.Likely `json:"likely"`
 	LocalOnly bool             `json:"local_only"`
 }
 
@@ -66,6 +68,7 @@ func (s *Server) start(ctx context.Context, protocol conductor.Protocol, r Reque
 	if !restricted {
 		answer.Seats = lists.Map(p.Seats, func(seat runfolder.Seat) string { return seat.Name + ": " + seat.Spec() })
 		answer.Bill = &p.Bill
+		answer.Likely = &p.Likely
 	}
 	err = withAccount(ctx, func(a *account) error {
 		defer func() { answer.CallsLeft = a.left(s.Cap).Calls }()

@@ -54,6 +54,10 @@ type Judgement struct {
 	Justification string `json:"justification" jsonschema:"why the winner won"`
 	Confidence    string `json:"confidence" enum:"low,medium,high"`
 	SpecFinding   string `json:"spec_verdict" enum:"spec-correct,spec-outdated,spec-gap"`
+
+	// These two are asked for only in round 0 of a debate with --rounds auto.
+	Differences string `json:"differences" answer:"optional" jsonschema:"where the proposals differ in substance, without their labels"`
+	Agreement   string `json:"agreement" answer:"optional" enum:"unsure,conflict,agree"`
 }
 
 // check refuses an empty proposal, which would otherwise count towards the quorum and could even win.

@@ -85,7 +85,7 @@ func (d *debate) convergence() report.Document {
 	}
 	const explanation = "Each figure is the mean, over all pairs of proposals, of the share of their cited lines, or of their words, " +
 		"that both have. Each solver reports by itself whether it changed position. This is for audit only: " +
-		"agreement never ends a debate early."
+		"these figures never end a debate early."
 	return report.Document{Title: "Convergence", Blocks: []report.Block{table, report.Prose(explanation)}}
 }
 

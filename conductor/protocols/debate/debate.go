@@ -1,6 +1,7 @@
 // Package debate is a protocol in which several solvers first answer a problem alone, and then read each other's
 // answers and revise their own for a fixed number of rounds. A judge, who took no part and does not know who wrote
 // what, then writes one recommendation. It uses a rubric that was fixed before the first call. A debate changes no code.
+// With --rounds auto, the rounds are held only if the judge does not find that the first answers agree.
 //
 // [Plan] fills the seats of a debate, and [Protocol] runs it.
 package debate
@@ -32,6 +33,8 @@ type debate struct {
 	solvers []string
 	// rounds holds the proposals of each finished round. A solver that failed has none in that round.
 	rounds [][]entry
+	// agreement is nil without --rounds auto.
+	agreement *Agreement
 }
 
 // entry is a solver's proposal in one round.
@@ -43,11 +46,10 @@ type entry struct {
 
 func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome, error) {
 	d := &debate{Input: in, run: run, solvers: run.SeatsOf(SolverRole.Name)}
-	d.Rounds += run.MoreRounds()
 	if err := run.WriteDocument(runfolder.ProblemFile, problemDocument(run, in, len(d.solvers))); err != nil {
 		return conductor.Outcome{}, err
 	}
-	if err := d.propose(ctx); err != nil {
+	if err := d.open(ctx); err != nil {
 		return conductor.Outcome{}, err
 	}
 	for round := 1; round <= d.Rounds; round++ {
@@ -60,6 +62,27 @@ func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome,
 		return conductor.Outcome{}, err
 	}
 	return d.outcome(verdict), nil
+}
+
+// open runs round 0, and sets d.Rounds to the number of rounds that follow it.
+func (d *debate) open(ctx context.Context) (err error) {
+	if !d.Auto {
+		d.Rounds += d.run.MoreRounds()
+		return d.propose(ctx)
+	}
+	usual := d.Rounds
+	d.Rounds = 0
+	if err := d.propose(ctx); err != nil {
+		return err
+	}
+	if d.agreement, err = d.checkAgreement(ctx); err != nil {
+		return err
+	}
+	d.Rounds = d.run.MoreRounds()
+	if d.agreement.Finding != agree {
+		d.Rounds += usual
+	}
+	return nil
 }
 
 // propose runs round 0, in which no solver sees another's answer.
@@ -143,7 +166,7 @@ func problemDocument(run *conductor.Run, in Input, solvers int) report.Document 
 		{Name: "debate_id", Value: run.ID},
 		{Name: "mode", Value: in.Mode},
 		{Name: "solvers", Value: solvers},
-		{Name: "rounds", Value: in.Rounds},
+		{Name: "rounds", Value: in.roundsFlag()},
 	}
 	doc.Section("Rubric", report.List(in.Rubric))
 	return doc

@@ -28,6 +28,7 @@ type Verdict struct {
 	Rounds        int                 `json:"rounds"`
 	Judges        []Ballot            `json:"judges"`
 	Positions     []Position          `json:"positions"`
+	Agreement     *Agreement          `json:"agreement,omitempty"`
 }
 
 // BorrowedIdea is an idea taken from a solver that did not win.
@@ -204,6 +205,7 @@ func (d *debate) verdict(winner string, picked bool, ballots []Ballot) Verdict {
 		Mode:          d.Mode,
 		Rounds:        d.Rounds,
 		Judges:        ballots,
+		Agreement:     d.agreement,
 	}
 	if i := slices.IndexFunc(ballots, func(b Ballot) bool { return b.Vote == winner }); i >= 0 {
 		j := ballots[i].judgement

@@ -3,6 +3,7 @@ package debate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -32,6 +33,8 @@ type Options struct {
 	Solvers, Critics, Judges []string
 	N, Rounds                *int
 	Rubric                   []string
+	// Auto holds the rounds only if the judges do not find that the first proposals agree.
+	Auto bool
 }
 
 // Input is the debate's frozen input, with the defaults filled in.
@@ -39,6 +42,18 @@ type Input struct {
 	Mode   string   `json:"mode"`
 	Rounds int      `json:"rounds"`
 	Rubric []string `json:"rubric"`
+	Auto   bool     `json:"auto,omitempty"`
+}
+
+// AutoRounds is the value of --rounds that sets [Options.Auto].
+const AutoRounds = "auto"
+
+// roundsFlag returns the value of --rounds.
+func (in Input) roundsFlag() any {
+	if in.Auto {
+		return AutoRounds
+	}
+	return in.Rounds
 }
 
 // Mode is a kind of question, with the criteria that suit it.
@@ -85,6 +100,7 @@ func Modes() []Mode {
 func (o Options) Input(aboutBug bool) (Input, error) {
 	modes := Modes()
 	in := Input{Mode: cmp.Or(o.Mode, modes[0].Name), Rounds: *cmp.Or(o.Rounds, new(defaultRounds)), Rubric: o.Rubric}
+	in.Auto = o.Auto && in.Rounds > 0
 	if o.Mode == "" && aboutBug {
 		in.Mode = modes[1].Name
 	}
@@ -116,11 +132,16 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 		return err
 	}
 	plan.Fact("mode", in.Mode, o.Mode != "")
-	plan.Fact("rounds", in.Rounds, o.Rounds != nil)
+	plan.Fact("rounds", in.roundsFlag(), o.Rounds != nil || in.Auto)
 	plan.Fact("rubric", strings.Join(in.Rubric, "; "), len(o.Rubric) > 0)
 	seats := func(role conductor.Role) int { return len(plan.SeatsOf(role.Name)) }
 	calls := seats(SolverRole)*(in.Rounds+1) + seats(criticRole)*in.Rounds + seats(judgeRole)
-	return plan.Freeze(in, runfolder.Bill{Min: calls, Max: calls})
+	bill := runfolder.Bill{Min: calls, Max: calls}
+	if in.Auto {
+		bill = runfolder.Bill{Min: seats(SolverRole) + seats(judgeRole), Max: calls + seats(judgeRole)}
+		plan.Likely = conductor.Likely{Calls: bill.Min, Basis: fmt.Sprintf("if the first proposals agree, and %d if they do not", bill.Max)}
+	}
+	return plan.Freeze(in, bill)
 }
 
 // moreBill counts the added rounds, and the judges, who decide again.

@@ -24,6 +24,8 @@ type promptData struct {
 	// its latest one.
 	OwnLabel   string
 	OwnEarlier string
+	// AskAgreement is set if the judge also decides whether the debate goes on.
+	AskAgreement bool
 }
 
 // Propose returns the question of round 0. It can also be asked outside a debate.
@@ -64,9 +66,13 @@ func (d *debate) judgeQuestion(seat string, proposals []labelledProposal) conduc
 	for _, field := range []string{"winner", "scores.label", "grafts.label"} {
 		schema = schema.Enum(field, labels(proposals)...)
 	}
+	data := promptData{Input: d.Input, Proposals: proposals, AskAgreement: d.Auto && d.Rounds == 0}
+	if !data.AskAgreement {
+		schema = schema.Without("differences").Without("agreement")
+	}
 	return conductor.Question[Judgement]{
 		Step: "judge", Seat: seat, Round: d.Rounds, File: seat,
-		Task:   prompts.Render("judge", promptData{Input: d.Input, Proposals: proposals}),
+		Task:   prompts.Render("judge", data),
 		Schema: schema,
 	}.WithAdvice(prompts)
 }

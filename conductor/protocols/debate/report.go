@@ -25,6 +25,7 @@ func (d *debate) outcome(v Verdict) conductor.Outcome {
 		ideas = append(ideas, fmt.Sprintf("**%s:** %s", borrowed.Seat, borrowed.Idea))
 	}
 	doc.Section("Taken from the others", ideas)
+	doc.Section("Did the solvers agree?", d.agreementBlocks()...)
 	doc.Section("Scores", d.scoreBlocks(v)...)
 	doc.Section("The solvers' positions", d.positionGrid(),
 		report.Caption("Positions share a colour where their cited lines or their words overlap. Each solver reports its own changes."),

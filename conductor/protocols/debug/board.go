@@ -29,7 +29,7 @@ const (
 )
 
 const (
-	minRounds, maxRounds = 2, 3
+	defaultMinRounds, maxRounds = 2, 3
 	// evidenceCap is the highest evidence mark of a hypothesis for which nothing could be verified.
 	evidenceCap = 5
 	// minScore is the score that any established cause needs, and strongScore is the one that [Strong] needs.
@@ -80,16 +80,6 @@ func (h *hypothesisState) lastRound() *hypothesisRound { return h.rounds[len(h.r
 
 func (h *hypothesisState) assessment() Assessment { return h.lastRound().assessment }
 
-// latestReport returns the investigator's most recent report, or nil if it never answered.
-func (h *hypothesisState) latestReport() *InvestigatorReport {
-	for _, r := range slices.Backward(h.rounds) {
-		if r.report != nil {
-			return r.report
-		}
-	}
-	return nil
-}
-
 // hasEvidence reports whether, in any round, a supporting citation of code or output was confirmed, or an experiment really ran.
 func (h *hypothesisState) hasEvidence() bool {
 	return slices.ContainsFunc(h.rounds, (*hypothesisRound).hasEvidence)
@@ -114,6 +104,9 @@ func (h *hypothesisState) assess(j Judgement) {
 	current := h.lastRound()
 	a := Assessment{Marks: j.Marks, Status: j.Status, Reason: j.Reason, Lesson: j.Lesson}
 	a.ChallengesAnswered = j.ChallengesAnswered && len(current.responses) >= len(current.challenges)
+	if len(h.rounds) > 1 && isBlank(a.Lesson) {
+		a.Lesson = h.rounds[len(h.rounds)-2].assessment.Lesson
+	}
 	if current.report == nil {
 		// Nothing new is known, so the marks of the previous round are kept.
 		if len(h.rounds) > 1 {
@@ -159,7 +152,7 @@ func (b board) margin() float64 {
 }
 
 // stopRule returns the rule that ends the rounds after this one, or "" if another round is needed.
-func (b board) stopRule(round int) string {
+func (b board) stopRule(round, minRounds int) string {
 	ranked := b.remaining().ranked()
 	if len(ranked) == 0 {
 		return NoCause

@@ -30,7 +30,7 @@ func TestTheStoppingRulesAtTheirLimits(t *testing.T) {
 		"a sole survivor with 6": {board{scored(6, false)}, 2, Lead, false},
 		"but not with less":      {board{scored(5.99, true)}, 3, Forced, false},
 	} {
-		if got := tc.board.stopRule(tc.round); got != tc.want || tc.board.isClose() != tc.close {
+		if got := tc.board.stopRule(tc.round, defaultMinRounds); got != tc.want || tc.board.isClose() != tc.close {
 			t.Errorf("%s: stop is %q, want %q; close is %v", name, got, tc.want, tc.board.isClose())
 		}
 	}

@@ -36,7 +36,8 @@ type investigation struct {
 	run   *conductor.Run
 	round int
 	board board
-	// synthesis is the synthesizer's answer in the last finished round.
+	// syntheses has the synthesizer's answer in each finished round, and synthesis is the last of them.
+	syntheses []Synthesis
 	synthesis Synthesis
 	// tiebreak is the discriminating test for this round. It is empty unless the top two were close in the last round.
 	tiebreak string
@@ -71,7 +72,7 @@ func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome,
 		if err := inv.runRound(ctx); err != nil {
 			return conductor.Outcome{}, err
 		}
-		stop = inv.board.stopRule(inv.round)
+		stop = inv.board.stopRule(inv.round, in.minRounds())
 	}
 	verdict := inv.verdict(stop)
 	if in.Fix && verdict.isEstablished() {
@@ -229,6 +230,7 @@ func (inv *investigation) synthesize(ctx context.Context, remaining board) error
 		return err
 	}
 	inv.synthesis = reply.Answer
+	inv.syntheses = append(inv.syntheses, reply.Answer)
 	for _, h := range remaining {
 		judgement, _ := inv.synthesis.judgementOf(h.id)
 		h.assess(judgement)

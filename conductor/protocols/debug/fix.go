@@ -72,7 +72,7 @@ func (p fixerPrompt) variant() string { return fmt.Sprint("try-", p.Try) }
 
 // fix has the fixer write a test and a fix, and writes the patch and proof.md. An unproven fix is not an error.
 func (inv *investigation) fix(ctx context.Context, v Verdict) (*Fix, error) {
-	cause, err := inv.run.Anonymize(ctx, []string{v.describeCause(inv.winner().latestReport().Finding)})
+	cause, err := inv.run.Anonymize(ctx, []string{v.describeCause(inv.winner().explanation())})
 	if err != nil {
 		return nil, err
 	}

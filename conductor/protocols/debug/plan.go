@@ -1,6 +1,7 @@
 package debug
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -28,7 +29,7 @@ type Options struct {
 	Investigators, Advocate, Synthesizer, Fixer, Reviewers []string
 
 	Hypotheses               []string
-	Repeat                   *int
+	Repeat, MinRounds        *int
 	Test                     string
 	Experiments, Fix, Review bool
 }
@@ -40,15 +41,22 @@ type Input struct {
 	Experiments bool               `json:"experiments"`
 	Fix         bool               `json:"fix"`
 	Proof       proof.Requirements `json:"proof"`
+	// MinRounds is 0 if the user gave none.
+	MinRounds int `json:"min_rounds,omitempty"`
 	// Review is nil unless the fix is to be reviewed.
 	Review *review.Requirements `json:"review,omitempty"`
 }
+
+// minRounds returns the first round in which a hypothesis can win.
+func (in Input) minRounds() int { return cmp.Or(in.MinRounds, defaultMinRounds) }
 
 // Check refuses options that make no sense together.
 func (o Options) Check() error {
 	switch {
 	case o.Repeat != nil && (*o.Repeat < 1 || *o.Repeat > maxRepeat):
 		return fault.Usage("--repeat takes 1 to %d, not %d", maxRepeat, *o.Repeat).Hint("for more, loop inside the command")
+	case o.MinRounds != nil && (*o.MinRounds < 1 || *o.MinRounds > maxRounds):
+		return fault.Usage("--min-rounds takes 1 to %d, not %d", maxRounds, *o.MinRounds).Hint("with 1, a decisive first round ends the search")
 	case o.Repeat != nil && o.Repro == "" && !o.Fix:
 		return fault.Usage("--repeat has nothing to repeat").Hint("add --repro CMD or --fix")
 	case !o.Fix && (o.Review || o.Test != "" || len(o.Fixer) > 0):
@@ -70,6 +78,10 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 	in := Input{Hypotheses: o.Hypotheses, Experiments: o.Experiments, Fix: o.Fix, Proof: proof.Requirements{Repro: o.Repro, Repeat: 1}}
 	if o.Repeat != nil {
 		in.Proof.Repeat = *o.Repeat
+	}
+	if o.MinRounds != nil {
+		in.MinRounds = *o.MinRounds
+		plan.Fact("min-rounds", in.MinRounds, true)
 	}
 	if err := plan.AwaitListing(); err != nil {
 		return err
@@ -94,7 +106,9 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 	fewest := minHypotheses + len(in.Hypotheses)
 	most := maxHypotheses + len(in.Hypotheses)
 	plan.Fact("hypotheses", fmt.Sprintf("%d to %d, one investigator each", fewest, most), true)
-	return plan.Freeze(in, in.bill(fewest, most, len(plan.SeatsOf(review.ReviewerRole.Name))))
+	reviewers := len(plan.SeatsOf(review.ReviewerRole.Name))
+	plan.Likely = in.likely(reviewers)
+	return plan.Freeze(in, in.bill(fewest, most, reviewers))
 }
 
 // seatRequests puts the advocate first if the user named it but not the synthesizer. Whichever of the two is seated
@@ -184,7 +198,6 @@ func (in Input) planModelCommands(plan *conductor.Plan) error {
 // bill returns the range of calls. The minimum is one round with the fewest hypotheses, which eliminates them all.
 // The maximum is three rounds with the most hypotheses, and every try at a test and a fix.
 func (in Input) bill(fewest, most, reviewers int) runfolder.Bill {
-	roundCalls := func(hypotheses int) int { return 2*hypotheses + 2 }
 	bill := runfolder.Bill{Min: 1 + roundCalls(fewest), Max: 1 + maxRounds*roundCalls(most)}
 	if in.Fix {
 		bill.Max += 2 * maxTries
@@ -193,6 +206,29 @@ func (in Input) bill(fewest, most, reviewers int) runfolder.Bill {
 		bill.Max += maxTries * in.Review.Bill(reviewers).Max
 	}
 	return bill
+}
+
+func roundCalls(hypotheses int) int { return 2*hypotheses + 2 }
+
+// likely assumes a middle number of hypotheses, and a winner in the first round that allows one.
+func (in Input) likely(reviewers int) conductor.Likely {
+	const survivors = 2
+	hypotheses := (minHypotheses+maxHypotheses)/2 + len(in.Hypotheses)
+	likely := conductor.Likely{
+		Calls: 1 + roundCalls(hypotheses) + (in.minRounds()-1)*roundCalls(survivors),
+		Basis: fmt.Sprintf("if %d of %d hypotheses survive round 1, and round %d decides", survivors, hypotheses, in.minRounds()),
+	}
+	if in.minRounds() == 1 {
+		likely.Basis = fmt.Sprintf("if round 1 decides among %d hypotheses", hypotheses)
+	}
+	if in.Fix {
+		likely.Calls += 2
+		likely.Basis += ", and the first fix holds"
+	}
+	if in.Review != nil {
+		likely.Calls += in.Review.Bill(reviewers).Max
+	}
+	return likely
 }
 
 func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

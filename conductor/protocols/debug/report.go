@@ -69,7 +69,7 @@ func (inv *investigation) verdictDocument(v Verdict, whyStopped string) report.D
 		doc.Section("Root cause", report.Prose(v.RootCause), v.Fix.notice(), v.facts(), report.Prose(whyStopped))
 	}
 	if winner := inv.winner(); winner != nil {
-		doc.Section("Where, and how", evidence.Block(v.Location), report.Prose(winner.latestReport().Finding))
+		doc.Section("Where, and how", append([]report.Block{evidence.Block(v.Location)}, winner.explanationBlocks()...)...)
 	}
 	inv.addFixSections(&doc, v)
 	doc.Section("Scores", inv.scores()...)

@@ -8,6 +8,7 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/brief"
 	"conduct/conductor/checks"
+	"conduct/conductor/missing"
 	"conduct/internal/fault"
 	"conduct/internal/lists"
 	"conduct/internal/plain"
@@ -109,9 +110,11 @@ func runRepro(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int)
 	worst := runs.Worst()
 	switch {
 	case worst.Status == checks.CannotStart && worst.Code >= 126:
-		return fault.Usage("--repro could not start: %s", plain.Truncate(worst.Output, 300)).
+		return fault.Usage("--repro could not start: %s", whyNotStarted(ctx, plan, worst)).
 			Hint("it runs under sh at the top of a copy of the project, without ignored or withheld files (see --include); " +
 				"nothing was spent")
+	case worst.Status == checks.CannotStart:
+		plan.Note("The repro %s, so it may not show the bug: %s", worst.Summary(), whyNotStarted(ctx, plan, worst))
 	case runs.Failures() == 0 && s.onlyRepro:
 		return fault.Usage("--repro does not fail: it %s", runs.Summary()).
 			Hint("it must exit with a code other than 0 while the bug is there. " +
@@ -126,6 +129,18 @@ func runRepro(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int)
 		plan.Note("%s.", describeWithheld(lists.Map(withheld, func(f snapshot.Omitted) string { return f.Path })))
 	}
 	plan.Fact("repro", fmt.Sprintf("%s: %s", s.Repro, runs.Summary()), true)
+	if lines := worst.Excerpt(); len(lines) > 0 {
+		plan.Fact("its output", lines, true)
+	}
 	plan.Attach("repro.txt", "conduct ran the repro on this code.\n\n"+runs.Transcript())
 	return nil
+}
+
+// whyNotStarted quotes the line that says why, and adds what the copy lacks if that explains it.
+func whyNotStarted(ctx context.Context, plan *conductor.Plan, r checks.Result) string {
+	why := plain.Truncate(r.WhyNotStarted(), 300)
+	if cause := missing.Find(ctx, plan.Project, missing.Withheld(plan.Listing), r).String(); cause != "" {
+		why = strings.TrimSuffix(why, ".") + ". " + cause
+	}
+	return why
 }

@@ -73,18 +73,18 @@ func (inv *investigation) roundPrompt(step string, own *hypothesisState, shown b
 	}
 	var withoutEvidence, withoutReport []string
 	for _, h := range shown {
-		round := h.lastRound()
-		if step == "investigate" && len(h.rounds) > 1 {
-			round = h.rounds[len(h.rounds)-2] // The current round is still empty.
+		index := len(h.rounds) - 1
+		if step == "investigate" {
+			index = lastReported(h.rounds[:index]) // The current round is still empty.
 		}
-		if round.report == nil {
+		if index < 0 || h.rounds[index].report == nil {
 			withoutReport = append(withoutReport, h.id)
 			continue
 		}
 		if !h.hasEvidence() {
 			withoutEvidence = append(withoutEvidence, h.id)
 		}
-		p.Records = append(p.Records, record{h.id, round.describe()})
+		p.Records = append(p.Records, record{h.id, h.describeUpTo(index)})
 	}
 	p.WithoutEvidence = strings.Join(withoutEvidence, ", ")
 	p.WithoutReport = strings.Join(withoutReport, ", ")

@@ -1,7 +1,9 @@
 package debug
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"conduct/conductor/evidence"
 	"conduct/internal/lists"
@@ -52,7 +54,7 @@ func (v Verdict) causeFiles() []string {
 // winner returns the best remaining hypothesis that was investigated at least once, or nil.
 func (inv *investigation) winner() *hypothesisState {
 	for _, h := range inv.board.remaining().ranked() {
-		if h.latestReport() != nil {
+		if h.wasInvestigated() {
 			return h
 		}
 	}
@@ -70,28 +72,42 @@ func (inv *investigation) verdict(stop string) Verdict {
 	}
 	v.Winner = winner.id
 	v.Score = winner.assessment().Score
-	if inv.synthesisIsAbout(winner) {
-		v.RootCause = inv.synthesis.RootCause
-		v.Location = inv.synthesis.Location
-		v.FixApproach = inv.synthesis.FixApproach
-		v.Risks = inv.synthesis.Risks
-		v.Verification = inv.synthesis.Verification
-	}
-	if v.RootCause == "" {
-		v.RootCause = winner.Claim
+	v.RootCause = winner.Claim
+	for round, synthesis := range inv.syntheses {
+		if inv.isAbout(synthesis, round, winner) {
+			v.takeCause(synthesis)
+		}
 	}
 	if !slices.ContainsFunc(v.Location, evidence.Citation.FoundInFile) {
-		v.Location = append(slices.Clone(winner.latestReport().Evidence), v.Location...)
+		v.Location = append(append([]evidence.Citation{}, citationsOf(winner.rounds)...), v.Location...)
 	}
 	return v
 }
 
-// synthesisIsAbout reports whether the synthesizer's own marks put h first. The evidence cap can make a different
-// hypothesis the winner, and then the synthesizer's root cause and fix must not be reported as the winner's.
-func (inv *investigation) synthesisIsAbout(h *hypothesisState) bool {
-	own, found := inv.synthesis.judgementOf(h.id)
-	return found && !slices.ContainsFunc(inv.board.remaining(), func(other *hypothesisState) bool {
-		j, _ := inv.synthesis.judgementOf(other.id)
-		return j.Status != Eliminated && j.Score() > own.Score()
+// takeCause copies what a synthesis says about the cause. Where it says nothing, the words of an earlier round stay.
+func (v *Verdict) takeCause(s Synthesis) {
+	v.RootCause = cmp.Or(strings.TrimSpace(s.RootCause), v.RootCause)
+	v.FixApproach = cmp.Or(strings.TrimSpace(s.FixApproach), v.FixApproach)
+	v.Verification = cmp.Or(strings.TrimSpace(s.Verification), v.Verification)
+	if len(s.Location) > 0 {
+		v.Location = s.Location
+	}
+	if len(s.Risks) > 0 {
+		v.Risks = s.Risks
+	}
+}
+
+// isAbout reports whether the synthesizer's own marks put h first in a round, which is counted from 0. The evidence cap or a
+// later round can make a different hypothesis the winner, and then that root cause and fix must not be reported as the winner's.
+func (inv *investigation) isAbout(s Synthesis, round int, h *hypothesisState) bool {
+	own, found := s.judgementOf(h.id)
+	isLast := round == len(inv.syntheses)-1
+	return found && !slices.ContainsFunc(inv.board, func(other *hypothesisState) bool {
+		j, _ := s.judgementOf(other.id)
+		if other == h || round >= len(other.rounds) || j.Status == Eliminated {
+			return false
+		}
+		// After a tie in an earlier round, the text may be about a hypothesis that has lost since.
+		return j.Score() > own.Score() || j.Score() == own.Score() && !isLast
 	})
 }

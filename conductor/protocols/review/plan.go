@@ -101,6 +101,10 @@ func (p *Pending) Plan(ctx context.Context, plan *conductor.Plan) error {
 	if err != nil {
 		return err
 	}
+	if bill.Min > 0 {
+		gateCalls := in.Bill(0).Max
+		plan.Likely = conductor.Likely{Calls: bill.Min + gateCalls, Basis: "if the reviewers pass the change"}
+	}
 	return plan.Freeze(in, bill)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"conduct/conductor"
 	"conduct/conductor/runfolder"
@@ -64,7 +65,14 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 	if in.V1 {
 		plan.Fact("arm", "v1, the placebo: the challenger is not told to look for frame shifts", true)
 	}
+	plan.Likely = in.likely()
 	return plan.Freeze(in, in.bill())
+}
+
+// likely assumes that the argument takes three rounds, or as near to that as the flags allow.
+func (in Input) likely() conductor.Likely {
+	in.Rounds = min(max(3, in.MinRounds), in.Rounds)
+	return conductor.Likely{Calls: in.bill().Max, Basis: fmt.Sprint("if the argument ends in round ", in.Rounds)}
 }
 
 // bill returns the range from the quickest consensus to a run that uses every round. A round has a challenge, a ruling and,
