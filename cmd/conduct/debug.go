@@ -86,7 +86,7 @@ func (c *debugCommand) completeInput(ctx context.Context, a *app, req *conductor
 		return err
 	}
 	// A review that found nothing is no bug, unless the user describes one.
-	if req.Earlier != nil && req.Earlier.Protocol == review.Protocol.Name && c.Problem+c.File+c.Bug+c.Error+c.Actual+c.Repro == "" {
+	if req.Earlier != nil && req.Earlier.Protocol == review.Protocol.Name && c.Problem+c.File+c.Bug+c.Issue+c.Error+c.Actual+c.Repro == "" {
 		if _, err := review.Findings(req.Earlier); err != nil {
 			return err
 		}

@@ -185,6 +185,7 @@ func (f runFlags) request(ctx context.Context, a *app, protocol conductor.Protoc
 	}
 	source.Project = req.Project
 	source.Stdin = a.stdin
+	source.FetchIssue = func(name string) (brief.Thread, error) { return a.fetchIssue(ctx, req.Project, name) }
 	source.MaxProblem = int64(f.MaxProblem)
 	source.MaxAttachment = int64(f.MaxAttachment)
 	req.Brief, err = untilInterrupted(ctx, func() (*brief.Brief, error) { return brief.Read(source) })
@@ -223,11 +224,12 @@ func (f runFlags) requestWithoutBrief(ctx context.Context, a *app, protocol cond
 type problemFlags struct {
 	Problem string   `arg:"" optional:"" help:"The problem, or - to read it from stdin."`
 	File    string   `placeholder:"FILE" help:"Read the problem from a file."`
+	Issue   string   `placeholder:"N" help:"A GitHub issue and its thread, read through gh. Its URL also works as the problem."`
 	Bug     string   `placeholder:"BUG" help:"A bug file, its folder, or its id or number in a Reversa registry."`
 	Attach  []string `sep:"none" placeholder:"FILE" help:"A log, a spec or another file for the seats to read."`
 	FromRun string   `placeholder:"RUN" help:"Go on from a finished run: the seats get its problem and its verdict."`
 }
 
 func (f problemFlags) source() brief.Source {
-	return brief.Source{Text: f.Problem, File: f.File, Bug: f.Bug, Attach: f.Attach, Run: f.FromRun}
+	return brief.Source{Text: f.Problem, File: f.File, Bug: f.Bug, Issue: f.Issue, Attach: f.Attach, Run: f.FromRun}
 }

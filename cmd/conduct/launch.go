@@ -23,6 +23,7 @@ func (f runFlags) launch(ctx context.Context, a *app, req conductor.Request, pre
 		return showable(err) // It is about the settings, the run folder or confinement.
 	}
 	defer plan.Discard()
+	describeIssue(plan)
 	if err := prepare(plan); err != nil {
 		return err
 	}

@@ -30,9 +30,12 @@ const (
 	DefaultMaxAttachment = 32 << 20
 )
 
-// Source is what the user named. Text, File and Bug may be combined, and are joined in that order.
+// Source is what the user named. Text, File, Bug and Issue may be combined, and are joined in that order.
 type Source struct {
 	Project, Text, File, Bug string
+	// Issue is the number or URL of an issue, which FetchIssue reads. Without FetchIssue, a URL as the problem stays text.
+	Issue      string
+	FetchIssue func(name string) (Thread, error)
 	// Stdin is read when Text, File, Bug or an attachment is "-".
 	Stdin  io.Reader
 	Attach []string
@@ -54,6 +57,7 @@ type Brief struct {
 	Document    string       `json:"document,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
 	Bug         *Bug         `json:"bug,omitempty"`
+	Issue       *Issue       `json:"issue,omitempty"`
 	Restricted  bool         `json:"restricted"`
 	Internal    bool         `json:"internal,omitempty"`
 	// LocalOnly is set if the brief has text of a local-only run.
@@ -105,7 +109,8 @@ func newReader(source Source) *reader {
 func Read(source Source) (*Brief, error) {
 	r := newReader(source)
 	stages := []func() error{
-		r.readText, r.readFile, r.readBug, r.readAttachments, r.applyVisibilityOfExtraText, r.inheritFromPatchAndProject, r.checkProblem,
+		r.readText, r.readFile, r.readBug, r.readIssue, r.readAttachments,
+		r.applyVisibilityOfExtraText, r.inheritFromPatchAndProject, r.checkProblem,
 	}
 	for _, stage := range stages {
 		if err := stage(); err != nil {
@@ -188,7 +193,7 @@ func (r *reader) applyVisibilityOfExtraText() error {
 
 func (r *reader) checkProblem() error {
 	if r.brief.Text == "" && !r.AllowEmpty && r.Run == "" {
-		return fault.Usage("no problem was given").Hint(`give it as text in quotes, with --file F, with --bug B, or as "-" to read stdin`)
+		return fault.Usage("no problem was given").Hint(`give it as text in quotes, with --file F, --bug B or --issue N, or as "-" to read stdin`)
 	}
 	return r.checkSize(len(r.brief.Text))
 }

@@ -21,6 +21,8 @@ type Comment struct {
 	URL    string `json:"html_url"`
 	Author User   `json:"user"`
 	Body   string `json:"body"`
+	// Association is the author's relation to the repository, such as "OWNER" or "NONE". It does not show write access.
+	Association string `json:"author_association"`
 	// State is set only for a review. It is "PENDING" for a draft.
 	State string `json:"state"`
 }

@@ -49,6 +49,7 @@ type ProblemArgs struct {
 	Problem string   `json:"problem,omitempty" jsonschema:"the whole problem: what was seen, expected and tried, and which files matter"`
 	File    string   `json:"file,omitempty" jsonschema:"a file of the project that holds the problem or the design"`
 	Bug     string   `json:"bug,omitempty" jsonschema:"a bug file of the project, or a bug's id or number in its Reversa registry"`
+	Issue   int      `json:"issue,omitempty" jsonschema:"the number of a GitHub issue of the project, whose thread becomes the problem"`
 	Attach  []string `json:"attach,omitempty" jsonschema:"logs or specs, as paths in the project"`
 }
 

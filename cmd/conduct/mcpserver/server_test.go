@@ -208,7 +208,7 @@ func TestMCPArgumentsReachEveryCommand(t *testing.T) {
 			"problem": "x", "file": "spec.md", "attach": []string{"auth.go"}, "mode": "spec", "rounds": 0,
 			"solvers": []string{"alpha", "beta"}, "judge": "gamma",
 		},
-		"debug":  {"bug": "spec.md", "error": "-1", "expected": "a", "actual": "b", "fix": true},
+		"debug":  {"bug": "spec.md", "error": "-1", "expected": "a", "actual": "b", "fix": true, "min_rounds": 1},
 		"verify": {"file": "spec.md", "rounds": 3, "min_rounds": 3, "max_calls": 20, "max_cost": 1.5},
 		"review": {"commit": "HEAD", "spec": "spec.md", "fix": true},
 	} {
@@ -217,6 +217,10 @@ func TestMCPArgumentsReachEveryCommand(t *testing.T) {
 			t.Errorf("%s, whose seats all fail: %s", tool, end.text)
 		}
 	}
+	if plan := c.call("debate", toolArgs{"problem": "x", "auto_rounds": true, "dry_run": true}).text; !strings.Contains(plan, "proposals agree") {
+		t.Errorf("the plan has no likely calls of --rounds auto: %s", plan)
+	}
+	c.refused("debug", toolArgs{"issue": -3}, "neither a number nor a URL")
 	c.refused("review", toolArgs{"staged": true}, "staged work")
 	c.refused("review", toolArgs{"base": "no-such-branch"}, "no-such-branch")
 }

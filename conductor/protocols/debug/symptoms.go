@@ -22,16 +22,16 @@ type Symptoms struct {
 	Error, Expected, Actual string
 	// Repro is a shell line that fails while the bug is there.
 	Repro string
-	// inBrief is set if the brief itself has an error, steps to reproduce, or both expected and actual behaviour.
+	// inBrief is set if the brief itself has an error, an example, steps to reproduce, or both expected and actual behaviour.
 	inBrief bool
 	// onlyRepro is set if the repro is the only information about the bug.
 	onlyRepro bool
 }
 
-// Read records whether the brief already describes the symptoms, in a bug file's sections or in an attachment.
+// Read records whether the brief already describes the symptoms, in its sections, in an example or in an attachment.
 func (s *Symptoms) Read(b *brief.Brief) {
 	hasSection := func(words ...string) bool {
-		for heading, text := range brief.Sections(b.Text) {
+		for heading, text := range brief.Sections(brief.Unquote(b.Text)) {
 			for _, word := range words {
 				if strings.Contains(heading, word) && !isBlank(text) {
 					return true
@@ -40,7 +40,7 @@ func (s *Symptoms) Read(b *brief.Brief) {
 		}
 		return false
 	}
-	s.inBrief = hasSection("error", "repro", "traceback", "stack trace", "evidence") ||
+	s.inBrief = brief.HasExample(b.Text) || hasSection("error", "repro", "traceback", "stack trace", "evidence") ||
 		(hasSection("expected") || !isBlank(s.Expected)) && (hasSection("actual") || !isBlank(s.Actual))
 	for _, a := range b.Attachments {
 		s.inBrief = s.inBrief || a.Kind != brief.KindSpec
