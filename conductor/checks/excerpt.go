@@ -20,14 +20,15 @@ func (r Result) Excerpt() []string {
 	return slices.Concat(lines[:head], []string{fmt.Sprintf("[%d more lines]", len(lines)-head-tail)}, lines[len(lines)-tail:])
 }
 
-// WhyNotStarted returns the line of the output that says why a command has the status [CannotStart], or else its last line.
+// WhyNotStarted returns the line of the output that says why a command has the status [CannotStart] or [Broken], or else
+// its last line.
 func (r Result) WhyNotStarted() string {
 	lines := r.outputLines()
 	if len(lines) == 0 {
 		return fmt.Sprintf("it printed nothing, and exited with %d", r.Code)
 	}
 	signs := stopSigns()
-	for _, sign := range []*regexp.Regexp{signs.missingDependency, signs.missingCommand, signs.unbuiltModule} {
+	for _, sign := range []*regexp.Regexp{signs.missingDependency, signs.missingCommand, signs.unbuiltModule, signs.badCode} {
 		if i := slices.IndexFunc(lines, sign.MatchString); i >= 0 {
 			return lines[i]
 		}

@@ -113,8 +113,8 @@ func runRepro(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int)
 		return fault.Usage("--repro could not start: %s", whyNotStarted(ctx, plan, worst)).
 			Hint("it runs under sh at the top of a copy of the project, without ignored or withheld files (see --include); " +
 				"nothing was spent")
-	case worst.Status == checks.CannotStart:
-		plan.Note("The repro %s, so it may not show the bug: %s", worst.Summary(), whyNotStarted(ctx, plan, worst))
+	case worst.Status == checks.CannotStart || worst.Status == checks.Broken:
+		plan.Note("The repro %s. Make sure that this is the bug: %s", worst.Summary(), whyNotStarted(ctx, plan, worst))
 	case runs.Failures() == 0 && s.onlyRepro:
 		return fault.Usage("--repro does not fail: it %s", runs.Summary()).
 			Hint("it must exit with a code other than 0 while the bug is there. " +
