@@ -57,7 +57,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/scripts/action-state.sh"
     - name: Restore the earlier reviews
       if: ${{ inputs.incremental == 'true' }}
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
       with:
         path: ${{ steps.state.outputs.dir }}
         key: ${{ steps.state.outputs.prefix }}${{ github.run_id }}-${{ github.run_attempt }}
@@ -84,7 +84,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/scripts/action-review.sh"
     - name: Keep the reviews for the next push
       if: ${{ always() && inputs.incremental == 'true' && steps.review.outputs.outcome }}
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
       with:
         path: ${{ steps.state.outputs.dir }}
         key: ${{ steps.state.outputs.prefix }}${{ github.run_id }}-${{ github.run_attempt }}

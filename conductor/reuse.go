@@ -3,6 +3,7 @@ package conductor
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
@@ -49,9 +50,10 @@ func (p *Plan) Reuse(earlier *runfolder.Record) (map[string]runfolder.Reused, er
 		return nil, nil
 	}
 	reusable := earlier.Reusable()
-	for key, answer := range reusable.Answers {
-		if !slices.ContainsFunc(p.Seats, func(s runfolder.Seat) bool { return gave(s, answer.Attempt) }) {
-			delete(reusable.Answers, key)
+	// The earlier run may have kept answers that it had no use for, such as those of a step that it left out.
+	for key, answer := range loadReusable(earlier) {
+		if _, ok := reusable.Answers[key]; !ok {
+			reusable.Answers[key] = answer
 		}
 	}
 	data, err := json.Marshal(reusable)
@@ -59,6 +61,10 @@ func (p *Plan) Reuse(earlier *runfolder.Record) (map[string]runfolder.Reused, er
 		return nil, fmt.Errorf("encoding the answers of run %s: %w", earlier.ID, err)
 	}
 	p.Keep(runfolder.ReusableFile, data)
+	p.ReusableDigest = digest.Of(data)
+	maps.DeleteFunc(reusable.Answers, func(_ string, answer runfolder.Reused) bool {
+		return !slices.ContainsFunc(p.Seats, func(s runfolder.Seat) bool { return gave(s, answer.Attempt) })
+	})
 	return reusable.Answers, nil
 }
 
@@ -70,8 +76,11 @@ func gave(seat runfolder.Seat, a runfolder.Attempt) bool {
 func loadReusable(record *runfolder.Record) map[string]runfolder.Reused {
 	var reusable runfolder.Reusable
 	data, err := os.ReadFile(record.Path(runfolder.ReusableFile))
+	if err != nil || digest.Of(data) != record.ReusableDigest {
+		return nil
+	}
 	// The copies differ if a file was edited, or withheld, after the plan was made.
-	if err != nil || json.Unmarshal(data, &reusable) != nil || reusable.Copy != record.Copy.Hash {
+	if json.Unmarshal(data, &reusable) != nil || reusable.Copy != record.Copy.Hash {
 		return nil
 	}
 	return reusable.Answers

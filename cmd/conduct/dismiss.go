@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"conduct/cmd/conduct/view"
 	"conduct/conductor"
@@ -85,7 +86,7 @@ func refuseAgents(action string) error {
 }
 
 func (c *dismissCommand) dismiss(a *app, project string) error {
-	issue, record, err := review.FindIssue(project, c.ID)
+	issue, record, err := review.FindIssue(project, c.ID, time.Now())
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 
 	"conduct/internal/fault"
 	"conduct/internal/git"
+	"conduct/internal/lists"
 	"conduct/internal/textfile"
 	"conduct/sandbox/snapshot"
 )
@@ -49,6 +50,8 @@ type Change struct {
 	// Log is the range of commits that the change consists of, if any.
 	Log   string
 	Edits []git.Edit
+	// Outputs are the paths of the new files that are among [Spec.Outputs], and so are on neither side.
+	Outputs []string
 
 	project string
 	// oldFiles lists the old side if that is a commit. If the old side is the work tree, oldOnDisk is set instead.
@@ -214,7 +217,8 @@ func (f finder) compare(ctx context.Context, c *Change, old string) (err error) 
 	if err != nil || c.State.Commit != "" || c.State.Staged {
 		return err
 	}
-	c.Edits = slices.DeleteFunc(c.Edits, func(e git.Edit) bool { return !e.Old.Exists() && f.isOutput(e.Path) })
+	c.Outputs = git.Paths(lists.Filter(c.Edits, func(e git.Edit) bool { return !e.Old.Exists() && f.isOutput(e.Path) }))
+	c.Edits = slices.DeleteFunc(c.Edits, func(e git.Edit) bool { return slices.Contains(c.Outputs, e.Path) })
 	return c.dropUnchangedFiltered(ctx)
 }
 

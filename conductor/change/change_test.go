@@ -259,6 +259,7 @@ func TestRiskByRule(t *testing.T) {
 		{"a_test.go", "package a\n", "//go:build never\npackage a\n", Medium},
 		{"requirements.txt", "a", "b", Medium},
 		{"AGENTS.md", "a", "b", Medium},
+		{"docs/REVIEW.md", "a", "b", Medium},
 		{"authors.go", "a", "b", Medium},
 		{"src/useAuthToken.ts", "a", "b", High},
 		{"db/migrations/1.sql", "a", "b", High},

@@ -90,10 +90,13 @@ func sensitiveWord(name string) string {
 	return ""
 }
 
+// IsGuide reports whether a file holds instructions for reviews only. No CLI loads it by itself, so it stays in the copy.
+func IsGuide(name string) bool { return path.Base(name) == "REVIEW.md" }
+
 // IsDocument reports whether an edit is to prose, or to an image in the docs.
 func IsDocument(e git.Edit) bool {
 	hidden := strings.Contains("/"+e.Path, "/.") && !strings.HasPrefix(e.Path, ".github/")
-	if hidden || e.New.Exists() && e.New.Mode != git.Regular || snapshot.IsInstruction(e.Path) {
+	if hidden || e.New.Exists() && e.New.Mode != git.Regular || snapshot.IsInstruction(e.Path) || IsGuide(e.Path) {
 		return false
 	}
 	name := strings.ToLower(e.Path)

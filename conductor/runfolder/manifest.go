@@ -56,6 +56,8 @@ type Manifest struct {
 
 	// Terms is a digest of what the seats are given. Runs with equal terms can share answers. Only some protocols set it.
 	Terms string `json:"terms,omitempty"`
+	// ReusableDigest is the digest of the run's [ReusableFile], if it has one.
+	ReusableDigest string `json:"reusable_digest,omitempty"`
 	// Tags are the names under which [Tagged] finds the run, once it is done.
 	Tags []string `json:"tags,omitempty"`
 }

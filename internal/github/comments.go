@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"time"
 )
 
 // User is an account.
@@ -25,6 +26,17 @@ type Comment struct {
 	Association string `json:"author_association"`
 	// State is set only for a review. It is "PENDING" for a draft.
 	State string `json:"state"`
+	// A review has Submitted, and any other comment has Created.
+	Created   time.Time `json:"created_at"`
+	Submitted time.Time `json:"submitted_at"`
+}
+
+// Written returns when the comment was first written.
+func (c Comment) Written() time.Time {
+	if c.Created.IsZero() {
+		return c.Submitted
+	}
+	return c.Created
 }
 
 // path returns the path of an endpoint of the repository.

@@ -50,7 +50,7 @@ type FollowUp struct {
 	Reason   string              `json:"reason" jsonschema:"what you checked, and what you found"`
 	Evidence []evidence.Citation `json:"evidence" jsonschema:"if it is fixed, lines that were added or removed since then"`
 	Fixed    bool                `json:"fixed"`
-	// CitesChange is set if Evidence quotes a line that has changed since the earlier review.
+	// CitesChange is set if Evidence quotes a line that has changed since the issue was found.
 	CitesChange bool `json:"cites_change" answer:"-"`
 }
 

@@ -19,6 +19,8 @@ import (
 type carryOver struct {
 	// Issues are the open findings, and the failed criteria that none of them names.
 	Issues []Issue `json:"issues"`
+	// Dismissed are the findings that a person has cleared. They are open again if that is undone.
+	Dismissed []Issue `json:"dismissed,omitempty"`
 	// Unread are the files that a reviewer was given, and has neither passed nor failed for a reason that it named.
 	Unread []string `json:"unread,omitempty"`
 	// Risk is the highest that a reviewer gave.
@@ -102,6 +104,7 @@ func (in Input) carryThrough(ctx context.Context, run *conductor.Run, v version,
 	open := lists.Filter(j.Open, func(i Issue) bool { return len(i.Fingerprint) > 0 })
 	isOpen := func(i Issue) bool { return slices.ContainsFunc(open, func(o Issue) bool { return o.HasID(i.ID) }) }
 	left.Issues = append(open, slices.DeleteFunc(left.Issues, isOpen)...)
+	left.Dismissed = lists.Filter(j.Cleared, func(i Issue) bool { return i.Status == StatusDismissed })
 	_, err := conductor.Once(run, carryOverKey, func() (carryOver, error) { return left, nil })
 	return j, err
 }

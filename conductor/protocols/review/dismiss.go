@@ -18,7 +18,7 @@ func (v Verdict) AllIssues() []Issue { return slices.Concat(v.Issues, v.FirstIss
 func (i Issue) Dismiss(record *runfolder.Record, reason, by string) (dismissal.Dismissal, error) {
 	if len(i.Fingerprint) == 0 {
 		return dismissal.Dismissal{}, fault.Usage("%s is not a finding, but a reviewer's FAIL that names no fault in the code", i.ID).
-			Hint("only a finding can be dismissed; have the change reviewed again")
+			Hint("only a finding can be dismissed; have the change reviewed again, with --fresh")
 	}
 	d := dismissal.Dismissal{
 		Decision:    dismissal.Decision{ID: i.ID, Title: i.Title, Reason: reason, By: by},
@@ -39,29 +39,33 @@ func (i Issue) Dismiss(record *runfolder.Record, reason, by string) (dismissal.D
 	return d, nil
 }
 
-// FindIssue returns the issue with an id, from the newest of the user's own reviews of the project that has it.
-func FindIssue(project, id string) (Issue, *runfolder.Record, error) {
+// FindIssue returns an issue as a person saw it at a certain time: from the newest of the user's own reviews of the project
+// that had finished by then. A later review may have carried the issue over to other code, which that person has not seen.
+func FindIssue(project, id string, seen time.Time) (found Issue, in *runfolder.Record, err error) {
+	const maxClockError = 5 * time.Minute // The time may be from another machine.
 	entries, err := runfolder.Index(project)
 	if err != nil {
 		return Issue{}, nil, err
 	}
 	for _, entry := range slices.Backward(entries) {
-		if manifest, err := runfolder.LoadManifest(entry.Dir); err != nil || manifest.Protocol != Protocol.Name || manifest.Foreign() {
+		record := runfolder.Tagged(entry.ID)
+		if record == nil || record.Updated.After(seen.Add(maxClockError)) {
 			continue
 		}
-		record, err := runfolder.Load(entry.Dir)
-		if err != nil {
-			continue
-		}
-		v, _ := readVerdict(record) // A run without a verdict has no issues.
-		for _, issue := range v.AllIssues() {
-			if issue.HasID(id) {
-				return issue, record, nil
+		v, _ := readVerdict(record) // A run of another protocol has no issues.
+		issues := v.AllIssues()
+		if i := slices.IndexFunc(issues, func(issue Issue) bool { return issue.HasID(id) }); i >= 0 {
+			found, in = issues[i], record
+			if !record.Updated.After(seen) {
+				break
 			}
 		}
 	}
-	return Issue{}, nil, fault.Usage("none of your finished reviews of %s has an issue %q", project, id).
-		Hint(`"conduct show" gives the id under each issue`)
+	if in == nil {
+		return Issue{}, nil, fault.Usage("none of your finished reviews of %s has an issue %q", project, id).
+			Hint(`"conduct show" gives the id under each issue`)
+	}
+	return found, in, nil
 }
 
 // SaveDismissal records the user's decision about an issue that [FindIssue] returned.

@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/protocols/review/dismissal"
+	"conduct/conductor/runfolder"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 	"conduct/sandbox"
@@ -19,7 +21,7 @@ func newDismissedPanel(t *testing.T) (*panel, string) {
 	p := newPanel(t)
 	p.answers["review/reviewer-1"] = finds("Too expensive", nil)
 	id := p.review().Issues[0].ID
-	issue, record, err := review.FindIssue(p.Project.Dir, id)
+	issue, record, err := review.FindIssue(p.Project.Dir, id, time.Now())
 	if err == nil {
 		_, err = review.SaveDismissal(p.Project.Dir, record, issue, "Sales asked for it.")
 	}
@@ -109,4 +111,15 @@ func TestTheChangesOwnCheckCannotDismiss(t *testing.T) {
 	s.Project.Write(repo.Files{"test.sh": fmt.Sprintf("conduct dismiss -C %s %s --reason=mine; exit 1\n", s.Project.Dir, id)})
 	wantText(t, s.review().want("1 naughty FAIL").Checks[0].Output, "conduct: ", "!Dismissed")
 	wantText(t, s.Conduct("dismiss", "--list", "--json").Stdout, `"dismissals": []`)
+}
+
+func TestAnIssueIsNotTakenFromAnAlteredRunFolder(t *testing.T) {
+	b, first := failedBranch(t)
+	file := first.record.Path(runfolder.JournalFile)
+	if err := os.WriteFile(file, []byte(strings.ReplaceAll(repo.Text(t, file), "It is not flat", "Any other text")), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if issue, _, err := review.FindIssue(b.Project.Dir, first.Issues[0].ID, time.Now()); err == nil {
+		t.Errorf("found %q", issue.Title)
+	}
 }

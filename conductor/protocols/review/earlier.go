@@ -133,7 +133,7 @@ func (p *Pending) continueEarlier(ctx context.Context, plan *conductor.Plan, in 
 	if err != nil {
 		return nil, err
 	}
-	since, err := p.editsSince(ctx, plan.Listing, in)
+	since, withheld, err := p.editsSince(ctx, plan.Listing, in)
 	if err != nil {
 		return nil, err
 	}
@@ -142,8 +142,13 @@ func (p *Pending) continueEarlier(ctx context.Context, plan *conductor.Plan, in 
 		return nil, err
 	}
 	files := p.files(ctx, plan)
+	// If the lines of a dismissed issue have changed, the reviewers read them anew.
+	carried.Issues = append(carried.Issues, lists.Filter(carried.Dismissed, func(i Issue) bool { return i.Fingerprint.Holds(files) })...)
+	carried.Dismissed = nil
+	// A file may be shown now, although its earlier version is withheld. All of its diff is then read.
+	carried.Unread = union(carried.Unread, lists.Filter(git.Paths(p.reviewed), func(name string) bool { return withheld[name] != "" }))
 	for i, issue := range carried.Issues {
-		issue = carryIssue(issue, plan.Listing, diff)
+		issue = carryIssue(issue, plan.Listing, withheld, diff)
 		// A person must be able to dismiss the issue as the code is now.
 		if !issue.Fingerprint.Holds(files) {
 			issue.Fingerprint = evidence.NewFingerprint(issue.citations(), files, git.Paths(p.change.Edits))
@@ -160,6 +165,10 @@ func (p *Pending) continueEarlier(ctx context.Context, plan *conductor.Plan, in 
 // whyWhole says why what the earlier reviewers have read must be read again, or returns "".
 func (p *Pending) whyWhole(plan *conductor.Plan, in Input, files evidence.Files, since []git.Edit) string {
 	shown := git.Paths(slices.Concat(p.reviewed, since))
+	// Only the carried issue brings back a fault that the reviewers were told to leave out.
+	isLost := func(d dismissal.Dismissal) bool {
+		return !slices.ContainsFunc(in.Earlier.Issues, func(i Issue) bool { return i.HasID(d.ID) })
+	}
 	switch was := p.earlier.in; {
 	case was.Digests.OldSide == "":
 		return "that review does not say what its old side was"
@@ -171,7 +180,7 @@ func (p *Pending) whyWhole(plan *conductor.Plan, in Input, files evidence.Files,
 		return "the specs are different"
 	case p.earlier.Scripted != plan.Scripted:
 		return "only one of the two reviews is scripted"
-	case in.lacksDismissalOf(was, files):
+	case slices.ContainsFunc(in.undoneSince(was, files), isLost):
 		return "a dismissal was undone"
 	case slices.ContainsFunc(in.Earlier.Unread, func(name string) bool { return !slices.Contains(shown, name) }):
 		return "a file that went unread is no longer part of the change"
@@ -181,41 +190,42 @@ func (p *Pending) whyWhole(plan *conductor.Plan, in Input, files evidence.Files,
 	return ""
 }
 
-// lacksDismissalOf reports whether an earlier review's reviewers were told of a dismissal that has been undone.
-func (in Input) lacksDismissalOf(earlier Input, files evidence.Files) bool {
-	return slices.ContainsFunc(dismissal.Holding(earlier.Dismissals, files), func(told dismissal.Dismissal) bool {
+// undoneSince returns the dismissals that an earlier review's reviewers were told of, and that have been undone.
+func (in Input) undoneSince(earlier Input, files evidence.Files) []dismissal.Dismissal {
+	return lists.Filter(dismissal.Holding(earlier.Dismissals, files), func(told dismissal.Dismissal) bool {
 		return !slices.ContainsFunc(in.Dismissals, func(d dismissal.Dismissal) bool { return d.ID == told.ID })
 	})
 }
 
 // editsSince returns the edits that the reviewers may see, from the earlier review's new side to this one's.
-func (p *Pending) editsSince(ctx context.Context, listing *snapshot.Listing, in *Input) ([]git.Edit, error) {
+// It also returns, by path, why each of the others is withheld.
+func (p *Pending) editsSince(ctx context.Context, listing *snapshot.Listing, in *Input) ([]git.Edit, map[string]string, error) {
 	was := p.earlier.in.Digests
 	before, err := loadEdits(p.earlier.Path(editsFile))
 	if err != nil || was.Edits != "" && was.Edits != change.Digest(before) {
-		return nil, fault.Usage("%s is missing or altered", p.earlier.Path(editsFile)).Hint("leave out --since")
+		return nil, nil, fault.Usage("%s is missing or altered", p.earlier.Path(editsFile)).Hint("leave out --since")
 	}
 	if was.OldSide != in.Digests.OldSide {
 		// A file that is no longer part of the change is as the new old side has it.
 		for i, e := range before {
 			if before[i].Old, _, err = p.change.Sides(ctx, e.Path); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		}
 	}
-	since := lists.Filter(change.Since(before, p.reviewed), func(e git.Edit) bool {
-		return !slices.ContainsFunc(p.notReviewed, func(f snapshot.Omitted) bool { return f.Path == e.Path })
-	})
+	since := change.Since(before, p.reviewed)
 	withheld := listing.ScreenEdits(since)
-	return lists.Filter(since, func(e git.Edit) bool { return withheld[e.Path] == "" }), nil
+	return lists.Filter(since, func(e git.Edit) bool {
+		return withheld[e.Path] == "" && !slices.ContainsFunc(p.notReviewed, func(f snapshot.Omitted) bool { return f.Path == e.Path })
+	}), withheld, nil
 }
 
 // carryIssue returns an issue with its citations at the lines where that code is now. An issue that cites a file which is
 // withheld by now loses its text.
-func carryIssue(issue Issue, listing *snapshot.Listing, since *change.Diff) Issue {
+func carryIssue(issue Issue, listing *snapshot.Listing, withheld map[string]string, since *change.Diff) Issue {
 	cited := lists.Filter(evidence.CitationsIn(&issue), func(c *evidence.Citation) bool { return c.FoundInFile() })
 	files := lists.Map(cited, func(c *evidence.Citation) git.Edit { return git.Edit{Path: c.File} })
-	if len(listing.ScreenEdits(files)) > 0 {
+	if slices.ContainsFunc(files, func(e git.Edit) bool { return withheld[e.Path] != "" }) || len(listing.ScreenEdits(files)) > 0 {
 		return issue.withoutText()
 	}
 	for _, c := range cited {
@@ -229,8 +239,8 @@ func carryIssue(issue Issue, listing *snapshot.Listing, since *change.Diff) Issu
 }
 
 // describe says what the review takes over, for the plan.
-func (e *Earlier) describe(toRead *change.Diff) string {
-	issues := plain.Count(len(e.Issues), "open issue")
+func (e *Earlier) describe(toRead *change.Diff, dismissals []dismissal.Dismissal) string {
+	issues := plain.Count(len(Judge(nil, e.Issues, dismissals).Open), "open issue")
 	switch {
 	case e.Whole != "":
 		return fmt.Sprintf("%s, with %s; the whole change is read, because %s", e.Run, issues, e.Whole)

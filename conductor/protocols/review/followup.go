@@ -8,6 +8,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/change"
+	"conduct/conductor/evidence"
 	"conduct/internal/lists"
 )
 
@@ -57,6 +58,7 @@ func (in Input) settleCarried(ctx context.Context, run *conductor.Run, v version
 	for k, issue := range issues {
 		foundAgain := slices.ContainsFunc(j.Open, func(found Issue) bool { return found.HasID(issue.ID) })
 		remarks := saidFixed(j.Opinions, issue.ID)
+		issues[k].Discussion = slices.Concat(issue.Discussion, remarks)
 		if foundAgain || len(remarks) == 0 || len(remarks) < len(j.Opinions) {
 			continue
 		}
@@ -66,7 +68,6 @@ func (in Input) settleCarried(ctx context.Context, run *conductor.Run, v version
 		}
 		if passes {
 			issues[k].Status = StatusFixed
-			issues[k].Discussion = slices.Concat(issue.Discussion, remarks)
 		}
 	}
 	return issues, nil
@@ -102,15 +103,37 @@ func (in Input) reprosPass(ctx context.Context, run *conductor.Run, v version, i
 	return true, nil
 }
 
-// markFollowUps checks the citations of what a reviewer says about earlier issues against the diff since then.
+// changedLines returns the lines that reviewers have shown to have changed since the issue was found.
+func (i Issue) changedLines() (lines []evidence.Citation) {
+	for _, remark := range i.Discussion {
+		if remark.Stance == SeesFixed {
+			lines = append(lines, remark.Evidence...)
+		}
+	}
+	return lines
+}
+
+// markFollowUps checks the citations of what a reviewer says about earlier issues, and keeps only the changed lines if there
+// are any. A fix may be older than the diff since the last review, if not every reviewer of that review has confirmed it.
 func (r *Review) markFollowUps(asked []Issue, since *change.Diff) {
 	r.EarlierIssues = lists.Filter(r.EarlierIssues, func(f FollowUp) bool { return slices.Contains(issueIDs(asked), f.Issue) })
 	for i := range r.EarlierIssues {
 		f := &r.EarlierIssues[i]
-		for k := range f.Evidence {
-			if markInDiff(&f.Evidence[k], since).ProvesReading {
-				f.CitesChange = true
+		known := asked[slices.Index(issueIDs(asked), f.Issue)].changedLines()
+		var changed []evidence.Citation
+		for _, c := range f.Evidence {
+			isSame := func(k evidence.Citation) bool {
+				return k.File == c.File && evidence.StripSpace(k.Quote) == evidence.StripSpace(c.Quote)
 			}
+			if markInDiff(&c, since).ProvesReading {
+				changed = append(changed, c)
+			} else if k := slices.IndexFunc(known, isSame); k >= 0 {
+				changed = append(changed, known[k])
+			}
+		}
+		if len(changed) > 0 {
+			f.CitesChange = true
+			f.Evidence = changed
 		}
 	}
 }

@@ -50,6 +50,9 @@ func (i Issue) describe() string {
 			fmt.Fprintf(&text, "A reviewer %s it: %s\n%s", remark.Stance, remark.Reason, evidence.Lines(remark.Evidence))
 		}
 	}
+	if lines := i.changedLines(); len(lines) > 0 {
+		text.WriteString("These lines were added or removed after it was found:\n" + evidence.Lines(lines))
+	}
 	return text.String()
 }
 

@@ -3,11 +3,11 @@ package review
 import (
 	"context"
 	"io/fs"
-	"path"
 	"path/filepath"
 	"slices"
 
 	"conduct/conductor/brief"
+	"conduct/conductor/change"
 	"conduct/conductor/checks"
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
@@ -54,13 +54,10 @@ func parseSettings(name string, file git.Content) (settings.Project, error) {
 	return settings.ParseProject(name, file.Data)
 }
 
-// isGuide reports whether a file holds instructions for reviews only. No CLI loads it by itself, so it stays in the copy.
-func isGuide(name string) bool { return path.Base(name) == "REVIEW.md" }
-
 // readGuides adds the old side's guides to its instructions.
 func (p *Pending) readGuides(ctx context.Context) error {
 	for _, f := range p.oldListing.Files {
-		if isGuide(f.Path) {
+		if change.IsGuide(f.Path) {
 			if err := p.oldListing.AddInstruction(ctx, f.Path); err != nil {
 				return err
 			}

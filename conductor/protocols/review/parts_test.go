@@ -119,3 +119,13 @@ func TestAPartThatIsTooLargeToPasteIsInAFile(t *testing.T) {
 	}
 	b.review(setup{Options: review.Options{NoGate: true}}).want("nice 6 review")
 }
+
+func TestAnotherCapDoesNotRollAFailedReviewAgain(t *testing.T) {
+	b := newLargeBranch(t)
+	b.says(reports(finding("Dull", "docs/n00.md", "Line 1 of docs/n00.md says something.")))
+	b.silent = func(c inprocess.Call) bool { return c.Seat == "reviewer-2" }
+	b.review(setup{request: func(r *conductor.Request) { r.Options.Caps.Calls = 6 }}).want("naughty 2 review")
+	b.says(nil)
+	b.silent = nil
+	b.review(setup{}).want("naughty 1 cross-check 1 review")
+}

@@ -36,6 +36,8 @@ type Input struct {
 	// HiddenTests are the tests and their settings that only the new side withholds. The checks run without them.
 	HiddenTests []string `json:"hidden_tests,omitempty"`
 	SARIF       *Scan    `json:"sarif,omitempty"`
+	// Outputs is [change.Change.Outputs].
+	Outputs []string `json:"outputs,omitempty"`
 	// Label is [Options.Label].
 	Label   string  `json:"label,omitempty"`
 	Digests Digests `json:"digests,omitzero"`
@@ -130,6 +132,7 @@ func (p *Pending) input(ctx context.Context, listing *snapshot.Listing) (Input, 
 		HiddenTests:  p.hiddenTests(listing),
 		WholeFiles:   len(p.options.Paths) > 0,
 		SARIF:        p.options.SARIF,
+		Outputs:      p.change.Outputs,
 		Label:        p.options.Label,
 	}
 	in.keepBaseChecks(p.oldListing.FS(ctx), listing.FS(ctx), p.settings.Checks, changed)
@@ -175,7 +178,7 @@ func (p *Pending) addFacts(plan *conductor.Plan, in Input, diff *change.Diff, ra
 		plan.Note("Tests are withheld, so the change cannot pass: %s. %s", checks.Names(tests), missing.BringBack(tests))
 	}
 	for _, e := range p.reviewed {
-		if len(p.options.Paths) == 0 && (e.Path == settings.ProjectFile || snapshot.IsInstruction(e.Path) || isGuide(e.Path)) {
+		if len(p.options.Paths) == 0 && (e.Path == settings.ProjectFile || snapshot.IsInstruction(e.Path) || change.IsGuide(e.Path)) {
 			plan.Note("The change edits %s, but the review uses the old side's version.", e.Path)
 		}
 	}

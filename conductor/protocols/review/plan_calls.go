@@ -37,9 +37,10 @@ func (p *Pending) planCalls(ctx context.Context, plan *conductor.Plan, in *Input
 	}
 	in.FirstParts = len(toRead.Split(in.Generated, limit))
 	needed := len(toRead.Split(in.Generated, math.MaxInt))
-	// The same review may have had another cap. Its answers are free, however many parts it had.
+	// The same review may have had another cap. Its parts are kept, unless the answers that it lacks cost more than new ones.
+	planned := in.FirstParts * len(reviewers)
 	for parts := 1; parts <= needed; parts++ {
-		if countAnswered(answers, reviewers, parts) == parts*len(reviewers) {
+		if answered := countAnswered(answers, reviewers, parts); answered > 0 && parts*len(reviewers)-answered <= planned {
 			in.FirstParts = parts
 		}
 	}
@@ -62,7 +63,7 @@ func (p *Pending) planCalls(ctx context.Context, plan *conductor.Plan, in *Input
 }
 
 func inputOf(record *runfolder.Record) (in Input) {
-	_ = json.Unmarshal(record.Input, &in) // A review of this version wrote it, and its digest was checked.
+	_ = json.Unmarshal(record.Input, &in) // Its digest was checked, or findEarlier has read it.
 	return in
 }
 
@@ -80,7 +81,7 @@ func (p *Pending) planReading(ctx context.Context, plan *conductor.Plan, in *Inp
 			return nil, err
 		}
 		edits = append(since, edits...)
-		plan.Fact("since", in.Earlier.describe(toRead), true)
+		plan.Fact("since", in.Earlier.describe(toRead, in.Dismissals), true)
 	case p.options.Since != "":
 		plan.Fact("since", "no earlier review was found, so the whole change is read", true)
 	}
@@ -106,9 +107,9 @@ func (p *Pending) findSame(ctx context.Context, plan *conductor.Plan, in Input, 
 	}
 	same := runfolder.Tagged(tag)
 	if same == nil && p.earlier != nil && len(toRead.Files) == 0 {
-		return p.earlier.Record, nil // It may have the assessor's answer.
+		same = p.earlier.Record // It may have the assessor's answer.
 	}
-	if same == nil || in.lacksDismissalOf(inputOf(same), p.files(ctx, plan)) {
+	if same == nil || len(in.undoneSince(inputOf(same), p.files(ctx, plan))) > 0 {
 		return nil, nil
 	}
 	return same, nil

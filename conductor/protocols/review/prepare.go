@@ -2,6 +2,8 @@ package review
 
 import (
 	"context"
+	"path/filepath"
+	"slices"
 
 	"conduct/conductor"
 	"conduct/conductor/change"
@@ -94,7 +96,7 @@ func (p *Pending) Request(req conductor.Request) conductor.Request {
 // files of the old side.
 func (p *Pending) list(ctx context.Context, options snapshot.CopyOptions) (*snapshot.Listing, error) {
 	options.State = p.change.State
-	listing, err := snapshot.List(ctx, options)
+	listing, err := snapshot.List(ctx, withoutOutputs(options, p.change.Outputs))
 	if err != nil {
 		return nil, err
 	}
@@ -112,4 +114,12 @@ func (p *Pending) list(ctx context.Context, options snapshot.CopyOptions) (*snap
 	}
 	listing.Instructions = p.oldListing.Instructions
 	return listing, nil
+}
+
+// withoutOutputs keeps the review's own log and SARIF file out of the copy. With them, no two reviews would have the same terms.
+func withoutOutputs(options snapshot.CopyOptions, outputs []string) snapshot.CopyOptions {
+	for _, name := range outputs {
+		options.Skip = append(slices.Clip(options.Skip), filepath.Join(options.Project, name))
+	}
+	return options
 }

@@ -47,7 +47,7 @@ func relist(ctx context.Context, record *runfolder.Record, options snapshot.Copy
 	if _, err := os.Stat(in.State.IndexFile); err != nil {
 		options.State.IndexFile = "" // The index that git gives a hook is deleted when the commit ends.
 	}
-	listing, err := snapshot.List(ctx, options)
+	listing, err := snapshot.List(ctx, withoutOutputs(options, in.Outputs))
 	if err != nil {
 		return nil, err
 	}

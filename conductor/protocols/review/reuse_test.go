@@ -174,3 +174,34 @@ func TestReusedAnswersSurviveAPause(t *testing.T) {
 	}
 	b.read(record).want("paused 1 fix")
 }
+
+func TestAnswersOutlastAReviewThatDoesNotNeedThem(t *testing.T) {
+	b := newBranch(t, shop())
+	b.Project.Write(repo.Files{"price.sh": after})
+	b.says(reports(finding("It triples", "price.sh", after)))
+	b.review(setup{}).want("naughty 1 assess-tests 1 cross-check 2 review")
+	less := setup{Options: review.Options{NoCrossCheck: true, NoGate: true}}
+	b.review(less).want("naughty")
+	b.review(setup{}).want("naughty")
+
+	// The file that keeps them is trusted only as the plan wrote it.
+	file := b.review(less).record.Path(runfolder.ReusableFile)
+	if err := os.WriteFile(file, []byte(repo.Text(t, file)+" "), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	b.review(setup{}).want("naughty 1 assess-tests 1 cross-check")
+}
+
+func TestAReviewsOwnOutputIsNoReasonToAskAnew(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.script(object{"step": "review", "answer": fails("It triples", cite("price.sh", 1, after))})
+	s.review("--no-gate", "--sarif=review.sarif").want("1 naughty OFF")
+	s.script()
+	if again := s.review("--no-gate", "--sarif=review.sarif").want("1 naughty OFF"); len(again.Calls) > 0 {
+		t.Errorf("it made the calls %s", again.steps())
+	}
+	paused := s.review("--no-gate", "--sarif=review.sarif", "--fresh", "--max-calls=1").want("3")
+	s.Must(os.RemoveAll(s.Home + "/.cache/conduct"))
+	s.parse(s.Conduct("resume", paused.Dir, "--json", "--max-calls=6")).want("0 nice OFF")
+}

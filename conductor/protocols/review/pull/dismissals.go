@@ -43,7 +43,7 @@ func (p *Request) readDismissals(ctx context.Context, client *github.Client, pro
 		for _, c := range found {
 			if why := cmp.Or(objection, c.objection()); why != "" {
 				p.ignore(comment.Author.Login, why)
-			} else if err := p.dismiss(project, c, comment.Author.Login); err != nil {
+			} else if err := p.dismiss(project, c, comment); err != nil {
 				return err
 			}
 		}
@@ -63,10 +63,11 @@ func (p *Request) ignore(login, why string) {
 }
 
 // dismiss takes the issue from the user's own reviews, and never from a comment.
-func (p *Request) dismiss(project string, c command, login string) error {
-	issue, record, err := review.FindIssue(project, c.id)
+func (p *Request) dismiss(project string, c command, comment github.Comment) error {
+	login := comment.Author.Login
+	issue, record, err := review.FindIssue(project, c.id, comment.Written())
 	if fault.Is(err, fault.BadInput) {
-		p.ignore(login, "no review that is kept here has an issue "+plain.Truncate(c.id, 20))
+		p.ignore(login, "no earlier review that is kept here has an issue "+plain.Truncate(c.id, 20))
 		return nil
 	}
 	if err != nil {

@@ -90,7 +90,7 @@ func (p poster) markedAs(kind string, comment github.Comment) (words []string, o
 	if comment.Author.Login != p.client.Login {
 		return nil, false
 	}
-	return readMarker(kind, comment.Body)
+	return readMarker(p.text.kind(kind), comment.Body)
 }
 
 // updateSummary adds or edits the one summary comment, and returns its URL.

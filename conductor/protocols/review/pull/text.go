@@ -22,6 +22,15 @@ const (
 	issuesMarker  = "issues"
 )
 
+// kind returns the project's own name for a kind of marker. Each project of a repository has its own comments, so that one's
+// pass does not replace another's failure.
+func (t text) kind(marker string) string {
+	if t.prefix == "" {
+		return marker
+	}
+	return marker + "-" + digest.Of(t.prefix)[:12]
+}
+
 // marked renders a comment. Its first line is a marker that GitHub does not show, where no model's text can be.
 func marked(kind string, words []string, doc report.Document) string {
 	return fmt.Sprintf("<!-- conduct %s: %s -->\n\n%s", kind, strings.Join(words, " "), strings.TrimSpace(string(report.Markdown(doc))))
@@ -96,6 +105,9 @@ func (t text) summary(isNewest bool) string {
 	}
 	doc := t.labelled(report.Prose(about))
 	doc.Title = whole.Title
+	if t.prefix != "" {
+		doc.Add(report.Facts{{Name: "Only the folder", Value: clip(t.prefix, maxNoteBytes)}})
+	}
 	doc.Add(whole.Blocks...)
 	if len(t.issues()) > 0 {
 		doc.Section("If an issue is wrong", report.Prose("Anyone with write access can comment `/conduct dismiss ID reason`. "+
@@ -105,7 +117,7 @@ func (t text) summary(isNewest bool) string {
 		return report.Notice{Tone: report.Warning, Text: clip(note, maxNoteBytes)}
 	})
 	doc.Section("About this run", notes...)
-	return marked(summaryMarker, []string{t.commit}, doc)
+	return marked(t.kind(summaryMarker), []string{t.commit}, doc)
 }
 
 func clip(s string, maxBytes int) string {
@@ -127,11 +139,11 @@ func (t text) review(issues []review.Issue, diff github.Comparison) (body string
 		}
 		doc := t.labelled(t.verdict.IssueBlocks([]review.Issue{issue})...)
 		doc.Add(report.Prose("If this is wrong, reply `/conduct dismiss " + issue.ID + " reason`."))
-		comments = append(comments, github.LineComment{Path: file, Line: cited.Line, Body: marked(issuesMarker, keys(issue), doc)})
+		comments = append(comments, github.LineComment{Path: file, Line: cited.Line, Body: marked(t.kind(issuesMarker), keys(issue), doc)})
 	}
 	doc := t.labelled(report.Prose(fmt.Sprintf("conduct found %s in commit %s.", plain.Count(len(issues), "new issue"), t.commit)))
 	doc.Section("Not on a line of the diff", append([]report.Block{t.links(elsewhere)}, t.verdict.IssueBlocks(elsewhere)...)...)
-	return marked(issuesMarker, keys(elsewhere...), doc), comments
+	return marked(t.kind(issuesMarker), keys(elsewhere...), doc), comments
 }
 
 // links lists the issues' lines in the commit that was reviewed, as far as they fit beside the issues.
