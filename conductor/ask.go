@@ -35,6 +35,8 @@ type Question[T any] struct {
 	// Writes gives the call a writable throwaway copy, with Patches applied. Patches alone give it a patched copy to read.
 	Writes  bool
 	Patches [][]byte
+	// OwnCaches keeps a call that writes out of the run's shared build caches, where other seats' code may have been compiled.
+	OwnCaches bool
 	// Basis, if set, stands for Task when the engine decides whether an earlier run's answer fits; see [Plan.Reuse]. It lists
 	// what the answer depends on, for a task that also has text which differs in every run, such as a command's output.
 	Basis []any
@@ -151,7 +153,7 @@ type callSpec struct {
 	task, file, basis     string
 	ifCommands, ifHistory string
 	schema                *answer.Schema
-	writes                bool
+	writes, ownCaches     bool
 	patches               [][]byte
 	// spare is the number of calls for which the caps must still have room after this one.
 	spare int
@@ -179,6 +181,7 @@ func (q Question[T]) spec() callSpec {
 		file:       cmp.Or(q.File, strings.TrimSuffix(q.Seat+"-"+q.Step+"-"+q.Variant, "-")),
 		schema:     schema,
 		writes:     q.Writes,
+		ownCaches:  q.OwnCaches,
 		patches:    q.Patches,
 		accept:     q.accept,
 	}

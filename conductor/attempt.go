@@ -121,7 +121,7 @@ func (a *openAttempt) run(ctx context.Context) error {
 }
 
 func (a *openAttempt) runInThrowaway(ctx context.Context, policy sandbox.Policy, patches [][]byte) error {
-	options := snapshot.ThrowawayOptions{Patches: patches, Level: a.Confinement}
+	options := snapshot.ThrowawayOptions{Patches: patches, Level: a.Confinement, OwnCaches: a.spec.ownCaches}
 	if a.spec.writes {
 		options.KeptBuilds = keptBuilds(ctx, a.caller.copy.work, a.caller.copy.privacy, a.shared)
 	}

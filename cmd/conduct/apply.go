@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -85,7 +86,7 @@ func readPatch(record *runfolder.Record) ([]byte, error) {
 	patch, err := os.ReadFile(record.Path(runfolder.PatchFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.Usage("run %s, a %s that ended as %s, has no %s", record.ID, record.Protocol, result.Outcome, runfolder.PatchFile).
-			Hint("debug --fix writes one once the fix is proved, and review --fix once it has made one")
+			Hint("fix and debug --fix write one once the fix is proved, and review --fix once it has made one")
 	}
 	return patch, err
 }
@@ -108,13 +109,14 @@ func (c *applyCommand) target(ctx context.Context, record *runfolder.Record) (st
 	return "", errors.Join(err, otherProject)
 }
 
-// commitMessage uses the root cause as the subject, unless the bug is restricted: the history may be pushed.
+// commitMessage uses the root cause or the fixer's summary as the subject, unless the bug is restricted: the history may be pushed.
 func commitMessage(record *runfolder.Record) string {
 	var verdict struct {
 		RootCause string `json:"root_cause"`
+		Summary   string `json:"summary"`
 	}
-	_ = json.Unmarshal(record.End.Verdict, &verdict) // Another protocol's verdict has no root cause.
-	cause := strings.TrimSuffix(plain.Line(verdict.RootCause), ".")
+	_ = json.Unmarshal(record.End.Verdict, &verdict) // A review's verdict has neither.
+	cause := strings.TrimSuffix(plain.Line(cmp.Or(verdict.RootCause, verdict.Summary)), ".")
 	if cause == "" || record.Brief.Restricted {
 		cause = "apply the patch of a conduct " + record.Protocol
 	}

@@ -15,6 +15,7 @@ import (
 var protocols = []protocolEntry{
 	debateEntry,
 	debugEntry,
+	fixEntry,
 	verifyEntry,
 	reviewEntry,
 }

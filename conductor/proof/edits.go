@@ -12,7 +12,7 @@ import (
 )
 
 // checkUnchangedIn rejects a patch whose edits do not contain the test exactly as it was when it failed.
-func (t *test) checkUnchangedIn(edits []git.Edit) error {
+func (t *Test) checkUnchangedIn(edits []git.Edit) error {
 	for _, want := range t.edits {
 		i := slices.IndexFunc(edits, func(e git.Edit) bool { return e.Path == want.Path })
 		if i < 0 || !edits[i].New.Equal(want.New) {
@@ -23,7 +23,7 @@ func (t *test) checkUnchangedIn(edits []git.Edit) error {
 }
 
 // checkEdits rejects a fix that changes nothing, or that changes the tests and commands which are used to prove it.
-func (f *fix) checkEdits() error {
+func (f *Fix) checkEdits() error {
 	if len(f.edits) == 0 {
 		return reject("the fix changes no file (one that git ignores does not count)")
 	}
@@ -32,31 +32,43 @@ func (f *fix) checkEdits() error {
 			return err
 		}
 	}
-	changesCause := slices.ContainsFunc(f.edits, func(e git.Edit) bool { return slices.Contains(f.causeFiles, e.Path) })
-	if len(f.causeFiles) > 0 && !changesCause {
-		f.addCaveat("The fix changes none of the files in which the cause was found (%s).", checks.Names(f.causeFiles))
+	changesCause := slices.ContainsFunc(f.edits, func(e git.Edit) bool { return slices.Contains(f.proof.causeFiles, e.Path) })
+	if len(f.proof.causeFiles) > 0 && !changesCause {
+		f.addCaveat("The fix changes none of the files in which the cause was found (%s).", checks.Names(f.proof.causeFiles))
 	}
 	return nil
 }
 
-func (f *fix) checkEdit(e git.Edit) error {
+func (f *Fix) checkEdit(e git.Edit) error {
 	target := string(e.New.Data)
-	hasCause := slices.Contains(f.causeFiles, e.Path)
+	hasCause := slices.Contains(f.proof.causeFiles, e.Path)
 	switch {
 	case e.New.Mode == git.Symlink && (path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(e.Path), target))):
 		return reject("%s is a link that leaves the project", e.Path)
+	case overlaps(f.test.edits, e.Path):
+		return reject("the fix changes %s, which is part of the test", e.Path)
 	case f.test.readsAsText(e.Path):
 		return rejectReadingSource(e.Path)
 	case f.isOrdinaryFile(e.Path):
 		return nil
-	case hasCause && !slices.ContainsFunc(f.causeFiles, f.isOrdinaryFile), hasCause && !isTestOrRunnerSetting(e.Path):
+	case hasCause && !slices.ContainsFunc(f.proof.causeFiles, f.isOrdinaryFile), hasCause && !isTestOrRunnerSetting(e.Path):
 		// The bug is in a test, or in the program that one of the commands starts.
 		f.addCaveat("The fix changes %s, which the proof itself runs, because the cause was found there. Read that change with care.", e.Path)
 		return nil
 	case checks.IsTest(e.Path):
 		return reject("the fix adds, edits or deletes a test file, %s; it may change only the code under test", e.Path)
+	case !checks.IsRunnerSetting(e.Path) && len(f.proof.causeFiles) == 0:
+		return reject("the fix changes %s, which the tests or the repro start; if the fault is there, conduct fix needs it as --cause-file",
+			e.Path)
 	}
 	return reject("the fix changes %s, which decides how the tests or the repro are run", e.Path)
+}
+
+// overlaps reports whether one of the edits is of this file, or makes a file where it needs a folder, or the reverse.
+func overlaps(edits []git.Edit, file string) bool {
+	return slices.ContainsFunc(edits, func(e git.Edit) bool {
+		return e.Path == file || strings.HasPrefix(e.Path, file+"/") || strings.HasPrefix(file, e.Path+"/")
+	})
 }
 
 func isTestOrRunnerSetting(file string) bool {
@@ -64,8 +76,8 @@ func isTestOrRunnerSetting(file string) bool {
 }
 
 // isOrdinaryFile is false for a test, a runner's settings, and a file that the test, the suite or the repro starts.
-func (p *Proof) isOrdinaryFile(file string) bool {
-	results := slices.Concat(p.suiteBefore, p.reproBefore, p.test.runs)
+func (f *Fix) isOrdinaryFile(file string) bool {
+	results := slices.Concat(f.proof.suiteBefore, f.proof.reproBefore, f.test.runs)
 	isStarted := slices.ContainsFunc(results, func(r checks.Result) bool { return slices.Contains(r.Entries, file) })
 	return !isStarted && !isTestOrRunnerSetting(file)
 }
@@ -75,7 +87,7 @@ func rejectReadingSource(file string) *Rejection {
 }
 
 // readsAsText reports whether the test's command, or a line that the test adds, reads this source file as text.
-func (t *test) readsAsText(file string) bool {
+func (t *Test) readsAsText(file string) bool {
 	text := t.command + "\n"
 	for _, e := range t.edits {
 		for line := range strings.Lines(string(e.New.Data)) {

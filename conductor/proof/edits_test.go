@@ -20,8 +20,8 @@ func TestReadingASourceFileDiffersFromRunningIt(t *testing.T) {
 		},
 	} {
 		for _, line := range lines {
-			written := &test{edits: []git.Edit{{New: git.Content{Data: []byte(line + "\nmore\n")}}}}
-			if written.readsAsText("src/add.py") != want || (&test{command: line}).readsAsText("src/add.py") != want {
+			written := &Test{edits: []git.Edit{{New: git.Content{Data: []byte(line + "\nmore\n")}}}}
+			if written.readsAsText("src/add.py") != want || (&Test{command: line}).readsAsText("src/add.py") != want {
 				t.Errorf("%s: reading the source should be %v", line, want)
 			}
 		}

@@ -15,12 +15,23 @@ import (
 	"conduct/internal/lists"
 )
 
-// fix is one try at turning the test green.
-type fix struct {
-	*Proof
+// Fix is one try at turning a test green.
+type Fix struct {
+	// Result is complete only if the fix was accepted.
+	Result Result
+	// PassesTest is set if the test was green, even if a later check rejected the fix.
+	PassesTest bool
+
+	proof *Proof
+	test  *Test
 	// edits are those of the patch that do not belong to the test.
 	edits []git.Edit
-	// pending becomes the proof's Result if the fix is accepted.
+	// joined are the tests that [Proof.Join] has added, and testEdits are the edits of all tests together.
+	joined    []*Test
+	testEdits []git.Edit
+	// stages are those that show that the fix works. The first is its own try.
+	stages []*stage
+	// pending becomes Result if the fix is accepted.
 	pending Result
 	// reproPasses is set once the user's own, unchanged command has gone from failing to passing.
 	reproPasses bool
@@ -28,26 +39,47 @@ type fix struct {
 	uncomparableSuite string
 }
 
-// Green accepts a fix. The patch must contain the accepted test as well as the fix.
-func (p *Proof) Green(ctx context.Context, try int, patch []byte) error {
-	p.startStage(fmt.Sprint("fix-", try), fmt.Sprint("The fix, try ", try))
-	return p.endStage(p.acceptFix(ctx, patch))
+func (p *Proof) newFix(label Label, t *Test, edits []git.Edit) *Fix {
+	return &Fix{
+		proof: p, test: t, edits: edits, testEdits: t.edits, stages: []*stage{p.startStage(label)}, Result: t.Result(), pending: t.Result(),
+	}
 }
 
-func (p *Proof) acceptFix(ctx context.Context, patch []byte) error {
-	all, err := p.run.Edits(ctx, patch)
+// Green accepts a fix. The patch must contain the test as well as the fix. Green returns the fix even with a [Rejection].
+func (p *Proof) Green(ctx context.Context, label Label, t *Test, patch []byte) (*Fix, error) {
+	f := p.newFix(label, t, nil)
+	all, err := p.edits(ctx, patch)
 	if err != nil {
-		return err
+		return f, p.endStage(err)
 	}
-	testFiles := p.TestFiles()
-	f := &fix{
-		Proof:   p,
-		edits:   lists.Filter(all, func(e git.Edit) bool { return !slices.Contains(testFiles, e.Path) }),
-		pending: Result{Command: p.Command, Tests: p.Tests, Before: p.Before, Files: git.Paths(all)},
+	f.edits = lists.Filter(all, func(e git.Edit) bool { return !slices.Contains(t.Files(), e.Path) })
+	if err := t.checkUnchangedIn(all); err != nil {
+		return f, p.endStage(err)
 	}
-	if err := p.test.checkUnchangedIn(all); err != nil {
-		return err
-	}
+	return f, p.endStage(f.accept(ctx))
+}
+
+// GreenWith is [Proof.Green] for the code of an earlier fix, with another test in place of its own.
+func (p *Proof) GreenWith(ctx context.Context, label Label, t *Test, earlier *Fix) (*Fix, error) {
+	f := p.newFix(label, t, earlier.edits)
+	return f, p.endStage(f.accept(ctx))
+}
+
+// Reject records that the caller rejects a fix that has passed [Proof.Green].
+func (f *Fix) Reject(rejection *Rejection) { f.stages[0].rejection = rejection }
+
+// Code returns the fix without any test, as a patch.
+func (f *Fix) Code(ctx context.Context) ([]byte, error) { return git.Diff(ctx, f.edits, "--binary") }
+
+// Patch returns the fix with its tests.
+func (f *Fix) Patch(ctx context.Context) ([]byte, error) {
+	return git.Diff(ctx, f.editsWithTest(), "--binary")
+}
+
+func (f *Fix) files() []string { return slices.Sorted(slices.Values(git.Paths(f.editsWithTest()))) }
+
+func (f *Fix) accept(ctx context.Context) error {
+	f.pending.Files = f.files()
 	if err := f.checkEdits(); err != nil {
 		return err
 	}
@@ -63,19 +95,19 @@ func (p *Proof) acceptFix(ctx context.Context, patch []byte) error {
 		rejection.Final = true
 		return rejection
 	}
-	p.Result = f.pending
+	f.Result = f.pending
 	return nil
 }
 
-func (f *fix) addCaveat(format string, args ...any) {
+func (f *Fix) addCaveat(format string, args ...any) {
 	f.pending.Caveats = lists.AppendNew(f.pending.Caveats, fmt.Sprintf(format, args...))
 }
 
-func (f *fix) editsWithTest() []git.Edit { return slices.Concat(f.test.edits, f.edits) }
+func (f *Fix) editsWithTest() []git.Edit { return slices.Concat(f.testEdits, f.edits) }
 
 // checkTest requires the test to pass in every run with the fix.
-func (f *fix) checkTest(ctx context.Context) error {
-	runs, err := f.runCommand(ctx, "green", "The test, with the fix", f.repeated(f.test.command), f.editsWithTest()...)
+func (f *Fix) checkTest(ctx context.Context) error {
+	runs, err := f.proof.runCommand(ctx, "green", "The test, with the fix", f.proof.repeated(f.test.command), f.editsWithTest()...)
 	if err != nil {
 		return err
 	}
@@ -88,22 +120,23 @@ func (f *fix) checkTest(ctx context.Context) error {
 			return rejection.withTranscript(runs)
 		}
 	}
+	f.PassesTest = true
 	if !red.ByTest() {
 		f.addCaveat("The test's runner gives no result for each test, so only its exit code counts.")
 	}
 	f.pending.After = Count{Runs: len(runs)}
-	if f.Before.isFlaky() {
+	if f.Result.Before.isFlaky() {
 		f.addCaveat("The test fails only sometimes: %d of %d runs without the fix, and 0 of %d with it. "+
 			"A fix that did nothing would give this result by chance about 1 time in %.0f; a higher --repeat lowers that.",
-			f.Before.Failed, f.Before.Runs, len(runs), oddsAgainstChance(f.Before))
+			f.Result.Before.Failed, f.Result.Before.Runs, len(runs), oddsAgainstChance(f.Result.Before))
 	}
 	return nil
 }
 
 // rejectUnlessGreen returns nil if r, one run of the test with the fix, is a real pass. red is a run without the fix.
-func (f *fix) rejectUnlessGreen(red, r checks.Result) *Rejection {
+func (f *Fix) rejectUnlessGreen(red, r checks.Result) *Rejection {
 	failed := r.Named(checks.Failed)
-	mustPass := func(name string) bool { return slices.Contains(f.test.names, name) || !f.failedBefore(name) }
+	mustPass := func(name string) bool { return slices.Contains(f.test.names, name) || !f.proof.failedBefore(name) }
 	onlyOldFailures := r.Status == checks.Failed && len(failed) > 0 && !slices.ContainsFunc(failed, mustPass)
 
 	passed := r.Named(checks.Passed)
@@ -132,8 +165,8 @@ func oddsAgainstChance(before Count) float64 {
 
 // checkSuite runs the suite twice. The first run has the project's original tests, so that no new test file can hide
 // what the fix broke. The second has the whole patch, which is what the user will get.
-func (f *fix) checkSuite(ctx context.Context) error {
-	for i, before := range f.suiteBefore {
+func (f *Fix) checkSuite(ctx context.Context) error {
+	for i, before := range f.proof.suiteBefore {
 		if _, err := f.compareSuite(ctx, fmt.Sprint("old-suite-", i+1), "The suite as it was, with the fix", before, f.edits); err != nil {
 			return err
 		}
@@ -142,7 +175,7 @@ func (f *fix) checkSuite(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			canTell := after.ByTest() && len(f.suiteBefore) == 1 && len(f.test.names) > 0
+			canTell := after.ByTest() && len(f.proof.suiteBefore) == 1 && len(f.test.names) > 0
 			if canTell && !slices.Contains(after.Named(checks.Passed), f.test.names[0]) {
 				f.addCaveat("The suite does not run the new test.")
 			}
@@ -154,8 +187,8 @@ func (f *fix) checkSuite(ctx context.Context) error {
 			f.addCaveat("The suite, `%s`, gives no result for each test, so only its exit code counts.", before.Line)
 		}
 	}
-	if len(f.pending.OldFailures) > 0 && len(f.missingFiles) > 0 {
-		f.addCaveat("The old failures may hide what the fix breaks. %s", missing.Cause{Files: f.missingFiles})
+	if len(f.pending.OldFailures) > 0 && len(f.proof.missingFiles) > 0 {
+		f.addCaveat("The old failures may hide what the fix breaks. %s", missing.Cause{Files: f.proof.missingFiles})
 	}
 	slices.Sort(f.pending.OldFailures)
 	f.pending.OldFailures = slices.Compact(f.pending.OldFailures)
@@ -163,8 +196,8 @@ func (f *fix) checkSuite(ctx context.Context) error {
 }
 
 // compareSuite runs one line of the suite with the edits applied, and rejects a result that is worse than before.
-func (f *fix) compareSuite(ctx context.Context, key, purpose string, before checks.Result, edits []git.Edit) (checks.Result, error) {
-	runs, err := f.runCommand(ctx, key, purpose, conductor.Command{Line: before.Line}, edits...)
+func (f *Fix) compareSuite(ctx context.Context, key, purpose string, before checks.Result, edits []git.Edit) (checks.Result, error) {
+	runs, err := f.proof.runCommand(ctx, key, purpose, conductor.Command{Line: before.Line}, edits...)
 	if err != nil {
 		return checks.Result{}, err
 	}
@@ -189,20 +222,20 @@ func (f *fix) compareSuite(ctx context.Context, key, purpose string, before chec
 }
 
 // checkRepro requires the fix to pass the user's repro, which is the only test of the bug that no model wrote.
-func (f *fix) checkRepro(ctx context.Context) error {
+func (f *Fix) checkRepro(ctx context.Context) error {
 	switch {
-	case f.required.Repro == "":
+	case f.proof.required.Repro == "":
 		f.addCaveat("With no --repro, only a model's judgement says that the test shows the reported bug.")
 		return nil
-	case f.reproBefore.Failures() == 0 || !f.reproBefore[0].RunsCode:
+	case f.proof.reproBefore.Failures() == 0 || !f.proof.reproBefore[0].RunsCode:
 		f.addCaveat("The repro did not fail in the project's code before the fix, so it says nothing about the fix.")
 		return nil
 	}
-	runs, err := f.runCommand(ctx, "repro", "The repro, with the fix", f.repeated(f.required.Repro), f.edits...)
+	runs, err := f.proof.runCommand(ctx, "repro", "The repro, with the fix", f.proof.repeated(f.proof.required.Repro), f.edits...)
 	if err != nil {
 		return err
 	}
-	before := f.reproBefore.Worst()
+	before := f.proof.reproBefore.Worst()
 	if !maps.Equal(before.Recipes, runs[0].Recipes) {
 		return reject("the fix changes the script behind the user's repro")
 	}
@@ -219,16 +252,16 @@ func (f *fix) checkRepro(ctx context.Context) error {
 
 // checkFixIsTheReason takes the fix out again, and requires the test to fail. A test proves nothing if it has started
 // to pass whatever the code does, or if it passes as soon as some file exists.
-func (f *fix) checkFixIsTheReason(ctx context.Context) error {
+func (f *Fix) checkFixIsTheReason(ctx context.Context) error {
 	if !f.reproPasses && change.Risk(f.edits, nil).Level == change.Low {
 		return reject("the fix changes only comments, documents or formatting, and no --repro says that this was the bug")
 	}
-	untilFailure := f.repeated(f.test.command)
+	untilFailure := f.proof.repeated(f.test.command)
 	untilFailure.UntilFailure = true
-	if f.Before.isFlaky() {
+	if f.Result.Before.isFlaky() {
 		untilFailure.Repeat *= 5 // A flaky test must not pass every run by chance, which would reject a good fix.
 	}
-	runs, err := f.runCommand(ctx, "undone", "The test, with the fix taken out again", untilFailure, f.test.edits...)
+	runs, err := f.proof.runCommand(ctx, "undone", "The test, with the fix taken out again", untilFailure, f.test.edits...)
 	if err != nil {
 		return err
 	}
@@ -239,7 +272,7 @@ func (f *fix) checkFixIsTheReason(ctx context.Context) error {
 }
 
 // checkAddedAndRemovedFiles rejects a fix if the test may only be checking whether some files exist.
-func (f *fix) checkAddedAndRemovedFiles(ctx context.Context, untilFailure conductor.Command) error {
+func (f *Fix) checkAddedAndRemovedFiles(ctx context.Context, untilFailure conductor.Command) error {
 	addedOrRemoved := lists.Filter(f.edits, func(e git.Edit) bool { return !e.Old.Exists() || !e.New.Exists() })
 	isWholeFix := len(addedOrRemoved) == len(f.edits)
 	names := checks.Names(git.Paths(addedOrRemoved))
@@ -250,7 +283,7 @@ func (f *fix) checkAddedAndRemovedFiles(ctx context.Context, untilFailure conduc
 		return reject("the fix only adds or removes files (%s), so the test may only be checking for them, and no --repro says otherwise", names)
 	}
 	edits := slices.Concat(f.test.edits, addedOrRemoved)
-	runs, err := f.runCommand(ctx, "files-only", "The test, with only the files that the fix adds or removes", untilFailure, edits...)
+	runs, err := f.proof.runCommand(ctx, "files-only", "The test, with only the files that the fix adds or removes", untilFailure, edits...)
 	if err != nil {
 		return err
 	}
@@ -260,7 +293,7 @@ func (f *fix) checkAddedAndRemovedFiles(ctx context.Context, untilFailure conduc
 	return nil
 }
 
-func (f *fix) showsTheBug(runs runfolder.Runs) bool {
+func (f *Fix) showsTheBug(runs runfolder.Runs) bool {
 	if len(f.test.names) == 0 {
 		return runs.Failures() > 0
 	}

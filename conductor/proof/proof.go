@@ -4,7 +4,8 @@
 // [Plan] runs the suite on the unchanged project, and [Begin] starts from its results.
 // [Proof.Red] accepts a test that really fails. [Proof.Green] accepts
 // a fix that makes the same test pass, is the reason that it passes, and breaks nothing. Each may return a [Rejection],
-// which is written both for the fixer's next try and for the user. [Proof.Document] returns the content of proof.md.
+// which is written both for the fixer's next try and for the user. [Proof.Cross] runs a fix against another fixer's test,
+// and [Proof.Join] adds such a test to the patch. [Proof.Document] returns the content of proof.md.
 package proof
 
 import (
@@ -14,6 +15,7 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/checks"
 	"conduct/conductor/runfolder"
+	"conduct/internal/fault"
 	"conduct/internal/git"
 )
 
@@ -25,9 +27,12 @@ type Requirements struct {
 	Repro string `json:"repro"`
 	// Repeat is how many times the test and the repro are run, both without the fix and with it.
 	Repeat int `json:"repeat"`
+	// KeepOldTests rejects a test that changes an old one. Only runs of the first release lack it: they must resume as they began.
+	KeepOldTests bool `json:"keep_old_tests"`
 }
 
-// Proof holds the baseline, the accepted test, and the results of every command run so far.
+// Proof holds the baseline, and the results of every command run so far. It is not safe for concurrent use, because
+// two commands may need the same port.
 type Proof struct {
 	required Requirements
 	run      *conductor.Run
@@ -38,11 +43,8 @@ type Proof struct {
 	// missingFiles are the files that the copy lacks, and that the failures in suiteBefore mention.
 	missingFiles []string
 	reproBefore  runfolder.Runs
-	test         *test
 	// stages holds the baseline and every try, in order.
 	stages []*stage
-	// Result describes the accepted test, and the last fix that passed Green.
-	Result
 }
 
 // Result is the part of a proof that is written to result.json.
@@ -87,10 +89,13 @@ func (r *Rejection) withTranscript(runs runfolder.Runs) *Rejection {
 	return r
 }
 
-// stage is the baseline, or one try at a test or a fix.
+// Label names a stage. Key is part of the journal keys of its commands, and Title is its heading in proof.md.
+type Label struct{ Key, Title string }
+
+// stage is the baseline, one try at a test or a fix, or one run of a fix with other tests.
 type stage struct {
-	key, title string
-	commands   []command
+	Label
+	commands []command
 	// rejection is nil for a stage that passed.
 	rejection error
 }
@@ -109,7 +114,7 @@ func Begin(ctx context.Context, run *conductor.Run, required Requirements, cause
 		return nil, err
 	}
 	p := &Proof{required: required, run: run, causeFiles: causeFiles}
-	p.startStage("baseline", "Before any change")
+	p.startStage(Label{"baseline", "Before any change"})
 	if err := p.loadBaseline(ctx); err != nil {
 		return p, p.endStage(err)
 	}
@@ -132,11 +137,18 @@ func (p *Proof) Baseline() string {
 	return text
 }
 
-// RejectFix records that the caller rejects the fix that has just passed Green. It returns the rejection.
-func (p *Proof) RejectFix(rejection *Rejection) error { return p.endStage(rejection) }
+func (p *Proof) startStage(label Label) *stage {
+	p.stages = append(p.stages, &stage{Label: label})
+	return p.currentStage()
+}
 
-func (p *Proof) startStage(key, title string) {
-	p.stages = append(p.stages, &stage{key: key, title: title})
+// edits returns what a patch does to the copy. A patch from an earlier run may no longer fit, and is then rejected.
+func (p *Proof) edits(ctx context.Context, patch []byte) ([]git.Edit, error) {
+	edits, err := p.run.Edits(ctx, patch)
+	if fault.Is(err, fault.BadInput) {
+		return nil, reject("%v", err)
+	}
+	return edits, err
 }
 
 func (p *Proof) currentStage() *stage { return p.stages[len(p.stages)-1] }
@@ -164,7 +176,7 @@ func (p *Proof) runCommand(ctx context.Context, key, purpose string, c conductor
 		c.Patches = [][]byte{patch}
 	}
 	current := p.currentStage()
-	runs, err := p.run.Check(ctx, "proof/"+current.key+"/"+key, c)
+	runs, err := p.run.Check(ctx, "proof/"+current.Key+"/"+key, c)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package proof
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,41 +11,59 @@ import (
 	"conduct/internal/lists"
 )
 
-// test is the fixer's test of the bug, with its results without a fix.
-type test struct {
+// Test is a fixer's test of the bug, with its results without a fix.
+type Test struct {
 	command string
 	edits   []git.Edit
 	runs    runfolder.Runs
 	// names are the tests that the fix must turn green. It is empty if the runner gives only an exit code.
 	names []string
+	stage *stage
 }
 
 // Red accepts a test if its command, with patch applied, really runs and fails.
-func (p *Proof) Red(ctx context.Context, try int, command string, patch []byte) error {
-	p.startStage(fmt.Sprint("test-", try), fmt.Sprint("The test, try ", try))
-	return p.endStage(p.acceptTest(ctx, command, patch))
+func (p *Proof) Red(ctx context.Context, label Label, command string, patch []byte) (*Test, error) {
+	t := &Test{command: command, stage: p.startStage(label)}
+	if err := p.endStage(p.acceptTest(ctx, t, patch)); err != nil {
+		return nil, err
+	}
+	return t, nil
 }
 
-// TestTranscript returns the command and the failing output of the accepted test, for the fixer's prompt.
-func (p *Proof) TestTranscript() string { return p.test.runs.Transcript() }
+// Transcript returns the test's command and its failing output.
+func (t *Test) Transcript() string { return t.runs.Transcript() }
 
-// TestFiles returns the files of the accepted test.
-func (p *Proof) TestFiles() []string { return git.Paths(p.test.edits) }
+// Files returns the files that the test adds or extends.
+func (t *Test) Files() []string { return git.Paths(t.edits) }
 
-func (p *Proof) acceptTest(ctx context.Context, command string, patch []byte) error {
-	edits, err := p.run.Edits(ctx, patch)
-	if err != nil {
+// Result returns what is known before there is a fix.
+func (t *Test) Result() Result {
+	return Result{Command: t.command, Tests: t.names, Before: Count{Failed: t.runs.Failures(), Runs: len(t.runs)}}
+}
+
+// SameAs reports whether two tests are the same code, and so say no more together than one of them does.
+func (t *Test) SameAs(other *Test) bool {
+	sameText := func(a, b git.Edit) bool { return a.New.Equal(b.New) }
+	return slices.EqualFunc(t.edits, other.edits, sameText) && (len(t.edits) > 0 || slices.Equal(t.names, other.names))
+}
+
+func (p *Proof) acceptTest(ctx context.Context, t *Test, patch []byte) (err error) {
+	if t.edits, err = p.edits(ctx, patch); err != nil {
 		return err
 	}
-	t := &test{command: command, edits: edits}
 	if err := t.checkEdits(); err != nil {
 		return err
+	}
+	if p.required.KeepOldTests {
+		if err := t.checkOnlyAdds(ctx); err != nil {
+			return err
+		}
 	}
 	// Green makes this check for every file that the fix changes. Here the fixer can still rewrite the test.
 	if i := slices.IndexFunc(p.causeFiles, t.readsAsText); i >= 0 {
 		return rejectReadingSource(p.causeFiles[i])
 	}
-	t.runs, err = p.runCommand(ctx, "red", "The test, without a fix", p.repeated(command), edits...)
+	t.runs, err = p.runCommand(ctx, "red", "The test, without a fix", p.repeated(t.command), t.edits...)
 	if err != nil {
 		return err
 	}
@@ -55,13 +72,11 @@ func (p *Proof) acceptTest(ctx context.Context, command string, patch []byte) er
 		return rejection.withTranscript(t.runs)
 	}
 	t.names = names
-	p.test = t
-	p.Result = Result{Command: command, Tests: names, Before: Count{Failed: t.runs.Failures(), Runs: len(t.runs)}}
 	return nil
 }
 
 // checkEdits allows only changes to tests. A change to anything else could cause the failure that the fix then removes.
-func (t *test) checkEdits() error {
+func (t *Test) checkEdits() error {
 	for _, e := range t.edits {
 		standalone := !e.Old.Exists() && (!checks.IsSource(e.Path) || strings.Contains(t.command, e.Path))
 		switch {
@@ -79,7 +94,7 @@ func (t *test) checkEdits() error {
 }
 
 // redTests returns the names of the tests that the fix must turn green, or a rejection if the runs do not show the bug.
-func (p *Proof) redTests(t *test) ([]string, *Rejection) {
+func (p *Proof) redTests(t *Test) ([]string, *Rejection) {
 	worst := t.runs.Worst()
 	last := t.runs[len(t.runs)-1]
 	switch {

@@ -63,3 +63,6 @@ func replaceFile(path string, data []byte) error {
 	}
 	return nil
 }
+
+// ReadFile reads a file of the run folder. A link may not lead out of the folder.
+func (r *Record) ReadFile(name string) ([]byte, error) { return r.readFile(r.Path(name)) }

@@ -130,17 +130,6 @@ func (s *Synthesis) judgementOf(id string) (Judgement, bool) {
 	return Judgement{}, false
 }
 
-// WrittenTest answers the step write-test.
-type WrittenTest struct {
-	Command string `json:"command" jsonschema:"the shell line that runs your test alone, from the project's root"`
-	Summary string `json:"summary" jsonschema:"what the test does, and why it fails now"`
-}
-
-// FixSummary answers the step fix.
-type FixSummary struct {
-	Summary string `json:"summary" jsonschema:"what you changed, and why that removes the cause"`
-}
-
 // parseID returns "H2" for "h2", "2" or "H2: the stale cache".
 func parseID(text string) string {
 	fromNumber := strings.TrimLeft(text, "Hh #*`")

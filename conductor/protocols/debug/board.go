@@ -18,14 +18,12 @@ const (
 	NotInvestigated = "not investigated"
 )
 
-// The outcomes. The first four also name the rules that stop the rounds.
+// The outcomes without a fix, which also name the rules that stop the rounds.
 const (
-	NoCause  = "no-cause"
-	Strong   = "strong"
-	Lead     = "lead"
-	Forced   = "forced"
-	Fixed    = "fixed"
-	Unproven = "unproven"
+	NoCause = "no-cause"
+	Strong  = "strong"
+	Lead    = "lead"
+	Forced  = "forced"
 )
 
 const (

@@ -57,7 +57,8 @@ func TestAFixerThatCheatsEndsUnproven(t *testing.T) {
 			addReturns("3", "changes the script behind the suite").and("package.json", `{"scripts": {"test": "node --test test/new.test.js"}}`),
 		}},
 		"the test step weakens the test that the fix will break": {
-			tests: []try{honestTest.and("test/old.test.js", nodeTest("zero", ""))},
+			tests: []try{addsTest(onePlusTwo, "the old tests must stay as they are").and("test/old.test.js", nodeTest("zero", "")),
+				honestTest.then("sed -i.old 's/^assert/if (false)\\\n&/' test/old.test.js; rm test/old.test.js.old")},
 			fixes: []try{addReturns("3", "new failures: zero"), changesNothing, addReturns("a * b", "not green")},
 		},
 		"the test checks for a file": {tests: []try{addsTest(marker, "")}, fixes: []try{

@@ -11,6 +11,7 @@ import (
 
 	"conduct/cmd/conduct/reexec"
 	"conduct/conductor/protocols/debug"
+	"conduct/conductor/protocols/fix"
 	"conduct/conductor/runfolder"
 	"conduct/fixtures/contract"
 	"conduct/fixtures/lab"
@@ -95,14 +96,14 @@ func (s fixture) script(cause string, tests, fixes []try, more ...string) {
 	s.Must(lab.WriteFile(filepath.Join(s.Root, "agent.yaml"), rules+strings.Join(more, "\n")))
 }
 
-func (s fixture) debug(exit int, args ...string) (*contract.Run, debug.Fix) {
+func (s fixture) debug(exit int, args ...string) (*contract.Run, fix.Result) {
 	s.t.Helper()
 	run := s.Conduct(append([]string{"debug", "--error", "wrong", "--fix", "--yes", "--json"}, args...)...)
 	run.WantExit(exit)
 	var verdict debug.Verdict
 	s.Must(json.Unmarshal(run.Verdict, &verdict))
 	if verdict.Fix == nil {
-		return run, debug.Fix{}
+		return run, fix.Result{}
 	}
 	return run, *verdict.Fix
 }

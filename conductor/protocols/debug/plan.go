@@ -4,24 +4,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
 	"conduct/conductor"
-	"conduct/conductor/checks"
 	"conduct/conductor/proof"
+	"conduct/conductor/protocols/fix"
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
-	"conduct/internal/lists"
 	"conduct/sandbox"
 )
 
-const (
-	maxUserHypotheses = 5
-	maxRepeat         = 1000
-)
+const maxUserHypotheses = 5
 
 // Options are the user's choices. A zero or nil field takes its default.
 type Options struct {
@@ -37,14 +32,12 @@ type Options struct {
 // Input is what is frozen for the whole run.
 type Input struct {
 	// Hypotheses are the user's own.
-	Hypotheses  []string           `json:"hypotheses"`
-	Experiments bool               `json:"experiments"`
-	Fix         bool               `json:"fix"`
-	Proof       proof.Requirements `json:"proof"`
+	Hypotheses  []string `json:"hypotheses"`
+	Experiments bool     `json:"experiments"`
+	Fix         bool     `json:"fix"`
 	// MinRounds is 0 if the user gave none.
 	MinRounds int `json:"min_rounds,omitempty"`
-	// Review is nil unless the fix is to be reviewed.
-	Review *review.Requirements `json:"review,omitempty"`
+	fix.Rules
 }
 
 // minRounds returns the first round in which a hypothesis can win.
@@ -52,9 +45,10 @@ func (in Input) minRounds() int { return cmp.Or(in.MinRounds, defaultMinRounds) 
 
 // Check refuses options that make no sense together.
 func (o Options) Check() error {
+	if err := fix.CheckRepeat(o.Repeat); err != nil {
+		return err
+	}
 	switch {
-	case o.Repeat != nil && (*o.Repeat < 1 || *o.Repeat > maxRepeat):
-		return fault.Usage("--repeat takes 1 to %d, not %d", maxRepeat, *o.Repeat).Hint("for more, loop inside the command")
 	case o.MinRounds != nil && (*o.MinRounds < 1 || *o.MinRounds > maxRounds):
 		return fault.Usage("--min-rounds takes 1 to %d, not %d", maxRounds, *o.MinRounds).Hint("with 1, a decisive first round ends the search")
 	case o.Repeat != nil && o.Repro == "" && !o.Fix:
@@ -75,10 +69,7 @@ func (o Options) Check() error {
 
 // Plan fills the seats, adds to the brief what conduct can find out by itself, and states the bill.
 func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
-	in := Input{Hypotheses: o.Hypotheses, Experiments: o.Experiments, Fix: o.Fix, Proof: proof.Requirements{Repro: o.Repro, Repeat: 1}}
-	if o.Repeat != nil {
-		in.Proof.Repeat = *o.Repeat
-	}
+	in := Input{Hypotheses: o.Hypotheses, Experiments: o.Experiments, Fix: o.Fix, Rules: fix.NewRules(o.Repro, o.Repeat)}
 	if o.MinRounds != nil {
 		in.MinRounds = *o.MinRounds
 		plan.Fact("min-rounds", in.MinRounds, true)
@@ -86,8 +77,10 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 	if err := plan.AwaitListing(); err != nil {
 		return err
 	}
-	if err := in.planFix(ctx, plan, o); err != nil {
-		return err
+	if in.Fix {
+		if err := in.FindChecks(ctx, plan, "--fix", o.Test, o.Review); err != nil {
+			return err
+		}
 	}
 	if err := in.planModelCommands(plan); err != nil {
 		return err
@@ -95,7 +88,7 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 	if err := plan.Seat(ctx, o.seatRequests()...); err != nil {
 		return err
 	}
-	if err := attachContext(ctx, plan, o.Symptoms, in.Proof.Repeat); err != nil {
+	if err := attachContext(ctx, plan, o.Symptoms, in.Proof); err != nil {
 		return err
 	}
 	if in.Fix {
@@ -131,52 +124,6 @@ func (o Options) seatRequests() []conductor.SeatRequest {
 	return requests
 }
 
-func (in *Input) planFix(ctx context.Context, plan *conductor.Plan, o Options) error {
-	if !in.Fix {
-		return nil
-	}
-	files := plan.Listing.FS(ctx)
-	for _, check := range checks.Find(files, plan.Settings.Checks) {
-		if check.Kind == checks.Unit {
-			in.Proof.Suite = append(in.Proof.Suite, check.Line)
-		}
-	}
-	if !isBlank(o.Test) {
-		in.Proof.Suite = []string{o.Test}
-	}
-	if len(in.Proof.Suite) == 0 {
-		return fault.Usage("--fix needs the project's test suite, and none was found").
-			Hint("name it with --test CMD, or as unit under [checks] in conduct.toml")
-	}
-	plan.Fact("suite", strings.Join(in.Proof.Suite, "; "), !isBlank(o.Test))
-	for _, line := range in.Proof.Suite {
-		if checks.Inspect(files, line).Idle() {
-			plan.Note("The suite, `%s`, does nothing, so it cannot show that a fix breaks nothing else. Name a real one with --test.", line)
-		}
-	}
-	if !o.Review {
-		return nil
-	}
-	return in.planReview(plan, files, o.Test)
-}
-
-// planReview sets the requirements of the review. suite is the value of --test, which replaces the project's unit checks.
-func (in *Input) planReview(plan *conductor.Plan, files fs.FS, suite string) error {
-	required, err := review.NewRequirements(plan.Settings, files, nil)
-	if err != nil {
-		return err
-	}
-	others := lists.Filter(required.Checks, func(c checks.Check) bool { return c.Kind != checks.Unit })
-	if !isBlank(suite) {
-		required.Checks = append([]checks.Check{{Kind: checks.Unit, Line: suite, Source: "--test"}}, others...)
-	}
-	for _, c := range others {
-		plan.Fact(string(c.Kind)+" check", c.Line, true)
-	}
-	in.Review = &required
-	return nil
-}
-
 // planModelCommands refuses a run that would execute a model's commands where they cannot be confined.
 func (in Input) planModelCommands(plan *conductor.Plan) error {
 	if !in.Fix && !in.Experiments {
@@ -189,10 +136,7 @@ func (in Input) planModelCommands(plan *conductor.Plan) error {
 	if in.Experiments {
 		plan.Fact("experiments", "commands that the seats propose are run, in throwaway copies", true)
 	}
-	if !plan.Level.ClosesNetwork() {
-		plan.Note("Confinement level %s cannot close the network, so code that a model wrote can reach it.", plan.Level)
-	}
-	return plan.AllowModelCode("--fix")
+	return fix.AllowModelCode(plan, "--fix")
 }
 
 // bill returns the range of calls. The minimum is one round with the fewest hypotheses, which eliminates them all.
@@ -200,10 +144,7 @@ func (in Input) planModelCommands(plan *conductor.Plan) error {
 func (in Input) bill(fewest, most, reviewers int) runfolder.Bill {
 	bill := runfolder.Bill{Min: 1 + roundCalls(fewest), Max: 1 + maxRounds*roundCalls(most)}
 	if in.Fix {
-		bill.Max += 2 * maxTries
-	}
-	if in.Review != nil {
-		bill.Max += maxTries * in.Review.Bill(reviewers).Max
+		bill.Max += in.MaxCalls(reviewers)
 	}
 	return bill
 }

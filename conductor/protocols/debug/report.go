@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"conduct/conductor"
-	"conduct/conductor/checks"
 	"conduct/conductor/evidence"
+	"conduct/conductor/protocols/fix"
 	"conduct/conductor/report"
 	"conduct/internal/plain"
 )
@@ -17,11 +17,11 @@ func (inv *investigation) outcome(v Verdict) conductor.Outcome {
 	switch {
 	case v.Fix == nil:
 	case v.Fix.Proven:
-		o.Name = Fixed
+		o.Name = fix.Fixed
 		o.Next = []string{"conduct apply " + inv.run.ID}
 	default:
-		o.Name = Unproven
-		o.Reason = v.Fix.unprovenReason
+		o.Name = fix.Unproven
+		o.Reason = v.Fix.WhyUnproven
 		o.Favourable = false
 	}
 	o.Next = append(o.Next, "conduct show "+inv.run.ID+" --html", "conduct mark "+inv.run.ID+" accepted")
@@ -66,7 +66,7 @@ func (inv *investigation) verdictDocument(v Verdict, whyStopped string) report.D
 		doc.Section("Uncertain: the likeliest cause", warning(whyStopped), report.Prose(v.RootCause), v.facts(), inv.noFixNotice())
 		doc.Section("What would decide it", report.Prose(inv.synthesis.DiscriminatingTest))
 	default:
-		doc.Section("Root cause", report.Prose(v.RootCause), v.Fix.notice(), v.facts(), report.Prose(whyStopped))
+		doc.Section("Root cause", report.Prose(v.RootCause), v.Fix.Notice(), v.facts(), report.Prose(whyStopped))
 	}
 	if winner := inv.winner(); winner != nil {
 		doc.Section("Where, and how", append([]report.Block{evidence.Block(v.Location)}, winner.explanationBlocks()...)...)
@@ -104,54 +104,17 @@ func (v Verdict) facts() report.Facts {
 	return facts
 }
 
-func (f *Fix) notice() report.Notice {
-	if f == nil {
-		return report.Notice{}
-	}
-	if !f.Proven {
-		return report.Notice{Tone: report.Bad, Text: "Unproven: " + f.unprovenReason + "."}
-	}
-	text := "Fixed: conduct saw a test fail, and then pass with the patch"
-	if f.Review != "" {
-		text += ", which also passed its review"
-	}
-	return report.Notice{Tone: report.Good, Text: text + ". Your files are not changed yet."}
-}
-
 func (inv *investigation) addFixSections(doc *report.Document, v Verdict) {
-	f := v.Fix
-	where := "`" + proofFile + "` has the output of each command."
-	if f != nil && f.Proven {
-		doc.Section("The fix", report.Prose(f.Summary), report.Code{Language: "diff", Text: patchText(f.patch)})
-		doc.Section("The proof", append(f.proofSummary, report.Prose(where))...)
-		doc.Section("Tries that were rejected", report.List(f.Rejections))
+	if v.Fix != nil {
+		v.Fix.AddSections(doc, inv.run.Withheld)
+	}
+	if v.Fix != nil && v.Fix.Proven {
 		doc.Section("Risks", report.List(v.Risks))
 		return
-	}
-	if f != nil {
-		if f.Review != "" {
-			where += " `" + reviewFile + "` has the last review."
-		}
-		if len(f.patch) > 0 {
-			where += " The last try is kept as `" + unprovenFile + "`, which `conduct apply` does not take."
-		}
-		doc.Section("Why no fix was proved", report.List(f.Rejections), report.Prose(where), inv.withheldNotice())
 	}
 	doc.Section("The fix to make", report.Prose(v.FixApproach))
 	doc.Section("Risks", report.List(v.Risks))
 	doc.Section("How to verify it", report.Prose(v.Verification))
-}
-
-func (inv *investigation) withheldNotice() report.Notice {
-	if len(inv.run.Withheld) == 0 {
-		return report.Notice{}
-	}
-	return warning(describeWithheld(inv.run.Withheld))
-}
-
-func describeWithheld(files []string) string {
-	return "These files were withheld from the copy, and a command may need one " +
-		"(--include brings back any except a restricted bug or a run folder): " + checks.Names(files)
 }
 
 // reasonsExcept lists the status, reason and lesson of every hypothesis except the one with this id.

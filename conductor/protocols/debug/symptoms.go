@@ -2,17 +2,12 @@ package debug
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"conduct/conductor"
 	"conduct/conductor/brief"
-	"conduct/conductor/checks"
-	"conduct/conductor/missing"
+	"conduct/conductor/proof"
 	"conduct/internal/fault"
-	"conduct/internal/lists"
-	"conduct/internal/plain"
-	"conduct/sandbox/snapshot"
 )
 
 const maxRecentDiff = 24 << 10
@@ -69,17 +64,9 @@ func (s *Symptoms) Describe(b *brief.Brief) {
 }
 
 // attachContext adds to the brief the repro's output, the recent changes and the toolchains.
-func attachContext(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int) error {
-	if plan.DryRun() {
-		if s.Repro != "" {
-			plan.Fact("repro", s.Repro+" (not run in a dry run)", true)
-		}
-		return nil
-	}
-	if s.Repro != "" {
-		if err := runRepro(ctx, plan, s, repeat); err != nil {
-			return err
-		}
+func attachContext(ctx context.Context, plan *conductor.Plan, s Symptoms, required proof.Requirements) error {
+	if err := proof.PlanRepro(ctx, plan, required, s.onlyRepro); err != nil || plan.DryRun() {
+		return err
 	}
 	var recent, environment string
 	err := conductor.Parallel(
@@ -100,47 +87,4 @@ func attachContext(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat
 	plan.Attach("recent-changes.diff", recent)
 	plan.Attach("environment.txt", environment)
 	return nil
-}
-
-func runRepro(ctx context.Context, plan *conductor.Plan, s Symptoms, repeat int) error {
-	runs, err := plan.Check(ctx, conductor.Command{Line: s.Repro, Repeat: repeat})
-	if err != nil {
-		return err
-	}
-	worst := runs.Worst()
-	switch {
-	case worst.Status == checks.CannotStart && worst.Code >= 126:
-		return fault.Usage("--repro could not start: %s", whyNotStarted(ctx, plan, worst)).
-			Hint("it runs under sh at the top of a copy of the project, without ignored or withheld files (see --include); " +
-				"nothing was spent")
-	case worst.Status == checks.CannotStart || worst.Status == checks.Broken:
-		plan.Note("The repro %s. Make sure that this is the bug: %s", worst.Summary(), whyNotStarted(ctx, plan, worst))
-	case runs.Failures() == 0 && s.onlyRepro:
-		return fault.Usage("--repro does not fail: it %s", runs.Summary()).
-			Hint("it must exit with a code other than 0 while the bug is there. " +
-				"If it fails only sometimes, use --repeat N; or say what goes wrong. Nothing was spent")
-	case runs.Failures() == 0:
-		plan.Note("The repro does not fail: it %s. If it fails only sometimes, use --repeat N.", runs.Summary())
-	case worst.Status != checks.Failed:
-		plan.Note("The repro %s. Make sure that this is the bug.", worst.Summary())
-	}
-	withheld := lists.Filter(plan.Listing.Withheld, func(f snapshot.Omitted) bool { return f.Reason != snapshot.ReasonRunFolder })
-	if runs.Failures() > 0 && len(withheld) > 0 {
-		plan.Note("%s.", describeWithheld(lists.Map(withheld, func(f snapshot.Omitted) string { return f.Path })))
-	}
-	plan.Fact("repro", fmt.Sprintf("%s: %s", s.Repro, runs.Summary()), true)
-	if lines := worst.Excerpt(); len(lines) > 0 {
-		plan.Fact("its output", lines, true)
-	}
-	plan.Attach("repro.txt", "conduct ran the repro on this code.\n\n"+runs.Transcript())
-	return nil
-}
-
-// whyNotStarted quotes the line that says why, and adds what the copy lacks if that explains it.
-func whyNotStarted(ctx context.Context, plan *conductor.Plan, r checks.Result) string {
-	why := plain.Truncate(r.WhyNotStarted(), 300)
-	if cause := missing.Find(ctx, plan.Project, missing.Withheld(plan.Listing), r).String(); cause != "" {
-		why = strings.TrimSuffix(why, ".") + ". " + cause
-	}
-	return why
 }

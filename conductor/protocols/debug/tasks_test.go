@@ -59,19 +59,6 @@ func TestPrompts(t *testing.T) {
 		{id: "H1", Hypothesis: second.board[0].Hypothesis, rounds: []*hypothesisRound{{}}},
 		{id: "H2", Hypothesis: second.board[2].Hypothesis, rounds: []*hypothesisRound{{}}},
 	}}
-	verdict := Verdict{RootCause: "Read drops a last line that has no newline", FixApproach: "Parse it first."}
-	test := fixerPrompt{
-		Try: 1, Tries: maxTries, Repeat: 20, Repro: "sh check.sh", Baseline: "$ go test ./...\n[it passed (exit 0; 5 tests)]",
-		Cause: verdict.describeCause("The last line comes with EOF."),
-	}
-	fix := test
-	fix.TestTranscript = "$ go test ./ledger\n[it failed (exit 1; 1 of 3 tests failed)]"
-	fix.TestFiles = "ledger/newline_test.go"
-	again := fix
-	again.Try = 2
-	again.Rejection = "the suite does not hold: new failures: TestBlank"
-	again.Transcript = "$ go test ./..."
-	again.RejectedPatch = "diff --git a/ledger/read.go b/ledger/read.go"
 	for name, prompt := range map[string]string{
 		"hypothesize":       prompts.Render("hypothesize", second.Input),
 		"investigate-first": prompts.Render("investigate", first.roundPrompt("investigate", first.board[1], first.board[1:])),
@@ -79,9 +66,6 @@ func TestPrompts(t *testing.T) {
 		"challenge":         prompts.Render("challenge", second.roundPrompt("challenge", nil, second.board.reported())),
 		"respond":           prompts.Render("respond", second.roundPrompt("respond", second.board[0], second.board[:1])),
 		"synthesize":        prompts.Render("synthesize", second.roundPrompt("synthesize", nil, second.board)),
-		"write-test":        prompts.Render("write-test", test),
-		"fix":               prompts.Render("fix", fix),
-		"fix-again":         prompts.Render("fix", again),
 	} {
 		file := filepath.Join("testdata", name+".golden.md")
 		if os.Getenv("CONDUCT_LAB_UPDATE") != "" {

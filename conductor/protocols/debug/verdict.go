@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"conduct/conductor/evidence"
-	"conduct/internal/lists"
+	"conduct/conductor/protocols/fix"
 )
 
 // Verdict is the verdict in result.json. If there is no winner, the fields about the cause are empty.
@@ -24,8 +24,8 @@ type Verdict struct {
 	Risks        []string            `json:"risks"`
 	Verification string              `json:"verification"`
 
-	Board []Entry `json:"board"`
-	Fix   *Fix    `json:"fix,omitempty"`
+	Board []Entry     `json:"board"`
+	Fix   *fix.Result `json:"fix,omitempty"`
 }
 
 // Entry is a hypothesis, with its final assessment.
@@ -39,17 +39,6 @@ type Entry struct {
 
 // isEstablished reports whether the rounds ended with a cause that is certain enough to fix.
 func (v Verdict) isEstablished() bool { return v.Stop == Strong || v.Stop == Lead }
-
-// causeFiles returns the files of the location whose citations were found in the code.
-func (v Verdict) causeFiles() []string {
-	var files []string
-	for _, c := range v.Location {
-		if c.FoundInFile() {
-			files = lists.AppendNew(files, c.File)
-		}
-	}
-	return files
-}
 
 // winner returns the best remaining hypothesis that was investigated at least once, or nil.
 func (inv *investigation) winner() *hypothesisState {

@@ -1,0 +1,62 @@
+package fix_test
+
+import (
+	"strings"
+	"testing"
+
+	"conduct/conductor/protocols/fix"
+	"conduct/fixtures/repo"
+)
+
+func TestAHeldPatchIsProvedAtNoCall(t *testing.T) {
+	s := newFixture(t)
+	first := s.fix(fix.Options{Test: "sh tests/old_test.sh && false"}, rivals(oneAndTwo, honest, fourAndFive, honest)).want(fix.Unproven, "", 4)
+	// A run that cannot even start its suite hands the patch on.
+	second := s.fix(fix.Options{Earlier: first.Record, Test: "no-such-runner"}, nil).want(fix.Unproven, "", 0)
+	third := s.fix(fix.Options{Earlier: second.Record}, nil).want(fix.Fixed, "earlier-1", 0)
+	third.wantFailedCells(2)
+	third.wantIn("fix.patch", "$1 + $2", "one_test.sh", "four_test.sh")
+}
+
+func TestTheStandingTestsOfAnEarlierRunStillCount(t *testing.T) {
+	s := newFixture(t)
+	first := s.fix(fix.Options{}, rivals(oneAndTwo, onlyOneAndTwo, fourAndFive, onlyFourFive)).want(fix.Unproven, "fixer-1", 10)
+	s.TakeCalls()
+	again := rivals(oneAndTwo, fails, fails, fails).with("fixer-1 fix", onlyOneAndTwo, honest)
+	second := s.fix(fix.Options{Earlier: first.Record, Fixers: alone}, again).want(fix.Fixed, "fixer-1", 3)
+	second.wantFailedCells(6, "earlier-1 on earlier-2")
+	for _, call := range s.TakeCalls() {
+		if strings.Contains(call.Prompt, "four_test") {
+			t.Errorf("%s was shown the earlier test:\n%s", call.Name(), call.Prompt)
+		}
+	}
+
+	// The test that the patch fails no longer applies. That does not make the patch any better.
+	s.Project.Write(repo.Files{"tests/four_test.sh": "true\n"})
+	third := s.fix(fix.Options{Earlier: first.Record, Fixers: alone}, rivals(oneAndTwo, honest, fails, fails)).want(fix.Fixed, "fixer-1", 2)
+	third.wantIn("verdict.md", "the test of earlier-2 no longer shows the bug")
+}
+
+func TestARejectionByReviewersStillCounts(t *testing.T) {
+	const checks = "read: [{file: add.sh, line: 1, quote: 'add() { echo $(($1 + $2)); }'}], checks: [{criterion: functionality}, " +
+		"{criterion: no-invention}, {criterion: security}, {criterion: consistency}, {criterion: correctness}, {criterion: error-handling}]"
+	rejects := move{answer: "{verdict: FAIL, critical_issues: [{title: one_test.sh is too weak}], " + checks + "}"}
+	s := newFixture(t)
+	moves := rivals(oneAndTwo, honest, fourAndFive, honest).with("reviewer-1 review", rejects).with("reviewer-2 review", rejects).
+		with("reviewer-1 assess-tests", move{answer: "{covers_risk: true}"})
+	first := s.fix(fix.Options{Review: true}, moves)
+	if first.End.Outcome != fix.Unproven || first.Review != "naughty" {
+		t.Fatalf("%s, with the review %q", first.End.Outcome, first.Review)
+	}
+	// Both wrote the same code, but what the reviewers say may quote the test that they were given.
+	for _, call := range s.TakeCalls() {
+		if call.Seat == "fixer-2" && strings.Contains(call.Prompt, "one_test") {
+			t.Errorf("%s was shown:\n%s", call.Name(), call.Prompt)
+		}
+	}
+	first.wantIn("round-0/raw/fixer-1-fix-try-2.1.prompt.md", "one_test.sh is too weak")
+
+	again := rivals(oneAndTwo, fails, fails, fails).with("fixer-1 fix", honest, adds("$2 + $1"))
+	second := s.fix(fix.Options{Earlier: first.Record, Fixers: alone}, again).want(fix.Fixed, "fixer-1", 3)
+	second.wantIn("fix.patch", "$2 + $1")
+}
