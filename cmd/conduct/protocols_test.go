@@ -103,7 +103,7 @@ func TestANewProtocolHasHelpAndCompletion(t *testing.T) {
 	wantMatch(t, helpOf(t, "poem"), `(?s)--form=STRING +haiku or sonnet\..*Examples:\n  conduct poem "The build"\n`)
 	wantMatch(t, helpOf(t, "resume"), `--writer=SEAT,\.\.\. +In poem\.`)
 	wantMatch(t, runInProcess(t, 2, "poem", "two", "words"), "put a problem of several words in quotes")
-	wantMatch(t, runInProcess(t, 2, "demo", "poem"), `no demo of "poem"; use debate, debug, verify or review\n`)
+	wantMatch(t, runInProcess(t, 2, "demo", "poem"), `no demo of "poem"; use debate, debug, fix, verify or review\n`)
 
 	wantMatch(t, runInProcess(t, 0, "__complete", "--", "po"), `^poem\t`)
 	wantMatch(t, runInProcess(t, 0, "__complete", "--", "poem", "--form", ""), `^haiku\t\nsonnet\t\n$`)
@@ -150,7 +150,7 @@ func TestANewProtocolIsAnMCPTool(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantMatch(t, session.InitializeResult().Instructions, "debate, debug, verify, review and poem start a run")
+	wantMatch(t, session.InitializeResult().Instructions, "debate, debug, fix, verify, review and poem start a run")
 	listed, err := session.ListTools(t.Context(), nil)
 	if err != nil {
 		t.Fatal(err)
