@@ -209,6 +209,7 @@ func TestMCPArgumentsReachEveryCommand(t *testing.T) {
 			"solvers": []string{"alpha", "beta"}, "judge": "gamma",
 		},
 		"debug":  {"bug": "spec.md", "error": "-1", "expected": "a", "actual": "b", "fix": true, "min_rounds": 1},
+		"fix":    {"bug": "spec.md", "fixers": []string{"alpha", "beta"}},
 		"verify": {"file": "spec.md", "rounds": 3, "min_rounds": 3, "max_calls": 20, "max_cost": 1.5},
 		"review": {"commit": "HEAD", "spec": "spec.md", "fix": true},
 	} {

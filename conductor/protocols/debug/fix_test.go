@@ -189,6 +189,11 @@ func TestAnOldTestCanBeTheProofUnlessItsSuiteGivesOnlyAnExitCode(t *testing.T) {
 	}
 	s.wantIn(repo.Text(t, run.Dir, "proof.md"), "the suite pass with the fix", "was already failing, and its exit code alone")
 	s.wantIn(repo.Text(t, run.Dir, "unproven.patch"), "a + b")
+
+	proved := s.Conduct("fix", "--from-run", "last", "--test", "node --test", "--yes", "--json")
+	if proved.Outcome != "fixed" || len(proved.Calls) > 0 {
+		t.Errorf("with a better suite, that patch is %s after %+v\n%s", proved.Outcome, proved.Calls, proved.Stderr)
+	}
 }
 
 func TestPlainShellTestsProveAFix(t *testing.T) {

@@ -47,6 +47,8 @@ func TestReviewersSendAProvedFixBack(t *testing.T) {
 		!repo.Exists(filepath.Join(run.Dir, "round-2/raw/reviewer-1-review-try-1.1.prompt.md")) {
 		t.Errorf("the same patch was not reviewed just once: %+v", run.Calls)
 	}
+	// A later run without a review does not accept that patch either, so it needs its fixers.
+	s.Conduct("fix", "--from-run", "last", "--test", "node --test", "--yes", "--max-calls", "1").WantExit(3)
 }
 
 func TestAProvedFixMustPassTheTestGate(t *testing.T) {
