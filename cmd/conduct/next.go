@@ -9,6 +9,7 @@ import (
 
 	"conduct/conductor/protocols/debate"
 	"conduct/conductor/protocols/debug"
+	"conduct/conductor/protocols/fix"
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/runfolder"
 	"conduct/internal/lists"
@@ -56,7 +57,7 @@ func needsFix(record *runfolder.Record) bool {
 		var verdict debate.Verdict
 		return json.Unmarshal(end.Verdict, &verdict) == nil && slices.Contains([]string{"diagnosis", "repair"}, verdict.Mode)
 	case debug.Protocol.Name:
-		return end.Favourable || end.Outcome == debug.Unproven
+		return end.Favourable || end.Outcome == fix.Unproven
 	case review.Protocol.Name:
 		return end.Outcome == review.Naughty || end.Outcome == review.Escalated
 	}
