@@ -18,13 +18,15 @@ func TestTheNextCommandsFitTheOutcome(t *testing.T) {
 	}{
 		"a question": {
 			protocol: "debate", want: []string{"conduct resume ID --more-rounds 1"},
-			end: runfolder.End{Verdict: []byte(`{"mode": "question"}`), Next: []string{"conduct show ID --html", "conduct resume ID --more-rounds 1"}},
+			end: runfolder.End{Verdict: []byte(`{"mode": "question"}`), Next: []string{"conduct show ID", "conduct resume ID --more-rounds 1"}},
 		},
 		"a diagnosis":        {protocol: "debate", end: runfolder.End{Verdict: []byte(`{"mode": "diagnosis"}`)}, want: []string{fix}},
 		"a known cause":      {protocol: "debug", end: runfolder.End{Favourable: true}, want: []string{fix}},
 		"an uncertain cause": {protocol: "debug", end: runfolder.End{Outcome: "forced"}},
-		"a proven fix":       {protocol: "debug", end: runfolder.End{Favourable: true, Next: []string{apply}}, patch: true, want: []string{apply}},
-		"a passed review":    {protocol: "review", end: runfolder.End{Outcome: "nice", Verdict: []byte(`{"issues": []}`)}},
+		"a proven fix": {
+			protocol: "debug", end: runfolder.End{Favourable: true, Next: []string{apply}}, patch: true, want: []string{apply},
+		},
+		"a passed review": {protocol: "review", end: runfolder.End{Outcome: "nice", Verdict: []byte(`{"issues": []}`)}},
 		"a failed review": {
 			protocol: "review", end: runfolder.End{Outcome: "naughty", Verdict: []byte(`{"issues": [{"id": "k3", "fingerprint": [{}]}]}`)},
 			want: []string{fix, "conduct dismiss k3 -C '/my shop' --reason ''  # if the first issue is wrong, say why"},
@@ -32,7 +34,8 @@ func TestTheNextCommandsFitTheOutcome(t *testing.T) {
 		"another protocol": {protocol: "poll", end: runfolder.End{Next: []string{apply}}, want: []string{apply}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			record := &runfolder.Record{Manifest: runfolder.Manifest{ID: "ID", Protocol: c.protocol, Project: "/my shop"}, Dir: t.TempDir(), End: &c.end}
+			manifest := runfolder.Manifest{ID: "ID", Protocol: c.protocol, Project: "/my shop"}
+			record := &runfolder.Record{Manifest: manifest, Dir: t.TempDir(), End: &c.end}
 			if c.patch {
 				if err := os.WriteFile(record.Path(runfolder.PatchFile), nil, 0o600); err != nil {
 					t.Fatal(err)

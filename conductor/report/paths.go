@@ -71,7 +71,8 @@ func (m folderMatcher) replace(s string) string {
 	done := 0
 	for _, at := range m.pattern.FindAllStringSubmatchIndex(s, -1) {
 		// A folder such as /app is too short to tell from the end of src/app.
-		endsAnother := strings.Count(m.Path, "/") == 1 && at[0] > 0 && (isAlphanumeric(s[at[0]-1]) || strings.ContainsRune("._-]~", rune(s[at[0]-1])))
+		endsAnother := strings.Count(m.Path, "/") == 1 && at[0] > 0 &&
+			(isAlphanumeric(s[at[0]-1]) || strings.ContainsRune("._-]~", rune(s[at[0]-1])))
 		if at[2] < 0 && !endsAnother {
 			out.WriteString(s[done:at[0]] + m.Name)
 			done = at[1]
