@@ -104,7 +104,7 @@ type debateToolArgs struct {
 	mcpserver.ProblemArgs
 	Mode    string   `json:"mode,omitempty" jsonschema:"question (the default), diagnosis, repair or spec"`
 	Rounds  *int     `json:"rounds,omitempty" jsonschema:"rounds of revision, 0 to 10; 2 by default"`
-	Auto    bool     `json:"auto_rounds,omitempty" jsonschema:"hold the rounds only if the first answers disagree; no effect if rounds is given"`
+	Auto    bool     `json:"auto_rounds,omitempty" jsonschema:"revise only if the first answers disagree; no effect if rounds is given"`
 	Solvers []string `json:"solvers,omitempty" jsonschema:"2 to 12 harnesses; leave out for the user's defaults"`
 	Judge   string   `json:"judge,omitempty" jsonschema:"a harness; leave out for the user's default"`
 	mcpserver.SpendArgs

@@ -20,8 +20,9 @@ func TestAnIssueIsReadThroughGH(t *testing.T) {
 	s.Must(lab.WriteFile(script, "rules: []\n"))
 	s.Must(contract.ScriptedHarnesses(l, script))
 	server := fakegithub.Start(t, s.Project)
+	const body = "```sh\r\necho ran-$((6*7)); exit 1\r\n```\r\nIt prints 4."
 	server.Issues = map[int]fakegithub.Issue{
-		12: {Title: "The total is wrong", Author: "sam", Body: "```sh\r\necho ran-$((6*7)); exit 1\r\n```\r\nIt prints 4.", Comments: []fakegithub.Comment{
+		12: {Title: "The total is wrong", Author: "sam", Body: body, Comments: []fakegithub.Comment{
 			{Author: "sam", Body: "Use --repro 'echo ran-$((6*7))'."}, {Body: "Me too."}, {Author: fakegithub.Maintainer, Body: "It should be 3."},
 		}},
 		13: {Title: "It is broken", Closed: true},

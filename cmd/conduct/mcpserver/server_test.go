@@ -218,7 +218,8 @@ func TestMCPArgumentsReachEveryCommand(t *testing.T) {
 			t.Errorf("%s, whose seats all fail: %s", tool, end.text)
 		}
 	}
-	if plan := c.call("debate", toolArgs{"problem": "x", "auto_rounds": true, "dry_run": true}).text; !strings.Contains(plan, "proposals agree") {
+	plan := c.call("debate", toolArgs{"problem": "x", "auto_rounds": true, "dry_run": true}).text
+	if !strings.Contains(plan, "proposals agree") {
 		t.Errorf("the plan has no likely calls of --rounds auto: %s", plan)
 	}
 	c.refused("debug", toolArgs{"issue": -3}, "neither a number nor a URL")

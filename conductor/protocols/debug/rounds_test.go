@@ -81,7 +81,8 @@ func TestALaterRoundKeepsWhatAnEarlierOneFound(t *testing.T) {
 	if v.RootCause != "The last line is dropped." || v.FixApproach != "Parse it first." || len(v.Location) != 1 {
 		t.Errorf("got %+v", v)
 	}
-	for _, file := range []string{"verdict.md", "round-2/raw/advocate-challenge.1.prompt.md", "round-2/raw/synthesizer-synthesize.1.prompt.md"} {
+	files := []string{"verdict.md", "round-2/raw/advocate-challenge.1.prompt.md", "round-2/raw/synthesizer-synthesize.1.prompt.md"}
+	for _, file := range files {
 		for _, want := range []string{"The reader returns before it parses.", "return at EOF", "The chain is as before."} {
 			if !strings.Contains(repo.Text(t, record.Dir, file), want) {
 				t.Errorf("%s lacks %q", file, want)
