@@ -27,7 +27,7 @@ type fixCommand struct {
 	Repro     string   `placeholder:"CMD" help:"A shell command that fails while the bug is there. The patch must make it pass."`
 	Repeat    *int     `placeholder:"N" help:"Run the repro and each test this many times. For a bug that appears only sometimes."`
 	Test      string   `placeholder:"CMD" help:"The whole suite. By default the project's."`
-	CauseFile []string `sep:"none" placeholder:"FILE" help:"A file with the fault. A patch may change it even if a test or the repro starts it."`
+	CauseFile []string `sep:"none" placeholder:"FILE" help:"A file with the fault. It may change even if a test or the repro starts it."`
 	Review    bool     `help:"Have the winner pass a review too."`
 
 	Fixers    []string `group:"Seats" placeholder:"SEAT" help:"One to three rivals, each harness or harness:model. By default two vendors."`

@@ -151,7 +151,8 @@ func TestAFailedFixerPausesTheRunAndItsTestStands(t *testing.T) {
 func TestAFixerWithoutARedTestWritesNoPatch(t *testing.T) {
 	green := tests("green", 1, 0, 1)
 	newFixture(t).fix(fix.Options{}, rivals(green, fails, fourAndFive, honest)).want(fix.Fixed, "fixer-2", 3+2).wantFailedCells(1)
-	newFixture(t).fix(fix.Options{}, rivals(green, fails, green, fails)).want(fix.Unproven, "", 6).wantIn("verdict.md", "passes without any fix")
+	newFixture(t).fix(fix.Options{}, rivals(green, fails, green, fails)).want(fix.Unproven, "", 6).
+		wantIn("verdict.md", "passes without any fix")
 }
 
 func TestFixResumesFromEveryStep(t *testing.T) {

@@ -10,7 +10,8 @@ import (
 
 func TestAHeldPatchIsProvedAtNoCall(t *testing.T) {
 	s := newFixture(t)
-	first := s.fix(fix.Options{Test: "sh tests/old_test.sh && false"}, rivals(oneAndTwo, honest, fourAndFive, honest)).want(fix.Unproven, "", 4)
+	first := s.fix(fix.Options{Test: "sh tests/old_test.sh && false"}, rivals(oneAndTwo, honest, fourAndFive, honest))
+	first.want(fix.Unproven, "", 4)
 	// A run that cannot even start its suite hands the patch on.
 	second := s.fix(fix.Options{Earlier: first.Record, Test: "no-such-runner"}, nil).want(fix.Unproven, "", 0)
 	third := s.fix(fix.Options{Earlier: second.Record}, nil).want(fix.Fixed, "earlier-1", 0)

@@ -43,7 +43,8 @@ func TestRivalTestsInOneFile(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			lab.Need(t, "python3", "install Python")
 			s := newFixture(t, repo.Files{"add.py": "def add(a, b): return a - b\n", "test_old.py": head + method("zero", 1, 0) + "\n"})
-			run := s.fix(fix.Options{Test: "python3 -m unittest"}, rivals(c.first, returns("3 if b else a"), c.second, returns("a + b + 0 * (a + b)")))
+			moves := rivals(c.first, returns("3 if b else a"), c.second, returns("a + b + 0 * (a + b)"))
+			run := s.fix(fix.Options{Test: "python3 -m unittest"}, moves)
 			run.want(fix.Fixed, "fixer-2", 4).wantFailedCells(4, "fixer-1 on fixer-2")
 			run.wantIn("fix.patch", c.parts...)
 			if !slices.Equal(run.Files, c.files) || repo.Exists(run.Path("fixer-1-test.patch")) != c.apart {

@@ -35,7 +35,7 @@ func (c *contest) outcome(v Verdict) conductor.Outcome {
 func (c *contest) describeWinner() string {
 	w := c.winner
 	if rivals := c.rivalsPassed(w); len(rivals) > 0 {
-		return fmt.Sprintf("The patch of %s wins. It passes a rival's test, which its author never saw: that of %s.", w.author.name, names(rivals))
+		return fmt.Sprintf("The patch of %s wins. It also passes a rival's test, that of %s.", w.author.name, names(rivals))
 	}
 	return fmt.Sprintf("The patch of %s wins. No rival's test stands behind it, so check that it handles more than its own test's input.",
 		w.author.name)
