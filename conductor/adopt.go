@@ -35,6 +35,10 @@ func (r *Runner) Adopt(terms runfolder.Adoption) error { return r.folder.Adopt(t
 // BillAfter returns the calls that the run may still make after a decision.
 func (r *Runner) BillAfter(d runfolder.Decision) runfolder.Bill {
 	record := r.Record()
+	if len(d.Items) > 0 {
+		_, bill, _ := r.protocol.Settle(record, d) // CheckDecision has accepted it.
+		return withReasks(record, bill)
+	}
 	if record.Finished() {
 		return r.billOfRounds(record, d.MoreRounds)
 	}
@@ -47,7 +51,10 @@ func (r *Runner) billOfRounds(record *runfolder.Record, rounds int) runfolder.Bi
 	if rounds == 0 || r.protocol.MoreBill == nil {
 		return runfolder.Bill{}
 	}
-	bill := r.protocol.MoreBill(record, rounds)
+	return withReasks(record, r.protocol.MoreBill(record, rounds))
+}
+
+func withReasks(record *runfolder.Record, bill runfolder.Bill) runfolder.Bill {
 	if record.Options.Reask {
 		bill.Max *= 2
 	}

@@ -3,6 +3,7 @@ package conductor
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -264,12 +265,13 @@ func (a *openAttempt) prompt(policy sandbox.Policy, given harness.Tool) (string,
 	if err != nil {
 		return "", err
 	}
-	parts := append([]string{shared, a.spec.task}, a.describeTool(policy, given)...)
+	notes := prompt.UserNotes(a.record.UserNotes)
+	parts := slices.Concat([]string{shared}, notes, []string{a.spec.task}, a.describeTool(policy, given))
 	if a.hasEarlierEdits {
 		parts = append(parts, earlierEditsNotice)
 	}
 	if a.def.NoTools {
-		texts := []string{a.spec.task, a.record.Brief.Text}
+		texts := append(notes, a.spec.task, a.record.Brief.Text)
 		if bug := a.record.Brief.Bug; bug != nil {
 			texts = append(texts, bug.AffectedCode...)
 		}

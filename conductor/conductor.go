@@ -37,6 +37,9 @@ type Protocol struct {
 	Extend func(*runfolder.Record) error
 	// MoreBill returns the calls that this many more rounds add, not counting reasks. A protocol that sets Extend needs it.
 	MoreBill func(record *runfolder.Record, rounds int) runfolder.Bill
+	// Settle is set if Flow supports [Run.Settlements]. It checks the user's decisions on the items of a finished run, and
+	// returns them with the calls that they add, not counting reasks.
+	Settle func(*runfolder.Record, runfolder.Decision) (runfolder.Settlement, runfolder.Bill, error)
 	// Relist lists the files of the copy when a resumed run needs a new one. A protocol that sets [Request.List] needs it.
 	Relist func(context.Context, *runfolder.Record, snapshot.CopyOptions) (*snapshot.Listing, error)
 }

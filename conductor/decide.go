@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"conduct/conductor/brief"
 	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/lists"
@@ -27,12 +28,18 @@ func (r *Runner) Decide(ctx context.Context, d runfolder.Decision) error {
 	if err != nil {
 		return err
 	}
-	if d.MoreRounds > 0 {
+	events := noteEvents(record, d.Notes)
+	if d.Reopens() {
+		reopen, err := r.reopenEvent(d)
+		if err != nil {
+			return err
+		}
 		if err := r.folder.ArchiveReport(); err != nil {
 			return err
 		}
+		events = append(events, reopen)
 	}
-	for _, e := range decisionEvents(record, d, newSeats) {
+	for _, e := range append(events, decisionEvents(record, d, newSeats)...) {
 		if err := r.folder.Append(e.kind, e.key, e.data); err != nil {
 			return err
 		}
@@ -46,8 +53,11 @@ func (r *Runner) CheckDecision(d runfolder.Decision) error {
 	if err := checkDecision(record, r.protocol, d); err != nil {
 		return err
 	}
-	if d.Cancel || record.Finished() && d.MoreRounds == 0 {
+	if d.Cancel || record.Finished() && !d.Reopens() {
 		return nil
+	}
+	if err := checkUserText(record, d); err != nil {
+		return err
 	}
 	if err := r.loadCatalog(); err != nil {
 		return err
@@ -61,13 +71,42 @@ type event struct {
 	data      any
 }
 
-// decisionEvents returns the events that record a decision.
+// checkUserText refuses notes and decisions that are marked restricted, unless the run is.
+func checkUserText(record *runfolder.Record, d runfolder.Decision) error {
+	texts := slices.Concat(d.Notes, lists.Map(d.Items, func(item runfolder.ItemDecision) string { return item.Text }))
+	if len(texts) == 0 || record.Brief.Restricted {
+		return nil
+	}
+	b, err := brief.Read(brief.Source{Project: record.Project, ExtraText: texts, AllowEmpty: true})
+	if err == nil && b.Restricted {
+		return fault.Refused("the text is marked restricted, and run %s is not", record.ID).Hint("start a new run with it; nothing was sent")
+	}
+	return err
+}
+
+// noteEvents leaves out a note that the run has, so that the same command can be run again after an interruption.
+func noteEvents(record *runfolder.Record, notes []string) (events []event) {
+	for _, text := range notes {
+		if !slices.ContainsFunc(record.UserNotes, func(n runfolder.UserNote) bool { return n.Text == text }) {
+			events = append(events, event{runfolder.EventUserNote, "", text})
+		}
+	}
+	return events
+}
+
+// reopenEvent returns the event that lets a finished run go on.
+func (r *Runner) reopenEvent(d runfolder.Decision) (event, error) {
+	if len(d.Items) == 0 {
+		return event{runfolder.EventExtend, "", d.MoreRounds}, nil
+	}
+	settlement, _, err := r.protocol.Settle(r.Record(), d)
+	return event{runfolder.EventSettle, "", settlement}, err
+}
+
+// decisionEvents returns the events that record the rest of a decision.
 func decisionEvents(record *runfolder.Record, d runfolder.Decision, newSeats []runfolder.Seat) []event {
 	var events []event
 	add := func(kind, key string, data any) { events = append(events, event{kind, key, data}) }
-	if d.MoreRounds > 0 {
-		add(runfolder.EventExtend, "", d.MoreRounds)
-	}
 	if d.Caps != (runfolder.Caps{}) {
 		add(runfolder.EventCaps, "", d.Caps.Or(record.Caps))
 	}
@@ -107,6 +146,18 @@ func checkDecision(record *runfolder.Record, protocol Protocol, d runfolder.Deci
 	switch {
 	case record.Finished() && record.End.Status == runfolder.Cancelled && !d.Cancel:
 		return fault.Usage("run %s was cancelled", id).Hint("start a new one")
+	case d.Cancel && len(d.Notes) > 0:
+		return fault.Usage("a cancelled run makes no call, so nobody would get the note").Hint("leave out --note or --cancel")
+	case len(d.Items) > 0 && protocol.Settle == nil:
+		return fault.Usage("a %s run has no items to decide", record.Protocol).Hint("to tell its later calls something, use --note")
+	case len(d.Items) > 0 && !record.Finished():
+		return fault.Usage("run %s is not finished, so no item waits for a decision yet", id).Hint("use %s", commands)
+	case len(d.Items) > 0:
+		_, _, err := protocol.Settle(record, d)
+		return err
+	case record.Finished() && len(d.Notes) > 0 && !d.Reopens():
+		return fault.Usage("run %s is done, so no later call would get the note", id).
+			Hint("add --more-rounds N if it can take more, or use conduct ask %s, or start a run with --from-run %[1]s", id)
 	case d.MoreRounds > 0 && protocol.Extend == nil:
 		return fault.Usage("a %s run cannot be given more rounds", record.Protocol).Hint("start a new one")
 	case d.MoreRounds > 0 && !record.Finished():

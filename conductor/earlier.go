@@ -1,6 +1,9 @@
 package conductor
 
 import (
+	"fmt"
+	"slices"
+
 	"conduct/conductor/privacy"
 	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
@@ -37,4 +40,33 @@ func (req *Request) Inherit(earlier *runfolder.Record) error {
 	}
 	req.Earlier = earlier
 	return nil
+}
+
+// applyEarlier names the earlier run in the plan. A question also takes over what that run withheld.
+func (p *Plan) applyEarlier() {
+	earlier := p.request.Earlier
+	if earlier == nil {
+		return
+	}
+	p.Fact("from run", fmt.Sprintf("%s (%s, %s)", earlier.ID, earlier.Protocol, earlier.End.Outcome), true)
+	if !p.request.IsQuestion {
+		return
+	}
+	p.About = earlier.ID
+	p.Copy.Withhold = slices.Concat(p.Copy.Withhold, earlier.Copy.Withhold)
+	p.Copy.LocalFolders = earlier.Copy.LocalFolders
+	if earlier.Foreign() {
+		p.Note("That run was started by another user or on another machine. " +
+			"Its project, --confine, --config, --include and --use-keys do not apply here.")
+	}
+}
+
+// placeOfQuestion refuses a question that is more private than its run, because the answer goes into that run's report.
+func (p *Plan) placeOfQuestion() (runfolder.Place, error) {
+	earlier := p.request.Earlier
+	if p.LocalOnly && !earlier.LocalOnly || p.Brief.Restricted && !earlier.Brief.Restricted {
+		return runfolder.Place{}, fault.Refused("the question must stay on this machine, and its answer would go into a run that does not").
+			Hint("ask local models in a run of its own: conduct debate --local-only --from-run %s QUESTION", earlier.ID)
+	}
+	return earlier.PlaceOfQuestion(p.ID)
 }

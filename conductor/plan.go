@@ -52,6 +52,8 @@ type Request struct {
 	Edits []git.Edit
 	// Earlier is the finished run that this one goes on from, or nil. [Request.Inherit] sets it.
 	Earlier *runfolder.Record
+	// IsQuestion makes the run a question about Earlier. It is kept in that run's folder, and withholds what that run did.
+	IsQuestion bool
 }
 
 // Plan is a run before consent. Nothing has been spent, and nothing has been written in the project.
@@ -154,9 +156,7 @@ func (p *Plan) loadSettings() (err error) {
 	p.Options.Caps = p.Options.Caps.Or(runfolder.Caps{Calls: p.user.MaxCalls, Cost: p.user.MaxCost})
 	p.Options.Lang = cmp.Or(p.Options.Lang, p.Brief.Lang)
 	p.Copy.Withhold = p.Settings.Withhold
-	if earlier := p.request.Earlier; earlier != nil {
-		p.Fact("from run", fmt.Sprintf("%s (%s, %s)", earlier.ID, earlier.Protocol, earlier.End.Outcome), true)
-	}
+	p.applyEarlier()
 	p.Copy.Include = p.Settings.Include
 	p.LocalOnly = p.request.LocalOnly || p.Settings.LocalOnly || p.Brief.Restricted || p.Brief.LocalOnly
 	if p.Brief.LocalOnly && !p.request.LocalOnly {
@@ -168,6 +168,8 @@ func (p *Plan) loadSettings() (err error) {
 // choosePlace decides where the run folder will be. It creates nothing.
 func (p *Plan) choosePlace() (err error) {
 	switch bug := p.Brief.Bug; {
+	case p.request.IsQuestion:
+		p.Place, err = p.placeOfQuestion()
 	case p.request.Out != "":
 		p.Place, err = runfolder.PlaceOut(p.request.Out)
 	case p.request.BesideBug && bug != nil && bug.Reversa:
@@ -274,6 +276,9 @@ func (p *Plan) UseStandingConsent() bool {
 }
 
 func (p *Plan) hasStandingConsent(calls int) bool {
+	if p.request.IsQuestion && p.request.Earlier.Foreign() {
+		return false // Somebody else chose the seat, and wrote most of the prompt.
+	}
 	consent := p.user.Consent
 	otherVendor := slices.ContainsFunc(p.Seats, func(s runfolder.Seat) bool { return !slices.Contains(consent.Vendors, s.Vendor) })
 	return !otherVendor && consent.MaxCalls > 0 && calls <= consent.MaxCalls

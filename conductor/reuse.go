@@ -36,10 +36,10 @@ func whoAnswers(s runfolder.Seat) runfolder.Seat {
 }
 
 // Reuse lets the run take its answers from a finished one, and returns those that it can take. It returns none if the terms
-// of the runs differ, or if the earlier one is more private than this one. An answer stands in for a call only if the call's
+// of the runs differ, or if the earlier one had notes from the user or is more private. An answer stands in only if the call's
 // key, harness, model and [Question.Basis] are the same.
 func (p *Plan) Reuse(earlier *runfolder.Record) (map[string]runfolder.Reused, error) {
-	if earlier == nil || p.Terms == "" || earlier.Terms != p.Terms {
+	if earlier == nil || p.Terms == "" || earlier.Terms != p.Terms || len(earlier.UserNotes) > 0 {
 		return nil, nil
 	}
 	var inherited brief.Brief
@@ -80,7 +80,8 @@ func loadReusable(record *runfolder.Record) map[string]runfolder.Reused {
 		return nil
 	}
 	// The copies differ if a file was edited, or withheld, after the plan was made.
-	if json.Unmarshal(data, &reusable) != nil || reusable.Copy != record.Copy.Hash {
+	// An answer from before a note of the user's has not seen it.
+	if json.Unmarshal(data, &reusable) != nil || reusable.Copy != record.Copy.Hash || len(record.UserNotes) > 0 {
 		return nil
 	}
 	return reusable.Answers

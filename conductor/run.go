@@ -35,6 +35,12 @@ func (r *Run) SeatsOf(role string) []string { return r.folder.Record().SeatsOf(r
 // MoreRounds returns the number of rounds that the user has added since the run first finished.
 func (r *Run) MoreRounds() int { return r.folder.Record().MoreRounds }
 
+// Settlements returns the user's decisions on items that an earlier verdict of the run left to a person.
+func (r *Run) Settlements() []runfolder.Settlement { return r.folder.Record().Settlements }
+
+// AddQuestionToRun adds the answer of this run, which is a question, to the reports of the run that it is about.
+func (r *Run) AddQuestionToRun() error { return r.folder.Record().AddQuestionToRun() }
+
 // Picked returns the seat that the user chose at the pause with this [runfolder.Pause.PickKey], or "".
 func (r *Run) Picked(key string) string {
 	var seat string

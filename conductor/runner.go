@@ -205,6 +205,9 @@ func (r *Runner) finish(outcome Outcome) error {
 	if err := r.folder.WriteReport(doc); err != nil {
 		return err
 	}
+	if err := r.folder.AddQuestions(); err != nil {
+		return err
+	}
 	end := runfolder.End{
 		Status: runfolder.Done, Outcome: outcome.Name, Reason: outcome.Reason, Favourable: outcome.Favourable, Verdict: verdict,
 		Summary: new(report.Summarize(outcome.Report)), Next: outcome.Next,

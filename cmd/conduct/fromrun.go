@@ -47,6 +47,7 @@ func (a *app) addEarlierRun(req *conductor.Request, name string) error {
 		addText("problem.md", earlier.Brief.Text)
 	}
 	addText("verdict.md", earlier.VerdictText())
+	addText("questions.md", earlier.QuestionsText())
 	b.AddEarlier(attachments...)
 	return nil
 }
@@ -55,5 +56,8 @@ func (a *app) addEarlierRun(req *conductor.Request, name string) error {
 func (a *app) inherit(req *conductor.Request, earlier *runfolder.Record) error {
 	err := req.Inherit(earlier)
 	a.redactIfRestricted(req.Brief, req.Options.Config)
+	if err != nil && earlier.CheckDone() != nil {
+		return showable(earlier.CheckDone()) // It names only the run's id.
+	}
 	return err
 }

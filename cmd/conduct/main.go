@@ -26,6 +26,7 @@ type commands struct {
 	Probe  probeCommand  `cmd:"" help:"Check which agent CLIs are ready, who pays, and what confinement works. Spends nothing."`
 	Demo   demoCommand   `cmd:"" help:"Play a whole run on a bundled project, with scripted agents. Needs no login."`
 	Resume resumeCommand `cmd:"" help:"Continue a paused or interrupted run. Nothing is paid for twice."`
+	Ask    askCommand    `cmd:"" help:"Ask a question about a finished run, at one call."`
 	Apply  applyCommand  `cmd:"" help:"Apply a run's patch to the project, all of it or nothing."`
 	Post   postCommand   `cmd:"" help:"Post a finished review to its pull request. Spends nothing."`
 	Clean  cleanCommand  `cmd:"" help:"Remove the copies that killed runs left behind."`
@@ -72,6 +73,9 @@ func (a *app) run(ctx context.Context, args []string) error {
 	if err != nil {
 		if strings.HasPrefix(err.Error(), "unexpected argument") && takesProblem(parser.Model, args[0]) {
 			return fault.Usage("%w", err).Hint("put a problem of several words in quotes, and commas between seats")
+		}
+		if args[0] == "ask" {
+			return fault.Usage("%w", err).Hint(`name the run, and put the question in quotes: conduct ask last "Why?"`)
 		}
 		return fault.Usage("%w", err).Hint("see --help")
 	}

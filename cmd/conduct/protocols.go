@@ -7,6 +7,7 @@ import (
 
 	"conduct/cmd/conduct/mcpserver"
 	"conduct/conductor"
+	"conduct/conductor/protocols/ask"
 	"conduct/internal/lists"
 )
 
@@ -40,6 +41,9 @@ func (e protocolEntry) name() string { return e.protocol.Name }
 func engineProtocols() []conductor.Protocol {
 	return lists.Map(protocols, func(e protocolEntry) conductor.Protocol { return e.protocol })
 }
+
+// resumableProtocols adds ask, because a question is stored as a run too.
+func resumableProtocols() []conductor.Protocol { return append(engineProtocols(), ask.Protocol) }
 
 // protocolCommands returns the options that give the parser a command for each protocol.
 func protocolCommands() []kong.Option {

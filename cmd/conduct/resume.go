@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"conduct/conductor"
+	"conduct/conductor/protocols/verify"
 	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
 	"conduct/internal/lists"
@@ -16,11 +18,13 @@ import (
 
 type resumeCommand struct {
 	runArgument
-	RetryFailed bool   `xor:"decision" help:"Repeat the failed calls of the step at which the run stopped."`
-	Continue    bool   `xor:"decision" help:"Continue below quorum, with the answers so far."`
-	Pick        string `xor:"decision" placeholder:"SEAT" help:"Choose the winner yourself, if the judges could not."`
-	MoreRounds  *int   `xor:"decision" placeholder:"N" help:"Add rounds to a finished debate, or to a verify run that used all its rounds."`
-	Cancel      bool   `xor:"decision" help:"End the run permanently, even if it is running. Its answers are kept."`
+	RetryFailed bool     `xor:"decision" help:"Repeat the failed calls of the step at which the run stopped."`
+	Continue    bool     `xor:"decision" help:"Continue below quorum, with the answers so far."`
+	Pick        string   `xor:"decision" placeholder:"SEAT" help:"Choose the winner yourself, if the judges could not."`
+	MoreRounds  *int     `xor:"decision" placeholder:"N" help:"Add rounds to a finished debate, or to a verify run that used all its rounds."`
+	Cancel      bool     `xor:"decision" help:"End the run permanently, even if it is running. Its answers are kept."`
+	Note        []string `sep:"none" placeholder:"TEXT" help:"A fact or a decision that every later call gets."`
+	Decide      []string `sep:"none" placeholder:"ID=TEXT" help:"Settle an item that verify has left to a person, and go on."`
 	seatFlags   `group:"Seat another"`
 	Confine     string `default:"auto" choices:"levels" placeholder:"LEVEL" help:"For a run that somebody else started: ${choices}."`
 	driveFlags
@@ -65,6 +69,23 @@ func (c *resumeCommand) decision() (runfolder.Decision, error) {
 		return decision, fault.Usage("--more-rounds takes 1 to 10, not %d", *c.MoreRounds)
 	}
 	setIfGiven(&decision.MoreRounds, c.MoreRounds)
+	for _, note := range lists.Map(c.Note, strings.TrimSpace) {
+		if note == "" || note == "-" {
+			return decision, fault.Usage("--note is empty").Hint("give its text in quotes")
+		}
+		decision.Notes = lists.AppendNew(decision.Notes, note)
+	}
+	for _, given := range c.Decide {
+		id, text, _ := strings.Cut(given, "=")
+		item := runfolder.ItemDecision{ID: strings.TrimSpace(id), Text: strings.TrimSpace(text)}
+		if item.ID == "" || item.Text == "" || item.Text == verify.DecisionPlaceholder {
+			return decision, fault.Usage("--decide takes an item's id and your decision").Hint(`such as --decide "C2=One replica is enough"`)
+		}
+		decision.Items = append(decision.Items, item)
+	}
+	if len(decision.Items) > 0 && (c.Cancel || c.Continue || c.RetryFailed || c.Pick != "") {
+		return decision, fault.Usage("--decide is for a finished run, and the other flag for a paused one").Hint("leave one out")
+	}
 	return decision, nil
 }
 
@@ -82,7 +103,7 @@ func (c *resumeCommand) openRun(ctx context.Context) (*conductor.Runner, error) 
 			return nil, err
 		}
 	}
-	return conductor.Open(dir, engineProtocols()...)
+	return conductor.Open(dir, resumableProtocols()...)
 }
 
 // seatFlags has a flag for each role of each protocol. A flag's harnesses are assigned in turn to the run's seats.
@@ -95,7 +116,7 @@ type seatFlags struct {
 func newSeatFlags() seatFlags {
 	var names []string
 	usedBy := map[string][]string{}
-	for _, protocol := range engineProtocols() {
+	for _, protocol := range resumableProtocols() {
 		for _, role := range protocol.Roles {
 			names = lists.AppendNew(names, role.Flag)
 			usedBy[role.Flag] = lists.AppendNew(usedBy[role.Flag], protocol.Name)

@@ -13,10 +13,10 @@ import (
 	"conduct/internal/tree"
 )
 
-// getConsent asks for what the user has not agreed to yet: a run that somebody else started, or more rounds.
+// getConsent asks for what the user has not agreed to yet: a run that somebody else started, or more calls for a finished one.
 func (c *resumeCommand) getConsent(ctx context.Context, a *app, runner *conductor.Runner, d runfolder.Decision) error {
 	record := runner.Record()
-	if d.Cancel || record.Finished() && d.MoreRounds == 0 {
+	if d.Cancel || record.Finished() && !d.Reopens() {
 		return nil
 	}
 	if err := runner.CheckDecision(d); err != nil {
@@ -26,10 +26,14 @@ func (c *resumeCommand) getConsent(ctx context.Context, a *app, runner *conducto
 	if record.Foreign() {
 		return c.adopt(ctx, a, runner, d, bill)
 	}
-	if d.MoreRounds == 0 {
+	if !d.Reopens() {
 		return nil
 	}
-	fmt.Fprintf(a.stderr, "Added bill: %s for %s%s.\n", bill, plain.Count(d.MoreRounds, "more round"), capsText(d.Caps.Or(record.Caps)))
+	what := plain.Count(d.MoreRounds, "more round")
+	if len(d.Items) > 0 {
+		what = "going on after " + plain.Count(len(d.Items), "decision")
+	}
+	fmt.Fprintf(a.stderr, "Added bill: %s for %s%s.\n", bill, what, capsText(d.Caps.Or(record.Caps)))
 	if c.Yes || !a.unredacted.canAsk() {
 		return nil // Without a terminal, the flag is the consent.
 	}

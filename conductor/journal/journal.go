@@ -49,6 +49,7 @@ func Open(path string) (*Journal, []Event, error) {
 	if err := j.repairLastLine(); err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("repairing the last line of the journal: %w", err), j.Close())
 	}
+	_ = os.Remove(j.reservePath) // In somebody else's folder it may be a link to one of the user's files.
 	j.full = DiskFull(os.WriteFile(j.reservePath, make([]byte, reserveSize), 0o600))
 	if j.full {
 		_ = os.Remove(j.reservePath)

@@ -49,6 +49,14 @@ func Shared(record *runfolder.Record) (string, error) {
 	return templates.Render("brief", data), nil
 }
 
+// UserNotes returns the part of a prompt with what the user has added at resume. It follows [Shared], which stays the same.
+func UserNotes(notes []runfolder.UserNote) []string {
+	if len(notes) == 0 {
+		return nil
+	}
+	return []string{templates.Render("notes", notes)}
+}
+
 // AnswerForm returns the end of a prompt. lang is the language to answer in, or "" for that of the problem.
 // rejected says what was wrong with the previous answer, or is "".
 func AnswerForm(schema json.RawMessage, lang, rejected string) string {

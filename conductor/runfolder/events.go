@@ -27,6 +27,8 @@ const (
 	EventSeat     = "seat"     // Seat: it replaces the seat of that name
 	EventCaps     = "caps"     // Caps
 	EventExtend   = "extend"   // int: rounds added to a finished run
+	EventSettle   = "settle"   // Settlement
+	EventUserNote = "told"     // string: a fact or a decision that the user gives to every later call
 	EventNote     = "note"     // string: something that the report must say
 	EventMark     = "mark"     // string: Accepted, Rejected or Escaped
 	EventAdopt    = "adopt"    // Adoption

@@ -20,6 +20,8 @@ const (
 	ReportFile   = "report.html"
 	// PatchFile is the file that "conduct apply" applies. Only some runs have one.
 	PatchFile = "fix.patch"
+	// EditsFile holds the change that a run is about, if there is one.
+	EditsFile = "change.gob"
 )
 
 // DefaultDir returns the folder of a run for which the user named none.
@@ -54,6 +56,7 @@ func replaceFile(path string, data []byte) error {
 	}
 	dir, name := filepath.Split(path)
 	draft := filepath.Join(dir, "."+name+".draft")
+	_ = os.Remove(draft) // In somebody else's folder it may be a link to one of the user's files.
 	if err := os.WriteFile(draft, data, 0o666); err != nil {
 		_ = os.Remove(draft)
 		return fmt.Errorf("writing %s: %w", name, err)

@@ -6,11 +6,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"conduct/conductor/brief"
+	"conduct/conductor/change"
 	"conduct/conductor/evidence"
 	"conduct/internal/fault"
+	"conduct/internal/git"
+	"conduct/internal/lists"
 )
 
 // seatsHeading opens the part of a report that the engine adds to the protocol's.
@@ -34,9 +40,7 @@ func (r *Record) VerdictText() string {
 	if report, err := r.readFile(r.Path(VerdictFile)); err == nil {
 		text = string(report)
 	}
-	if end := strings.LastIndex(text, "\n## "+seatsHeading); end >= 0 {
-		text = text[:end]
-	}
+	text, _, _ = strings.Cut(text, "\n## "+seatsHeading+"\n")
 	return fmt.Sprintf("An earlier %s run ended as %q. Other agents wrote its verdict, which may be wrong.\n\n%s", r.Protocol, r.End.Outcome, text)
 }
 
@@ -57,12 +61,55 @@ func (r *Record) readFile(path string) ([]byte, error) {
 	return root.ReadFile(name)
 }
 
-// QuotedFiles returns the project's files whose text may be in the run's input or in a citation of one of its answers.
+// Answers returns the attempts that gave an answer, also those of an earlier run that were reused, in the order in which they ended.
+func (r *Record) Answers() []Attempt {
+	answers := lists.Filter(r.Attempts(), Attempt.OK)
+	for _, reused := range r.reused {
+		answers = append(answers, reused.Attempt)
+	}
+	slices.SortStableFunc(answers, func(a, b Attempt) int { return a.Finished.Compare(b.Finished) })
+	return answers
+}
+
+// Diffs returns the patches and diffs at the top of the run folder, such as a fix.
+func (r *Record) Diffs() (diffs []brief.Attachment) {
+	entries, _ := os.ReadDir(r.Dir) // The run was just read from there.
+	for _, entry := range entries {
+		if ext := filepath.Ext(entry.Name()); ext != ".patch" && ext != ".diff" {
+			continue
+		}
+		if data, err := r.readFile(filepath.Join(r.Dir, entry.Name())); err == nil && len(data) > 0 {
+			diffs = append(diffs, brief.Attachment{Name: entry.Name(), Kind: brief.KindEvidence, Binary: !utf8.Valid(data), Data: data})
+		}
+	}
+	return diffs
+}
+
+// EncodedEdits returns the content of [EditsFile], or nil.
+func (r *Record) EncodedEdits() []byte {
+	data, _ := r.readFile(r.Path(EditsFile)) // Only a run about a change has one.
+	return data
+}
+
+var changedFile = regexp.MustCompile(`(?m)^(?:--- a|\+\+\+ b)/([^\t\r\n]+)`)
+
+// QuotedFiles returns the project's files whose text may be in the run's input, in its diffs or in a citation.
 func (r *Record) QuotedFiles() []string {
 	files := slices.Clone(r.Copy.Quoted)
 	answers := []json.RawMessage{r.Result().Verdict}
-	for _, a := range r.Attempts() {
+	for _, a := range r.Answers() {
 		answers = append(answers, a.Result.Answer)
+	}
+	for _, q := range r.Questions() {
+		answers = append(answers, q.Attempt.Result.Answer)
+	}
+	if edits, err := change.DecodeEdits(r.EncodedEdits()); err == nil {
+		files = append(files, git.Paths(edits)...)
+	}
+	for _, diff := range r.Diffs() {
+		for _, found := range changedFile.FindAllSubmatch(diff.Data, -1) {
+			files = append(files, string(found[1]))
+		}
 	}
 	for _, answer := range answers {
 		var value any
@@ -71,7 +118,7 @@ func (r *Record) QuotedFiles() []string {
 		}
 	}
 	slices.Sort(files)
-	return slices.Compact(files)
+	return lists.Filter(slices.Compact(files), filepath.IsLocal)
 }
 
 // appendCitedFiles finds the citations in decoded JSON, so it needs no protocol's types.
@@ -83,7 +130,7 @@ func appendCitedFiles(files []string, value any) []string {
 		}
 	case map[string]any:
 		file, _ := v["file"].(string)
-		if found := v["check"] == evidence.Verified || v["check"] == evidence.Moved; found && v["command"] == nil && filepath.IsLocal(file) {
+		if found := v["check"] == evidence.Verified || v["check"] == evidence.Moved; found && v["command"] == nil {
 			return append(files, file)
 		}
 		for _, item := range v {

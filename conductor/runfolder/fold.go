@@ -106,18 +106,28 @@ func (r *Record) fold(e journal.Event) error {
 	case EventCaps:
 		return withData(e, func(caps Caps) { r.Caps = caps })
 	case EventExtend:
-		return withData(e, func(rounds int) {
-			r.MoreRounds += rounds
-			r.oldVerdicts++
-			r.End = nil
-			r.Mark = ""
+		return withData(e, r.reopen)
+	case EventSettle:
+		return withData(e, func(s Settlement) {
+			r.Settlements = append(r.Settlements, s)
+			r.reopen(s.MoreRounds)
 		})
+	case EventUserNote:
+		return withData(e, func(text string) { r.UserNotes = append(r.UserNotes, UserNote{Text: text, AfterCalls: r.CallsMade()}) })
 	case EventAdopt:
 		return withData(e, r.adopt)
 	case EventNote:
 		return withData(e, func(text string) { r.AllNotes = append(r.AllNotes, text) })
 	}
 	return nil
+}
+
+// reopen lets a finished run go on, with this many more rounds.
+func (r *Record) reopen(rounds int) {
+	r.MoreRounds += rounds
+	r.oldVerdicts++
+	r.End = nil
+	r.Mark = ""
 }
 
 // markReached records that an attempt has started or finished, and returns its call. From then on, only the failures of

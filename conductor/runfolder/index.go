@@ -32,6 +32,8 @@ type Entry struct {
 	Below string `json:"below,omitempty"`
 	// Foreign is set if the run was opened here, but this user has not consented to it.
 	Foreign bool `json:"foreign,omitempty"`
+	// Question is set for a question about another run. Only its whole id finds it.
+	Question bool `json:"question,omitempty"`
 	// ProjectBytes and DirBytes are set for a path that is not UTF-8, which a JSON string cannot hold.
 	ProjectBytes []byte `json:"project_bytes,omitempty"`
 	DirBytes     []byte `json:"dir_bytes,omitempty"`
@@ -48,8 +50,8 @@ func NewID(now time.Time) string {
 	return now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
 }
 
-// validID reports whether an id that was read from a file is safe to use as a file name.
-func validID(id string) bool {
+// IsPlainName reports whether an id or a seat's name that was read from a file is safe to use as a file name.
+func IsPlainName(id string) bool {
 	return id != "" && strings.Trim(id, "0123456789abcdefghijklmnopqrstuvwxyz-") == ""
 }
 
@@ -70,12 +72,13 @@ func (r *Record) writeEntry(foreign bool) error {
 		return fmt.Errorf("making the index of runs: %w", err)
 	}
 	entry := Entry{ID: r.ID, Created: r.Created, Project: r.Project, Dir: r.Dir, Restricted: r.Brief.Restricted, Foreign: foreign}
+	entry.Question = r.About != ""
 	if entry.Restricted {
 		if err := savePlaces(r.ID, placesOf(entry, r.Brief)); err != nil {
 			return fmt.Errorf("noting where the restricted run is: %w", err)
 		}
 	}
-	if bug := r.Brief.Bug; entry.Restricted && r.Reversa && bug != nil {
+	if bug := r.Brief.Bug; entry.Restricted && (r.Reversa || entry.Question) && bug != nil {
 		below, err := filepath.Rel(bug.Dir, r.Dir)
 		if err == nil && filepath.IsLocal(below) && strings.HasPrefix(filepath.Base(bug.Dir), bug.ID) {
 			entry.Dir = filepath.Join(filepath.Dir(bug.Dir), bug.ID)
@@ -98,7 +101,7 @@ func bytesUnlessUTF8(path string) []byte {
 	return []byte(path)
 }
 
-// Index lists the runs of a project, or of every project if it is "", oldest first.
+// Index lists the runs of a project, or of every project if it is "", oldest first. It leaves out questions.
 func Index(project string) ([]Entry, error) {
 	files, err := os.ReadDir(indexDir())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -106,7 +109,7 @@ func Index(project string) ([]Entry, error) {
 	}
 	var entries []Entry
 	for _, file := range files {
-		if entry, ok := readEntry(file.Name()); ok && (project == "" || entry.Project == project) {
+		if entry, ok := readEntry(file.Name()); ok && !entry.Question && (project == "" || entry.Project == project) {
 			entries = append(entries, entry)
 		}
 	}
@@ -176,8 +179,13 @@ func Find(project, name string) (string, error) {
 	if name != "last" && isRunFolder(name) {
 		return filepath.Abs(name)
 	}
-	if dir := DefaultDir(project, name); validID(name) && isRunFolder(dir) {
+	if dir := DefaultDir(project, name); IsPlainName(name) && isRunFolder(dir) {
 		return dir, nil
+	}
+	for _, suffix := range []string{entrySuffix, restrictedSuffix} {
+		if entry, ok := readEntry(filepath.Base(name) + suffix); ok && entry.Question && entry.ID == name && isRunFolder(entry.Dir) {
+			return entry.Dir, nil
+		}
 	}
 	entries, err := Index("")
 	if err != nil {

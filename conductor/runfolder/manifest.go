@@ -54,6 +54,9 @@ type Manifest struct {
 	// Tools is unset in a run of the first release, whose seats had none.
 	Tools Tools `json:"tools,omitzero"`
 
+	// About is set if this run is a question. It is the id of the run that the question is about.
+	About string `json:"about,omitempty"`
+
 	// Terms is a digest of what the seats are given. Runs with equal terms can share answers. Only some protocols set it.
 	Terms string `json:"terms,omitempty"`
 	// ReusableDigest is the digest of the run's [ReusableFile], if it has one.
@@ -168,7 +171,7 @@ func readManifest(dir string) (Manifest, error) {
 	if m.Format > journal.Format {
 		return Manifest{}, journal.Newer(path, m.Format)
 	}
-	if err != nil || m.Format < 1 || m.Brief == nil || !validID(m.ID) {
+	if err != nil || m.Format < 1 || m.Brief == nil || !IsPlainName(m.ID) {
 		return Manifest{}, fault.Usage("%s is damaged", path).Hint("nothing was changed; restore the file")
 	}
 	m.restoreProjectPath()

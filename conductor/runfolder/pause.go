@@ -78,7 +78,13 @@ type Decision struct {
 	// Seats maps a seat flag, such as "judge", to the harnesses that fill its seats from now on.
 	Seats map[string][]string
 	Caps  Caps
+	// Notes are given to every later call. Items settle what the verdict has left to a person.
+	Notes []string
+	Items []ItemDecision
 }
+
+// Reopens reports whether the decision lets a finished run go on.
+func (d Decision) Reopens() bool { return d.MoreRounds > 0 || len(d.Items) > 0 }
 
 // ResumeOption is one way to continue from a pause.
 type ResumeOption struct {

@@ -33,6 +33,9 @@ type Record struct {
 	AllNotes []string
 	// MoreRounds is the number of rounds that the user has added since the run first finished.
 	MoreRounds int
+	// UserNotes and Settlements are what the user has said at resume, oldest first.
+	UserNotes   []UserNote
+	Settlements []Settlement
 	// End is nil while a process executes the run, and after that process has died.
 	End *End
 	// Mark is what the user says became of the verdict, or "".

@@ -18,6 +18,7 @@ func (r *Record) Report(doc report.Document) report.Document {
 	doc.Byline = fmt.Sprintf("%s · %s · %s", r.Protocol, filepath.Base(r.Project), r.Created.Format("2 January 2006"))
 	doc.Blocks = append([]report.Block{r.fullProblem()}, doc.Blocks...)
 	report.EachCitation(doc.Blocks, r.addWholeOutput)
+	doc.Section("What the user added", r.userNoteBlocks()...)
 	doc.Section(seatsHeading, r.seatTable(), report.Prose(r.spendLine()), r.timeline())
 	notes := []report.Block{report.Prose(r.confinementLine())}
 	for _, note := range r.Caveats() {

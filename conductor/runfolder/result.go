@@ -31,6 +31,8 @@ type Result struct {
 	// CutOff counts the attempts that were interrupted, also of calls that have no result and so are not in Calls.
 	CutOff int      `json:"cut_off,omitempty"`
 	Notes  []string `json:"notes"`
+	// UserNotes are those of "resume --note".
+	UserNotes []UserNote `json:"user_notes,omitempty"`
 	// Resume holds the commands that continue a paused run.
 	Resume  []string        `json:"resume,omitempty"`
 	Verdict json.RawMessage `json:"verdict"`
@@ -79,6 +81,7 @@ func (r *Record) Result() Result {
 		Reused:      r.reusedResults(),
 		CutOff:      len(r.CutOff()),
 		Notes:       r.Caveats(),
+		UserNotes:   r.UserNotes,
 		Verdict:     end.Verdict,
 	}
 	if result.Verdict == nil {

@@ -54,7 +54,7 @@ func (r *Record) Tag() error {
 func Tagged(tag string) *Record {
 	var s seal
 	data, err := os.ReadFile(tagPath(tag))
-	if err != nil || json.Unmarshal(data, &s) != nil || !validID(s.Run) {
+	if err != nil || json.Unmarshal(data, &s) != nil || !IsPlainName(s.Run) {
 		return nil
 	}
 	open, _ := readEntry(s.Run + entrySuffix)

@@ -51,6 +51,7 @@ type ProblemArgs struct {
 	Bug     string   `json:"bug,omitempty" jsonschema:"a bug file of the project, or a bug's id or number in its Reversa registry"`
 	Issue   int      `json:"issue,omitempty" jsonschema:"the number of a GitHub issue of the project, whose thread becomes the problem"`
 	Attach  []string `json:"attach,omitempty" jsonschema:"logs or specs, as paths in the project"`
+	FromRun string   `json:"from_run,omitempty" jsonschema:"a finished run to go on from, or 'last'; the seats get its problem and verdict"`
 }
 
 // SpendArgs are the arguments that limit what a run spends. Every tool that starts a run has them.

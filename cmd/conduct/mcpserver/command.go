@@ -13,6 +13,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/privacy"
+	"conduct/conductor/protocols/ask"
 	"conduct/internal/fault"
 	"conduct/internal/tree"
 	"conduct/sandbox"
@@ -56,6 +57,11 @@ func (s *Server) protocolCommand(protocol conductor.Protocol, r Request) (comman
 	}
 	for _, file := range r.Attach {
 		args = append(args, TextFlag("attach", s.inProject(file))...)
+	}
+	if protocol.Name == ask.Protocol.Name {
+		args = append(args, r.FromRun)
+	} else {
+		args = append(args, TextFlag("from-run", r.FromRun)...)
 	}
 	// The problem goes on stdin, because arguments have a size limit and other users can list them.
 	if r.Problem != "" {

@@ -48,6 +48,10 @@ func (s *Server) start(ctx context.Context, protocol conductor.Protocol, r Reque
 	if err != nil {
 		return startResult{}, err
 	}
+	var fromLocalOnly bool
+	if r.FromRun, fromLocalOnly, err = s.readableRun(r.FromRun); err != nil {
+		return startResult{}, err
+	}
 	cmd, err := s.protocolCommand(protocol, r)
 	if err != nil {
 		return startResult{}, err
@@ -63,6 +67,9 @@ func (s *Server) start(ctx context.Context, protocol conductor.Protocol, r Reque
 	if r.Since != "" && p.LocalOnly {
 		// The caller could read the new run, and in it the issues of one that the user has kept from all vendors.
 		return startResult{}, fault.Refused("an agent cannot continue a local-only review").Hint("leave out since")
+	}
+	if r.FromRun != "" && p.LocalOnly && !fromLocalOnly {
+		return startResult{}, errPrivateRun // Its input may have been marked private since.
 	}
 	answer := startResult{Status: "planned", Restricted: restricted}
 	if !restricted {

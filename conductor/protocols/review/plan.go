@@ -11,6 +11,7 @@ import (
 	"conduct/conductor/checks"
 	"conduct/conductor/missing"
 	"conduct/conductor/report"
+	"conduct/conductor/runfolder"
 	"conduct/conductor/settings"
 	"conduct/internal/fault"
 	"conduct/internal/git"
@@ -54,7 +55,7 @@ type Input struct {
 	oldFailures []string
 }
 
-const editsFile = "change.gob"
+const editsFile = runfolder.EditsFile
 
 // Plan fills and freezes a plan that was made from [Pending.Request].
 func (p *Pending) Plan(ctx context.Context, plan *conductor.Plan) error {

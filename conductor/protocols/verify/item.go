@@ -14,13 +14,14 @@ import (
 // Status is the state of an item in the ledger.
 type Status string
 
-// An item starts as Unruled. Dismissed and ForHuman are final.
+// An item starts as Unruled. Dismissed and Decided are final, and only a person moves an item from ForHuman to Decided.
 const (
 	Unruled   Status = "unruled"
 	Dismissed Status = "dismissed"
 	Open      Status = "open"
 	Resolved  Status = "resolved"
 	ForHuman  Status = "for-human"
+	Decided   Status = "decided"
 )
 
 // The values of [Item.Why], which says why a person must decide.
@@ -46,6 +47,8 @@ type Item struct {
 	Response string `json:"response"`
 	Remark   string `json:"remark"`
 	Why      string `json:"why"`
+	// Decision is what a person decided, if its status is Decided.
+	Decision string `json:"decision,omitempty"`
 	// History is its status at the end of each round, starting with the one in which it was raised.
 	History []Status `json:"history"`
 

@@ -187,7 +187,9 @@ func (l *Ledger) applyFrameShifts(round int, rule Rule) {
 			cmp.Or(ids(shifted), "nothing"))
 	}
 	for _, item := range shifted {
-		if item.Status != ForHuman {
+		if item.Status == Decided {
+			l.note(round, "the arbiter saw a frame shift in %s, but a person has decided that item", item.ID)
+		} else if item.Status != ForHuman {
 			item.sendToHuman(WhyFrameShift)
 			item.Remark = rule.Reason
 		}

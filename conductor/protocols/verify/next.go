@@ -18,6 +18,10 @@ func checkExtend(record *runfolder.Record) error {
 	if record.End.Outcome == MaxRounds && verdict.Rounds < roundLimit {
 		return nil
 	}
+	if record.End.Outcome == Escalated && verdict.Rounds < roundLimit {
+		return fault.Usage("run %s ended as %s, and more rounds cannot settle what waits for a person", record.ID, Escalated).
+			Hint(`decide with: conduct resume %s --decide "ID=YOUR DECISION"`, record.ID)
+	}
 	const message = "run %s ended as %s in round %d, and only one that ended as %s below %d rounds can continue"
 	return fault.Usage(message, record.ID, record.End.Outcome, verdict.Rounds, MaxRounds, roundLimit).
 		Hint("verify its proposal in a new run: %s", commandOn(verifyFile, record.Path(proposalFile), record.LocalOnly))
@@ -33,6 +37,8 @@ func (v *verification) nextCommands(outcome string) []string {
 		return []string{onProposal(verifyFile) + " --challenger HARNESS  # with another challenger"}
 	case outcome == MaxRounds && v.Rounds < roundLimit:
 		return []string{"conduct resume " + v.run.ID + " --more-rounds 2"}
+	case outcome == Escalated && len(v.ledger.States) < roundLimit:
+		return []string{decideCommand(v.run.ID, v.ledger.With(ForHuman))}
 	}
 	return []string{onProposal(verifyFile) + " 'We decided that ...'"}
 }

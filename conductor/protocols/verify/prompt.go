@@ -20,6 +20,8 @@ type promptData struct {
 	Briefing, Checklist, Omissions, Proposal string
 	// Open, Unruled and Resolved describe items in full. ForHuman and Closed have one line for each item.
 	Open, Unruled, Resolved, ForHuman, Closed string
+	// Decided has every decision of a person. JustDecided describes in full the items whose decisions are new.
+	Decided, JustDecided string
 	// Claims is what this round's challenge says about the open items.
 	Claims string
 }
@@ -37,6 +39,7 @@ func (v *verification) promptData(round int) promptData {
 		Unruled:   fullText(v.ledger.With(Unruled)),
 		Resolved:  fullText(v.ledger.With(Resolved)),
 		ForHuman:  oneLineEach(v.ledger.With(ForHuman)),
+		Decided:   decisionLines(v.ledger.With(Decided)),
 		Closed:    oneLineEach(v.ledger.With(Resolved, Dismissed)),
 	}
 }

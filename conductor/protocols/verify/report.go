@@ -37,6 +37,7 @@ func (r reportData) document() report.Document {
 		doc.Section("Verdict", r.outcomeBlocks()...)
 	}
 	doc.Section("Unresolved", itemBlocks(r.Unresolved)...)
+	doc.Section("Decided by a person", r.decisions())
 	doc.Section("The proposal", report.Prose(r.Proposal))
 	doc.Section("How it differs from the original", r.changes()...)
 	doc.Section("The scope, as the arbiter stated it", report.Prose(r.briefing))
@@ -67,7 +68,12 @@ func (r reportData) summary() string {
 	case r.Rulings.Valid == 0:
 		return fmt.Sprintf("Consensus after %s: no contradiction was upheld.", rounds)
 	}
-	resolved := plain.Count(len(r.Resolved), "contradiction")
+	decided := len(r.decisions())
+	resolved := plain.Count(len(r.Resolved)-decided, "contradiction")
+	if decided > 0 {
+		const text = "Consensus after %s: the design holds as revised, with %s resolved, %d decided by a person and none open."
+		return fmt.Sprintf(text, rounds, resolved, decided)
+	}
 	return fmt.Sprintf("Consensus after %s: the design holds as revised, with %s resolved and none open.", rounds, resolved)
 }
 
@@ -138,6 +144,9 @@ func (r reportData) changes() []report.Block {
 	}
 	var resolved report.List
 	for _, item := range r.Resolved {
+		if item.Status == Decided {
+			continue
+		}
 		how := cmp.Or(item.Response, item.Remark, "no explanation was given.")
 		resolved = append(resolved, fmt.Sprintf("**%s.** %s\n\nResolved: %s", item.heading(), item.Text, how))
 	}
@@ -181,6 +190,16 @@ func (r reportData) tests() report.List {
 		}
 	}
 	return tests
+}
+
+func (r reportData) decisions() report.List {
+	var list report.List
+	for _, item := range r.Resolved {
+		if item.Status == Decided {
+			list = append(list, fmt.Sprintf("**%s.** %s\n\nDecision: %s", item.heading(), item.Text, item.Decision))
+		}
+	}
+	return list
 }
 
 func (r reportData) dismissed() report.List {
@@ -243,6 +262,8 @@ func (item *Item) cell(status Status) report.Cell {
 		return report.Cell{Text: "resolved", Tone: report.Good}
 	case ForHuman:
 		return report.Cell{Text: "for a person", Tone: report.Warning}
+	case Decided:
+		return report.Cell{Text: "decided", Tone: report.Good}
 	case Dismissed:
 		return report.Cell{Text: item.Validity}
 	default:

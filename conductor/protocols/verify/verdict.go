@@ -15,8 +15,9 @@ type Verdict struct {
 	ForHuman []*Item `json:"for_human"`
 	// Unresolved holds the open items, and any that the arbiter had not ruled on when the run ended.
 	Unresolved []*Item `json:"unresolved"`
-	Resolved   []*Item `json:"resolved"`
-	Dismissed  []*Item `json:"dismissed"`
+	// Resolved also holds the items that a person has decided.
+	Resolved  []*Item `json:"resolved"`
+	Dismissed []*Item `json:"dismissed"`
 
 	Rulings     Rulings `json:"rulings"`
 	FrameShifts int     `json:"frame_shifts"`
@@ -45,7 +46,7 @@ func (l *Ledger) Verdict() Verdict {
 		Notes:      append([]string{}, l.Notes...),
 		ForHuman:   l.With(ForHuman),
 		Unresolved: l.With(Open, Unruled),
-		Resolved:   l.With(Resolved),
+		Resolved:   l.With(Resolved, Decided),
 		Dismissed:  l.With(Dismissed),
 	}
 	for _, item := range l.Items {

@@ -26,6 +26,7 @@ var Protocol = conductor.Protocol{
 	Reask:    true,
 	Extend:   checkExtend,
 	MoreBill: moreBill,
+	Settle:   settle,
 }
 
 // The files that verify adds to a run folder.
@@ -60,7 +61,11 @@ func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome,
 		if err != nil {
 			return conductor.Outcome{}, err
 		}
-		if outcome != "" {
+		decided, err := v.applyDecisions(ctx, round)
+		if err != nil {
+			return conductor.Outcome{}, err
+		}
+		if outcome != "" && !decided {
 			return v.finish(outcome)
 		}
 	}
