@@ -251,7 +251,7 @@ func (p *Plan) noteHarnessWarnings() {
 // Warnings returns the notes, and the warnings that are not stored because a later change of seats or caps can end them.
 func (p *Plan) Warnings() []string {
 	warnings := slices.Clone(p.Notes)
-	if warning := runfolder.OneVendorWarning(p.Seats); warning != "" {
+	if warning := runfolder.OneVendorWarning(p.Seats); warning != "" && p.About == "" {
 		warnings = append(warnings, warning)
 	}
 	caps := p.Options.Caps

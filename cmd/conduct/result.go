@@ -16,7 +16,8 @@ import (
 
 // printEnding is printResult for the command that has waited for a run. On a terminal it shortens the verdict to one screen.
 func (a *app) printEnding(ctx context.Context, record *runfolder.Record, asJSON bool) error {
-	if a.redacted || asJSON || !view.IsTerminal(a.stdout) || record.End == nil || record.End.Summary == nil {
+	isAnswer := record.About != "" // The user has asked for that text, so they get all of it.
+	if a.redacted || asJSON || isAnswer || !view.IsTerminal(a.stdout) || record.End == nil || record.End.Summary == nil {
 		return a.printResult(record, asJSON)
 	}
 	view.PrintSummary(a.stdout, record, nextCommands(ctx, record))

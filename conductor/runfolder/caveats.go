@@ -18,7 +18,7 @@ func (r *Record) Caveats() []string {
 	for _, note := range r.AllNotes {
 		add("%s", note)
 	}
-	if warning := OneVendorWarning(lists.Filter(r.CurrentSeats, r.takesPart)); warning != "" {
+	if warning := OneVendorWarning(lists.Filter(r.CurrentSeats, r.takesPart)); warning != "" && r.About == "" {
 		add("%s", warning)
 	}
 	if cost := r.Spend().CostUSD; cost != nil && r.Caps.Cost > 0 && *cost > r.Caps.Cost+CostTolerance {

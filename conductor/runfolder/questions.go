@@ -127,7 +127,9 @@ func (w *Writer) AddQuestions() error {
 		add(VerdictFile, func(old []byte, doc report.Document) []byte {
 			return slices.Concat(old, []byte("\n"), report.Markdown(doc))
 		}),
-		add(ReportFile, func(old []byte, doc report.Document) []byte { return report.AppendSections(old, report.HTML(doc)) }),
+		add(ReportFile, func(old []byte, doc report.Document) []byte {
+			return report.AppendSections(old, report.HTML(report.WithoutPaths(doc, record.machineFolders())))
+		}),
 	)
 }
 
