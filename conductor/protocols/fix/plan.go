@@ -199,8 +199,8 @@ func (job *Job) inherit(plan *conductor.Plan, earlier *runfolder.Record) (err er
 	if job.held, err = heldBy(earlier, found); job.held == nil {
 		return err
 	}
-	// That run's report and patch show its tests, which the new fixers must not see.
-	hidden := []string{earlier.VerdictText(), string(job.held.Patch)}
+	// That run's report, questions and patch show its tests, which the new fixers must not see.
+	hidden := []string{earlier.VerdictText(), earlier.QuestionsText(), string(job.held.Patch)}
 	plan.Brief.Attachments = lists.Filter(plan.Brief.Attachments, func(a brief.Attachment) bool {
 		return !slices.Contains(hidden, string(a.Data))
 	})
