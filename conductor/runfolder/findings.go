@@ -41,7 +41,8 @@ func (r *Record) VerdictText() string {
 		text = string(report)
 	}
 	text, _, _ = strings.Cut(text, "\n## "+seatsHeading+"\n")
-	return fmt.Sprintf("An earlier %s run ended as %q. Other agents wrote its verdict, which may be wrong.\n\n%s", r.Protocol, r.End.Outcome, text)
+	const form = "An earlier %s run ended as %q. Other agents wrote its verdict, which may be wrong.\n\n%s"
+	return fmt.Sprintf(form, r.Protocol, r.End.Outcome, text)
 }
 
 // readFile reads a file of the run folder. The folder may be somebody else's, so a link may not lead out of it.
