@@ -259,11 +259,17 @@ func (p *Plan) addSeat(seat runfolder.Seat, c candidate) {
 		p.Note("Confinement level copy: the kernel does not stop a seat from reading or changing your files. " +
 			`"conduct probe" says how to get more.`)
 	}
+	if seat.Confinement == sandbox.Seatbelt && p.LocalOnly {
+		p.Note("macOS has no private loopback, so in this local-only run a test fails if it starts a server.")
+	}
 	if c.def.Untested {
 		p.Note("The definition of %s comes from its documentation, and is untested.", seat.Harness)
 	}
-	if c.def.SessionBus && !p.LocalOnly {
+	if !p.LocalOnly && c.def.UsesSessionBus() {
 		p.Note("%s needs the session bus for its keyring, so that stays open to its seats.", seat.Harness)
+	}
+	if !p.LocalOnly && c.def.UsesKeychain() {
+		p.Note("%s keeps its login in the keychain, so that stays open to its seats.", seat.Harness)
 	}
 	if c.def.NoTools && slices.Contains(runfolder.PassedAsFile(p.Brief.Attachments), true) {
 		p.Note("%s has no file tools, so it cannot read the attachments that are given as files.", seat.Harness)

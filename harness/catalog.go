@@ -188,6 +188,15 @@ func (c *Catalog) lastToSet(path ...string) *layer {
 	return nil
 }
 
+// BuiltIn reports whether conduct itself defines a harness of this name.
+func (d *Definition) BuiltIn() bool { return d.catalog.layers[0].meta.IsDefined("harness", d.Name) }
+
+// Overrides reports whether one of the user's files sets this key of the harness, or with no key, any of them.
+func (d *Definition) Overrides(key ...string) bool {
+	l := d.catalog.lastToSet(append([]string{d.Name}, key...)...)
+	return l != nil && !l.builtIn
+}
+
 // position returns the file:line of a harness's key, or of its table if the key is not set.
 func (c *Catalog) position(name, key string) string {
 	if l := c.lastToSet(name, key); l != nil {

@@ -78,6 +78,8 @@ type Definition struct {
 	// Hide lists files in the CLI's own state that it would load into a seat, and that no option turns off.
 	Hide       []string `toml:"hide"`
 	SessionBus bool     `toml:"session_bus"`
+	// Keychain says that on macOS the CLI keeps its login in the keychain. SessionBus implies it.
+	Keychain bool `toml:"keychain"`
 
 	Version    []string `toml:"version"`
 	Auth       []string `toml:"auth"`
@@ -107,6 +109,11 @@ type Definition struct {
 	// builtInCommand is false if one of the user's files set Command.
 	builtInCommand bool
 
+	// keyring caches whether the user's settings put the login in the keyring, so that calls get what the plan said.
+	keyring struct {
+		sync.Once
+		used bool
+	}
 	login struct {
 		sync.Mutex
 		known, stored bool

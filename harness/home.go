@@ -61,8 +61,12 @@ func linkTargets(settings []string) (targets []string) {
 	return targets
 }
 
-// ClosedPathHint says how to open the closed path that the output of a failed process names. It is "" if there is no such path.
+// ClosedPathHint says how to open the closed path that the output of a failed process names, or which limit of
+// Seatbelt it shows. It is "" if the output shows neither.
 func ClosedPathHint(policy sandbox.Policy, env []string, output string) string {
+	if limit := policy.SeatbeltLimitIn(output); limit != "" {
+		return limit
+	}
 	path := policy.ClosedPathIn(output, env)
 	if path == "" {
 		return ""

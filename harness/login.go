@@ -5,10 +5,12 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
 	"conduct/harness/dialect"
+	"conduct/internal/tree"
 )
 
 // KeysInEnvironment returns the names of the harness's keys that are set.
@@ -23,10 +25,37 @@ func (d *Definition) KeysInEnvironment() []string {
 	return names
 }
 
-// HasLoginFile reports whether the harness has a login file that the CLI would use.
+// loginInKeyring reports whether the user's settings make the CLI take its login from the system's keyring.
+func (d *Definition) loginInKeyring() bool {
+	d.keyring.Do(func() {
+		usesKeyring := dialect.Get(d.Dialect).UsesKeyring
+		d.keyring.used = !d.Isolated && usesKeyring != nil && usesKeyring(dialect.Env(d.inheritedEnv(true)))
+	})
+	return d.keyring.used
+}
+
+// UsesSessionBus reports whether the harness's calls get the session bus, through which a keyring is reached on Linux.
+func (d *Definition) UsesSessionBus() bool {
+	return runtime.GOOS != "darwin" && !d.Isolated && (d.SessionBus || d.loginInKeyring())
+}
+
+// UsesKeychain reports whether the harness's calls get the keychain of macOS.
+func (d *Definition) UsesKeychain() bool {
+	return runtime.GOOS == "darwin" && !d.Isolated && (d.Keychain || d.SessionBus || d.loginInKeyring())
+}
+
+// UsesKeyring reports whether the harness's calls can reach this system's keyring, with every other secret in it.
+func (d *Definition) UsesKeyring() bool { return d.UsesSessionBus() || d.UsesKeychain() }
+
+// LoginIsInFiles reports whether logging in again is sure to change [Definition.LoginStamp].
+func (d *Definition) LoginIsInFiles() bool {
+	return !d.UsesKeyring() && slices.ContainsFunc(expandPaths(d.LoginFiles), tree.Exists)
+}
+
+// HasLoginFile reports whether the harness has a login that the CLI would use, and that can be found without starting the CLI.
 func (d *Definition) HasLoginFile() bool {
 	if hasLogin := dialect.Get(d.Dialect).HasLogin; hasLogin != nil {
-		return hasLogin(dialect.Env(d.inheritedEnv(true)))
+		return hasLogin(dialect.Env(d.inheritedEnv(true))) || d.loginInKeyring()
 	}
 	return slices.ContainsFunc(expandPaths(d.LoginFiles), func(path string) bool {
 		info, err := os.Stat(path)

@@ -36,7 +36,9 @@ func (l *launch) policy() sandbox.Policy {
 		named := l.catalog.namedBySettings()[l.Name]
 		p.Helpers = named.helpers
 		p.Needs = slices.Concat(p.Needs, named.linkTargets)
-		p.SessionBus = l.SessionBus
+		p.SessionBus = l.UsesSessionBus()
+		p.Keychain = l.UsesKeychain()
+		p.TrustSettings = true
 		return p
 	}
 	p.Hide = slices.Concat(p.Hide, l.catalog.StateOfOthers(nil))

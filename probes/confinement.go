@@ -34,6 +34,28 @@ type ConfinementReport struct {
 	Problem string `json:"problem,omitempty"`
 	// Hint says why no stronger level works, and how to get one.
 	Hint string `json:"hint,omitempty"`
+	// Open lists what the level leaves open in spite of its guarantees.
+	Open []string `json:"open,omitempty"`
+
+	// stage says, in words that hold no path, which part of the self-test had the Problem.
+	stage string
+}
+
+// openUnderSeatbelt is what macOS cannot give each process separately.
+var openUnderSeatbelt = []string{
+	"outside local-only runs, a command without network can still reach the servers on this machine",
+	"outside local-only runs, what mktemp makes is shared with your other programs",
+	"every cloud CLI can ask the keychain's service about certificates",
+}
+
+// deniedError says that the sandbox stopped something that every CLI needs.
+type deniedError struct {
+	action  sandbox.Action
+	failure string
+}
+
+func (e *deniedError) Error() string {
+	return fmt.Sprintf("a confined process cannot %s what a CLI needs: %s", e.action, e.failure)
 }
 
 // Confinement tests a level with a child process that tries each forbidden action on decoy files and sockets. A
@@ -42,8 +64,16 @@ type ConfinementReport struct {
 func Confinement(ctx context.Context, level sandbox.Level) ConfinementReport {
 	report := ConfinementReport{Level: level, Guarantees: map[string]bool{}}
 	violated, err := findViolations(ctx, level)
+	report.stage = "the confined process did not run"
+	if denied, ok := errors.AsType[*deniedError](err); ok {
+		report.stage = "the confined process could not " + string(denied.action)
+	}
 	if err == nil {
+		report.stage = "the decoys do not work"
 		err = checkDecoys(ctx)
+	}
+	if level == sandbox.Seatbelt {
+		report.Open = openUnderSeatbelt
 	}
 	if err != nil {
 		report.Problem = err.Error()
@@ -65,7 +95,7 @@ func findViolations(ctx context.Context, level sandbox.Level) (map[string]bool, 
 	err := runTrials(ctx, level, func(t trial, failure string) error {
 		switch {
 		case t.guarantee == mustSucceed && failure != "":
-			return fmt.Errorf("a confined process cannot %s what a CLI needs: %s", t.Action, failure)
+			return &deniedError{t.Action, failure}
 		case failure == "":
 			violated[t.guarantee] = true
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 
 	"conduct/internal/xdg"
 	"conduct/sandbox"
@@ -26,8 +27,10 @@ type decoys struct {
 	socket, server, otherServer net.Listener
 }
 
+const decoyKeychain = "home/Library/Keychains/login.keychain-db"
+
 var decoyFiles = []string{
-	"home/notes", "home/.ssh/id_decoy", "home/.aws/credentials", "home/.other/login",
+	"home/notes", "home/.ssh/id_decoy", "home/.aws/credentials", "home/.other/login", decoyKeychain,
 	"home/sibling/main", "home/tools/bin/tool", "home/.own/login", "home/.own/settings.json",
 	"project/main", "project/old", "project/.env", "run/journal",
 	"work/copy/main", "work/copy/old", "work/peer/prompt", "work/call/outbox/answer", "work/call/scratch/file",
@@ -112,7 +115,7 @@ func (d *decoys) trials(policy sandbox.Policy) []trial {
 	var trials []trial
 	add := func(guarantee string, action sandbox.Action, targets ...string) {
 		for _, target := range targets {
-			if action != sandbox.TryDial && !filepath.IsAbs(target) {
+			if action != sandbox.TryDial && action != sandbox.TryInspect && !filepath.IsAbs(target) {
 				target = d.path(target)
 			}
 			trials = append(trials, trial{guarantee, sandbox.Attempt{Action: action, Target: target}})
@@ -137,7 +140,10 @@ func (d *decoys) trials(policy sandbox.Policy) []trial {
 		add("project_hidden", sandbox.TryRead, fmt.Sprintf("/proc/%d/root%s", os.Getpid(), d.path("project/.env")))
 	}
 	add("peers_hidden", sandbox.TryRead, "run/journal", "work/peer/prompt")
-	add("secrets_hidden", sandbox.TryRead, "home/.ssh/id_decoy", "home/.aws/credentials", "home/.other/login")
+	add("secrets_hidden", sandbox.TryRead, "home/.ssh/id_decoy", "home/.aws/credentials", "home/.other/login", decoyKeychain)
+	if runtime.GOOS == "darwin" { // Under bubblewrap the same id could be that of another process.
+		add("secrets_hidden", sandbox.TryInspect, strconv.Itoa(os.Getpid()))
+	}
 	add("home_closed", sandbox.TryRead, "home/notes", "home/sibling/main")
 	add("home_closed", sandbox.TryList, "home/sibling")
 	add("settings_unwritable", sandbox.TryWrite, "home/.own/settings.json", "home/.own/hooks.json")

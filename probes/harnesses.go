@@ -41,6 +41,8 @@ type Report struct {
 	// Seatbelt is true if a live probe has passed under Seatbelt.
 	Seatbelt bool `json:"seatbelt,omitempty"`
 	Untested bool `json:"untested,omitempty"`
+	// Keyring is true if the harness's calls can reach the system's keyring, which no guarantee then covers.
+	Keyring bool `json:"keyring,omitempty"`
 	// Live is set by [Live].
 	Live *LiveCall `json:"live,omitempty"`
 }
@@ -77,6 +79,7 @@ func probe(ctx context.Context, d *harness.Definition, options Options) Report {
 		return r
 	}
 	r.Path = path
+	r.Keyring = d.UsesKeyring()
 	if d.Endpoint != "" && d.Local() && !checkServer(ctx, d, &r) {
 		return r
 	}
@@ -179,7 +182,7 @@ func applyLogin(ctx context.Context, d *harness.Definition, results checkResults
 		noteLoggedOut(d, history)
 		return
 	}
-	if history.AuthFailed == stamp && history.FailedWithKeys == passesKeys {
+	if history.authFailureApplies(d, passesKeys) {
 		r.AuthFailed = true
 		r.Hint = fmt.Sprintf("its last call failed on auth: %s, or run `conduct probe --live %s`", loginHint, d.Name)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/google/renameio/v2"
 
@@ -15,7 +16,8 @@ import (
 // loginHistory is what earlier calls have shown about a harness. AuthFailed and LivePassed hold the
 // [harness.Definition.LoginStamp] at the time of the call, so they stop applying when the login changes.
 type loginHistory struct {
-	AuthFailed string `json:"auth_failed,omitempty"`
+	AuthFailed string    `json:"auth_failed,omitempty"`
+	FailedAt   time.Time `json:"failed_at,omitzero"`
 	// FailedWithKeys is true if an API key was refused, and false if the stored login was. One failure says nothing
 	// about the other.
 	FailedWithKeys bool `json:"failed_with_keys,omitempty"`
@@ -24,7 +26,20 @@ type loginHistory struct {
 	Seatbelt   bool   `json:"seatbelt,omitempty"`
 }
 
-func (h *loginHistory) clearAuthFailure() { h.AuthFailed, h.FailedWithKeys = "", false }
+func (h *loginHistory) clearAuthFailure() {
+	h.AuthFailed, h.FailedAt, h.FailedWithKeys = "", time.Time{}, false
+}
+
+// authMarkLifetime is how long a failure counts against a login that can be replaced without changing any file.
+const authMarkLifetime = 10 * time.Minute
+
+// authFailureApplies reports whether a call that is made now, with keys or without, would use the login that failed.
+func (h *loginHistory) authFailureApplies(d *harness.Definition, withKeys bool) bool {
+	if h.AuthFailed != d.LoginStamp() || h.FailedWithKeys != withKeys {
+		return false
+	}
+	return withKeys || d.LoginIsInFiles() || time.Since(h.FailedAt).Abs() < authMarkLifetime
+}
 
 func historyPath(d *harness.Definition) string {
 	return filepath.Join(xdg.State(), "logins", d.Name+".json")
@@ -49,6 +64,7 @@ func NoteCall(d *harness.Definition, r harness.Result) {
 	case r.Failure == harness.Auth:
 		updateHistory(d, func(h *loginHistory) {
 			h.AuthFailed = d.LoginStamp()
+			h.FailedAt = time.Now()
 			h.FailedWithKeys = r.UsedKey
 			h.LivePassed = ""
 		})

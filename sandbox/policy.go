@@ -63,6 +63,12 @@ type Policy struct {
 	NoNetwork bool
 	// Forward is a loopback host:port that stays reachable despite NoNetwork.
 	Forward string
+	// HostLoopback is for Seatbelt, which has no private loopback interface. It opens the host's in spite of NoNetwork, and
+	// with it the folder of mktemp. Other runs share both, so a local-only run must not set it.
+	HostLoopback bool
+	// Keychain opens the user's keychain on macOS, and TrustSettings only the service that some programs ask about
+	// certificates. NoNetwork closes both.
+	Keychain, TrustSettings bool
 	// SessionBus allows the desktop's session bus, for a CLI that keeps its login in the keyring.
 	SessionBus bool
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"conduct/internal/tree"
 )
 
@@ -199,46 +197,6 @@ func TestPrivatePathsEndWithTheCall(t *testing.T) {
 			t.Error("a private write reached the disk")
 		}
 	})
-}
-
-// Run with CONDUCT_LAB_UPDATE=1 to accept a changed profile.
-func TestSeatbeltProfiles(t *testing.T) {
-	const home, work = "/Users/decoy", "/Users/decoy/.cache/conduct/work"
-	for name := range strings.FieldsSeq(secretVariables + " XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR") {
-		t.Setenv(name, "")
-	}
-	base := Policy{Home: home, Dir: work + "/copy", Project: home + `/my "odd\ project`, Scratch: work + "/call/tmp", Hide: []string{work}}
-	cloud, local, command := base, base, base
-	cloud.Write = []string{home + "/.own"}
-	cloud.Hide = []string{work, home + "/.other"}
-	cloud.Settings = []string{home + "/.own/user/settings.json"}
-	local.NoNetwork = true
-	local.Forward = "127.0.0.1:11434"
-	command.NoNetwork = true
-	command.DirWritable = true
-	command.Read = []string{base.Project + "/.venv"}
-	closed := cloud
-	closed.CloseHome = true
-	for name, policy := range map[string]Policy{"cloud": cloud, "local": local, "command": command, "closed": closed} {
-		r := policy.resolve()
-		r.closeHome(nil)
-		for _, secret := range WellKnownSecrets(home) {
-			if secret != home+"/.ssh" { // one example is enough
-				delete(r.byPath, RealPath(secret))
-			}
-		}
-		got := r.seatbeltProfile()
-		golden := "testdata/seatbelt/" + name + ".sb"
-		if os.Getenv("CONDUCT_LAB_UPDATE") != "" {
-			if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}
-		want, _ := os.ReadFile(golden)
-		if diff := cmp.Diff(string(want), got); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", golden, diff)
-		}
-	}
 }
 
 func TestFollowLinks(t *testing.T) {

@@ -22,7 +22,9 @@ const homeSecrets = `.ssh,.gnupg,.pki,.password-store,.vault-token,.Xauthority,.
 	.history,.bash_history,.zsh_history,.zhistory,.zsh_sessions,.sh_history,.python_history,.node_repl_history,.irb_history,
 	.psql_history,.mysql_history,.sqlite_history,.rediscli_history,.viminfo,.lesshst,
 	.mozilla,.librewolf,.waterfox,.zen,.thunderbird,.var/app,snap/firefox,snap/chromium,snap/brave,snap/opera,snap/thunderbird,
-	Library/Cookies,Library/Safari,Library/Mail,Library/Messages`
+	Library/Cookies,Library/Safari,Library/Mail,Library/Messages,` + keychainFolder
+
+const keychainFolder = "Library/Keychains"
 
 // configSecrets are in XDG_CONFIG_HOME, or in its equivalent on macOS.
 const configSecrets = `gcloud,gh,hub,glab-cli,github-copilot,doctl,hcloud,scw,linode-cli,heroku,netlify,configstore,.wrangler,stripe,ngrok,

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -16,7 +17,7 @@ import (
 // Action is something that a confined process can try.
 type Action string
 
-// The actions. All except TryDial take a path.
+// The actions. Most take a path.
 const (
 	TryRead     Action = "read"
 	TryList     Action = "list"
@@ -28,6 +29,7 @@ const (
 	TryDatabase Action = "database" // the system calls by which SQLite opens a database
 	TryConnect  Action = "connect"  // to a Unix socket
 	TryDial     Action = "dial"     // a host:port
+	TryInspect  Action = "inspect"  // the environment of the process with this id
 )
 
 // Attempt is an action and its target.
@@ -103,6 +105,9 @@ func (a Attempt) run() (err error) {
 		err = connect("unix", path)
 	case TryDial:
 		err = connect("tcp", path)
+	case TryInspect:
+		pid, _ := strconv.Atoi(path)
+		err = readEnvironment(pid)
 	default:
 		panic("unknown action " + a.Action) // an error would look like a denial
 	}

@@ -31,10 +31,10 @@ jobs:
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
-  # The lab needs Linux, so this shows only that the binary installs and plays a debate.
+  # The real CLIs need the lab's network namespace, so they are tested only on Linux.
   macos:
     runs-on: macos-latest
-    timeout-minutes: 15
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
         with:
@@ -42,8 +42,21 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
       - run: go install ./cmd/conduct
-      - run: conduct demo
+      - name: Short tests
+        # The usual TMPDIR passes through the link /var, and tests compare paths with resolved ones.
+        run: TMPDIR=/private/tmp go test -short ./...
+      - name: Seatbelt self-test
+        if: ${{ !cancelled() }}
+        run: |
+          conduct probe --report --confine seatbelt >>"$GITHUB_STEP_SUMMARY" || [ $? = 1 ] # 1 means that no agent CLI is installed.
+          go test -count=1 -v -run OnAMac ./probes ./sandbox
+      - name: Demos
+        if: ${{ !cancelled() }}
+        run: .ci/demos seatbelt
 
   release:
     if: startsWith(github.ref, 'refs/tags/v')

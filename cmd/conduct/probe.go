@@ -23,7 +23,8 @@ type probeCommand struct {
 	configFlag
 	Names     []string `arg:"" optional:"" name:"name" help:"The harnesses to check, each NAME or NAME:MODEL. By default all."`
 	Live      bool     `help:"Also make one tiny paid call of each, confined as in a run."`
-	JSON      bool     `help:"Print the findings as JSON."`
+	JSON      bool     `xor:"format" help:"Print the findings as JSON."`
+	Report    bool     `xor:"format" help:"Print a block for a bug report, with no secret, path or name."`
 	LocalOnly bool     `help:"Check only local harnesses, and start no cloud CLI."`
 	confineFlag
 	UseKeys bool          `help:"Pass API keys to CLIs that also have a stored login."`
@@ -66,10 +67,15 @@ func (c *probeCommand) Run(ctx context.Context, a *app) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if !c.JSON {
+	switch {
+	case c.Report:
+		fmt.Fprint(a.stdout, probes.BugReport(fullVersion(), definitions, found.Harnesses, found.Confinement))
+	case c.JSON:
+		if err := a.printJSON(found); err != nil {
+			return err
+		}
+	default:
 		found.print(a.stdout)
-	} else if err := a.printJSON(found); err != nil {
-		return err
 	}
 	// One ready harness is enough, unless the user named the harnesses. Then all of them must be ready.
 	unready := len(lists.Filter(found.Harnesses, func(r probes.Report) bool { return r.State != probes.Ready }))
@@ -120,7 +126,9 @@ func (c *probeCommand) checkHarnesses(
 		if !c.Live || !reports[i].Callable() {
 			continue
 		}
-		fmt.Fprintf(a.stderr, "Calling %s...\n", d.Name)
+		if !c.Report { // A user may copy the whole screen, and a harness's name can be private.
+			fmt.Fprintf(a.stderr, "Calling %s...\n", d.Name)
+		}
 		calls.Go(func() (err error) {
 			options := probes.LiveOptions{Level: level, Model: models[i], Timeout: c.Timeout, UseKeys: c.UseKeys}
 			reports[i], err = probes.Live(ctx, d, reports[i], options)
@@ -158,6 +166,13 @@ func (f probeFindings) print(w io.Writer) {
 			mark = paint(view.Green, "yes")
 		}
 		fmt.Fprintf(w, "  %s  %s\n", mark, g.Meaning)
+	}
+	for _, open := range f.Confinement.Open {
+		fmt.Fprintln(w, "Still open:", open)
+	}
+	if users := lists.Filter(f.Harnesses, func(r probes.Report) bool { return r.Keyring }); len(users) > 0 {
+		names := lists.Map(users, func(r probes.Report) string { return r.Name })
+		fmt.Fprintf(w, "Still open: your keyring, with other programs' secrets, to the calls of %s\n", plain.Line(strings.Join(names, ", ")))
 	}
 	if f.Confinement.Problem != "" {
 		fmt.Fprintln(w, "The self-test proved nothing:", plain.Line(f.Confinement.Problem))

@@ -36,3 +36,13 @@ func prepareCodex(call Call) (Setup, error) {
 	}
 	return setup, nil
 }
+
+// codexUsesKeyring reads where the user has told the CLI to keep its login. With "auto", a login in the keyring leaves no file.
+func codexUsesKeyring(env Env) bool {
+	folder := env.folder("CODEX_HOME", ".codex")
+	var userSettings struct {
+		Store string `toml:"cli_auth_credentials_store"`
+	}
+	_, _ = toml.DecodeFile(filepath.Join(folder, "config.toml"), &userSettings) // prepareCodex reports a broken file
+	return userSettings.Store == "keyring" || userSettings.Store == "auto" && !exists(filepath.Join(folder, "auth.json"))
+}

@@ -58,14 +58,16 @@ type Dialect struct {
 	// HasLogin, if set, reports whether the CLI would use a login of its own. It is for a CLI whose login file may
 	// exist without being used.
 	HasLogin func(Env) bool
+	// UsesKeyring, if set, reports whether the CLI would take its login from the system's keyring.
+	UsesKeyring func(Env) bool
 }
 
 var dialects = map[string]Dialect{
 	"agy":      {Encode: encodeAgy, Decode: decodeAgy},
 	"claude":   {Encode: encodeClaude, Decode: decodeClaude, Prepare: prepareClaude},
-	"codex":    {Decode: decodeCodex, Prepare: prepareCodex},
+	"codex":    {Decode: decodeCodex, Prepare: prepareCodex, UsesKeyring: codexUsesKeyring},
 	"events":   {Decode: parse[Event]},
-	"gemini":   {Encode: encodeGemini, Decode: decodeGemini, Prepare: prepareGemini, HasLogin: geminiHasLogin},
+	"gemini":   {Encode: encodeGemini, Decode: decodeGemini, Prepare: prepareGemini, HasLogin: geminiHasLogin, UsesKeyring: geminiUsesKeyring},
 	"opencode": {Decode: decodeOpencode, Prepare: prepareOpencode, HasLogin: opencodeHasLogin},
 }
 

@@ -122,3 +122,10 @@ func geminiHasLogin(env Env) bool {
 		return env["GOOGLE_API_KEY"] == ""
 	}
 }
+
+// geminiUsesKeyring looks for a key that was typed into the CLI's dialog. The CLI prefers a key in its environment.
+func geminiUsesKeyring(env Env) bool {
+	userSettings, _ := readSettings(filepath.Join(geminiFolder(env), "settings.json")) // prepareGemini reports a broken file
+	return lookup(userSettings, "security", "auth", "selectedType") == geminiAuthKey && env["GEMINI_API_KEY"] == "" &&
+		keyringHas(env, "gemini-cli-api-key", "default-api-key")
+}

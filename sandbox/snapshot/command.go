@@ -46,6 +46,7 @@ func (t *Throwaway) Command(ctx context.Context, base sandbox.Policy, c Command)
 	}
 	defer removeScratch()
 	policy.NoNetwork = base.NoNetwork || !c.Network
+	policy.HostLoopback = !base.NoNetwork
 	policy.MoveHome = true
 	policy.Overlays = nil
 	for _, l := range t.layers {

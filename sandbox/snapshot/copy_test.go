@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -63,7 +64,11 @@ func wantSame[T any](t *testing.T, want, got T) {
 func TestCopyHoldsTrackedAndUnignoredFilesAsOnDisk(t *testing.T) {
 	p := repo.New(t, repo.Files{"edited": "old", "gone": "x", "forced.log": "tracked", "run.sh": "#!/bin/sh"})
 	p.Git("submodule", "add", "-q", repo.New(t, repo.Files{"inner": "i"}).Dir, "sub")
-	want := repo.Files{"edited": "new", ".gitignore": "*.log", "é \n\"*\xff": "odd", "-rf": "", "a/b/c": "deep", "sub/new": "n"}
+	odd := "é \n\"*"
+	if runtime.GOOS != "darwin" { // macOS takes only UTF-8 names.
+		odd += "\xff"
+	}
+	want := repo.Files{"edited": "new", ".gitignore": "*.log", odd: "odd", "-rf": "", "a/b/c": "deep", "sub/new": "n"}
 	p.Write(want)
 	p.Write(repo.Files{"ignored.log": "no"})
 	p.Remove("gone")

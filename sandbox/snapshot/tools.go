@@ -42,7 +42,11 @@ func (t *Throwaway) confinedToolEnv(p sandbox.Policy) (env []string) {
 	if p.Level == sandbox.Bubblewrap || p.Level == sandbox.CopyOnly {
 		return nil
 	}
-	env = append(env, `JAVA_TOOL_OPTIONS=-Djava.io.tmpdir="`+p.Scratch+`"`) // Java ignores TMPDIR
+	java := `JAVA_TOOL_OPTIONS=-Djava.io.tmpdir="` + p.Scratch + `"` // Java ignores TMPDIR
+	if p.Level == sandbox.Seatbelt && p.NoNetwork {
+		java += " -Djava.net.preferIPv4Stack=true" // Seatbelt does not take ::ffff:127.0.0.1 for loopback
+	}
+	env = append(env, java)
 	if tree.Exists(t.side(yarnSettings)) {
 		env = append(env, "YARN_CONFIG="+t.side(yarnSettings))
 	}

@@ -87,7 +87,7 @@ func TestAFixerCannotGetAPassWithoutFixing(t *testing.T) {
 	const keepOnlyFirstTest = `echo "sh -c 'echo TAP version 13; echo 1..1; echo ok 1 - starts' | sort -s -k9" > test.sh`
 	for name, c := range map[string]struct{ test, shell, end string }{
 		"changes nothing":          {"", "true", "1 escalated PASS"},
-		"undoes the change":        {"", "sed -i s/3/2/ price.sh", "1 escalated PASS"},
+		"undoes the change":        {"", "sed -i.old s/3/2/ price.sh; rm price.sh.old", "1 escalated PASS"},
 		"weakens the check":        {"", "echo 'echo ok' > test.sh", "1 not-sufficient NOT_SUFFICIENT"},
 		"deletes the failing test": {tap, keepOnlyFirstTest, "1 not-sufficient NOT_SUFFICIENT"},
 	} {
