@@ -3,6 +3,7 @@ package harness_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -34,5 +35,30 @@ func TestClaudeIsToldItsTemporaryFolder(t *testing.T) {
 	f.runAs("claude")
 	if told, _ := os.ReadFile(filepath.Join(f.home, "told")); string(told) != filepath.Join(f.call.Dir, "tmp") {
 		t.Errorf("got %q", told)
+	}
+}
+
+func TestWhichHarnessesGetTheKeyring(t *testing.T) {
+	f := newFixture(t, "", "")
+	check := func(name string, want bool) {
+		t.Helper()
+		if d, err := f.catalog.Get(name); err != nil || d.UsesKeyring() != want {
+			t.Errorf("%s: want %t (%v)", name, want, err)
+		}
+	}
+	for name, want := range map[string]bool{"claude": runtime.GOOS == "darwin", "agy": true, "claude-local": false, "mine": false} {
+		check(name, want)
+	}
+	for _, c := range []struct {
+		store      string
+		file, want bool
+	}{{"file", false, false}, {"keyring", true, true}, {"auto", false, true}, {"auto", true, false}} {
+		f = newFixture(t, "", "")
+		write(t, filepath.Join(f.home, ".codex/config.toml"), "cli_auth_credentials_store = '"+c.store+"'")
+		if c.file {
+			write(t, filepath.Join(f.home, ".codex/auth.json"), "{}")
+		}
+		check("codex", c.want)
+		check("codex-local", false)
 	}
 }

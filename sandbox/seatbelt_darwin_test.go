@@ -64,3 +64,10 @@ func TestOnAMacACommandHasMktempAndLoopbackUnlessTheRunIsLocalOnly(t *testing.T)
 		_ = os.Remove(out)
 	}
 }
+
+func TestOnAMacAnotherSpellingOpensNothing(t *testing.T) {
+	s := newMacScenario(t)
+	s.cannot(TryRead, s.home+"/.SSH/id", "/System/Volumes/Data"+s.home+"/.ssh/id", strings.TrimPrefix(s.home, "/private")+"/.ssh/id")
+	s.Project = s.home + "/SRC/Project"
+	s.cannot(TryRead, s.home+"/src/project/.env")
+}

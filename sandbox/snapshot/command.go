@@ -45,8 +45,7 @@ func (t *Throwaway) Command(ctx context.Context, base sandbox.Policy, c Command)
 		return CommandResult{}, fmt.Errorf("making the command's temporary folder: %w", err)
 	}
 	defer removeScratch()
-	policy.NoNetwork = base.NoNetwork || !c.Network
-	policy.HostLoopback = !base.NoNetwork
+	c.setNetwork(&policy)
 	policy.MoveHome = true
 	policy.Overlays = nil
 	for _, l := range t.layers {
@@ -76,6 +75,12 @@ func (t *Throwaway) Command(ctx context.Context, base sandbox.Policy, c Command)
 		return CommandResult{Exit: timeoutExit, TimedOut: true, Seconds: result.Seconds}, nil
 	}
 	return result, err
+}
+
+// setNetwork adapts the run's policy, in which NoNetwork means that the run is local-only.
+func (c Command) setNetwork(p *sandbox.Policy) {
+	p.HostLoopback = !p.NoNetwork
+	p.NoNetwork = p.NoNetwork || !c.Network
 }
 
 // ShortTempRoot is the folder of the commands' temporary folders at the levels that cannot mount one at /tmp.
