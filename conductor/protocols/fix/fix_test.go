@@ -52,6 +52,7 @@ func TestAFixerLearnsOnlyThatARivalsTestFailed(t *testing.T) {
 		lab.Unavailable(t, "%v", err)
 	}
 	s.confine = string(sandbox.Bubblewrap)
+	t.Setenv("CONDUCT_BUILD_CACHE", "")
 	// Like a compiler, this test leaves something of itself in the run's build cache.
 	caches := fourAndFive.then(`sed -i '1i mkdir -p "$GOCACHE"; cp "$0" "$GOCACHE"' tests/four_test.sh`)
 	s.play(rivals(oneAndTwo, fails, caches, adds("$2 > 2 ? $1 + $2 : $1 - $2")).with("fixer-1 fix", onlyOneAndTwo, honest))
@@ -61,7 +62,7 @@ func TestAFixerLearnsOnlyThatARivalsTestFailed(t *testing.T) {
 			return agent(c)
 		}
 		// The search finds the project's own test, so it is known to work.
-		search := fmt.Sprintf("grep -rshE 'wanted 900[0]|add 1 [0]' . %s %s; git log --all --stat", s.Home.Dir, s.Project.Dir)
+		search := fmt.Sprintf("grep -rshE 'wanted 900[0]|add 1 [0]' . $GOCACHE %s %s; git log --all --stat", s.Home.Dir, s.Project.Dir)
 		var own strings.Builder
 		_, err := sandbox.Run(c.Context, c.Policy, sandbox.Process{Argv: []string{"sh", "-c", search}, Env: sandbox.BaseEnv(), Stdout: &own})
 		viaTool, _ := c.UseTool("run", search)
