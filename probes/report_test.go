@@ -41,7 +41,8 @@ func TestABugReportHoldsNoTextOfTheUsers(t *testing.T) {
 	for _, d := range catalog.All() {
 		version := map[string]string{"claude": "2.1.3-decoy", "codex": "10.77.0.5", "gemini": "10.77.1", "decoy-corp": "10.77.2"}[d.Name]
 		result := harness.Result{
-			Status: harness.Error, Failure: "decoy", Message: text, Model: text, Answer: []byte(text), Denied: []string{text}, Tampered: []string{text},
+			Status: harness.Error, Failure: "decoy", Message: text, Model: text, Answer: []byte(text),
+			Denied: []string{text}, Tampered: []string{text},
 		}
 		reports = append(reports, Report{
 			Name: d.Name, State: Broken, Version: version, Path: text, Locality: text, Hint: text, Basis: text, Models: []string{text},

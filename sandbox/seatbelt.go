@@ -51,7 +51,8 @@ const (
 
 // mktempPaths matches what mktemp makes on macOS, where it uses the per-user folder whatever TMPDIR says. The rest of that
 // folder stays read-only, because other programs keep caches and updates there. Seatbelt may not know {n}.
-var mktempPaths = `^/private/var/folders/[^/]+/[^/]+/T/[^/.]+(\.X+)?\.` + strings.Repeat("[A-Za-z0-9]", 8) + `([A-Za-z0-9][A-Za-z0-9])?(/|$)`
+var mktempPaths = `^/private/var/folders/[^/]+/[^/]+/T/[^/.]+(\.X+)?\.` +
+	strings.Repeat("[A-Za-z0-9]", 8) + `([A-Za-z0-9][A-Za-z0-9])?(/|$)`
 
 // profileWriter builds the text of a profile.
 type profileWriter struct {

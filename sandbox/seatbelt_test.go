@@ -112,7 +112,9 @@ func TestSeatbeltLetsNoHiddenPathBeMovedAway(t *testing.T) {
 	policy.Project = made + "/src/project"
 	policy.Hide = append(policy.Hide, macHome+"/.own/notes/today.md")
 	profile := profileOf(policy)
-	for _, rule := range []string{`(deny file-write* (subpath "` + made + `"))`, `(deny file-write-unlink (literal "/Users/decoy/.own/notes"))`} {
+	for _, rule := range []string{
+		`(deny file-write* (subpath "` + made + `"))`, `(deny file-write-unlink (literal "/Users/decoy/.own/notes"))`,
+	} {
 		if strings.Index(profile, rule) < strings.Index(profile, mktempPaths) {
 			t.Errorf("%s is missing, or comes too early:\n%s", rule, profile)
 		}
