@@ -66,9 +66,11 @@ var dialects = map[string]Dialect{
 	"agy":      {Encode: encodeAgy, Decode: decodeAgy},
 	"claude":   {Encode: encodeClaude, Decode: decodeClaude, Prepare: prepareClaude},
 	"codex":    {Decode: decodeCodex, Prepare: prepareCodex, UsesKeyring: codexUsesKeyring},
+	"copilot":  {Decode: decodeCopilot, Prepare: prepareCopilot, HasLogin: copilotHasLogin, UsesKeyring: copilotUsesKeyring},
 	"events":   {Decode: parse[Event]},
 	"gemini":   {Encode: encodeGemini, Decode: decodeGemini, Prepare: prepareGemini, HasLogin: geminiHasLogin, UsesKeyring: geminiUsesKeyring},
 	"opencode": {Decode: decodeOpencode, Prepare: prepareOpencode, HasLogin: opencodeHasLogin},
+	"qwen":     {Encode: encodeGemini, Decode: decodeQwen, Prepare: prepareQwen, HasLogin: qwenHasLogin},
 }
 
 // Names lists the dialects.
@@ -94,7 +96,7 @@ func parse[T any](line []byte) T {
 }
 
 // toolServer is the name that harnesses.toml gives the MCP server of CONDUCT_TOOL. A CLI joins it to a tool's name
-// with one or two underscores.
+// with a hyphen, or with one or two underscores.
 const toolServer = "conduct-tool"
 
 // toolInput holds the arguments that say what a tool works on, under the names that the different CLIs use.
@@ -118,17 +120,17 @@ func (in toolInput) subject() string {
 // if the tool is unknown.
 func describeActivity(tool string, in toolInput) string {
 	verb := "using " + tool
-	if _, name, isOurs := strings.Cut(tool, toolServer+"_"); isOurs {
-		tool = toolServer + " " + strings.TrimPrefix(name, "_")
+	if _, name, isOurs := strings.Cut(tool, toolServer); isOurs {
+		tool = toolServer + " " + strings.TrimLeft(name, "_-")
 	}
 	switch strings.ToLower(tool) {
-	case "read", "read_file", "read_many_files", "view_file":
+	case "read", "read_file", "read_many_files", "view", "view_file":
 		verb = "reading"
-	case "grep", "grep_search", "search_file_content":
+	case "grep", "rg", "grep_search", "search_file_content":
 		verb = "searching for"
 	case "glob", "list", "list_directory":
 		verb = "listing"
-	case "edit", "write", "write_file", "replace", "apply_patch":
+	case "edit", "create", "write", "write_file", "replace", "apply_patch":
 		verb = "editing"
 	case "bash", "shell", "run_shell_command", toolServer + " run":
 		verb = "running"

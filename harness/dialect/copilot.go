@@ -1,0 +1,73 @@
+package dialect
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+)
+
+// copilotLine is a line of `copilot --output-format json`.
+type copilotLine struct {
+	Type     string
+	ExitCode *int
+	Data     struct {
+		MessageID, Model, Content string
+		ToolRequests              []json.RawMessage
+		ToolName                  string
+		Arguments                 toolInput
+		Error                     struct{ Code, Message string }
+
+		StatusCode                int
+		ErrorType, Message        string
+		FailureKind, ErrorMessage string
+	}
+}
+
+var copilotUnknownTool = regexp.MustCompile(`^Tool '(.+)' does not exist`)
+
+// copilotErrorWords turns the type of a session's error into words that the patterns in harnesses.toml classify.
+var copilotErrorWords = map[string]string{
+	"authentication": "authentication failed: ", "authorization": "unauthorized: ",
+	"quota": "quota: ", "rate_limit": "rate limit: ", "context_limit": "the prompt is too long: ",
+}
+
+func decodeCopilot(line []byte) Event {
+	l := parse[copilotLine](line)
+	switch data := l.Data; l.Type {
+	case "assistant.message":
+		if len(data.ToolRequests) > 0 {
+			return Event{Model: data.Model, UsesTool: true}
+		}
+		return Event{Model: data.Model, Message: data.MessageID, Text: data.Content}
+	case "tool.execution_start":
+		return Event{UsesTool: true, Activity: describeActivity(data.ToolName, data.Arguments)}
+	case "tool.execution_complete":
+		if unknown := copilotUnknownTool.FindStringSubmatch(data.Error.Message); unknown != nil {
+			return Event{Denied: []string{unknown[1]}}
+		}
+		if data.Error.Code == "denied" { // This event does not name the tool.
+			return Event{Denied: []string{"a tool that needs approval"}}
+		}
+	case "model.call_failure":
+		message := cmp.Or(parse[struct{ Message string }]([]byte(data.ErrorMessage)).Message, data.ErrorMessage)
+		if data.FailureKind == "transport" {
+			return Event{Retry: "connection error: " + message}
+		}
+		return Event{Retry: withStatus(data.StatusCode, cmp.Or(message, "the request failed"))}
+	case "session.error":
+		message := copilotErrorWords[data.ErrorType] + cmp.Or(data.Message, "copilot reported an error")
+		return Event{Done: true, Failure: withStatus(data.StatusCode, message)}
+	case "result":
+		// After a failure this event has only the exit code, and must not replace the message of session.error.
+		return Event{Done: l.ExitCode != nil && *l.ExitCode == 0}
+	}
+	return Event{}
+}
+
+func withStatus(status int, message string) string {
+	if status == 0 {
+		return message
+	}
+	return fmt.Sprintf("HTTP %d %s", status, message)
+}
