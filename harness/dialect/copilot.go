@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"strings"
 )
 
 // copilotLine is a line of `copilot --output-format json`.
@@ -48,6 +49,10 @@ func decodeCopilot(line []byte) Event {
 		}
 		if data.Error.Code == "denied" { // This event does not name the tool.
 			return Event{Denied: []string{"a tool that needs approval"}}
+		}
+	case "session.warning":
+		if strings.Contains(data.Message, "blocked by policy") && strings.Contains(data.Message, toolServer) {
+			return Event{Denied: []string{toolServer + " (blocked by a Copilot policy)"}}
 		}
 	case "model.call_failure":
 		message := cmp.Or(parse[struct{ Message string }]([]byte(data.ErrorMessage)).Message, data.ErrorMessage)

@@ -23,8 +23,7 @@ type qwenLine struct {
 	Error   struct{ Message string }
 	Usage   geminiUsage
 	Denials []struct {
-		Tool  string    `json:"tool_name"`
-		Input toolInput `json:"tool_input"`
+		Tool string `json:"tool_name"`
 	} `json:"permission_denials"`
 }
 
@@ -49,7 +48,7 @@ func decodeQwen(line []byte) Event {
 	case "result":
 		e = Event{Done: true, TokensIn: l.Usage.Input, TokensOut: l.Usage.Output}
 		for _, d := range l.Denials {
-			e.Denied = append(e.Denied, describeDenial(d.Tool, d.Input))
+			e.Denied = append(e.Denied, d.Tool)
 		}
 		if l.IsError {
 			e.Failure = cmp.Or(l.Error.Message, "qwen reported an error")
