@@ -150,7 +150,7 @@ func runChecks(ctx context.Context, d *harness.Definition) checkResults {
 
 func parseVersion(output string) string {
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(output), "\n")
-	return plain.Truncate(cmp.Or(regexp.MustCompile(`\d+\.\d+[\w.+-]*`).FindString(output), firstLine), 40)
+	return plain.Truncate(cmp.Or(regexp.MustCompile(`\d+\.\d+([\w.+-]*\w)?`).FindString(output), firstLine), 40)
 }
 
 // applyLogin fills in r with how a call would be paid for, or marks r as logged out. It uses the same rule as the call

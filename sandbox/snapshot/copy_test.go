@@ -146,6 +146,7 @@ func TestCopyHasNothingThatACLIWouldObey(t *testing.T) {
 	p := repo.New(t, repo.Files{
 		"a": "a", ".claude/settings.local.json": "{}", ".mcp.json": "{}", ".codex/config.toml": "", "web/.gemini/settings.json": "{}",
 		"opencode.json": "{}", ".opencode/plugin/x.js": "", "web/.claude": "-> ..",
+		".qwen/commands/task.md": "", ".github/copilot/settings.json": "{}", ".github/hooks/x.json": "{}", ".github/mcp.json": "{}",
 		"AGENTS.md": "be brief", "CLAUDE.md": "-> AGENTS.md", "web/GEMINI.md": "-> ../a", "lib/AGENTS.md": "-> ../.env", ".env": "s",
 	})
 	l := mustList(t, CopyOptions{Project: p.Dir, UserInclude: []string{".mcp.json"}})

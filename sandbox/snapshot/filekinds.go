@@ -11,7 +11,8 @@ var (
 	cliSettingsPathParts = []string{
 		"/.codex/", "/.gemini/", "/.opencode/", "/.agent/", "/.agents/", "/.claude/settings", "/.claude/rules/",
 		"/.claude/skills/", "/.claude/agents/", "/.claude/commands/", "/.claude/output-styles/", "/.claude/plugins/",
-		"/.qwen/", "/.github/copilot/", "/.github/hooks/", "/.github/extensions/", "/.github/mcp.json/", "/.github/lsp.json/",
+		"/.qwen/", "/.github/copilot/", "/.github/hooks/", "/.github/extensions/", "/.github/agents/", "/.github/skills/",
+		"/.github/mcp.json/", "/.github/lsp.json/",
 	}
 	instructionFiles = []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", "QWEN.md"}
 )

@@ -56,7 +56,7 @@ func newLocalRig(t *testing.T) *localRig {
 	config := r.Getenv("CONDUCT_CONFIG")
 	near := agent.Harnesses(r.Root+"/agent.yaml", "near") + fmt.Sprintf("auto = false\nlocality = 'local'\nendpoint = %q\n", r.server.URL)
 	r.Write(config, r.Read(config)+"[harness.claude]\nauto = true\n"+strings.Replace(near, "auto = true\n", "", 1))
-	for _, name := range []string{"claude", "codex", "gemini", "agy", "opencode"} {
+	for _, name := range []string{"claude", "codex", "gemini", "agy", "opencode", "copilot", "qwen"} {
 		path := r.Write(filepath.Join(r.Bin, name), "#!/bin/sh\ntouch "+r.Board+"/cloud-started\nexit 1\n")
 		if err := os.Chmod(path, 0o755); err != nil {
 			t.Fatal(err)
