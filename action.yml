@@ -11,6 +11,9 @@ inputs:
   reviewers:
     description: Two or three seats, comma-separated. Each must be installed and have its key in the environment.
     default: claude,codex
+  effort:
+    description: How hard the reviewers think - low, medium, high or max. Empty leaves it to each CLI, whose default may be low.
+    default: high
   max-calls:
     description: The run stops, and the step fails, before it would make more calls than this.
     default: "6"
@@ -51,6 +54,7 @@ runs:
       shell: bash
       env:
         INPUT_REVIEWERS: ${{ inputs.reviewers }}
+        INPUT_EFFORT: ${{ inputs.effort }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         PULL_NUMBER: ${{ github.event.pull_request.number }}
@@ -72,6 +76,7 @@ runs:
       env:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_REVIEWERS: ${{ inputs.reviewers }}
+        INPUT_EFFORT: ${{ inputs.effort }}
         INPUT_MAX_CALLS: ${{ inputs.max-calls }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_POST: ${{ inputs.post }}

@@ -46,6 +46,7 @@ func (c *caller) attempt(ctx context.Context, spec callSpec, why runfolder.Cause
 		Harness:     seat.Harness,
 		Vendor:      seat.Vendor,
 		AskedModel:  seat.Model,
+		Effort:      seat.Effort,
 		Confinement: seat.Confinement,
 		Basis:       spec.basis,
 	}}
@@ -219,6 +220,8 @@ func (a *openAttempt) invoke(ctx context.Context, policy sandbox.Policy) error {
 	session.Serve(toolCtx, a.timeout(), activity.report)
 	result, err := c.invoke(ctx, a.def, harness.Call{
 		Model:     a.AskedModel,
+		Effort:    a.Effort,
+		Images:    imagePaths(a.record.Brief),
 		Prompt:    text,
 		Schema:    a.spec.schema,
 		Vars:      a.variables(),

@@ -1,6 +1,7 @@
 package conductor
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -51,11 +52,13 @@ type caller struct {
 }
 
 func newCaller(r *Runner, shared *sharedCopy) *caller {
+	options := r.Options
+	options.Timeout = cmp.Or(options.Timeout, defaultTimeout(r.protocol, r.Record().Options, r.Record().CurrentSeats))
 	return &caller{
 		folder:       r.folder,
 		copy:         shared,
 		catalog:      r.catalog,
-		options:      r.Options,
+		options:      options,
 		invoke:       r.Invoke,
 		budget:       newBudget(r.folder),
 		commandSlots: tool.NewSlots(),

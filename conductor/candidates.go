@@ -118,6 +118,7 @@ func (p probeResults) fill(ctx context.Context, seat runfolder.Seat, c candidate
 		Flag:        seat.Flag,
 		Harness:     c.def.Name,
 		Model:       model,
+		Effort:      c.def.EffortFor(askedEffort(p.manifest.Options, c.def)),
 		Vendor:      c.def.Vendor,
 		Version:     report.Version,
 		Local:       c.def.Local(),

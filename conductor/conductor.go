@@ -16,6 +16,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
@@ -33,6 +34,8 @@ type Protocol struct {
 	Flow func(context.Context, *Run) (Outcome, error)
 	// Reask says whether an invalid answer gets one more call, unless the user says otherwise.
 	Reask bool
+	// ShortTimeout, if set, is the default time limit of a call, unless the user asks for a high effort.
+	ShortTimeout time.Duration
 	// Extend is set if Flow supports [Run.MoreRounds]. It returns an error if this finished run cannot take more rounds.
 	Extend func(*runfolder.Record) error
 	// MoreBill returns the calls that this many more rounds add, not counting reasks. A protocol that sets Extend needs it.

@@ -154,6 +154,10 @@ func (p *Plan) loadSettings() (err error) {
 		}
 	}
 	p.Options.Caps = p.Options.Caps.Or(runfolder.Caps{Calls: p.user.MaxCalls, Cost: p.user.MaxCost})
+	p.Options.DefaultEffort = cmp.Or(p.Options.DefaultEffort, p.user.Effort)
+	if p.user.Timeout != nil {
+		p.Options.DefaultTimeout = cmp.Or(p.Options.DefaultTimeout, *p.user.Timeout)
+	}
 	p.Options.Lang = cmp.Or(p.Options.Lang, p.Brief.Lang)
 	p.Copy.Withhold = p.Settings.Withhold
 	p.applyEarlier()
@@ -231,6 +235,7 @@ func (p *Plan) Freeze(input any, bill runfolder.Bill) (err error) {
 		p.Bill.Max *= 2
 	}
 	p.noteHarnessWarnings()
+	p.noteImages()
 	if err := p.describeCopy(); err != nil {
 		return err
 	}

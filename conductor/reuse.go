@@ -13,8 +13,8 @@ import (
 	"conduct/internal/lists"
 )
 
-// SetTerms sets [runfolder.Manifest.Terms] to a digest of what the seats of a role are given: their copy, brief, tools and
-// models, and whatever else the protocol lists in own. The project's history is left out, since each commit changes it.
+// SetTerms sets [runfolder.Manifest.Terms] to a digest of what the seats of a role are given: their copy, brief, tools,
+// models and efforts, and what the protocol lists in own. The project's history is left out, since each commit changes it.
 func (p *Plan) SetTerms(role string, own ...any) error {
 	if err := p.describeCopy(); err != nil {
 		return err
@@ -37,7 +37,7 @@ func whoAnswers(s runfolder.Seat) runfolder.Seat {
 
 // Reuse lets the run take its answers from a finished one, and returns those that it can take. It returns none if the terms
 // of the runs differ, or if the earlier one had notes from the user or is more private. An answer stands in only if the call's
-// key, harness, model and [Question.Basis] are the same.
+// key, harness, model, effort and [Question.Basis] are the same.
 func (p *Plan) Reuse(earlier *runfolder.Record) (map[string]runfolder.Reused, error) {
 	if earlier == nil || p.Terms == "" || earlier.Terms != p.Terms || len(earlier.UserNotes) > 0 {
 		return nil, nil
@@ -69,7 +69,7 @@ func (p *Plan) Reuse(earlier *runfolder.Record) (map[string]runfolder.Reused, er
 }
 
 func gave(seat runfolder.Seat, a runfolder.Attempt) bool {
-	return a.Seat == seat.Name && a.Harness == seat.Harness && a.Vendor == seat.Vendor && a.AskedModel == seat.Model
+	return a.Seat == seat.Name && a.Harness == seat.Harness && a.Vendor == seat.Vendor && a.AskedModel == seat.Model && a.Effort == seat.Effort
 }
 
 // loadReusable returns the answers that the plan has kept. Without them, the calls are made.

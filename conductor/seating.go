@@ -262,6 +262,7 @@ func (p *Plan) addSeat(seat runfolder.Seat, c candidate) {
 	if seat.Confinement == sandbox.Seatbelt && p.LocalOnly {
 		p.Note("macOS has no private loopback, so in this local-only run a test fails if it starts a server.")
 	}
+	p.noteEffort(seat, c.def)
 	if c.def.Untested {
 		p.Note("The definition of %s comes from its documentation, and is untested.", seat.Harness)
 	}

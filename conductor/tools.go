@@ -96,7 +96,7 @@ func (a *openAttempt) readHistory() (tool.History, error) {
 	return a.caller.history.For(a.shared, options), nil
 }
 
-func (c *caller) timeout() time.Duration { return cmp.Or(c.options.Timeout, harness.DefaultTimeout) }
+func (c *caller) timeout() time.Duration { return c.options.Timeout }
 
 func (a *openAttempt) timeout() time.Duration { return a.caller.timeout() }
 

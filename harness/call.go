@@ -23,6 +23,10 @@ const (
 type Call struct {
 	// Model is empty for the harness's default.
 	Model string
+	// Effort is given to the CLI if it is a level.
+	Effort Effort
+	// Images are the attached images, as paths relative to the working folder. A path must not contain a comma or a brace.
+	Images []string
 	// Prompt must already include the schema. Run adds only the instructions that the harness itself needs.
 	Prompt string
 	Schema *answer.Schema
@@ -56,6 +60,7 @@ var (
 // or conduct's own files could not be written.
 func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 	call.Model = cmp.Or(call.Model, d.Model)
+	call.Effort = d.EffortFor(call.Effort)
 	call.Timeout = cmp.Or(call.Timeout, DefaultTimeout)
 	call.MaxOutput = cmp.Or(call.MaxOutput, DefaultMaxOutput)
 	call.MaxAnswer = cmp.Or(call.MaxAnswer, answer.DefaultLimit)

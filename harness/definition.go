@@ -28,7 +28,7 @@ type Definition struct {
 	// Aliases are the names by which its models call themselves, which a judge must not see.
 	Aliases []string `toml:"aliases"`
 
-	// The arguments of a call are Command, ModelArgs, SchemaArgs, ReadArgs or WriteArgs, and LastArgs.
+	// The arguments of a call are Command, ModelArgs, EffortArgs, ImageArgs, SchemaArgs, ReadArgs or WriteArgs, and LastArgs.
 	Command    []string `toml:"command"`
 	Model      string   `toml:"model"`
 	ModelArgs  []string `toml:"model_args"`
@@ -43,6 +43,19 @@ type Definition struct {
 	// SandboxCheck is a command that starts the CLI's own sandbox and costs nothing. If it fails with output that
 	// matches Errors.Sandbox, the level is treated as one of CannotNest.
 	SandboxCheck []string `toml:"sandbox_check"`
+
+	// Effort is the level of the harness's seats, unless the run names one. Efforts lists the levels that the CLI has.
+	Effort  Effort   `toml:"effort"`
+	Efforts []Effort `toml:"efforts"`
+	// EffortArgs and EffortFiles apply to a call that has a level. EffortNames holds the CLI's words for {effort}, where they differ.
+	EffortArgs  []string                     `toml:"effort_args"`
+	EffortFiles map[Effort]map[string]string `toml:"effort_files"`
+	EffortNames map[Effort]string            `toml:"effort_names"`
+	// ImageArgs are added once for each attached image. ReadsImages says that the CLI's file tool shows an image to the model.
+	ImageArgs   []string `toml:"image_args"`
+	ReadsImages bool     `toml:"reads_images"`
+	// AnyModel says that the CLI runs the models of many vendors, and drops an effort or an image that a model does not take.
+	AnyModel bool `toml:"any_model"`
 
 	Env      map[string]string `toml:"env"`
 	WriteEnv map[string]string `toml:"write_env"`
@@ -84,6 +97,8 @@ type Definition struct {
 	Version    []string `toml:"version"`
 	Auth       []string `toml:"auth"`
 	LoginFiles []string `toml:"login_files"`
+	// AuthBilled are patterns for the output of Auth that show a stored login that is billed by the token.
+	AuthBilled []string `toml:"auth_billed"`
 	// Keys are the variables that make the CLI bill by the token.
 	Keys        []string `toml:"keys"`
 	UseKeys     bool     `toml:"use_keys"`

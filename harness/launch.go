@@ -60,6 +60,9 @@ func (l *launch) build(ctx context.Context) (sandbox.Policy, sandbox.Process, er
 	if l.call.Model != "" {
 		l.env["CONDUCT_MODEL"] = l.call.Model
 	}
+	if l.call.Effort.IsLevel() {
+		l.env["CONDUCT_EFFORT"] = string(l.call.Effort)
+	}
 	if l.call.Tool.Path != "" {
 		l.env["CONDUCT_TOOL"] = l.call.Tool.Path
 	}
@@ -103,6 +106,7 @@ func (l *launch) prepare() error {
 	schema := l.schemaJSON()
 	l.placeholders = strings.NewReplacer(
 		"{model}", l.call.Model,
+		"{effort}", l.effortName(),
 		"{schema}", schema,
 		"{schema_file}", l.path(schemaFile),
 		"{out}", l.path(answerFile),
@@ -134,6 +138,7 @@ func (l *launch) prepare() error {
 	if l.call.Policy.DirWritable {
 		maps.Copy(files, l.WriteFiles)
 	}
+	maps.Copy(files, l.EffortFiles[l.call.Effort])
 	maps.Copy(files, l.toolSettings().Files)
 	for name, text := range files {
 		files[name] = l.placeholders.Replace(text)
@@ -198,7 +203,7 @@ func (l *launch) arguments() []string {
 	case l.call.Policy.DirWritable:
 		access = l.WriteArgs
 	}
-	return slices.Concat(l.command(), l.setup.Args, model, l.SchemaArgs, access, l.toolSettings().Args, l.LastArgs)
+	return slices.Concat(l.command(), l.setup.Args, model, l.effortArgs(), l.imageArgs(), l.SchemaArgs, access, l.toolSettings().Args, l.LastArgs)
 }
 
 func (l *launch) argv(words []string) []string {

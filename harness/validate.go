@@ -77,7 +77,7 @@ func (d *Definition) findProblem() (key, problem string) {
 			return key, key + " cannot be negative"
 		}
 	}
-	return d.findListProblem()
+	return d.findEffortProblem()
 }
 
 func (d *Definition) findListProblem() (key, problem string) {
@@ -101,7 +101,7 @@ func (d *Definition) findListProblem() (key, problem string) {
 		{
 			keys: map[string][]string{
 				"files": slices.Collect(maps.Keys(d.Files)), "write_files": slices.Collect(maps.Keys(d.WriteFiles)),
-				"tool.files": slices.Collect(maps.Keys(d.Tool.Files)),
+				"tool.files": slices.Collect(maps.Keys(d.Tool.Files)), "effort_files": d.effortFileNames(),
 			},
 			valid: filepath.IsLocal,
 			want:  "a relative path without ..",
@@ -114,6 +114,11 @@ func (d *Definition) findListProblem() (key, problem string) {
 					return key, fmt.Sprintf("%s: %q is not %s", key, value, rule.want)
 				}
 			}
+		}
+	}
+	for _, pattern := range d.AuthBilled {
+		if _, err := regexp.Compile(pattern); err != nil {
+			return "auth_billed", "auth_billed: " + err.Error()
 		}
 	}
 	for _, level := range d.CannotNest {

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"conduct/harness"
+	"conduct/harness/dialect"
 	"conduct/internal/plain"
 )
 
@@ -115,6 +116,8 @@ type checkResults struct {
 	// LoggedIn is true if the login command passed with no key in its environment.
 	LoggedIn bool   `json:"logged_in"`
 	Problem  string `json:"-"`
+	// Billed is true if the login command showed a login that is billed by the token.
+	Billed bool `json:"billed,omitempty"`
 	// LoginHint says how to open a closed path on which the login command failed.
 	LoginHint string `json:"-"`
 }
@@ -130,7 +133,7 @@ func runChecks(ctx context.Context, d *harness.Definition) checkResults {
 		checks.Go(func() { login, loginErr = d.Check(ctx, d.Auth) })
 	}
 	checks.Wait()
-	results := checkResults{LoggedIn: login.Passed, LoginHint: login.Hint}
+	results := checkResults{LoggedIn: login.Passed, LoginHint: login.Hint, Billed: d.AuthShowsBilling(login)}
 	switch err := cmp.Or(versionErr, loginErr); {
 	case err != nil:
 		results.Problem = plain.Truncate(err.Error(), 200)
@@ -153,6 +156,14 @@ func parseVersion(output string) string {
 	return plain.Truncate(cmp.Or(regexp.MustCompile(`\d+\.\d+([\w.+-]*\w)?`).FindString(output), firstLine), 40)
 }
 
+func describeStoredLogin(d *harness.Definition, results checkResults) string {
+	billing := d.LoginBilling()
+	if results.Billed {
+		billing = dialect.ByToken
+	}
+	return strings.TrimSuffix("a stored login, "+string(billing), ", ")
+}
+
 // applyLogin fills in r with how a call would be paid for, or marks r as logged out. It uses the same rule as the call
 // itself.
 func applyLogin(ctx context.Context, d *harness.Definition, results checkResults, history loginHistory, options Options, r *Report) {
@@ -165,7 +176,7 @@ func applyLogin(ctx context.Context, d *harness.Definition, results checkResults
 	case passesKeys:
 		r.Basis = fmt.Sprintf("a key in the environment (%s), billed by the token", keys)
 	case results.LoggedIn || (len(d.Auth) == 0 && d.HasLoginFile()):
-		r.Basis = cmp.Or(r.Basis, "a stored login")
+		r.Basis = cmp.Or(r.Basis, describeStoredLogin(d, results))
 		if keys != "" {
 			r.Basis += fmt.Sprintf("; %s is not passed without --use-keys", keys)
 		}

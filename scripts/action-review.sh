@@ -43,6 +43,7 @@ fi
 
 args+=(--reviewers="$INPUT_REVIEWERS" --max-calls="$INPUT_MAX_CALLS"
   --confine=bubblewrap --yes --json --out="$run" --sarif="$work/review.sarif")
+if [[ -n ${INPUT_EFFORT:-} ]]; then args+=(--effort="$INPUT_EFFORT"); fi
 while IFS= read -r arg; do
   if [[ -n $arg ]]; then args+=("$arg"); fi
 done <<<"$INPUT_ARGS"

@@ -14,7 +14,8 @@ rm -rf "$state"
 mkdir -p "$state"
 
 # Each use of the action with other inputs has its own reviews.
-use=$(printf '%s\0' "$GITHUB_WORKFLOW" "$GITHUB_JOB" "$INPUT_WORKING_DIRECTORY" "$INPUT_REVIEWERS" "$INPUT_ARGS" | sha256sum | cut -c1-16)
+use=$(printf '%s\0' "$GITHUB_WORKFLOW" "$GITHUB_JOB" "$INPUT_WORKING_DIRECTORY" "$INPUT_REVIEWERS" "${INPUT_EFFORT:-}" "$INPUT_ARGS" |
+  sha256sum | cut -c1-16)
 {
   echo "dir=$state"
   echo "prefix=conduct-review-$PULL_NUMBER-$use-"

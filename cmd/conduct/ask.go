@@ -23,6 +23,7 @@ type askCommand struct {
 	LocalOnly bool   `help:"Refuse a run that is not local-only."`
 	Confine   string `choices:"levels" placeholder:"LEVEL" help:"${choices}. By default as in your run."`
 	toolFlags
+	effortFlag
 	UseKeys bool   `help:"Pass API keys to CLIs that also have a stored login."`
 	Lang    string `placeholder:"LANG" help:"The language of the answer. By default the run's."`
 }
@@ -45,7 +46,7 @@ func (c *askCommand) Run(ctx context.Context, a *app) error {
 	}
 	flags := runFlags{
 		driveFlags: c.driveFlags, vendorsFlag: c.vendorsFlag, toolFlags: c.toolFlags, confineFlag: confineFlag{c.Confine},
-		DryRun: c.DryRun, LocalOnly: c.LocalOnly, UseKeys: c.UseKeys, Lang: c.Lang,
+		DryRun: c.DryRun, LocalOnly: c.LocalOnly, UseKeys: c.UseKeys, Lang: c.Lang, effortFlag: c.effortFlag,
 	}
 	req, err := flags.request(ctx, a, ask.Protocol, brief.Source{Text: c.Question, AllowEmpty: true})
 	if err != nil {

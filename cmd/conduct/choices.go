@@ -8,6 +8,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"conduct/conductor/eval"
+	"conduct/harness"
 	"conduct/internal/lists"
 	"conduct/sandbox"
 )
@@ -23,7 +24,7 @@ func choicesOf(value *kong.Value) []string {
 	if value.Enum != "" {
 		return value.EnumSlice()
 	}
-	all := choiceLists{"levels": levelNames, "arms": eval.ArmNames, "demos": demoNames}
+	all := choiceLists{"levels": levelNames, "arms": eval.ArmNames, "demos": demoNames, "efforts": effortNames}
 	for _, entry := range protocols {
 		maps.Copy(all, entry.choices)
 	}
@@ -36,6 +37,10 @@ func choicesOf(value *kong.Value) []string {
 func levelNames() []string {
 	levels := []sandbox.Level{"auto", sandbox.Bubblewrap, sandbox.Landlock, sandbox.Seatbelt, sandbox.CopyOnly}
 	return lists.Map(levels, func(level sandbox.Level) string { return string(level) })
+}
+
+func effortNames() []string {
+	return lists.Map(harness.EffortLevels, func(level harness.Effort) string { return string(level) })
 }
 
 // expandChoices replaces ${choices} in the help of every flag and argument.

@@ -13,6 +13,7 @@ import (
 	"conduct/conductor/brief"
 	"conduct/conductor/runfolder"
 	"conduct/conductor/settings"
+	"conduct/harness"
 	"conduct/internal/fault"
 	"conduct/internal/git"
 )
@@ -81,6 +82,11 @@ func (f configFlag) configFile() string {
 	return f.Config
 }
 
+// effortFlag is the flag of every command that fills seats for a new run.
+type effortFlag struct {
+	Effort harness.Effort `choices:"efforts" placeholder:"LEVEL" help:"How hard the models think: ${choices}."`
+}
+
 // toolFlags say what seats can run and read.
 type toolFlags struct {
 	Commands *bool `negatable:"" help:"Let seats run commands, each in a throwaway copy. On where the network can be closed."`
@@ -108,7 +114,7 @@ type driveFlags struct {
 	MaxCalls *int     `placeholder:"N" help:"Pause before the step that would exceed this many calls."`
 	MaxCost  *float64 `placeholder:"USD" help:"Pause before the step that would exceed this cost. The first step has no estimate."`
 
-	Timeout   *time.Duration `placeholder:"10m" help:"The time limit of one call."`
+	Timeout   *time.Duration `placeholder:"30m" help:"The time limit of one call. In a debate below high effort, 10m by default."`
 	Jobs      *int           `placeholder:"N" help:"The number of calls at the same time. No limit by default."`
 	MaxOutput byteSize       `group:"Limits" placeholder:"64MiB" help:"The output of one call."`
 	MaxAnswer byteSize       `group:"Limits" placeholder:"1MiB" help:"One answer."`
@@ -165,6 +171,7 @@ type runFlags struct {
 	LocalOnly bool   `help:"Seat only local models, and close the network."`
 	confineFlag
 	toolFlags
+	effortFlag
 	Include []string `sep:"none" placeholder:"GLOB" help:"Copy these files too, even if ignored or withheld."`
 	UseKeys bool     `help:"Pass API keys to CLIs that also have a stored login."`
 	Lang    string   `placeholder:"LANG" help:"The language that agents answer in. By default the problem's."`
@@ -203,6 +210,9 @@ func (f runFlags) requestWithoutBrief(ctx context.Context, a *app, protocol cond
 	if err := f.check(); err != nil {
 		return conductor.Request{}, err
 	}
+	if problem := f.Effort.Problem("--effort"); problem != "" {
+		return conductor.Request{}, fault.Usage("%s", problem).Hint("leave it out for each CLI's default")
+	}
 	project, err := f.project(ctx)
 	if err != nil {
 		return conductor.Request{}, err
@@ -211,7 +221,7 @@ func (f runFlags) requestWithoutBrief(ctx context.Context, a *app, protocol cond
 		Protocol: protocol, Project: project, Out: f.Out, LocalOnly: f.LocalOnly, DryRun: f.DryRun, Only: a.onlyHarnesses,
 		Tools: settings.ToolSwitches{Commands: f.Commands, History: f.History},
 		Options: runfolder.Options{
-			Caps: f.caps(), Reask: protocol.Reask, Confine: f.Confine, Include: f.Include, UseKeys: f.UseKeys, Lang: f.Lang,
+			Caps: f.caps(), Reask: protocol.Reask, Confine: f.Confine, Include: f.Include, UseKeys: f.UseKeys, Lang: f.Lang, Effort: f.Effort,
 			Limits: runfolder.Limits{Files: int(f.MaxFiles), Copy: int64(f.MaxCopy), File: int64(f.MaxFile)},
 		},
 	}

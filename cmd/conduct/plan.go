@@ -34,6 +34,7 @@ type planSummary struct {
 	LocalOnly   bool              `json:"local_only"`
 	Confinement sandbox.Level     `json:"confinement"`
 	Tools       runfolder.Tools   `json:"tools"`
+	Timeout     float64           `json:"timeout_seconds"`
 	Facts       map[string]any    `json:"facts"`
 	Defaults    []string          `json:"defaults"`
 	Notes       []string          `json:"notes"`
@@ -71,6 +72,7 @@ func reducedSummary(p *conductor.Plan) planSummary {
 		LocalOnly:   p.LocalOnly,
 		Confinement: weakestLevel(p),
 		Tools:       p.Tools,
+		Timeout:     p.Timeout().Seconds(),
 		Facts:       map[string]any{},
 		Defaults:    append([]string{}, p.Defaults...),
 		Notes:       []string{},
@@ -127,6 +129,7 @@ func (s planSummary) print(w io.Writer, allFiles bool) {
 	for _, seat := range s.Seats {
 		addRow(seat.Name, plain.Line(seatText(seat))+defaultMark(seat.Flag))
 	}
+	addRow("effort", effortText(s.Seats))
 	for _, fact := range s.orderedFacts {
 		if lines, ok := fact.Value.([]string); ok {
 			addRow(fact.Name, strings.Join(lists.Map(lines, func(line string) string { return plain.Truncate(line, 200) }), "\n"))
@@ -140,6 +143,9 @@ func (s planSummary) print(w io.Writer, allFiles bool) {
 	rows = append(rows, omittedRows("left out", s.leftOutFiles, allFiles)...)
 	addRow("confinement", string(s.Confinement))
 	addRow("seats can", s.toolsText())
+	if s.Timeout > 0 {
+		addRow("time limit", plain.Duration(time.Duration(s.Timeout*float64(time.Second)))+" for each call")
+	}
 	addRow("bill", s.Bill.String()+capsText(s.caps))
 	if s.Bill.Min != s.Bill.Max && s.Likely.Basis != "" {
 		addRow("likely", plain.Count(s.Likely.Calls, "call")+", "+s.Likely.Basis)
@@ -161,6 +167,19 @@ func seatText(seat runfolder.Seat) string {
 		text += ", " + seat.Basis
 	}
 	return text
+}
+
+// effortText names the effort of each harness.
+func effortText(seats []runfolder.Seat) string {
+	var efforts []string
+	harnesses := map[string][]string{}
+	for _, seat := range seats {
+		effort := runfolder.EffortText(seat.Effort)
+		efforts = lists.AppendNew(efforts, effort)
+		harnesses[effort] = lists.AppendNew(harnesses[effort], seat.Harness)
+	}
+	parts := lists.Map(efforts, func(effort string) string { return effort + " (" + strings.Join(harnesses[effort], ", ") + ")" })
+	return plain.Line(strings.Join(parts, "; "))
 }
 
 // copyText leaves out a size of zero, which is also that of a resumed run, where the size is not known.

@@ -27,6 +27,8 @@ type Attachment struct {
 	Name   string `json:"name"`
 	Kind   string `json:"kind"`
 	Binary bool   `json:"binary,omitempty"`
+	// Image marks a binary file that a model can be shown.
+	Image bool `json:"image,omitempty"`
 	// Data is the decoded text, or the bytes of a binary file.
 	Data []byte `json:"-"`
 }
@@ -163,7 +165,7 @@ func (r *reader) attach(kind, path string, data []byte) error {
 	if len(data) == 0 {
 		r.warn("%s is empty", path)
 	}
-	return r.addAttachment(Attachment{Name: filepath.Base(path), Kind: kind, Binary: binary, Data: data})
+	return r.addAttachment(asImage(Attachment{Name: filepath.Base(path), Kind: kind, Binary: binary, Data: data}))
 }
 
 func (r *reader) addAttachment(a Attachment) error {

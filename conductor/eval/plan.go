@@ -99,6 +99,7 @@ func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 		caps:    plan.Options.Caps,
 		cases:   req.Cases.Chosen,
 	}
+	e.Options.DefaultTimeout = plan.Timeout() // Every arm has the same time limit.
 	e.Options.Hide = hiddenPaths(ctx, req.Cases, req.Run.Project, e.Dir)
 	p := &Plan{Plan: plan, evaluation: e}
 	return p, p.addBillAndFacts(ctx, req.Cases)

@@ -25,8 +25,8 @@ type Estimate struct {
 }
 
 // Forecast returns a plan's likely number of calls, and the estimate for that number. It uses the runs, in any project, that
-// are done, have the plan's protocol, and used at least one of its harnesses. If there is no such run, or if the plan is
-// scripted, the number is the protocol's assumption and the estimate is nil.
+// are done, have the plan's protocol, and used at least one of its harnesses at the same effort. If there is no such run, or if
+// the plan is scripted, the number is the protocol's assumption and the estimate is nil.
 func Forecast(p *conductor.Plan) (conductor.Likely, *Estimate) {
 	plan := &p.Manifest
 	if plan.Scripted {
@@ -58,12 +58,17 @@ func likelyCalls(bill runfolder.Bill, assumed conductor.Likely, earlier []Run) c
 	}
 }
 
+// isLike reports whether the attempts had a seat's harness and level of effort.
+func (u seatUsage) isLike(seat runfolder.Seat) bool {
+	return u.Harness == seat.Harness && (u.Effort == seat.Effort || !u.Effort.IsLevel() && !seat.Effort.IsLevel())
+}
+
 func resembles(run Run, plan *runfolder.Manifest) bool {
 	if !run.isMeasured() || run.Status != runfolder.Done || run.Protocol != plan.Protocol || run.Calls == 0 {
 		return false
 	}
 	return slices.ContainsFunc(run.SeatUsage, func(u seatUsage) bool {
-		return slices.ContainsFunc(plan.Seats, func(s runfolder.Seat) bool { return s.Harness == u.Harness })
+		return slices.ContainsFunc(plan.Seats, func(s runfolder.Seat) bool { return u.isLike(s) })
 	})
 }
 
@@ -105,7 +110,7 @@ func seatHistory(seat runfolder.Seat, earlier []Run) (attempts, price float64, p
 			if u.Role == seat.Role {
 				role.add(u.Attempts, 1)
 			}
-			if u.Harness == seat.Harness && u.Model == seat.Model {
+			if u.isLike(seat) && u.Model == seat.Model {
 				cost += u.CostUSD
 				n += u.Priced
 			}

@@ -9,6 +9,7 @@ import (
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/protocols/verify"
 	"conduct/conductor/runfolder"
+	"conduct/harness"
 )
 
 // Unreadable is the status of a run whose folder is damaged, or was written by a newer conduct.
@@ -57,10 +58,11 @@ func (r Run) isMeasured() bool { return !r.Restricted && !r.Scripted && r.Status
 
 // seatUsage sums up the attempts that one harness and model made in one seat.
 type seatUsage struct {
-	Seat    string `json:"seat"`
-	Role    string `json:"role"`
-	Harness string `json:"harness"`
-	Model   string `json:"model,omitempty"`
+	Seat    string         `json:"seat"`
+	Role    string         `json:"role"`
+	Harness string         `json:"harness"`
+	Model   string         `json:"model,omitempty"`
+	Effort  harness.Effort `json:"effort,omitempty"`
 
 	Attempts int `json:"attempts"`
 	Failed   int `json:"failed,omitempty"`
@@ -140,7 +142,7 @@ func (r *Run) usageOf(a runfolder.Attempt, role string) *seatUsage {
 			return &r.SeatUsage[i]
 		}
 	}
-	r.SeatUsage = append(r.SeatUsage, seatUsage{Seat: a.Seat, Role: role, Harness: a.Harness, Model: a.AskedModel})
+	r.SeatUsage = append(r.SeatUsage, seatUsage{Seat: a.Seat, Role: role, Harness: a.Harness, Model: a.AskedModel, Effort: a.Effort})
 	return &r.SeatUsage[len(r.SeatUsage)-1]
 }
 

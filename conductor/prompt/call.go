@@ -30,7 +30,10 @@ func Shared(record *runfolder.Record) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	type material struct{ Name, Text, Path string }
+	type material struct {
+		Name, Text, Path string
+		Image            bool
+	}
 	data := struct {
 		runfolder.CopyRecord
 		Problem  string
@@ -38,7 +41,7 @@ func Shared(record *runfolder.Record) (string, error) {
 	}{CopyRecord: record.Copy, Problem: record.Brief.Text}
 	for i, asFile := range runfolder.PassedAsFile(attachments) {
 		a := attachments[i]
-		m := material{Name: a.Kind + " " + a.Name}
+		m := material{Name: a.Kind + " " + a.Name, Image: a.Image}
 		if asFile {
 			m.Path = AttachmentPath(a)
 		} else {

@@ -76,12 +76,13 @@ type Attempt struct {
 	Number int   `json:"attempt"`
 	Why    Cause `json:"why,omitempty"`
 
-	Harness     string        `json:"harness"`
-	Vendor      string        `json:"vendor"`
-	AskedModel  string        `json:"asked_model,omitempty"`
-	Confinement sandbox.Level `json:"confinement"`
-	PromptBytes int           `json:"prompt_bytes"`
-	Started     time.Time     `json:"started"`
+	Harness     string         `json:"harness"`
+	Vendor      string         `json:"vendor"`
+	AskedModel  string         `json:"asked_model,omitempty"`
+	Effort      harness.Effort `json:"effort,omitempty"`
+	Confinement sandbox.Level  `json:"confinement"`
+	PromptBytes int            `json:"prompt_bytes"`
+	Started     time.Time      `json:"started"`
 	// Basis is a digest of what the question depends on, beyond the run's terms.
 	Basis string `json:"basis,omitempty"`
 

@@ -12,6 +12,7 @@ import (
 
 	"conduct/conductor/brief"
 	"conduct/conductor/journal"
+	"conduct/harness"
 	"conduct/internal/fault"
 	"conduct/sandbox"
 )
@@ -81,6 +82,10 @@ type Options struct {
 	Lang    string       `json:"lang"`
 	Limits  Limits       `json:"limits"`
 	Checks  CheckOptions `json:"checks"`
+	// Effort is the level from --effort, which wins over a harness's own. DefaultEffort and DefaultTimeout are from config.toml.
+	Effort         harness.Effort `json:"effort,omitempty"`
+	DefaultEffort  harness.Effort `json:"default_effort,omitempty"`
+	DefaultTimeout time.Duration  `json:"default_timeout_ns,omitempty"`
 	// Hide lists more paths that no seat and no command may read.
 	Hide []string `json:"hide,omitempty"`
 	// Post asks for the verdict to be posted, by whichever process finishes the run.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"conduct/conductor/report"
+	"conduct/harness"
 	"conduct/internal/lists"
 	"conduct/internal/plain"
 )
@@ -48,17 +49,17 @@ func (r *Record) bySeat(attempts []Attempt) []Attempt {
 	return attempts
 }
 
-// seatTable has a row for each seat and each harness and model that filled it.
+// seatTable has a row for each seat and each harness, model and effort that filled it.
 func (r *Record) seatTable() report.Table {
-	type rowKey struct{ seat, harness, askedModel string }
+	type rowKey struct{ seat, harness, askedModel, effort string }
 	var keys []rowKey
 	attempts := map[rowKey][]Attempt{}
 	for _, a := range r.bySeat(slices.Concat(r.Attempts(), r.CutOff())) {
-		key := rowKey{a.Seat, a.Harness, a.AskedModel}
+		key := rowKey{a.Seat, a.Harness, a.AskedModel, EffortText(a.Effort)}
 		keys = lists.AppendNew(keys, key)
 		attempts[key] = append(attempts[key], a)
 	}
-	table := report.Table{Header: []string{"Seat", "Harness", "Model", "Calls", "Time", "Tokens", "Cost"}}
+	table := report.Table{Header: []string{"Seat", "Harness", "Model", "Effort", "Calls", "Time", "Tokens", "Cost"}}
 	for _, key := range keys {
 		var spend Spend
 		var models []string
@@ -70,9 +71,20 @@ func (r *Record) seatTable() report.Table {
 		}
 		model := cmp.Or(strings.Join(models, ", "), unreported)
 		calls := strconv.Itoa(len(lists.Filter(attempts[key], Attempt.wasStarted)))
-		table.Rows = append(table.Rows, []string{key.seat, key.harness, model, calls, spend.Time(), spend.Tokens(), spend.Cost()})
+		table.Rows = append(table.Rows, []string{key.seat, key.harness, model, key.effort, calls, spend.Time(), spend.Tokens(), spend.Cost()})
 	}
 	return table
+}
+
+// EffortText describes the effort of a seat or an attempt.
+func EffortText(effort harness.Effort) string {
+	switch {
+	case effort.IsLevel():
+		return string(effort)
+	case effort == harness.NoEffortSetting:
+		return "no setting"
+	}
+	return "CLI's default"
 }
 
 // callCount says how many calls were started, and which of them the bill does not count.

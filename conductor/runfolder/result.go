@@ -46,6 +46,7 @@ type CallResult struct {
 	Vendor      string          `json:"vendor"`
 	Model       *string         `json:"model"`
 	AskedModel  string          `json:"asked_model,omitempty"`
+	Effort      harness.Effort  `json:"effort,omitempty"`
 	Round       int             `json:"round"`
 	Status      harness.Status  `json:"status"`
 	Failure     harness.Failure `json:"failure,omitempty"`
@@ -135,6 +136,7 @@ func (c Call) result() CallResult {
 		Harness:    last.Harness,
 		Vendor:     last.Vendor,
 		AskedModel: last.AskedModel,
+		Effort:     last.Effort,
 		Round:      last.Round,
 		Status:     last.Result.Status,
 		Failure:    last.Result.Failure,

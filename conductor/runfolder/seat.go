@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"conduct/harness"
 	"conduct/internal/lists"
 	"conduct/sandbox"
 )
@@ -22,6 +23,8 @@ type Seat struct {
 	Vendor  string `json:"vendor"`
 	Version string `json:"version"`
 	Local   bool   `json:"local"`
+	// Effort is the level that the CLI is given, or why it is given none. The first release did not store it.
+	Effort harness.Effort `json:"effort,omitempty"`
 	// Basis is the kind of login that the harness uses, which says who pays.
 	Basis       string        `json:"basis"`
 	NoTools     bool          `json:"no_tools,omitempty"`

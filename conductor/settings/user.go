@@ -4,7 +4,9 @@ import (
 	"math"
 	"path/filepath"
 	"strings"
+	"time"
 
+	"conduct/harness"
 	"conduct/internal/xdg"
 )
 
@@ -15,6 +17,9 @@ type User struct {
 	MaxCost  float64 `toml:"max_cost"`
 	Consent  Consent `toml:"consent"`
 	ToolSwitches
+	// Effort applies to a harness that has none of its own. Timeout is the time limit of one call.
+	Effort  harness.Effort `toml:"effort"`
+	Timeout *time.Duration `toml:"timeout"`
 	// Readable is only checked here. Package harness reads it for each call and command.
 	Readable []string `toml:"readable"`
 }
@@ -52,6 +57,10 @@ func (u User) check(f file) error {
 		return f.errorAt([]string{"max_calls"}, "max_calls is negative").Hint("remove it for no cap")
 	case u.MaxCost < 0 || math.IsNaN(u.MaxCost) || math.IsInf(u.MaxCost, 0):
 		return f.errorAt([]string{"max_cost"}, "max_cost is not an amount of dollars").Hint("remove it for no cap")
+	case u.Effort.Problem("effort") != "":
+		return f.errorAt([]string{"effort"}, "%s", u.Effort.Problem("effort")).Hint("remove it for each CLI's default")
+	case u.Timeout != nil && *u.Timeout < time.Millisecond: // A number without a unit is read as nanoseconds.
+		return f.errorAt([]string{"timeout"}, "timeout is not a time above 0").Hint(`write it in quotes, such as "45m"`)
 	case len(u.Consent.Vendors) > 0 && u.Consent.MaxCalls <= 0:
 		return f.errorAt([]string{"consent"}, "consent has no max_calls above zero").Hint(hint)
 	case len(u.Consent.Vendors) == 0 && u.Consent.MaxCalls != 0:

@@ -16,7 +16,7 @@ permissions:
 jobs:
   review:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 120
     steps:
       - name: Install the agent CLIs
         run: npm install --global @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3

@@ -58,18 +58,23 @@ type Dialect struct {
 	// HasLogin, if set, reports whether the CLI would use a login of its own. It is for a CLI whose login file may
 	// exist without being used.
 	HasLogin func(Env) bool
+	// Billing, if set, says how that login is paid for.
+	Billing func(Env) Billing
 	// UsesKeyring, if set, reports whether the CLI would take its login from the system's keyring.
 	UsesKeyring func(Env) bool
 }
 
 var dialects = map[string]Dialect{
-	"agy":      {Encode: encodeAgy, Decode: decodeAgy},
-	"claude":   {Encode: encodeClaude, Decode: decodeClaude, Prepare: prepareClaude},
-	"codex":    {Decode: decodeCodex, Prepare: prepareCodex, UsesKeyring: codexUsesKeyring},
-	"copilot":  {Decode: decodeCopilot, Prepare: prepareCopilot, HasLogin: copilotHasLogin, UsesKeyring: copilotUsesKeyring},
-	"events":   {Decode: parse[Event]},
-	"gemini":   {Encode: encodeGemini, Decode: decodeGemini, Prepare: prepareGemini, HasLogin: geminiHasLogin, UsesKeyring: geminiUsesKeyring},
-	"opencode": {Decode: decodeOpencode, Prepare: prepareOpencode, HasLogin: opencodeHasLogin},
+	"agy":     {Encode: encodeAgy, Decode: decodeAgy},
+	"claude":  {Encode: encodeClaude, Decode: decodeClaude, Prepare: prepareClaude},
+	"codex":   {Decode: decodeCodex, Prepare: prepareCodex, UsesKeyring: codexUsesKeyring},
+	"copilot": {Decode: decodeCopilot, Prepare: prepareCopilot, HasLogin: copilotHasLogin, UsesKeyring: copilotUsesKeyring},
+	"events":  {Decode: parse[Event]},
+	"gemini": {
+		Encode: encodeGemini, Decode: decodeGemini, Prepare: prepareGemini,
+		HasLogin: geminiHasLogin, UsesKeyring: geminiUsesKeyring, Billing: geminiBilling,
+	},
+	"opencode": {Decode: decodeOpencode, Prepare: prepareOpencode, HasLogin: opencodeHasLogin, Billing: opencodeBilling},
 	"qwen":     {Encode: encodeGemini, Decode: decodeQwen, Prepare: prepareQwen, HasLogin: qwenHasLogin},
 }
 

@@ -67,7 +67,20 @@ func geminiSettings(call Call) (settings, error) {
 	if call.Env["GEMINI_API_KEY"] != "" && lookup(s, "security", "auth", "selectedType") == geminiAuthLogin {
 		put(s, geminiAuthKey, "security", "auth", "selectedType")
 	}
+	if err := addGeminiOverrides(s, call.Files["effort.json"]); err != nil {
+		return nil, err
+	}
 	return s, call.putFiles(s, "settings.json", "tools.json", "conduct-tool.json")
+}
+
+// addGeminiOverrides adds the list customOverrides of text to the user's own list, which merging would replace.
+func addGeminiOverrides(s settings, text string) error {
+	defined, err := parseSettings("effort.json", []byte(text))
+	if added, _ := defined["customOverrides"].([]any); len(added) > 0 {
+		own, _ := lookup(s, "modelConfigs", "customOverrides").([]any)
+		put(s, append(own, added...), "modelConfigs", "customOverrides")
+	}
+	return err
 }
 
 // renewedLoginSaver returns a function that copies a renewed login to realPath. The CLI renews a login by renaming a

@@ -97,6 +97,10 @@ func opencodeLogins(env Env) settings {
 // opencodeHasLogin checks for a key in the settings, and for an entry in the login file, which a logout leaves as an
 // empty object. "opencode auth list" cannot be used, because it exits with 0 in both cases.
 func opencodeHasLogin(env Env) bool {
+	return opencodeHasKeyInSettings(env) || len(opencodeLogins(env)) > 0
+}
+
+func opencodeHasKeyInSettings(env Env) bool {
 	s, _ := opencodeProviders(env) // prepareOpencode reports a broken file
 	providers, _ := s["provider"].(settings)
 	for name := range providers {
@@ -104,5 +108,5 @@ func opencodeHasLogin(env Env) bool {
 			return true
 		}
 	}
-	return len(opencodeLogins(env)) > 0
+	return false
 }

@@ -38,6 +38,7 @@ func (s *Server) protocolCommand(protocol conductor.Protocol, r Request) (comman
 	}
 	args := slices.Concat(
 		[]string{protocol.Name, "--dir=" + s.Project}, s.Flags, r.Flags, seats, TextFlag("file", s.inProject(r.File)), TextFlag("bug", r.Bug),
+		TextFlag("effort", r.Effort),
 	)
 	if r.Issue != 0 {
 		args = append(args, IntFlag("issue", &r.Issue)...)

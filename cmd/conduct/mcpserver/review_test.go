@@ -33,6 +33,7 @@ func TestMCPOffersTheOptionsOfReviewButNoPostOrDismissal(t *testing.T) {
 		t.Errorf("the tools are %s", offered)
 	}
 	c.refused("review", toolArgs{"pr": "7", "post": true}, "post")
+	c.refused("review", toolArgs{"effort": "high --post"}, "--effort takes low, medium, high or max")
 	c.refused("review", toolArgs{"pr": "7 --post"}, "neither a number nor a URL")
 
 	calls := func(args toolArgs) (run string, made bool) {

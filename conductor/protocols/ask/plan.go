@@ -60,6 +60,7 @@ func useOwnChoices(req *conductor.Request, protocol conductor.Protocol) {
 	run, options := req.Earlier, &req.Options
 	options.Confine = cmp.Or(options.Confine, run.Options.Confine)
 	options.UseKeys = options.UseKeys || run.Options.UseKeys
+	options.Effort = cmp.Or(options.Effort, run.Options.Effort)
 	options.Limits.Files = run.Options.Limits.Files
 	options.Limits.Copy = run.Options.Limits.Copy
 	options.Limits.File = run.Options.Limits.File

@@ -9,6 +9,7 @@ package debate
 import (
 	"context"
 	"slices"
+	"time"
 
 	"conduct/conductor"
 	"conduct/conductor/report"
@@ -19,11 +20,12 @@ import (
 // Protocol describes debate to the engine. By default an invalid answer is not asked for again, because a round needs
 // only a quorum of its answers.
 var Protocol = conductor.Protocol{
-	Name:     "debate",
-	Roles:    []conductor.Role{SolverRole, criticRole, judgeRole},
-	Flow:     conductor.Flow(flow),
-	Extend:   func(*runfolder.Record) error { return nil },
-	MoreBill: moreBill,
+	Name:         "debate",
+	Roles:        []conductor.Role{SolverRole, criticRole, judgeRole},
+	Flow:         conductor.Flow(flow),
+	Extend:       func(*runfolder.Record) error { return nil },
+	MoreBill:     moreBill,
+	ShortTimeout: 10 * time.Minute,
 }
 
 // debate is the state of a running debate.

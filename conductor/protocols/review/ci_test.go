@@ -59,7 +59,7 @@ func TestTheActionsScriptPassesOnTheVerdict(t *testing.T) {
 	s.script(object{"step": "review", "answer": fails("Too expensive")})
 	for name, value := range map[string]string{
 		"RUNNER_TEMP": s.Root, "GITHUB_OUTPUT": s.Root + "/output", "GITHUB_STEP_SUMMARY": s.Root + "/summary",
-		"PULL_BASE": base, "PULL_HEAD": head,
+		"PULL_BASE": base, "PULL_HEAD": head, "INPUT_EFFORT": "high",
 		"INPUT_BASE": base, "INPUT_REVIEWERS": "alpha,beta", "INPUT_MAX_CALLS": "6", "INPUT_ARGS": "--aim\n$(touch ran); two words\n",
 	} {
 		s.Setenv(name, value)
@@ -82,6 +82,8 @@ func TestTheActionsScriptPassesOnTheVerdict(t *testing.T) {
 		wantText(t, string(text), "Too expensive", "!theirs.txt")
 	}
 	wantText(t, outputs["outcome"], "naughty")
+	wantText(t, string(log), "so high does not apply")
+	wantText(t, readRepoFile(t, "action.yml"), "default: high", "INPUT_EFFORT: ${{ inputs.effort }}")
 }
 
 func TestTheHookGatesWhatGitCommits(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"conduct/conductor/evidence"
 	"conduct/conductor/protocols/review/dismissal"
 	"conduct/conductor/runfolder"
+	"conduct/harness"
 	"conduct/internal/digest"
 	"conduct/internal/fault"
 	"conduct/internal/git"
@@ -180,6 +181,8 @@ func (p *Pending) whyWhole(plan *conductor.Plan, in Input, files evidence.Files,
 		return "the specs are different"
 	case p.earlier.Scripted != plan.Scripted:
 		return "only one of the two reviews is scripted"
+	case reviewersEffort(plan.Seats).Above(reviewersEffort(p.earlier.CurrentSeats)):
+		return "the effort is higher"
 	case slices.ContainsFunc(in.undoneSince(was, files), isLost):
 		return "a dismissal was undone"
 	case slices.ContainsFunc(in.Earlier.Unread, func(name string) bool { return !slices.Contains(shown, name) }):
@@ -188,6 +191,16 @@ func (p *Pending) whyWhole(plan *conductor.Plan, in Input, files evidence.Files,
 		return "nothing has changed, and --fresh asks anew"
 	}
 	return ""
+}
+
+// reviewersEffort returns the highest level of any reviewer, or "".
+func reviewersEffort(seats []runfolder.Seat) (highest harness.Effort) {
+	for _, seat := range seats {
+		if seat.Role == ReviewerRole.Name && seat.Effort.Above(highest) {
+			highest = seat.Effort
+		}
+	}
+	return highest
 }
 
 // undoneSince returns the dismissals that an earlier review's reviewers were told of, and that have been undone.

@@ -1,0 +1,46 @@
+package conductor
+
+import (
+	"strings"
+
+	"conduct/conductor/brief"
+	"conduct/conductor/prompt"
+	"conduct/conductor/runfolder"
+	"conduct/internal/lists"
+)
+
+// maxImages limits the images that go with a prompt, because every call pays for them. The others are still in the copy.
+const maxImages = 10
+
+func attachedImages(b *brief.Brief) []brief.Attachment {
+	return lists.Filter(b.Attachments, func(a brief.Attachment) bool { return a.Image })
+}
+
+// imagePaths returns the paths, inside the copy, of the images that go with each prompt.
+func imagePaths(b *brief.Brief) []string {
+	images := attachedImages(b)
+	return lists.Map(images[:min(len(images), maxImages)], prompt.AttachmentPath)
+}
+
+// noteImages says which seats may not see the attached images.
+func (p *Plan) noteImages() {
+	images := attachedImages(p.Brief)
+	if len(images) == 0 {
+		return
+	}
+	var blind []runfolder.Seat
+	for _, seat := range p.Seats {
+		switch def, err := p.catalog.Get(seat.Harness); {
+		case err != nil || !def.SeesImages():
+			blind = append(blind, seat)
+		case def.AnyModel:
+			p.Note("%s shows an attached image only to a model that it knows to take images.", def.Name)
+		}
+	}
+	if len(blind) > 0 {
+		p.Note("These seats are not shown the attached images, only their paths: %s.", strings.Join(runfolder.SeatNames(blind), ", "))
+	}
+	if len(images) > maxImages {
+		p.Note("Only the first %d of the %d images go with each prompt. The others are files in the copy.", maxImages, len(images))
+	}
+}
