@@ -201,6 +201,10 @@ func (a *openAttempt) invoke(ctx context.Context, policy sandbox.Policy) error {
 	if err != nil {
 		return err
 	}
+	images, err := c.images()
+	if err != nil {
+		return err
+	}
 	rawPrefix := fmt.Sprintf("round-%d/raw/%s.%d.", a.Round, a.spec.file, a.Number)
 	if err := a.createRawFiles(rawPrefix, text); err != nil {
 		return err
@@ -221,7 +225,7 @@ func (a *openAttempt) invoke(ctx context.Context, policy sandbox.Policy) error {
 	result, err := c.invoke(ctx, a.def, harness.Call{
 		Model:     a.AskedModel,
 		Effort:    a.Effort,
-		Images:    imagePaths(a.record.Brief),
+		Images:    images,
 		Prompt:    text,
 		Schema:    a.spec.schema,
 		Vars:      a.variables(),

@@ -46,6 +46,8 @@ type caller struct {
 	reusable map[string]runfolder.Reused
 	// sharedPrompt returns the start of every prompt.
 	sharedPrompt func() (string, error)
+	// images returns the images that go with every prompt.
+	images func() ([]harness.Image, error)
 	// resumed is true if another process made the plan. checkedLevels then holds the confinement levels that still work.
 	resumed       bool
 	checkedLevels sync.Map
@@ -65,6 +67,7 @@ func newCaller(r *Runner, shared *sharedCopy) *caller {
 		history:      revisions.New(r.Record().Project, r.Record().Tools.Commit),
 		reusable:     loadReusable(r.Record()),
 		sharedPrompt: shared.sharedPrompt,
+		images:       sync.OnceValues(func() ([]harness.Image, error) { return loadImages(r.Record()) }),
 		resumed:      r.resumed,
 	}
 }

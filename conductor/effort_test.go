@@ -106,7 +106,7 @@ func TestOnlyImagesGoWithAPromptAndThePlanNamesBlindSeats(t *testing.T) {
 	e.req.Brief, err = brief.Read(source)
 	must(t, err)
 	record := e.run(runfolder.Done)
-	wantEqual(t, "images", e.TakeCalls()[0].Images, []string{".conduct-brief/a_b__dir_.png"})
+	wantEqual(t, "images", e.TakeCalls()[0].Images, []harness.Image{{Path: ".conduct-brief/a_b__dir_.png", Data: []byte(png)}})
 	if notes := strings.Join(record.Notes, "\n"); !strings.Contains(notes, "only their paths: voter-3.") {
 		t.Errorf("the notes are:\n%s", notes)
 	}

@@ -6,25 +6,29 @@ import (
 	"conduct/conductor/brief"
 	"conduct/conductor/prompt"
 	"conduct/conductor/runfolder"
+	"conduct/harness"
 	"conduct/internal/lists"
 )
 
 // maxImages limits the images that go with a prompt, because every call pays for them. The others are still in the copy.
 const maxImages = 10
 
-func attachedImages(b *brief.Brief) []brief.Attachment {
-	return lists.Filter(b.Attachments, func(a brief.Attachment) bool { return a.Image })
+func imagesAmong(attachments []brief.Attachment) []brief.Attachment {
+	return lists.Filter(attachments, func(a brief.Attachment) bool { return a.Image })
 }
 
-// imagePaths returns the paths, inside the copy, of the images that go with each prompt.
-func imagePaths(b *brief.Brief) []string {
-	images := attachedImages(b)
-	return lists.Map(images[:min(len(images), maxImages)], prompt.AttachmentPath)
+// loadImages returns the images that go with each prompt of a run.
+func loadImages(record *runfolder.Record) ([]harness.Image, error) {
+	attachments, err := record.Attachments()
+	images := lists.Map(imagesAmong(attachments), func(a brief.Attachment) harness.Image {
+		return harness.Image{Path: prompt.AttachmentPath(a), Data: a.Data}
+	})
+	return images[:min(len(images), maxImages)], err
 }
 
 // noteImages says which seats may not see the attached images.
 func (p *Plan) noteImages() {
-	images := attachedImages(p.Brief)
+	images := imagesAmong(p.Brief.Attachments)
 	if len(images) == 0 {
 		return
 	}

@@ -25,8 +25,8 @@ type Call struct {
 	Model string
 	// Effort is given to the CLI if it is a level.
 	Effort Effort
-	// Images are the attached images, as paths relative to the working folder. A path must not contain a comma or a brace.
-	Images []string
+	// Images go with the prompt, if the CLI takes them.
+	Images []Image
 	// Prompt must already include the schema. Run adds only the instructions that the harness itself needs.
 	Prompt string
 	Schema *answer.Schema

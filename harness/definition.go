@@ -52,6 +52,7 @@ type Definition struct {
 	EffortFiles map[Effort]map[string]string `toml:"effort_files"`
 	EffortNames map[Effort]string            `toml:"effort_names"`
 	// ImageArgs are added once for each attached image. ReadsImages says that the CLI's file tool shows an image to the model.
+	// The dialect then puts the images into the prompt too, if it can.
 	ImageArgs   []string `toml:"image_args"`
 	ReadsImages bool     `toml:"reads_images"`
 	// AnyModel says that the CLI runs the models of many vendors, and drops an effort or an image that a model does not take.

@@ -169,6 +169,7 @@ func (l *launch) applySetup(files map[string]string) error {
 	if prepare := dialect.Get(l.Dialect).Prepare; prepare != nil {
 		setup, err := prepare(dialect.Call{
 			Env: dialect.Env(l.env), Model: l.call.Model, Files: files, Dir: l.call.Policy.WorkDir(), Scratch: l.path(scratchFolder),
+			Images: l.imagesForDialect(),
 		})
 		if err != nil {
 			return &classifiedError{Other, err.Error()}
@@ -222,6 +223,9 @@ func (l *launch) stdin() (string, error) {
 		delivery = fmt.Sprintf("\n\nWrite the JSON object, and nothing else, to the file %s. What you print is not read.\n", l.path(answerFile))
 	}
 	encode := dialect.Get(l.Dialect).Encode
+	if l.setup.Encode != nil {
+		encode = l.setup.Encode
+	}
 	stdin := encode(l.call.Prompt + delivery)
 	if l.MaxPrompt == 0 || len(stdin) <= l.MaxPrompt {
 		return stdin, nil

@@ -205,7 +205,7 @@ func (t Trial) Mark() string {
 func (r Result) method() string {
 	var seats []string
 	for _, seat := range r.Seats {
-		seats = append(seats, seat.Name+" "+plain.Line(seat.Spec()))
+		seats = append(seats, fmt.Sprintf("%s %s (effort: %s)", seat.Name, plain.Line(seat.Spec()), runfolder.EffortText(seat.Effort)))
 	}
 	text := fmt.Sprintf("A cause is located when an answer's first citation is found in the code and starts within %s "+
 		"of one that the real fix changed. Each arm had one try at each case, and a missing answer counts as wrong. "+

@@ -3,8 +3,10 @@ package dialect
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 )
@@ -19,6 +21,15 @@ const (
 // encodeGemini sends the prompt as the argument of a command that prepareGemini defines. That is the only input in
 // which the CLI does not expand @path. Escaping does not work, because the backslash before the @ reaches the model.
 func encodeGemini(prompt string) string { return "/task\n" + prompt }
+
+// geminiCommand returns the definition of the command /task, in which @{PATH} attaches a file.
+func geminiCommand(images []Image) []byte {
+	words := []string{"Carry out the task below."}
+	for _, image := range images {
+		words = append(words, "@{"+image.Path+"}")
+	}
+	return fmt.Appendf(nil, "prompt = %q", strings.Join(words, " "))
+}
 
 func geminiFolder(env Env) string { return filepath.Join(env.folder("GEMINI_CLI_HOME", ""), ".gemini") }
 
@@ -35,7 +46,7 @@ func prepareGemini(call Call) (Setup, error) {
 	if err := writeSettings(filepath.Join(privateFolder, "settings.json"), s); err != nil {
 		return Setup{}, err
 	}
-	if err := writeFile(filepath.Join(privateFolder, "commands", "task.toml"), []byte(`prompt = "Carry out the task below."`)); err != nil {
+	if err := writeFile(filepath.Join(privateFolder, "commands", "task.toml"), geminiCommand(call.Images)); err != nil {
 		return Setup{}, err
 	}
 	for _, name := range []string{geminiLoginFile, geminiKeychainFile, "google_accounts.json", "installation_id", ".env"} {

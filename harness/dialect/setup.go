@@ -29,6 +29,14 @@ type Call struct {
 	Files map[string]string
 	// Dir is where the CLI starts. Scratch is a folder that the CLI can write to, which is removed after the call.
 	Dir, Scratch string
+	Images       []Image
+}
+
+// Image is an attached image, which is also a file in the CLI's working folder.
+type Image struct {
+	// Path is relative to that folder. It must not contain a comma or a brace, which some CLIs would interpret.
+	Path string
+	Data []byte
 }
 
 // Setup is what a call needs that depends on the user's own settings, and so cannot be in harnesses.toml.
@@ -39,6 +47,8 @@ type Setup struct {
 	Env map[string]string
 	// Hide lists files that the CLI would load, and that no option turns off.
 	Hide []string
+	// Encode, if set, replaces the dialect's own.
+	Encode func(prompt string) string
 	// Finish, if set, runs after the process has exited.
 	Finish func() error
 }
