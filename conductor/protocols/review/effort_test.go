@@ -11,7 +11,7 @@ import (
 
 func TestAPassAtALowEffortDoesNotCountForAHighOne(t *testing.T) {
 	b := newDocsBranch(t)
-	b.Home.Write(repo.Files{"more.toml": "[harness.alpha]\nefforts = ['low', 'high']\n[harness.beta]\nefforts = ['low', 'high']"})
+	b.Home.Write(repo.Files{"more.toml": "[harness.alpha]\nefforts = ['low', 'high', 'max']"})
 	at := func(effort harness.Effort, since string) setup {
 		return setup{Options: review.Options{Since: since}, request: func(r *conductor.Request) {
 			r.Options.Config = b.Home.In("more.toml").Dir
@@ -25,5 +25,5 @@ func TestAPassAtALowEffortDoesNotCountForAHighOne(t *testing.T) {
 		t.Error("the effort is not among the terms")
 	}
 	b.review(at("low", high.record.ID)).want("nice")
-	wantText(t, b.review(at("high", low.record.ID)).want("nice 2 review").report(), "the effort is higher")
+	wantText(t, b.review(at("max", low.record.ID)).want("nice 2 review").report(), "the effort is higher")
 }
