@@ -2,9 +2,11 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"conduct/harness/dialect"
 	"conduct/internal/lists"
@@ -17,6 +19,9 @@ type events struct {
 	reported Result
 	done     bool
 	failure  string
+	// class and reason are what the CLI has said about a failed request since the agent last made progress.
+	class  dialect.Class
+	reason string
 	// retries counts the retries that the CLI reported since the agent last made progress.
 	retries   int
 	lastRetry string
@@ -79,6 +84,9 @@ func (o *output) apply(e dialect.Event) {
 		o.events.done, o.events.failure = false, ""
 		o.cancelLinger()
 	}
+	if e.Vague {
+		e.Failure = cmp.Or(o.events.reason, e.Failure)
+	}
 	o.events.record(e)
 	if o.Answer == "stdout" {
 		o.reply.add(e)
@@ -88,14 +96,14 @@ func (o *output) apply(e dialect.Event) {
 	}
 	switch {
 	case e.Retry != "":
-		o.handleRetry(e.Retry)
+		o.handleRetry(e)
 	case e.Failure != "" && o.isStopped():
 		// A CLI that conduct stops may report that as a failure, which would hide the reason why it was stopped.
 	case e.Done:
 		o.events.done, o.events.failure = true, e.Failure
 		o.stopAfterLinger()
 	case e.Text != "" || e.Activity != "":
-		o.events.retries = 0
+		o.events.retries, o.events.class, o.events.reason = 0, "", ""
 		o.events.madeProgress = true
 		o.postponeLinger()
 	}
@@ -119,11 +127,13 @@ func (o *output) reportActivity(activity string) {
 
 // handleRetry counts a retry, and stops the call if more retries cannot help or there were too many. Otherwise a CLI
 // may retry for minutes, or forever.
-func (o *output) handleRetry(message string) {
+func (o *output) handleRetry(e dialect.Event) {
+	message := e.Retry
 	o.events.retries++
 	o.events.lastRetry = o.messageLine(message)
 	o.reportActivity("retrying: " + o.events.lastRetry)
-	failure, _ := o.classify(o.events.lastRetry)
+	failure := o.classifyReported(o.events.lastRetry)
+	resetsAt := cmp.Or(e.ResetsAt, statedReset(message, time.Now()))
 	allowed := o.MaxRetries
 	if o.events.madeProgress {
 		allowed *= 2 // a short outage should not end a call that is half done
@@ -131,6 +141,8 @@ func (o *output) handleRetry(message string) {
 	switch {
 	// A CLI renews its login in the first retry after a 401. Stopping it then could use up the refresh token.
 	case failure == Auth && o.events.retries > 1, failure == TooLarge:
+		o.stopWith(&classifiedError{failure, message})
+	case failure == Quota && time.Until(resetsAt) > o.call.Timeout/2: // The CLI would sleep until then.
 		o.stopWith(&classifiedError{failure, message})
 	case o.events.retries > allowed:
 		if failure == Other {
@@ -140,7 +152,29 @@ func (o *output) handleRetry(message string) {
 	}
 }
 
+// classifyReported returns the class of a failure that the CLI has reported in an event.
+func (o *output) classifyReported(message string) Failure {
+	stated := Failure(o.events.class)
+	if o.events.class == dialect.Throttled {
+		stated = Transport
+		if o.withKeys {
+			stated = Quota
+		}
+	}
+	// A harness's own patterns come first, because they are the exceptions to its types.
+	if failure, _ := o.Errors.classify(message); failure != Other {
+		return failure
+	}
+	failure, _ := o.catalog.errors.classify(message)
+	return cmp.Or(stated, failure)
+}
+
 func (s *events) record(e dialect.Event) {
+	if e.Class != "" || e.Reason != "" || e.Retry != "" {
+		s.class = e.Class
+	}
+	s.reason = cmp.Or(e.Reason, s.reason)
+	s.reported.Worked = s.reported.Worked || e.UsesTool || e.Text != "" && !e.Done || e.TokensOut != nil && *e.TokensOut > 0
 	s.replying = e.Begins || s.replying && e.TokensIn == nil && e.Retry == ""
 	s.usedTool = e.UsesTool || s.usedTool && !e.Begins
 	r := &s.reported

@@ -44,6 +44,8 @@ func (l *launch) errorResult(r Result, err *classifiedError) Result {
 	}
 	if err.failure != Quota {
 		r.ResetsAt = time.Time{}
+	} else if r.ResetsAt.IsZero() {
+		r.ResetsAt = statedReset(err.message, time.Now())
 	}
 	return r
 }
@@ -91,14 +93,19 @@ func lineAround(text string, at int) string {
 
 // classify returns the class of a failure, and the line of text that shows it.
 func (d *Definition) classify(text string) (Failure, string) {
-	for _, e := range []Errors{d.Errors, d.catalog.errors} {
-		for _, class := range []struct {
-			failure  Failure
-			patterns []string
-		}{{TooLarge, e.TooLarge}, {Auth, e.Auth}, {Quota, e.Quota}, {Transport, e.Transport}} {
-			if line, found := findPattern(class.patterns, text); found {
-				return class.failure, line
-			}
+	if failure, line := d.Errors.classify(text); failure != Other {
+		return failure, line
+	}
+	return d.catalog.errors.classify(text)
+}
+
+func (e Errors) classify(text string) (Failure, string) {
+	for _, class := range []struct {
+		failure  Failure
+		patterns []string
+	}{{TooLarge, e.TooLarge}, {Auth, e.Auth}, {Quota, e.Quota}, {Transport, e.Transport}} {
+		if line, found := findPattern(class.patterns, text); found {
+			return class.failure, line
 		}
 	}
 	return Other, ""

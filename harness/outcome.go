@@ -29,15 +29,16 @@ func (o *output) result(exit sandbox.Exit, stopReason error) Result {
 	case answerErr == nil && o.isFinal(finished, stopReason):
 		r.Status = OK
 		r.Answer = found
-		r.ResetsAt = time.Time{}
+		r.ResetsAt, r.Worked = time.Time{}, false
 		return r
 	case o.events.failure != "":
-		failure, _ := o.classify(oneLine(o.events.failure))
-		return o.errorResult(r, &classifiedError{failure, o.events.failure})
+		return o.errorResult(r, &classifiedError{o.classifyReported(oneLine(o.events.failure)), o.events.failure})
 	case isClassified:
 		return o.errorResult(r, classified)
 	case finished:
 		return o.noAnswerResult(r, answerErr)
+	case errors.Is(stopReason, errTimeout) && o.events.retries > 0 && o.classifyReported(o.events.lastRetry) == Quota:
+		return o.errorResult(r, &classifiedError{Quota, o.events.lastRetry + " (it was still waiting to retry at the time limit)"})
 	case errors.Is(stopReason, errTimeout):
 		r.Status, r.Message = Timeout, fmt.Sprintf("no answer within %v; --timeout raises the limit", o.call.Timeout)
 		if o.events.retries > 0 {

@@ -107,6 +107,7 @@ type AttemptResult struct {
 	TokensOut *int64          `json:"tokens_out"`
 	CostUSD   *float64        `json:"cost_usd"`
 	ResetsAt  time.Time       `json:"resets_at,omitzero"`
+	Worked    bool            `json:"worked,omitempty"`
 	UsedKey   bool            `json:"used_key,omitempty"`
 	Denied    []string        `json:"denied,omitempty"`
 	Tampered  []string        `json:"tampered,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 )
@@ -30,7 +31,9 @@ type claudeLine struct {
 	}
 	ToolResult  string `json:"tool_use_result"`
 	Error       string
-	ErrorStatus int `json:"error_status"`
+	ErrorStatus int     `json:"error_status"`
+	APIStatus   int     `json:"api_error_status"`
+	RetryDelay  float64 `json:"retry_delay_ms"`
 	RateLimit   struct {
 		Status   string
 		ResetsAt int64
@@ -59,13 +62,17 @@ func decodeClaude(line []byte) Event {
 	case l.Type == "system" && l.Subtype == "init":
 		return Event{Model: l.Model}
 	case l.Type == "system" && l.Subtype == "api_retry" && l.ErrorStatus != 0:
-		return Event{Retry: fmt.Sprintf("HTTP %d %s", l.ErrorStatus, l.Error)}
+		return l.retry()
 	case l.Type == "system" && l.Subtype == "api_retry":
 		return Event{Retry: "connection error: " + l.Error}
 	case l.Type == "rate_limit_event" && l.RateLimit.Status == "rejected" && l.RateLimit.ResetsAt > 0:
 		return Event{ResetsAt: time.Unix(l.RateLimit.ResetsAt, 0).UTC()}
 	case l.Type == "assistant" && l.Message.Model != "<synthetic>":
 		return l.assistant()
+	case l.Type == "assistant" && l.APIStatus == http.StatusForbidden && l.Error == "authentication_failed":
+		return Event{Reason: l.Error} // The CLI gives this type to every 403, also to one for a model or a region.
+	case l.Type == "assistant":
+		return Event{Reason: l.Error, Class: claudeClasses[l.Error]}
 	case l.Type == "user":
 		// The result's permission_denials does not list calls of a tool that the seat was not given.
 		if rest, ok := strings.CutPrefix(l.ToolResult, "Error: No such tool available: "); ok {
@@ -76,6 +83,24 @@ func decodeClaude(line []byte) Event {
 		return l.result()
 	}
 	return Event{}
+}
+
+// claudeClasses holds the class of each error type that has only one. A type such as invalid_request leaves it to the message.
+var claudeClasses = map[string]Class{
+	"authentication_failed": Auth, "oauth_org_not_allowed": Auth, "account_on_hold": Auth, "verification_required": Auth,
+	"cloud_credential_error": Auth, "billing_error": Quota, "rate_limit": Quota, "overloaded": Transport, "server_error": Transport,
+}
+
+func (l claudeLine) retry() Event {
+	e := Event{Retry: fmt.Sprintf("HTTP %d %s", l.ErrorStatus, l.Error), Class: claudeClasses[l.Error]}
+	switch delay := time.Duration(l.RetryDelay) * time.Millisecond; {
+	case l.ErrorStatus != http.StatusTooManyRequests:
+	case delay >= time.Minute: // Its own delays are shorter, so this one is the vendor's.
+		e.ResetsAt = time.Now().Add(delay).Truncate(time.Second).UTC()
+	default: // It never retries when a subscription is used up.
+		e.Class = Throttled
+	}
+	return e
 }
 
 // assistant decodes some blocks of a message. One message may arrive in several lines.

@@ -45,7 +45,24 @@ type Event struct {
 	// Done marks the final event, and Failure is its message if the call failed.
 	Done    bool   `json:"done,omitempty"`
 	Failure string `json:"failure,omitempty"`
+	// Class is the CLI's own type for the failed request, on the event that has its Retry, Reason or Failure.
+	Class Class `json:"-"`
+	// Reason is an error that the CLI reports before its final event. It replaces a Failure that is marked as Vague.
+	Reason string `json:"-"`
+	Vague  bool   `json:"-"`
 }
+
+// Class is a kind of failure. Except for Throttled, the values are those of package harness.
+type Class string
+
+// The classes that a CLI's events can state.
+const (
+	Auth      Class = "auth"
+	Quota     Class = "quota"
+	Transport Class = "transport"
+	// Throttled is a limit of the user's API key if the call has one, and otherwise a limit of the vendor's servers.
+	Throttled Class = "throttled"
+)
 
 // Dialect is the input and output format of one CLI.
 type Dialect struct {
