@@ -37,6 +37,9 @@ func (c *caller) attempt(ctx context.Context, spec callSpec, why runfolder.Cause
 
 	// The wait for a slot may have been long.
 	record = c.folder.Record()
+	if record.Seat(spec.Seat).Spec() != seat.Spec() {
+		return nil // A fallback has taken the seat, so the caller starts again with that.
+	}
 	a := &openAttempt{caller: c, spec: spec, def: def, record: record, Attempt: runfolder.Attempt{
 		Step:        spec.Step,
 		Seat:        spec.Seat,
@@ -49,8 +52,9 @@ func (c *caller) attempt(ctx context.Context, spec callSpec, why runfolder.Cause
 		Effort:      seat.Effort,
 		Confinement: seat.Confinement,
 		Basis:       spec.basis,
+		Free:        isFree(record, spec.CallID),
 	}}
-	if outOfQuota(record, spec.Seat) {
+	if c.outOfQuota(record, spec.Seat) {
 		return a.skip()
 	}
 	if a.shared, err = c.copy.get(ctx); err != nil {

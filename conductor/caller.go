@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -51,6 +50,12 @@ type caller struct {
 	// resumed is true if another process made the plan. checkedLevels then holds the confinement levels that still work.
 	resumed       bool
 	checkedLevels sync.Map
+
+	clock         Clock
+	waits         waitBudget
+	fallbackMutex sync.Mutex
+	// unused holds the keys of an earlier process's failed calls that can still be made again.
+	unused []string
 }
 
 func newCaller(r *Runner, shared *sharedCopy) *caller {
@@ -69,13 +74,19 @@ func newCaller(r *Runner, shared *sharedCopy) *caller {
 		sharedPrompt: shared.sharedPrompt,
 		images:       sync.OnceValues(func() ([]harness.Image, error) { return loadImages(r.Record()) }),
 		resumed:      r.resumed,
+		clock:        r.Clock,
+		waits:        waitBudget{left: r.Options.Wait},
 	}
 }
 
 // nextAttempt reports whether a call needs another attempt, and why. It uses only the journal, so a run that was killed
 // between two attempts makes the second at resume.
 func nextAttempt(record *runfolder.Record, id runfolder.CallID) (why runfolder.Cause, needed bool) {
-	attempts := record.Call(id.Key()).CurrentAttempts()
+	call := record.Call(id.Key())
+	if call.Repeat != nil {
+		return call.Repeat.Why, true
+	}
+	attempts := call.CurrentAttempts()
 	if len(attempts) == 0 {
 		_, isReused := record.ReusedAnswer(id.Key())
 		return "", !isReused
@@ -93,8 +104,14 @@ func nextAttempt(record *runfolder.Record, id runfolder.CallID) (why runfolder.C
 }
 
 // outOfQuota reports whether the vendor has said that a seat's quota is used up until a time that is still to come.
-func outOfQuota(record *runfolder.Record, seat string) bool {
-	return record.QuotaResetsAt(seat).After(time.Now())
+func (c *caller) outOfQuota(record *runfolder.Record, seat string) bool {
+	return record.QuotaResetsAt(seat).After(c.clock.Now())
+}
+
+// isFree reports whether a call's next attempt stands in for one that was refused.
+func isFree(record *runfolder.Record, id runfolder.CallID) bool {
+	repeat := record.Call(id.Key()).Repeat
+	return repeat != nil && repeat.Free
 }
 
 // reserve counts the next attempts of one step's calls against the caps. If they do not all fit, it returns a pause.
@@ -107,7 +124,7 @@ func (c *caller) reserve(specs ...callSpec) error {
 	var billed []runfolder.CallID
 	for _, spec := range specs {
 		why, needed := nextAttempt(record, spec.CallID)
-		if needed && why != runfolder.Retry && !outOfQuota(record, spec.Seat) {
+		if needed && why != runfolder.Retry && !isFree(record, spec.CallID) && !c.outOfQuota(record, spec.Seat) {
 			billed = append(billed, spec.CallID)
 		}
 	}
@@ -117,7 +134,7 @@ func (c *caller) reserve(specs ...callSpec) error {
 // complete makes attempts until the call needs no more, and returns the last one.
 func (c *caller) complete(ctx context.Context, spec callSpec) (runfolder.Attempt, error) {
 	defer c.budget.release(spec.CallID)
-	for {
+	for attempted := false; ; {
 		record := c.folder.Record()
 		if answer, ok := record.ReusedAnswer(spec.Key()); ok {
 			return answer, nil
@@ -125,7 +142,20 @@ func (c *caller) complete(ctx context.Context, spec callSpec) (runfolder.Attempt
 		why, needed := nextAttempt(record, spec.CallID)
 		if !needed {
 			attempts := record.Call(spec.Key()).CurrentAttempts()
-			return attempts[len(attempts)-1], nil
+			last := attempts[len(attempts)-1]
+			// A failure that a later step has used must stand, or that step's question would change.
+			if last.OK() || !attempted && !slices.Contains(c.unused, spec.Key()) {
+				return last, nil
+			}
+			if again, err := c.recover(ctx, spec); err != nil || !again {
+				return last, err
+			}
+			continue
+		}
+		if attempted && why == runfolder.Retry {
+			if err := c.waitBeforeRetry(ctx, spec); err != nil {
+				return runfolder.Attempt{}, err
+			}
 		}
 		if err := c.reserve(spec); err != nil {
 			return runfolder.Attempt{}, err
@@ -133,6 +163,7 @@ func (c *caller) complete(ctx context.Context, spec callSpec) (runfolder.Attempt
 		if err := c.attempt(ctx, spec, why); err != nil {
 			return runfolder.Attempt{}, err
 		}
+		attempted = true
 	}
 }
 

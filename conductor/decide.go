@@ -28,7 +28,11 @@ func (r *Runner) Decide(ctx context.Context, d runfolder.Decision) error {
 	if err != nil {
 		return err
 	}
-	events := noteEvents(record, d.Notes)
+	events, err := r.fallbackEvents(ctx, d.Fallbacks)
+	if err != nil {
+		return err
+	}
+	events = append(events, noteEvents(record, d.Notes)...)
 	if d.Reopens() {
 		reopen, err := r.reopenEvent(d)
 		if err != nil {

@@ -244,7 +244,7 @@ func (p *Plan) Freeze(input any, bill runfolder.Bill) (err error) {
 }
 
 func (p *Plan) noteHarnessWarnings() {
-	for _, seat := range p.Seats {
+	for _, seat := range p.SeatsAndFallbacks() {
 		if def, err := p.catalog.Get(seat.Harness); err == nil {
 			for _, warning := range def.Warnings() {
 				p.Note("%s", warning)
@@ -263,7 +263,12 @@ func (p *Plan) Warnings() []string {
 	if caps.Calls > 0 && caps.Calls < p.Bill.Min {
 		warnings = append(warnings, fmt.Sprintf("The cap of %d calls is below the bill, so the run will pause on the way.", caps.Calls))
 	}
-	unpriced := runfolder.SeatNames(lists.Filter(p.Seats, func(s runfolder.Seat) bool { return !s.ReportsCost }))
+	var unpriced []string
+	for _, seat := range p.SeatsAndFallbacks() {
+		if !seat.ReportsCost {
+			unpriced = append(unpriced, cmp.Or(seat.Name, "the fallback "+seat.Spec()))
+		}
+	}
 	if caps.Cost > 0 && len(unpriced) > 0 {
 		warnings = append(warnings, "--max-cost cannot count the seats that report no cost: "+strings.Join(unpriced, ", ")+".")
 	}
@@ -285,7 +290,8 @@ func (p *Plan) hasStandingConsent(calls int) bool {
 		return false // Somebody else chose the seat, and wrote most of the prompt.
 	}
 	consent := p.user.Consent
-	otherVendor := slices.ContainsFunc(p.Seats, func(s runfolder.Seat) bool { return !slices.Contains(consent.Vendors, s.Vendor) })
+	vendors := runfolder.Vendors(p.SeatsAndFallbacks())
+	otherVendor := slices.ContainsFunc(vendors, func(v string) bool { return !slices.Contains(consent.Vendors, v) })
 	return !otherVendor && consent.MaxCalls > 0 && calls <= consent.MaxCalls
 }
 

@@ -27,6 +27,7 @@ type Runner struct {
 	Options runfolder.ProcessOptions
 	// Invoke starts a harness. Tests replace it.
 	Invoke InvokeFunc
+	Clock  Clock
 
 	protocol Protocol
 	folder   *runfolder.Writer
@@ -40,7 +41,9 @@ type Runner struct {
 }
 
 func newRunner(protocol Protocol, folder *runfolder.Writer, work *workspace.Workspace) *Runner {
-	return &Runner{Options: folder.Record().Options.Process(), Invoke: invokeHarness, protocol: protocol, folder: folder, work: work}
+	return &Runner{
+		Options: folder.Record().Options.Process(), Invoke: invokeHarness, Clock: wallClock{}, protocol: protocol, folder: folder, work: work,
+	}
 }
 
 // Open locks the run in dir, which must be a run of one of the protocols.
@@ -140,13 +143,16 @@ func (r *Runner) runFlow(ctx context.Context) error {
 	if err := r.loadCatalog(); err != nil {
 		return err
 	}
+	unused := r.Record().Unused() // Begin ends the pause that lists them.
 	if err := r.folder.Begin(); err != nil {
 		return err
 	}
 	if err := r.work.Open(); err != nil {
 		return err
 	}
-	outcome, err := r.protocol.Flow(git.WithScratchDir(ctx, r.work.Scratch()), r.newRun())
+	run := r.newRun()
+	run.caller.unused = unused
+	outcome, err := r.protocol.Flow(git.WithScratchDir(ctx, r.work.Scratch()), run)
 	r.plannedCopy = nil
 	r.work.MarkCopiesUnused()
 	if err != nil {

@@ -255,6 +255,10 @@ func (s seating) noneReadyError() error {
 func (p *Plan) addSeat(seat runfolder.Seat, c candidate) {
 	p.Seats = append(p.Seats, seat)
 	p.Scripted = p.Scripted || c.def.Scripted
+	p.noteSeat(seat, c)
+}
+
+func (p *Plan) noteSeat(seat runfolder.Seat, c candidate) {
 	if seat.Confinement == sandbox.CopyOnly {
 		p.Note("Confinement level copy: the kernel does not stop a seat from reading or changing your files. " +
 			`"conduct probe" says how to get more.`)

@@ -59,7 +59,7 @@ func startResume(record *runfolder.Record, options runfolder.ProcessOptions) (*e
 
 // resumeArgs returns the child's arguments. They include the process options, because the journal does not hold those.
 func resumeArgs(dir string, o runfolder.ProcessOptions) []string {
-	args := []string{"resume", dir, "--config=" + o.Config}
+	args := []string{"resume", dir, "--config=" + o.Config, "--wait=" + o.Wait.String()}
 	if o.Timeout > 0 {
 		args = append(args, "--timeout="+o.Timeout.String())
 	}

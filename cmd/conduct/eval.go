@@ -79,6 +79,9 @@ func (c *evalRunCommand) evalRequest(ctx context.Context, a *app) (req eval.Requ
 	if c.Detach {
 		return req, errNoDetach()
 	}
+	if c.Fallback != nil {
+		return req, errNoFallback()
+	}
 	if req.Run, err = c.requestWithoutBrief(ctx, a, conductor.Protocol{}); err != nil {
 		return req, err
 	}
@@ -93,6 +96,10 @@ func errNoDetach() error {
 	return fault.Usage("an evaluation cannot be detached").Hint("run it under nohup or tmux; if it is interrupted, you can resume it")
 }
 
+func errNoFallback() error {
+	return fault.Usage("an evaluation takes no fallback, because its arms must keep their seats").Hint("--wait lets it outlast a quota")
+}
+
 type evalResumeCommand struct {
 	Folder   string `arg:"" help:"The evaluation's folder."`
 	Continue bool   `help:"Score the trial that paused it on the answers that it has, without asking again."`
@@ -102,6 +109,9 @@ type evalResumeCommand struct {
 func (c *evalResumeCommand) Run(ctx context.Context, a *app) error {
 	if c.Detach {
 		return errNoDetach()
+	}
+	if c.Fallback != nil {
+		return errNoFallback()
 	}
 	evaluation, err := eval.Open(c.Folder)
 	if err != nil {

@@ -116,6 +116,8 @@ type driveFlags struct {
 
 	Timeout   *time.Duration `placeholder:"30m" help:"The time limit of one call. In a debate below high effort, 10m by default."`
 	Jobs      *int           `placeholder:"N" help:"The number of calls at the same time. No limit by default."`
+	Wait      *time.Duration `placeholder:"6h" help:"Wait this long in all for a quota to reset or a server to recover, and go on."`
+	Fallback  []string       `placeholder:"SEAT" help:"Harnesses that may take over a seat whose quota or login fails, or none."`
 	MaxOutput byteSize       `group:"Limits" placeholder:"64MiB" help:"The output of one call."`
 	MaxAnswer byteSize       `group:"Limits" placeholder:"1MiB" help:"One answer."`
 }
@@ -129,6 +131,8 @@ func (f driveFlags) check() error {
 		return fault.Usage("--max-cost takes dollars above 0, not %v", *f.MaxCost).Hint("to spend nothing, use --dry-run")
 	case f.Timeout != nil && *f.Timeout <= 0:
 		return fault.Usage("--timeout takes a time above 0, not %v", *f.Timeout).Hint("such as 90s or 20m")
+	case f.Wait != nil && *f.Wait != 0 && *f.Wait < time.Second:
+		return fault.Usage("--wait takes a time of a second or more, not %v", *f.Wait).Hint("such as 6h, or 0 for no wait")
 	case f.Jobs != nil && *f.Jobs < 1:
 		return fault.Usage("--jobs takes 1 or more, not %d", *f.Jobs).Hint("leave it out for no limit")
 	}
@@ -149,6 +153,7 @@ func (f driveFlags) processOptions(defaults runfolder.ProcessOptions) runfolder.
 	options.Config = cmp.Or(f.configFile(), options.Config)
 	setIfGiven(&options.Timeout, f.Timeout)
 	setIfGiven(&options.Jobs, f.Jobs)
+	setIfGiven(&options.Wait, f.Wait)
 	options.MaxOutput = f.MaxOutput.or(options.MaxOutput)
 	options.MaxAnswer = f.MaxAnswer.or(options.MaxAnswer)
 	return options

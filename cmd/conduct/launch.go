@@ -27,6 +27,9 @@ func (f runFlags) launch(ctx context.Context, a *app, req conductor.Request, pre
 	if err := prepare(plan); err != nil {
 		return err
 	}
+	if err := plan.AllowRecovery(ctx, conductor.Recovery{Wait: f.Wait, Fallbacks: f.Fallback, Vendors: f.Vendors}); err != nil {
+		return showable(err) // It is about a harness.
+	}
 	if agreed, err := f.getConsent(ctx, a, plan); !agreed {
 		return err
 	}
@@ -39,7 +42,7 @@ func (f runFlags) launch(ctx context.Context, a *app, req conductor.Request, pre
 
 // getConsent shows the plan, and reports whether the user consents to it. For a dry run it returns false and no error.
 func (f runFlags) getConsent(ctx context.Context, a *app, plan *conductor.Plan) (bool, error) {
-	if err := f.checkVendors(plan.Seats); err != nil {
+	if err := f.checkVendors(plan.SeatsAndFallbacks()); err != nil {
 		return false, err
 	}
 	consented := f.Yes || plan.UseStandingConsent()
@@ -58,7 +61,7 @@ func (f runFlags) getConsent(ctx context.Context, a *app, plan *conductor.Plan) 
 	if consented {
 		return true, nil
 	}
-	err := a.askConsent(ctx, plan.Bill, plan.Seats)
+	err := a.askConsent(ctx, plan.Bill, plan.SeatsAndFallbacks())
 	return err == nil, err
 }
 

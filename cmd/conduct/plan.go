@@ -24,6 +24,8 @@ import (
 type planSummary struct {
 	Protocol    string            `json:"protocol"`
 	Seats       []runfolder.Seat  `json:"seats"`
+	Fallbacks   []runfolder.Seat  `json:"fallbacks,omitempty"`
+	WaitSeconds float64           `json:"wait_seconds,omitempty"`
 	Vendors     []string          `json:"vendors"`
 	Bill        runfolder.Bill    `json:"bill"`
 	Likely      conductor.Likely  `json:"likely"`
@@ -62,7 +64,9 @@ func reducedSummary(p *conductor.Plan) planSummary {
 	return planSummary{
 		Protocol:    p.Protocol,
 		Seats:       p.Seats,
-		Vendors:     runfolder.Vendors(p.Seats),
+		Vendors:     runfolder.Vendors(p.SeatsAndFallbacks()),
+		Fallbacks:   p.Fallbacks,
+		WaitSeconds: p.Options.Wait.Seconds(),
 		Bill:        p.Bill,
 		Likely:      likely,
 		Estimate:    estimate,
@@ -103,7 +107,7 @@ func fullSummary(p *conductor.Plan) planSummary {
 
 func weakestLevel(p *conductor.Plan) sandbox.Level {
 	level := p.Level
-	for _, seat := range p.Seats {
+	for _, seat := range p.SeatsAndFallbacks() {
 		level = sandbox.Weaker(level, seat.Confinement)
 	}
 	return level
@@ -130,6 +134,12 @@ func (s planSummary) print(w io.Writer, allFiles bool) {
 		addRow(seat.Name, plain.Line(seatText(seat))+defaultMark(seat.Flag))
 	}
 	addRow("effort", effortText(s.Seats))
+	for _, seat := range s.Fallbacks {
+		addRow("fallback", plain.Line(seatText(seat)))
+	}
+	if s.WaitSeconds > 0 {
+		addRow("wait", "up to "+plain.Duration(time.Duration(s.WaitSeconds)*time.Second)+" for a quota or an overloaded server")
+	}
 	for _, fact := range s.orderedFacts {
 		if lines, ok := fact.Value.([]string); ok {
 			addRow(fact.Name, strings.Join(lists.Map(lines, func(line string) string { return plain.Truncate(line, 200) }), "\n"))

@@ -64,6 +64,7 @@ func (c *resumeCommand) Run(ctx context.Context, a *app) error {
 func (c *resumeCommand) decision() (runfolder.Decision, error) {
 	decision := runfolder.Decision{
 		Retry: c.RetryFailed, Continue: c.Continue, Pick: c.Pick, Cancel: c.Cancel, Seats: c.givenSeats(), Caps: c.caps(),
+		Fallbacks: c.Fallback,
 	}
 	if c.MoreRounds != nil && (*c.MoreRounds < 1 || *c.MoreRounds > 10) {
 		return decision, fault.Usage("--more-rounds takes 1 to 10, not %d", *c.MoreRounds)

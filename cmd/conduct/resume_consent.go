@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"conduct/conductor"
 	"conduct/conductor/report"
@@ -37,7 +38,7 @@ func (c *resumeCommand) getConsent(ctx context.Context, a *app, runner *conducto
 	if c.Yes || !a.unredacted.canAsk() {
 		return nil // Without a terminal, the flag is the consent.
 	}
-	return a.askConsent(ctx, bill, record.CurrentSeats)
+	return a.askConsent(ctx, bill, slices.Concat(record.CurrentSeats, record.Fallbacks))
 }
 
 // adopt shows the plan of somebody else's run as this user would continue it, and records the consent.
@@ -56,7 +57,7 @@ func (c *resumeCommand) adopt(ctx context.Context, a *app, runner *conductor.Run
 		Files: record.Copy.Files, LocalOnly: record.LocalOnly, Confinement: record.Level, Tools: record.Tools,
 		project: record.Project, scripted: record.Scripted, caps: d.Caps.Or(record.Caps),
 		Notes: []string{"This run was started by another user or on another machine. It may run the commands that its run.json names. " +
-			"Its --confine, --config, --include, --use-keys, --check-env and --post do not apply here."},
+			"Its --confine, --config, --include, --use-keys, --fallback, --check-env and --post do not apply here."},
 	}
 	if !a.redacted {
 		summary.orderedFacts = []report.Field{{Name: "problem", Value: record.Brief.Title()}}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,8 +19,8 @@ type vendorsFlag struct {
 func (f vendorsFlag) checkVendors(seats []runfolder.Seat) error {
 	for _, seat := range seats {
 		if len(f.Vendors) > 0 && !seat.Local && !slices.Contains(f.Vendors, seat.Vendor) {
-			allowed := strings.Join(f.Vendors, ", ")
-			return fault.Refused("%s would be %s, of the vendor %s, and --vendors allows only %s", seat.Name, seat.Harness, seat.Vendor, allowed).
+			name, allowed := cmp.Or(seat.Name, "a fallback"), strings.Join(f.Vendors, ", ")
+			return fault.Refused("%s would be %s, of the vendor %s, and --vendors allows only %s", name, seat.Harness, seat.Vendor, allowed).
 				Hint("name other seats, or set the default ones in %s", settings.UserFile())
 		}
 	}

@@ -36,6 +36,7 @@ func (r *Record) adopt(a Adoption) {
 	r.Options.Include = nil
 	r.Options.UseKeys = false
 	r.Options.Post = false
+	r.Fallbacks = nil
 	r.Options.Checks.Env = nil
 	for i := range r.CurrentSeats {
 		r.CurrentSeats[i].Confinement = a.Level

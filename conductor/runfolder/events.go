@@ -20,6 +20,8 @@ const (
 	EventReused   = "reused"   // Reused: an earlier run's answer stands in for the call
 	EventEdits    = "edits"    // []byte: the patch of a writing attempt that was cut off
 	EventRetry    = "retry"    // []string: the keys of failed calls that the user wants made again
+	EventRepeat   = "repeat"   // Repeat
+	EventFallback = "fallback" // []Seat: they replace the run's fallbacks
 	EventCommand  = "command"  // string: a shell line that is starting; its Runs follow as a step with the same key
 	EventTool     = "tool"     // evidence.Command: what the tool did for the call or step with this key
 	EventStep     = "step"     // the result of a conductor.Once, or the user's pick at a pause
@@ -65,6 +67,9 @@ const (
 	Retry Cause = "retry"
 	// Reask follows an invalid answer.
 	Reask Cause = "reask"
+	// Wait follows a wait for a quota or an overloaded server, and Fallback follows a change of the seat's harness.
+	Wait     Cause = "wait"
+	Fallback Cause = "fallback"
 )
 
 // Attempt is one process that was started for a call, and its result.
@@ -93,6 +98,8 @@ type Attempt struct {
 	Patch []byte `json:"patch,omitempty"`
 	// Skipped means that no process was started, because the seat's quota was known to be used up.
 	Skipped bool `json:"skipped,omitempty"`
+	// Free means that the attempt is not billed, because it stands in for a billed one that the vendor refused.
+	Free bool `json:"free,omitempty"`
 }
 
 // AttemptResult is the stored form of a [harness.Result], which documents the fields. It is a separate type so

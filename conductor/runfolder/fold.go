@@ -58,7 +58,7 @@ func (r *Record) fold(e journal.Event) error {
 	case EventAttempt:
 		return withData(e, func(a Attempt) {
 			c := r.markReached(e.Key, a)
-			c.Open = nil
+			c.Open, c.Repeat = nil, nil
 			c.Attempts = append(c.Attempts, a)
 			if len(a.Patch) > 0 {
 				c.Edits = a.Patch
@@ -78,8 +78,15 @@ func (r *Record) fold(e journal.Event) error {
 			for _, key := range keys {
 				c := r.findOrAddCall(key)
 				c.superseded = len(c.Attempts)
+				if c.Repeat != nil { // The user's retry is that repeat.
+					c.Repeat = &Repeat{Free: c.Repeat.Free || c.Repeat.Why == Retry}
+				}
 			}
 		})
+	case EventRepeat:
+		return withData(e, func(repeat Repeat) { r.findOrAddCall(e.Key).Repeat = &repeat })
+	case EventFallback:
+		return withData(e, func(fallbacks []Seat) { r.Fallbacks = fallbacks })
 	case EventStep:
 		r.steps[e.Key] = e.Data
 		r.retryable = nil
@@ -152,6 +159,9 @@ func (r *Record) setEnd(end *End) {
 	}
 	for _, c := range r.Calls {
 		c.cutOffOpen()
+		if c.Repeat != nil {
+			c.Repeat = &Repeat{Why: c.Repeat.Why, Free: c.Repeat.Free}
+		}
 	}
 	r.Commands = slices.DeleteFunc(r.Commands, func(c *CommandRun) bool { return c.Finished.IsZero() })
 }

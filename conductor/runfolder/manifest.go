@@ -39,6 +39,8 @@ type Manifest struct {
 	// Seats are the seats as planned. [Record.CurrentSeats] includes the user's later changes.
 	Seats []Seat `json:"seats"`
 	Bill  Bill   `json:"bill"`
+	// Fallbacks may take over a seat after a quota or auth failure. They have no name or role.
+	Fallbacks []Seat `json:"fallbacks,omitempty"`
 	// Notes are the plan's warnings. The report repeats them.
 	Notes []string `json:"notes"`
 	// PlanChecks are the times of the commands that ran before consent, and so are not in the journal.
@@ -88,6 +90,8 @@ type Options struct {
 	DefaultTimeout time.Duration  `json:"default_timeout_ns,omitempty"`
 	// Hide lists more paths that no seat and no command may read.
 	Hide []string `json:"hide,omitempty"`
+	// Wait is, like Timeout, only a default for each process.
+	Wait time.Duration `json:"wait_ns,omitempty"`
 	// Post asks for the verdict to be posted, by whichever process finishes the run.
 	Post bool `json:"post,omitempty"`
 }
@@ -121,11 +125,15 @@ type ProcessOptions struct {
 	Jobs    int
 	// MaxOutput limits what one call may print, and MaxAnswer limits its answer.
 	MaxOutput, MaxAnswer int64
+	// Wait is how long the process may wait for vendors' quotas and servers, in all.
+	Wait time.Duration
 }
 
 // Process returns the options of the process that started the run. Later processes use them as their defaults.
 func (o Options) Process() ProcessOptions {
-	return ProcessOptions{Config: o.Config, Timeout: o.Timeout, Jobs: o.Jobs, MaxOutput: o.Limits.Output, MaxAnswer: o.Limits.Answer}
+	return ProcessOptions{
+		Config: o.Config, Timeout: o.Timeout, Jobs: o.Jobs, MaxOutput: o.Limits.Output, MaxAnswer: o.Limits.Answer, Wait: o.Wait,
+	}
 }
 
 // SetProcess stores the options of the process that starts the run.
@@ -135,6 +143,7 @@ func (o *Options) SetProcess(p ProcessOptions) {
 	o.Jobs = p.Jobs
 	o.Limits.Output = p.MaxOutput
 	o.Limits.Answer = p.MaxAnswer
+	o.Wait = p.Wait
 }
 
 // CopyRecord describes the copy of the project, and holds what is needed to make it again.

@@ -78,6 +78,8 @@ type Decision struct {
 	// Seats maps a seat flag, such as "judge", to the harnesses that fill its seats from now on.
 	Seats map[string][]string
 	Caps  Caps
+	// Fallbacks, unless nil, replaces the run's fallbacks.
+	Fallbacks []string
 	// Notes are given to every later call. Items settle what the verdict has left to a person.
 	Notes []string
 	Items []ItemDecision

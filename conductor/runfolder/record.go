@@ -70,6 +70,8 @@ type Call struct {
 	Open     *Attempt
 	Activity string
 	ActiveAt time.Time
+	// Repeat is set from when conduct decides on another attempt until that attempt has finished.
+	Repeat *Repeat
 	// CutOff are the attempts that were started, but whose process ended before they had a result.
 	CutOff []Attempt
 	// Edits is the patch of the latest attempt that left one, whatever its result.

@@ -71,7 +71,7 @@ func (a Attempt) Spend() Spend {
 }
 
 // billed reports whether the attempt counts as a call on the bill and against a cap.
-func (a Attempt) billed() bool { return a.Why != Retry && !a.Skipped }
+func (a Attempt) billed() bool { return a.Why != Retry && !a.Skipped && !a.Free }
 
 // Spend returns what the whole run has used so far.
 func (r *Record) Spend() Spend {

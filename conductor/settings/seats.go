@@ -31,23 +31,42 @@ func (s *Seats) UnmarshalTOML(data any) error {
 	}
 	*s = Seats{}
 	for _, role := range slices.Sorted(maps.Keys(table)) {
-		values, isList := table[role].([]any)
-		if !isList {
-			values = []any{table[role]}
+		seats, err := splitSeats(table[role])
+		// A value under an unknown key is not refused here, so that check can report the key.
+		if _, known := knownRoles[role]; known && err != nil {
+			return fmt.Errorf("seats.%s %w", role, err)
 		}
-		(*s)[role] = []string{}
-		for _, value := range values {
-			text, ok := value.(string)
-			// A value under an unknown key is not refused here, so that check can report the key.
-			if _, known := knownRoles[role]; known && !ok {
-				return fmt.Errorf("seats.%s must name harnesses in quotes, not %v", role, value)
-			}
-			for seat := range strings.SplitSeq(text, ",") {
-				(*s)[role] = append((*s)[role], strings.TrimSpace(seat))
-			}
-		}
+		(*s)[role] = seats
 	}
 	return nil
+}
+
+// SeatList is a list of seats that belongs to no role.
+type SeatList []string
+
+// UnmarshalTOML accepts a list, or the comma-separated text that a flag takes.
+func (l *SeatList) UnmarshalTOML(data any) error {
+	seats, err := splitSeats(data)
+	*l = seats
+	return err
+}
+
+func splitSeats(data any) ([]string, error) {
+	values, isList := data.([]any)
+	if !isList {
+		values = []any{data}
+	}
+	seats := []string{}
+	for _, value := range values {
+		text, ok := value.(string)
+		if !ok {
+			return nil, fmt.Errorf("must name harnesses in quotes, not %v", value)
+		}
+		for seat := range strings.SplitSeq(text, ",") {
+			seats = append(seats, strings.TrimSpace(seat))
+		}
+	}
+	return seats, nil
 }
 
 func (s Seats) check(f file) error {

@@ -20,6 +20,9 @@ type User struct {
 	// Effort applies to a harness that has none of its own. Timeout is the time limit of one call.
 	Effort  harness.Effort `toml:"effort"`
 	Timeout *time.Duration `toml:"timeout"`
+	// Wait and Fallback are the defaults of --wait and --fallback.
+	Wait     time.Duration `toml:"wait"`
+	Fallback SeatList      `toml:"fallback"`
 	// Readable is only checked here. Package harness reads it for each call and command.
 	Readable []string `toml:"readable"`
 }
@@ -61,6 +64,8 @@ func (u User) check(f file) error {
 		return f.errorAt([]string{"effort"}, "%s", u.Effort.Problem("effort")).Hint("remove it for each CLI's default")
 	case u.Timeout != nil && *u.Timeout < time.Millisecond: // A number without a unit is read as nanoseconds.
 		return f.errorAt([]string{"timeout"}, "timeout is not a time above 0").Hint(`write it in quotes, such as "45m"`)
+	case u.Wait != 0 && u.Wait < time.Second: // A bare number is read as nanoseconds.
+		return f.errorAt([]string{"wait"}, "wait is not a time of a second or more").Hint(`write it as wait = "6h"`)
 	case len(u.Consent.Vendors) > 0 && u.Consent.MaxCalls <= 0:
 		return f.errorAt([]string{"consent"}, "consent has no max_calls above zero").Hint(hint)
 	case len(u.Consent.Vendors) == 0 && u.Consent.MaxCalls != 0:

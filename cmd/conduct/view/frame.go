@@ -121,6 +121,12 @@ func (f frame) seatRow(seat runfolder.Seat, call *runfolder.Call) seatRow {
 				row.activity += " after " + plain.Line(call.Activity)
 			}
 		}
+	case call.Repeat != nil && !call.Repeat.Until.IsZero():
+		row.busy = true
+		row.sign, row.style = "…", Yellow
+		left := clock(max(call.Repeat.Until.Sub(f.now), 0))
+		row.activity = fmt.Sprintf("%s, %s left (%s)", call.Repeat.WaitText(f.now), left, plain.Line(string(a.Result.Failure)))
+		row.activityStyle = Yellow
 	case a.OK():
 		row.sign, row.style = "✓", Green
 		row.activity = "answered"

@@ -52,6 +52,17 @@ func TestFrameAt60Columns(t *testing.T) {
 	}
 }
 
+func TestAWaitingSeatShowsUntilWhen(t *testing.T) {
+	f := busyFrame(120, 24)
+	call := f.record.Calls[0]
+	call.Attempts[0].Result = runfolder.AttemptResult{Status: harness.Error, Failure: harness.Quota}
+	call.Repeat = &runfolder.Repeat{Until: f.now.Add(90 * time.Second)}
+	want := "waiting until " + call.Repeat.Until.Format(time.TimeOnly) + ", 1m30s left (quota)"
+	if got := f.lines()[1]; !strings.HasSuffix(got, want) {
+		t.Errorf("got %q, want it to end in %q", got, want)
+	}
+}
+
 func TestBarNeverGoesBackOrFillsEarly(t *testing.T) {
 	f := busyFrame(100, 24)
 	before := 0

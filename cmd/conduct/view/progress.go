@@ -9,8 +9,8 @@ import (
 	"conduct/internal/plain"
 )
 
-// applyEvent applies an event to record. It returns a line of clean text for a finished call, a finished command or a
-// note, and "" for any other event. A permanent line says something that the live view's rows do not keep.
+// applyEvent applies an event to record. It returns a line of clean text for a finished call, a finished command, a
+// wait or a note, and "" for any other event. A permanent line says something that the live view's rows do not keep.
 func applyEvent(record *runfolder.Record, event journal.Event) (line string, permanent bool) {
 	if record.Apply(event) != nil {
 		return "", false // The caller of observe applies the event too, and reports the error.
@@ -22,6 +22,10 @@ func applyEvent(record *runfolder.Record, event journal.Event) (line string, per
 	case event.Kind == runfolder.EventStep && command != nil && len(command.Runs) > 0:
 		took := plain.Duration(command.Finished.Sub(command.Started))
 		return fmt.Sprintf("$ %s  %s  %s", plain.Truncate(command.Line, 80), took, plain.Truncate(command.Runs.Worst().Summary(), 200)), true
+	case event.Kind == runfolder.EventRepeat && !record.Call(event.Key).Repeat.Until.IsZero():
+		call := record.Call(event.Key)
+		id := call.ID
+		return fmt.Sprintf("round %d  %-12s %s  %s", id.Round, plain.Line(id.Step), plain.Line(id.Seat), call.Repeat.WaitText(event.Time)), false
 	case event.Kind == runfolder.EventReused:
 		attempt, _ = record.ReusedAnswer(event.Key)
 		return fmt.Sprintf("round %d  %-12s %s  reused", attempt.Round, plain.Line(attempt.Step), plain.Line(attempt.Seat)), false
