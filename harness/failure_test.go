@@ -21,9 +21,8 @@ func readEvents(t *testing.T, name string, lines ...string) *output {
 	if err != nil {
 		t.Fatal(err)
 	}
-	copied := *def
-	copied.Answer = "file" // No answer is looked for.
-	o := &output{launch: &launch{Definition: &copied, call: Call{Timeout: time.Hour}}, stop: func(error) {}}
+	def.Answer = "file" // No answer is looked for.
+	o := &output{launch: &launch{Definition: def, call: Call{Timeout: time.Hour}}, stop: func(error) {}}
 	for _, line := range lines {
 		o.apply(dialect.Get(def.Dialect).Decode([]byte(line)))
 	}
