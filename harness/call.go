@@ -76,6 +76,10 @@ func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 		return Result{}, fmt.Errorf("preparing a call of %s: %w", d.Name, err)
 	}
 
+	turn := l.waitForRenewal(ctx)
+	if turn != nil {
+		defer turn.lock.Close()
+	}
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	stopTimer := awake.AfterFunc(call.Timeout, func() { stop(errTimeout) })
@@ -83,6 +87,9 @@ func (d *Definition) Run(ctx context.Context, call Call) (Result, error) {
 	o, err := newOutput(l, running.Done(), stop)
 	if err != nil {
 		return Result{}, fmt.Errorf("creating the output files of %s: %w", d.Name, err)
+	}
+	if turn != nil {
+		go turn.hold(running, o.hasReplied)
 	}
 	process.Stdout, process.Stderr = o.writers()
 	exit, runErr := sandbox.Run(running, policy, process)

@@ -167,10 +167,14 @@ func (c *Catalog) decode(name string, into any) error {
 	for i := range c.layers {
 		l := &c.layers[i]
 		if table, ok := l.tables.Harness[name]; ok {
+			d, isDefinition := into.(*Definition)
+			if isDefinition {
+				d.dropInheritedFlagCheck(l, name)
+			}
 			if err := l.meta.PrimitiveDecode(table, into); err != nil {
 				return fault.Usage("%s: %v", l.name, err)
 			}
-			if d, isDefinition := into.(*Definition); isDefinition {
+			if isDefinition {
 				d.checkToolOverride(l, name)
 			}
 		}

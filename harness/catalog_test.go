@@ -122,6 +122,7 @@ func TestEveryKeyIsInTheManual(t *testing.T) {
 	}
 	tables := map[string]reflect.Type{
 		"": reflect.TypeFor[harness.Definition](), "errors.": reflect.TypeFor[harness.Errors](), "tool.": reflect.TypeFor[harness.ToolSettings](),
+		"flag_check.": reflect.TypeFor[harness.FlagCheck](),
 	}
 	for prefix, table := range tables {
 		for field := range table.Fields() {

@@ -24,16 +24,24 @@ type CheckResult struct {
 // Check runs a command that costs nothing, such as Version or Auth, without any API key. The command runs in an empty
 // folder, so that no project's settings can affect the CLI.
 func (d *Definition) Check(ctx context.Context, argv []string) (CheckResult, error) {
+	return d.check(ctx, Call{}, func(*launch) []string { return argv })
+}
+
+// check prepares the files and variables of call in a temporary folder, and runs the command that words returns for it.
+func (d *Definition) check(ctx context.Context, call Call, words func(*launch) []string) (CheckResult, error) {
 	dir, err := os.MkdirTemp("", "conduct-check-")
 	if err != nil {
 		return CheckResult{}, fmt.Errorf("creating a folder for the check: %w", err)
 	}
 	defer os.RemoveAll(dir)
-	l := &launch{Definition: d, call: Call{Dir: dir, Timeout: checkTimeout}}
+	call.Dir, call.Timeout = dir, checkTimeout
+	l := &launch{Definition: d, call: call}
 	l.call.Policy = sandbox.Policy{Level: sandbox.CopyOnly, Dir: l.path(scratchFolder), SessionBus: d.SessionBus}
+	l.call.Policy.DirWritable = call.Policy.DirWritable
 	if err := l.prepare(); err != nil {
 		return CheckResult{}, err
 	}
+	argv := words(l)
 	policy := l.checkPolicy(ctx)
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()

@@ -100,6 +100,11 @@ type Definition struct {
 	LoginFiles []string `toml:"login_files"`
 	// AuthBilled are patterns for the output of Auth that show a stored login that is billed by the token.
 	AuthBilled []string `toml:"auth_billed"`
+	// LoginExpiry is where LoginFiles say when the login expires, as keys joined by dots.
+	LoginExpiry string    `toml:"login_expiry"`
+	FlagCheck   FlagCheck `toml:"flag_check"`
+	// UpdateHint is the command that updates the CLI. It defaults to InstallHint.
+	UpdateHint string `toml:"update_hint"`
 	// Keys are the variables that make the CLI bill by the token.
 	Keys        []string `toml:"keys"`
 	UseKeys     bool     `toml:"use_keys"`
@@ -117,6 +122,8 @@ type Definition struct {
 
 	catalog    *Catalog
 	ownSandbox ownSandboxChecks
+	// unusedLogins holds the [renewalTurn.key] of each expired login that a model has replied without.
+	unusedLogins sync.Map
 	// folder is the folder of the file that set Command.
 	folder string
 	// toolOffBy is the key whose override turned the tool off, or "".

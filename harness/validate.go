@@ -32,12 +32,19 @@ func (l *layer) check() error {
 		if err := l.checkPatterns(file.Harness[name].Errors, "harness", name, "errors"); err != nil {
 			return err
 		}
+		if err := l.compileAll(file.Harness[name].FlagCheck.Errors, "harness", name, "flag_check"); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
 func (l *layer) checkPatterns(e Errors, table ...string) error {
-	for _, pattern := range slices.Concat(e.Auth, e.Quota, e.Transport, e.TooLarge, e.Retry, e.LoginPrompt, e.Sandbox) {
+	return l.compileAll(slices.Concat(e.Auth, e.Quota, e.Transport, e.TooLarge, e.Retry, e.LoginPrompt, e.Sandbox), table...)
+}
+
+func (l *layer) compileAll(patterns []string, table ...string) error {
+	for _, pattern := range patterns {
 		if _, err := regexp.Compile(pattern); err != nil {
 			return fault.Usage("%s: %v", tomlfile.Position(l.name, l.text, table...), err)
 		}

@@ -148,7 +148,26 @@ func runChecks(ctx context.Context, d *harness.Definition) checkResults {
 	} else if results.Problem != "" && d.InstallHint != "" {
 		results.Problem += "; to install it again: " + d.InstallHint
 	}
+	if results.Problem == "" {
+		results.Problem = flagProblem(ctx, d, results.Version)
+	}
 	return results
+}
+
+// flagProblem says which arguments the CLI refuses and how to update it, or returns "".
+func flagProblem(ctx context.Context, d *harness.Definition, version string) string {
+	refusal := d.RefusedFlags(ctx, version)
+	if refusal == "" {
+		return ""
+	}
+	problem := fmt.Sprintf("%s does not accept conduct's arguments (%s)", strings.TrimSpace(d.Name+" "+version), refusal)
+	if d.FlagCheck.Tested != "" {
+		problem += "; version " + d.FlagCheck.Tested + " does"
+	}
+	if update := cmp.Or(d.UpdateHint, d.InstallHint); update != "" {
+		problem += "; to update it: " + update
+	}
+	return problem
 }
 
 func parseVersion(output string) string {
