@@ -50,10 +50,12 @@ func (d *Definition) RefusedFlags(ctx context.Context, version string) string {
 	if err != nil {
 		return ""
 	}
-	// Between them, these two calls use every list of arguments.
+	// Between them, these two calls use every flag of the definition.
 	reading := Call{Model: "model", Schema: answer.SchemaFor[struct{}]()}
 	writing := reading
 	writing.Policy.DirWritable = true
+	writing.Effort = d.EffortFor(HighEffort)
+	writing.Images = []Image{{Path: "image.png", Data: []byte("\x89PNG\r\n\x1a\n")}}
 	writing.Tool = Tool{Path: "true", Names: []string{"run"}}
 	refusals := make([]string, 2)
 	var checks sync.WaitGroup

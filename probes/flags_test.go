@@ -48,7 +48,7 @@ func probeWith(t *testing.T, name, tables string) Report {
 }
 
 func TestCLIThatLacksAFlagIsBroken(t *testing.T) {
-	for _, flag := range []string{"--safe-mode", "--model", "--json-schema", "acceptEdits", "--mcp-config"} {
+	for _, flag := range []string{"--safe-mode", "--model", "--json-schema", "acceptEdits", "--mcp-config", "--effort", "--input-format"} {
 		installCLI(t, "claude", refusing(flag))
 		r := probeWith(t, "claude", "")
 		if r.State != Broken || !strings.Contains(r.Hint, flag) || !strings.HasSuffix(r.Hint, "to update it: claude update") {
