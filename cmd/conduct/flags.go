@@ -246,5 +246,5 @@ type problemFlags struct {
 }
 
 func (f problemFlags) source() brief.Source {
-	return brief.Source{Text: f.Problem, File: f.File, Bug: f.Bug, Issue: f.Issue, Attach: f.Attach, Run: f.FromRun}
+	return brief.Source{Text: f.Problem, File: f.File, Bug: f.Bug, Issue: f.Issue, Attach: f.Attach, Run: f.FromRun, IsProblem: true}
 }

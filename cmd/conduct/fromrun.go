@@ -8,6 +8,7 @@ import (
 	"conduct/conductor/brief"
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/runfolder"
+	"conduct/internal/fault"
 )
 
 // addEarlierRun adds to a request what --from-run names: the run's privacy, its problem, its verdict and its attachments.
@@ -31,6 +32,10 @@ func (a *app) addEarlierRun(req *conductor.Request, name string) error {
 	b := req.Brief
 	b.Internal = (b.Internal || earlier.Brief.Internal) && !b.Restricted
 	b.Lang = cmp.Or(b.Lang, earlier.Options.Lang)
+	b.Issue = cmp.Or(b.Issue, earlier.Brief.Issue)
+	// The code of a stranger's pull request stays a stranger's once it is checked out.
+	req.Options.Checks.NotOwnCode = earlier.Options.Checks.NotOwnCode
+	req.Options.Checks.NoNetwork = earlier.Options.Checks.NoNetwork
 	addText := func(name, text string) {
 		if text != "" {
 			b.AddEarlier(brief.Attachment{Name: name, Kind: brief.KindEvidence, Data: []byte(text)})
@@ -56,8 +61,13 @@ func (a *app) addEarlierRun(req *conductor.Request, name string) error {
 func (a *app) inherit(req *conductor.Request, earlier *runfolder.Record) error {
 	err := req.Inherit(earlier)
 	a.redactIfRestricted(req.Brief, req.Options.Config)
-	if err != nil && earlier.CheckDone() != nil {
+	switch {
+	case err != nil && earlier.CheckDone() != nil:
 		return showable(earlier.CheckDone()) // It names only the run's id.
+	case a.redacted && fault.Is(err, fault.Refusal):
+		// A refusal is always printed, and this one names the files that the restricted run is about.
+		return fault.Refused("run %s quotes a file that is now withheld", earlier.ID).
+			Hint("see which one in your own terminal, outside CI and any agent's session")
 	}
 	return err
 }

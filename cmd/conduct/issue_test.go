@@ -15,7 +15,7 @@ func TestAnIssueIsReadThroughGH(t *testing.T) {
 	t.Parallel()
 	l := lab.New(t)
 	lab.Need(t, "gh", "apt install gh")
-	s := contract.In(t, l, repo.Files{"a.txt": "text\n"})
+	s := contract.In(t, l, repo.Files{"a.txt": "text\n", "conduct.toml": "[checks]\nunit = 'sh a.txt'\n"})
 	script := filepath.Join(l.Root, "agent.yaml")
 	s.Must(lab.WriteFile(script, "rules: []\n"))
 	s.Must(contract.ScriptedHarnesses(l, script))
@@ -50,12 +50,18 @@ func TestAnIssueIsReadThroughGH(t *testing.T) {
 		t.Error("conduct ran a command of the issue")
 	}
 
+	s.Conduct("debate", "--issue", "12", "--yes", "--rounds=0", "-n2").WantExit(0)
 	for _, c := range []struct {
 		args, want string
 		exit       int
 	}{
 		{"debate --issue 13", "is closed", 4},
 		{"verify --issue #12", "The total is wrong", 4},
+		{"fix --issue 12", "/issues/12 and 3 comments", 4},
+		{"verify --from-run last", "/issues/12 and 3 comments", 4},
+		// A question and an aim are no problem, so the issue that does not exist is not read.
+		{"ask last " + server.URL() + "/issues/14", "needs your consent", 4},
+		{"review a.txt -m " + server.URL() + "/issues/14", "needs your consent", 4},
 		{"debug --issue 13", "no error, no repro", 2},
 		{"debate --issue 14", "has no issue 14", 2},
 		{"debate --issue 7", "conduct review --pr 7", 2},

@@ -33,9 +33,11 @@ const (
 // Source is what the user named. Text, File, Bug and Issue may be combined, and are joined in that order.
 type Source struct {
 	Project, Text, File, Bug string
-	// Issue is the number or URL of an issue, which FetchIssue reads. Without FetchIssue, a URL as the problem stays text.
+	// Issue is the number or URL of an issue, which FetchIssue reads.
 	Issue      string
 	FetchIssue func(name string) (Thread, error)
+	// IsProblem lets an issue's URL stand for that issue. In a question or a review's aim, it stays text.
+	IsProblem bool
 	// Stdin is read when Text, File, Bug or an attachment is "-".
 	Stdin  io.Reader
 	Attach []string

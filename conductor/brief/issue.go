@@ -32,7 +32,10 @@ type Issue struct {
 // as restricted counts, because that can do nothing but keep the run on this machine.
 func (r *reader) readIssue() error {
 	name := r.Issue
-	if name == "" && github.IsIssueURL(r.brief.Text) && r.FetchIssue != nil {
+	if name == "" && !r.IsProblem {
+		return nil
+	}
+	if name == "" && github.IsIssueURL(r.brief.Text) {
 		name = strings.TrimSpace(r.brief.Text)
 		r.brief.Text, r.brief.Document = "", ""
 	}

@@ -15,6 +15,7 @@ const issueURL = "https://github.com/acme/shop/issues/12"
 func readIssue(t *testing.T, source brief.Source, body string, comments ...string) *brief.Brief {
 	t.Helper()
 	source.Project = repo.New(t, repo.Files{"notes.md": "Private notes.\n"}).Dir
+	source.IsProblem = true
 	source.FetchIssue = func(string) (brief.Thread, error) {
 		thread := brief.Thread{URL: issueURL, Issue: github.IssueText{Title: "Rows are\nlost", Comment: github.Comment{Body: body}}}
 		for _, comment := range comments {
