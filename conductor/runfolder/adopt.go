@@ -1,8 +1,11 @@
 package runfolder
 
 import (
+	"io/fs"
+	"os"
 	"slices"
 
+	"conduct/internal/fault"
 	"conduct/sandbox"
 )
 
@@ -56,4 +59,16 @@ func (w *Writer) Adopt(a Adoption) error {
 		return err
 	}
 	return w.Record().writeEntry(false)
+}
+
+// refuseLinks refuses a folder with anything but files and folders in it. conduct makes nothing else there, and writing
+// through somebody else's link would change one of this user's files.
+func refuseLinks(dir string) error {
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || entry.Type().IsRegular() {
+			return err
+		}
+		return fault.Refused("somebody else started the run in %s, and its %q is a link or a special file", dir, name).
+			Hint("remove that; nothing was changed")
+	})
 }

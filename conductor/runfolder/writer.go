@@ -35,6 +35,11 @@ type Writer struct {
 
 // Open locks the folder of a record from [LoadManifest], and reads its journal. The Writer then owns the record.
 func Open(record *Record) (*Writer, error) {
+	if record.Foreign() {
+		if err := refuseLinks(record.Dir); err != nil {
+			return nil, err
+		}
+	}
 	w, err := open(record, Place{Dir: record.Dir})
 	if err != nil {
 		return nil, err
