@@ -26,7 +26,7 @@ type Estimate struct {
 
 // Forecast returns a plan's likely number of calls, and the estimate for that number. It uses the runs, in any project, that
 // are done, have the plan's protocol, and used at least one of its harnesses at the same effort. If there is no such run, or if
-// the plan is scripted, the number is the protocol's assumption and the estimate is nil.
+// the plan is scripted, the number is the protocol's assumption and the estimate is nil. It is also nil for no calls.
 func Forecast(p *conductor.Plan) (conductor.Likely, *Estimate) {
 	plan := &p.Manifest
 	if plan.Scripted {
@@ -73,7 +73,7 @@ func resembles(run Run, plan *runfolder.Manifest) bool {
 }
 
 func estimate(plan *runfolder.Manifest, calls int, earlier []Run) *Estimate {
-	if len(earlier) == 0 {
+	if len(earlier) == 0 || calls == 0 {
 		return nil
 	}
 	var secondsPerCall []float64

@@ -24,7 +24,7 @@ import (
 // digestFile holds a digest. Increase digestVersion whenever summarise would give a different Run for the same journal.
 const (
 	digestFile    = ".digest.json"
-	digestVersion = 4
+	digestVersion = 5
 )
 
 // digest is the cached summary of a run.

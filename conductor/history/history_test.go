@@ -105,6 +105,12 @@ func TestEstimate(t *testing.T) {
 	}
 }
 
+func TestThereIsNoEstimateForNoCalls(t *testing.T) {
+	if got := estimate(&runfolder.Manifest{}, 0, []Run{{Line: Line{Calls: 2}, CallSeconds: 9, Concurrency: 1}}); got != nil {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestOnlyRunsWithTheSameBillReplaceTheAssumption(t *testing.T) {
 	run := func(calls, billMax int) Run { return Run{Line: Line{Calls: calls}, BillMin: 4, BillMax: billMax} }
 	bill := runfolder.Bill{Min: 4, Max: 11}

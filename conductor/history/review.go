@@ -19,6 +19,8 @@ type reviewSummary struct {
 	FixRounds int  `json:"fix_rounds"`
 	Issues    int  `json:"issues"`
 	Shared    int  `json:"shared"`
+	// Repeat is set if no reviewer read the change, because an earlier review had all their answers.
+	Repeat bool `json:"repeat,omitempty"`
 
 	Findings []issueSummary `json:"findings,omitempty"`
 }
@@ -34,6 +36,9 @@ func (r *Run) readReview(record *runfolder.Record) {
 	for _, issue := range issues {
 		r.Review.Shared += countIf(len(issue.FoundBy) > 1)
 	}
+	isFirstReview := func(a runfolder.Attempt) bool { return a.Step == "review" && a.Round == 0 }
+	hasEarlierAnswers := v.Since != nil || slices.ContainsFunc(record.Answers(), isFirstReview)
+	r.Review.Repeat = hasEarlierAnswers && !slices.ContainsFunc(record.Attempts(), isFirstReview)
 }
 
 // ReviewStats are the measures over finished reviews that had a change to review.
@@ -51,11 +56,14 @@ type ReviewStats struct {
 
 func (s *ReviewStats) add(run Run) {
 	s.Runs++
-	s.FirstPass.addCase(run.Review.FirstPass)
 	s.FixRounds.add(run.Review.FixRounds, countIf(run.Review.FixRounds > 0))
-	s.Agreement.add(run.Review.Shared, run.Review.Issues)
-	if run.Favourable || run.Outcome == review.Fixed {
-		s.Escapes.addCase(run.Mark == runfolder.Escaped)
+	isNew, escaped := !run.Review.Repeat, run.Mark == runfolder.Escaped
+	if isNew {
+		s.FirstPass.addCase(run.Review.FirstPass)
+		s.Agreement.add(run.Review.Shared, run.Review.Issues)
+	}
+	if run.Favourable && (isNew || escaped) || run.Outcome == review.Fixed {
+		s.Escapes.addCase(escaped)
 	}
 }
 
