@@ -70,3 +70,14 @@ func TestMCPCapLowersThePartsOfALargeReview(t *testing.T) {
 		t.Error(end.text)
 	}
 }
+
+func TestMCPStartsNoRunThatMayNeedCallsOnceTheCapIsSpent(t *testing.T) {
+	t.Parallel()
+	s := rig.ScriptedEnv(t, failsTheChange)
+	s.Project.Write(repo.Files{"auth.go": "package auth // the code of tomorrow\n"})
+	c := connect(t, s, "--max-calls=2")
+	c.await(c.call("review", toolArgs{}).Run)
+	c.wantLeft(0)
+	// The reviewers' answers would be reused, so the bill starts at 0, but a cross-check could follow.
+	c.refused("review", toolArgs{}, "none of the user's cap of 2 is left")
+}

@@ -171,6 +171,9 @@ func (s *Server) reserve(a *account, r Request, bill runfolder.Bill) (c *charge,
 	case left.Calls < bill.Min:
 		return nil, 0, fault.Refused("this run takes at least %s, and %d of the user's cap of %d are left",
 			plain.Count(bill.Min, "call"), left.Calls, s.Cap.Calls).Hint(howToRaise)
+	case left.Calls == 0 && bill.Max > 0:
+		// A run cannot be capped at no calls, because a cap of zero means none.
+		return nil, 0, fault.Refused("this run may need calls, and none of the user's cap of %d is left", s.Cap.Calls).Hint(howToRaise)
 	case s.Cap.Cost > 0 && left.Cost < 0.01:
 		return nil, 0, fault.Refused("nothing is left of the user's cap of $%.2f", s.Cap.Cost).Hint(howToRaise)
 	case c.Calls < bill.Min:
