@@ -7,12 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"conduct/conductor/protocols/debate"
-	"conduct/conductor/protocols/debug"
-	"conduct/conductor/protocols/fix"
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/runfolder"
-	"conduct/internal/lists"
 	"conduct/internal/plain"
 )
 
@@ -23,14 +19,14 @@ func nextCommands(ctx context.Context, record *runfolder.Record) []string {
 	if here, _ := (projectFlag{}).project(ctx); here != record.Project {
 		inProject = " -C " + plain.Shell(record.Project)
 	}
-	own := lists.Filter(record.End.Next, func(line string) bool {
-		return !slices.Contains([]string{"ask", "show", "mark"}, commandName(line))
-	})
 	var next []string
-	if needsFix(record) && !slices.ContainsFunc(own, func(line string) bool { return commandName(line) == "fix" }) {
-		next = append(next, "conduct fix --from-run "+record.ID+inProject)
+	for _, line := range record.End.Next {
+		if slices.Contains([]string{"ask", "show", "mark"}, commandName(line)) {
+			continue
+		}
+		fromRun := "--from-run " + record.ID
+		next = append(next, strings.Replace(line, fromRun, fromRun+inProject+setupFlags(record.Options), 1))
 	}
-	next = append(next, own...)
 	if id := dismissibleIssue(record); id != "" {
 		// The empty reason is refused, so a careless paste clears nothing.
 		next = append(next, "conduct dismiss "+plain.Shell(id)+inProject+" --reason ''  # if the first issue is wrong, say why")
@@ -46,22 +42,25 @@ func commandName(line string) string {
 	return name
 }
 
-// needsFix reports whether a run has named a fault, and has no patch for it.
-func needsFix(record *runfolder.Record) bool {
-	if _, err := os.Stat(record.Path(runfolder.PatchFile)); err == nil {
-		return false
+// setupFlags returns the flags of a run without which a new run might not find its harnesses or start its tests.
+func setupFlags(o runfolder.Options) (flags string) {
+	add := func(name string, values ...string) {
+		for _, value := range values {
+			flags += " --" + name + " " + plain.Shell(value)
+		}
 	}
-	end := record.End
-	switch record.Protocol {
-	case debate.Protocol.Name:
-		var verdict debate.Verdict
-		return json.Unmarshal(end.Verdict, &verdict) == nil && slices.Contains([]string{"diagnosis", "repair"}, verdict.Mode)
-	case debug.Protocol.Name:
-		return end.Favourable || end.Outcome == fix.Unproven
-	case review.Protocol.Name:
-		return end.Outcome == review.Naughty || end.Outcome == review.Escalated
+	if o.Config != "" && o.Config != (configFlag{os.Getenv("CONDUCT_CONFIG")}).configFile() {
+		add("config", o.Config)
 	}
-	return false
+	if o.Confine != "" && o.Confine != "auto" {
+		add("confine", o.Confine)
+	}
+	add("include", o.Include...)
+	add("check-env", o.Checks.Env...)
+	if o.Checks.Timeout > 0 {
+		add("check-timeout", o.Checks.Timeout.String())
+	}
+	return flags
 }
 
 // dismissibleIssue returns the id of a review's first open issue, if a person can dismiss it.

@@ -14,6 +14,7 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/privacy"
 	"conduct/conductor/protocols/ask"
+	"conduct/conductor/protocols/fix"
 	"conduct/internal/fault"
 	"conduct/internal/tree"
 	"conduct/sandbox"
@@ -64,11 +65,27 @@ func (s *Server) protocolCommand(protocol conductor.Protocol, r Request) (comman
 	} else {
 		args = append(args, TextFlag("from-run", r.FromRun)...)
 	}
+	if protocol.Name == fix.Protocol.Name && r.FromRun != "" {
+		rules, err := s.rulesOf(r.FromRun)
+		if err != nil {
+			return command{}, err
+		}
+		args = append(args, rules.Flags()...)
+	}
 	// The problem goes on stdin, because arguments have a size limit and other users can list them.
 	if r.Problem != "" {
 		args = append(args, "-")
 	}
 	return command{args: args, stdin: r.Problem}, nil
+}
+
+// rulesOf returns what the user required of a patch in one of their runs. The caller can neither give nor drop such a rule.
+func (s *Server) rulesOf(run string) (fix.Rules, error) {
+	record, _, err := s.load(run)
+	if err != nil {
+		return fix.Rules{}, err
+	}
+	return fix.RulesOf(record)
 }
 
 // ownRun returns the full id of a run that the user has made in this project. "" and "last" stay as they are. The command

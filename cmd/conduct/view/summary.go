@@ -146,7 +146,7 @@ func (s summaryScreen) outcome(record *runfolder.Record) string {
 
 // command puts a line's comment on a row of its own, because zsh would pass a pasted comment on as arguments.
 func (s summaryScreen) command(line string) string {
-	line = strings.ReplaceAll(plain.Text(line), "\n", " ")
+	line = plain.Text(line) // A line break stays, because it is part of a quoted argument such as a repro.
 	if at := strings.LastIndex(line, "  # "); at >= 0 && !strings.Contains(line[at:], "'") {
 		return s.Paint(Faint, plain.Truncate(line[at+len("  # "):], s.width-1)+":") + "\n  " + s.Paint(Cyan, line[:at])
 	}

@@ -87,3 +87,10 @@ func TestWarningsAreKeptEvenIfTheyFillTheScreen(t *testing.T) {
 		t.Error(shown)
 	}
 }
+
+func TestACommandKeepsTheLinesOfItsArguments(t *testing.T) {
+	const command = "conduct fix --repro 'cd shop\nnpm test  # all'"
+	if got := (summaryScreen{width: 80}).command(command); got != "  "+command {
+		t.Errorf("got %q", got)
+	}
+}

@@ -36,6 +36,9 @@ func (d *debate) outcome(v Verdict) conductor.Outcome {
 		"conduct mark " + d.run.ID + " accepted",
 		"conduct resume " + d.run.ID + " --more-rounds 1",
 	}}
+	if v.Mode != specMode {
+		outcome.Next = slices.Insert(outcome.Next, 0, "conduct fix --from-run "+d.run.ID+"  # if the verdict names a bug")
+	}
 	if bug != nil && bug.Reversa {
 		outcome.Last = []report.Block{
 			report.Prose("In Reversa, the next step is:"),

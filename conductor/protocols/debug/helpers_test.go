@@ -129,6 +129,11 @@ func (s fixture) wantUnproven(cause string, tests, fixes []try, args ...string) 
 	for i, cheat := range cheats {
 		s.wantIn(fix.Rejections[i], cheat.because)
 	}
+	next := "\nconduct fix --from-run " + filepath.Base(run.Dir)
+	if i := slices.Index(args, "--repro"); i >= 0 {
+		next += " --repro '" + args[i+1] + "'"
+	}
+	s.wantIn(repo.Text(s.t, run.Dir, runfolder.VerdictFile), next)
 	s.Conduct("apply", "last").WantExit(2)
 	if status := s.Project.Git("status", "--porcelain"); status != "" || repo.Exists(filepath.Join(run.Dir, runfolder.PatchFile)) {
 		s.t.Errorf("there is a fix.patch, or the project changed: %s", status)

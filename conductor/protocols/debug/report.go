@@ -24,6 +24,9 @@ func (inv *investigation) outcome(v Verdict) conductor.Outcome {
 		o.Reason = v.Fix.WhyUnproven
 		o.Favourable = false
 	}
+	if v.isEstablished() && o.Name != fix.Fixed {
+		o.Next = []string{inv.NextCommand(inv.run.ID)}
+	}
 	o.Next = append(o.Next, "conduct show "+inv.run.ID+" --html", "conduct mark "+inv.run.ID+" accepted")
 	return o
 }

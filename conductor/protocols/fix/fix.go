@@ -39,6 +39,8 @@ type Rules struct {
 	Proof proof.Requirements `json:"proof"`
 	// Review is nil unless the patch is to be reviewed.
 	Review *review.Requirements `json:"review,omitempty"`
+	// SuiteGiven is set if the suite is the value of --test.
+	SuiteGiven bool `json:"suite_given,omitempty"`
 }
 
 // Job is what the fixers are asked to do.

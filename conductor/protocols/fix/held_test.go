@@ -1,6 +1,7 @@
 package fix_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,6 +30,9 @@ func TestTheStandingTestsOfAnEarlierRunStillCount(t *testing.T) {
 	for _, call := range s.TakeCalls() {
 		if strings.Contains(call.Prompt, "four_test") {
 			t.Errorf("%s was shown the earlier test:\n%s", call.Name(), call.Prompt)
+		}
+		if !slices.Contains(call.Policy.Hide, first.Dir) {
+			t.Errorf("%s could read the earlier run's folder, if that were outside the project", call.Name())
 		}
 	}
 

@@ -83,7 +83,9 @@ func Plan(ctx context.Context, plan *conductor.Plan, o Options) error {
 	if err := proof.Plan(ctx, plan, job.Proof); err != nil {
 		return err
 	}
-	return plan.Freeze(job, job.bill(len(plan.SeatsOf(fixerRole.Name)), len(plan.SeatsOf(review.ReviewerRole.Name))))
+	fixers, reviewers := len(plan.SeatsOf(fixerRole.Name)), len(plan.SeatsOf(review.ReviewerRole.Name))
+	plan.Likely = job.likely(fixers, reviewers)
+	return plan.Freeze(job, job.bill(fixers, reviewers))
 }
 
 // NewRules returns the rules that need nothing from the project. [Rules.FindChecks] completes them.
@@ -107,6 +109,7 @@ func (r *Rules) FindChecks(ctx context.Context, plan *conductor.Plan, what, suit
 	given := strings.TrimSpace(suite) != ""
 	if given {
 		r.Proof.Suite = []string{suite}
+		r.SuiteGiven = true
 	}
 	if len(r.Proof.Suite) == 0 {
 		return fault.Usage("%s needs the project's test suite, and none was found", what).
@@ -168,6 +171,16 @@ func (job Job) bill(fixers, reviewers int) runfolder.Bill {
 	return bill
 }
 
+// likely assumes that the first patch to be proved also passes its review.
+func (job Job) likely(fixers, reviewers int) conductor.Likely {
+	reviewing := job.reviewBill(reviewers).Max
+	if job.held != nil {
+		basis := fmt.Sprintf("if the earlier patch is proved, and %d or more if it is not", 2*fixers+reviewing)
+		return conductor.Likely{Calls: reviewing, Basis: basis}
+	}
+	return conductor.Likely{Calls: 2*fixers + reviewing, Basis: "if each first test fails and a first patch is proved"}
+}
+
 // inherit takes from an earlier run the files in which it found the cause, and its unproven patch.
 func (job *Job) inherit(plan *conductor.Plan, earlier *runfolder.Record) (err error) {
 	if earlier == nil {
@@ -179,6 +192,8 @@ func (job *Job) inherit(plan *conductor.Plan, earlier *runfolder.Record) (err er
 	case "debug":
 		err = json.Unmarshal(earlier.End.Verdict, &found)
 	case Protocol.Name:
+	case review.Protocol.Name:
+		return review.RequireChange(earlier, plan.Project)
 	default:
 		return nil
 	}
@@ -196,10 +211,15 @@ func (job *Job) inherit(plan *conductor.Plan, earlier *runfolder.Record) (err er
 	if before.Proof.Repro != "" && job.Proof.Repro == "" {
 		plan.Note("Run %s had a --repro and this one has none, so no patch has to pass it.", earlier.ID)
 	}
+	if before.Proof.Repeat > job.Proof.Repeat {
+		plan.Note("Run %s had --repeat %d and this one has %d, so a patch can more easily pass by chance.",
+			earlier.ID, before.Proof.Repeat, job.Proof.Repeat)
+	}
 	if job.held, err = heldBy(earlier, found); job.held == nil {
 		return err
 	}
-	// That run's report, questions and patch show its tests, which the new fixers must not see.
+	// That run's folder, report, questions and patch show its tests, which the new fixers must not see.
+	plan.Options.Hide = slices.Concat(plan.Options.Hide, earlier.Options.Hide, []string{earlier.Dir})
 	hidden := []string{earlier.VerdictText(), earlier.QuestionsText(), string(job.held.Patch)}
 	plan.Brief.Attachments = lists.Filter(plan.Brief.Attachments, func(a brief.Attachment) bool {
 		return !slices.Contains(hidden, string(a.Data))

@@ -23,6 +23,7 @@ func (c *contest) outcome(v Verdict) conductor.Outcome {
 		}
 		doc.Section("Fixed", v.Notice(), tested, report.Prose(v.Summary))
 	} else {
+		o.Next = []string{c.NextCommand(c.run.ID) + "  # to try again, or with other flags"}
 		doc.Section("Unproven", append([]report.Block{v.Notice()}, c.failedTestBlocks()...)...)
 	}
 	doc.Section("Every patch against every test", c.grid(v))

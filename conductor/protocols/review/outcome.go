@@ -24,6 +24,9 @@ func outcome(run *conductor.Run, v Verdict, patch []byte) conductor.Outcome {
 		}
 	}
 	if v.Outcome == Naughty || v.Outcome == Escalated {
+		if !v.Patched {
+			o.Next = append(o.Next, "conduct fix --from-run "+run.ID)
+		}
 		o.Next = append(o.Next, "conduct debug --from-run "+run.ID)
 	}
 	if v.Gate == GatePass && !o.Favourable {
