@@ -29,7 +29,7 @@ func (p *Plan) noteEffort(seat runfolder.Seat, def *harness.Definition) {
 		p.Note("%s has no effort %s, so it gets %s.", def.Name, asked, seat.Effort)
 	}
 	if def.AnyModel {
-		p.Note("%s silently ignores the effort if its model has no such level.", def.Name)
+		p.Note("%s lowers or drops the effort, without a message, if its model has no such level.", def.Name)
 	}
 }
 

@@ -1,6 +1,9 @@
 package dialect
 
-import "path/filepath"
+import (
+	"path/filepath"
+	"strings"
+)
 
 // Billing says how a stored login is paid for, in words for the user. It is "" for a subscription, and if it is not known.
 type Billing string
@@ -21,6 +24,19 @@ func geminiBilling(env Env) Billing {
 	return ""
 }
 
+// qwenBilling treats every stored key as billed by the token, except that of a plan.
+func qwenBilling(env Env) Billing {
+	s, _ := readSettings(filepath.Join(qwenFolder(env), "settings.json")) // prepareQwen reports a broken file
+	var hasKey, hasPlan bool
+	for _, model := range qwenModels(s) {
+		name, _ := model["envKey"].(string)
+		isPlan := strings.Contains(name, "_PLAN_")
+		hasKey = hasKey || !isPlan
+		hasPlan = hasPlan || isPlan
+	}
+	return billingOf(hasKey || !hasPlan, hasPlan)
+}
+
 // opencodeBilling looks at the logins of all providers, because each seat may name a model of another one.
 func opencodeBilling(env Env) Billing {
 	hasKey, hasOther := opencodeHasKeyInSettings(env), false
@@ -30,6 +46,10 @@ func opencodeBilling(env Env) Billing {
 		hasKey = hasKey || isKey
 		hasOther = hasOther || !isKey
 	}
+	return billingOf(hasKey, hasOther)
+}
+
+func billingOf(hasKey, hasOther bool) Billing {
 	switch {
 	case hasKey && hasOther:
 		return PartlyByToken

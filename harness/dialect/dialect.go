@@ -92,7 +92,7 @@ var dialects = map[string]Dialect{
 		HasLogin: geminiHasLogin, UsesKeyring: geminiUsesKeyring, Billing: geminiBilling,
 	},
 	"opencode": {Decode: decodeOpencode, Prepare: prepareOpencode, HasLogin: opencodeHasLogin, Billing: opencodeBilling},
-	"qwen":     {Encode: encodeGemini, Decode: decodeQwen, Prepare: prepareQwen, HasLogin: qwenHasLogin},
+	"qwen":     {Encode: encodeGemini, Decode: decodeQwen, Prepare: prepareQwen, HasLogin: qwenHasLogin, Billing: qwenBilling},
 }
 
 // Names lists the dialects.

@@ -22,13 +22,13 @@ const (
 // which the CLI does not expand @path. Escaping does not work, because the backslash before the @ reaches the model.
 func encodeGemini(prompt string) string { return "/task\n" + prompt }
 
-// geminiCommand returns the definition of the command /task, in which @{PATH} attaches a file.
-func geminiCommand(images []Image) []byte {
+// taskCommand returns the text of the command /task, in which @{PATH} attaches a file.
+func taskCommand(images []Image) string {
 	words := []string{"Carry out the task below."}
 	for _, image := range images {
 		words = append(words, "@{"+image.Path+"}")
 	}
-	return fmt.Appendf(nil, "prompt = %q", strings.Join(words, " "))
+	return strings.Join(words, " ")
 }
 
 func geminiFolder(env Env) string { return filepath.Join(env.folder("GEMINI_CLI_HOME", ""), ".gemini") }
@@ -46,7 +46,8 @@ func prepareGemini(call Call) (Setup, error) {
 	if err := writeSettings(filepath.Join(privateFolder, "settings.json"), s); err != nil {
 		return Setup{}, err
 	}
-	if err := writeFile(filepath.Join(privateFolder, "commands", "task.toml"), geminiCommand(call.Images)); err != nil {
+	command := fmt.Appendf(nil, "prompt = %q", taskCommand(call.Images))
+	if err := writeFile(filepath.Join(privateFolder, "commands", "task.toml"), command); err != nil {
 		return Setup{}, err
 	}
 	for _, name := range []string{geminiLoginFile, geminiKeychainFile, "google_accounts.json", "installation_id", ".env"} {

@@ -24,7 +24,7 @@ func prepareQwen(call Call) (Setup, error) {
 	} {
 		put(s, lookup(user, keys...), keys...)
 	}
-	if err := call.putFiles(s, "settings.json"); err != nil {
+	if err := call.putFiles(s, "settings.json", "effort.json"); err != nil {
 		return Setup{}, err
 	}
 	// A provider's model ignores the general setting.
@@ -34,7 +34,7 @@ func prepareQwen(call Call) (Setup, error) {
 	if err := writeSettings(filepath.Join(home, "settings.json"), s); err != nil {
 		return Setup{}, err
 	}
-	if err := writeFile(filepath.Join(home, "commands", "task.md"), []byte("Carry out the task below.")); err != nil {
+	if err := writeFile(filepath.Join(home, "commands", "task.md"), []byte(taskCommand(call.Images))); err != nil {
 		return Setup{}, err
 	}
 	if variables, err := os.ReadFile(filepath.Join(userFolder, ".env")); err == nil {
