@@ -204,7 +204,8 @@ func (l *launch) arguments() []string {
 	case l.call.Policy.DirWritable:
 		access = l.WriteArgs
 	}
-	return slices.Concat(l.command(), l.setup.Args, model, l.effortArgs(), l.imageArgs(), l.SchemaArgs, access, l.toolSettings().Args, l.LastArgs)
+	return slices.Concat(l.command(), l.setup.Args, model, l.effortArgs(), l.imageArgs(),
+		l.SchemaArgs, access, l.toolSettings().Args, l.LastArgs)
 }
 
 func (l *launch) argv(words []string) []string {

@@ -59,7 +59,7 @@ type SpendArgs struct {
 	DryRun   bool    `json:"dry_run,omitempty" jsonschema:"only say who would be seated and what it would take"`
 	MaxCalls int     `json:"max_calls,omitempty" jsonschema:"pause the run at this many calls, to keep some of the user's cap for other runs"`
 	MaxCost  float64 `json:"max_cost,omitempty" jsonschema:"pause the run at this cost, in dollars"`
-	Effort   string  `json:"effort,omitempty" jsonschema:"how hard the models think: low, medium, high or max; more takes longer and costs more"`
+	Effort   string  `json:"effort,omitempty" jsonschema:"how hard the models think: low, medium, high or max; higher costs more"`
 }
 
 // TextFlag returns a flag with its value, or nothing for "". They are one argument, so that a value is never read as
