@@ -27,6 +27,8 @@ type events struct {
 	lastRetry string
 	// madeProgress is set once the agent has done any work, which the user pays for.
 	madeProgress bool
+	// replied is set once the model has sent a text or called a tool.
+	replied bool
 	// replying is true from the start of a reply until its token counts arrive.
 	replying bool
 	// usedTool is set once the current reply has called a tool.
@@ -176,6 +178,7 @@ func (s *events) record(e dialect.Event) {
 	s.reason = cmp.Or(e.Reason, s.reason)
 	s.reported.Worked = s.reported.Worked || e.UsesTool || e.Text != "" && !e.Done || e.TokensOut != nil && *e.TokensOut > 0
 	s.replying = e.Begins || s.replying && e.TokensIn == nil && e.Retry == ""
+	s.replied = s.replied || e.Text != "" || e.UsesTool
 	s.usedTool = e.UsesTool || s.usedTool && !e.Begins
 	r := &s.reported
 	if e.Model != "" {

@@ -119,9 +119,9 @@ func (t *renewalTurn) hold(ctx context.Context, hasReplied func() bool) {
 	}
 }
 
-// hasReplied reports whether the agent has done any work.
+// hasReplied reports whether the model has replied, which shows that the vendor accepted the call.
 func (o *output) hasReplied() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.events.madeProgress
+	return o.events.replied
 }

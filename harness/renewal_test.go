@@ -82,7 +82,12 @@ func TestCallsWaitOnlyForARenewal(t *testing.T) {
 }
 
 func TestNextCallRenewsIfTheFirstFails(t *testing.T) {
-	f := newFixture(t, renewingKeys, "mkdir ~/first && exit 1\n"+renew+finish)
+	// codex's report that it is connecting must not be taken for a reply without the login.
+	f := newFixture(t, strings.Replace(renewingKeys, "claude", "codex", 1), `
+		mkdir ~/first && { echo '{"type":"error","message":"url: wss://vendor"}'; sleep 0.3; exit 1; }
+		`+renew+`
+		echo '{"type":"item.completed","item":{"type":"agent_message","text":"{\"note\":\"done\"}"}}'
+		echo '{"type":"turn.completed"}'`)
 	login := filepath.Join(f.home, "login.json")
 	write(t, login, loginExpiringIn(-time.Hour))
 	failed := 0
