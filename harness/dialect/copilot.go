@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"regexp"
 	"strings"
 )
@@ -27,10 +28,9 @@ type copilotLine struct {
 
 var copilotUnknownTool = regexp.MustCompile(`^Tool '(.+)' does not exist`)
 
-// copilotErrorWords turns the type of a session's error into words that the patterns in harnesses.toml classify.
-var copilotErrorWords = map[string]string{
-	"authentication": "authentication failed: ", "authorization": "unauthorized: ",
-	"quota": "quota: ", "rate_limit": "rate limit: ", "context_limit": "the prompt is too long: ",
+// copilotClasses holds the class of each type of a session's error that has only one.
+var copilotClasses = map[string]Class{
+	"authentication": Auth, "authorization": Auth, "quota": Quota, "rate_limit": Quota, "context_limit": TooLarge,
 }
 
 func decodeCopilot(line []byte) Event {
@@ -59,10 +59,16 @@ func decodeCopilot(line []byte) Event {
 		if data.FailureKind == "transport" {
 			return Event{Retry: "connection error: " + message}
 		}
-		return Event{Retry: withStatus(data.StatusCode, cmp.Or(message, "the request failed"))}
+		message = withStatus(data.StatusCode, cmp.Or(message, "the request failed"))
+		return Event{Retry: message, Reason: message}
 	case "session.error":
-		message := copilotErrorWords[data.ErrorType] + cmp.Or(data.Message, "copilot reported an error")
-		return Event{Done: true, Failure: withStatus(data.StatusCode, message)}
+		e := Event{Done: true, Failure: withStatus(data.StatusCode, cmp.Or(data.Message, "copilot reported an error"))}
+		// The CLI calls every 403 a failed login, also one for a model or a region. The vendor's own message tells them apart.
+		e.Vague = data.StatusCode == http.StatusForbidden
+		if !e.Vague {
+			e.Class = copilotClasses[data.ErrorType]
+		}
+		return e
 	case "result":
 		// After a failure this event has only the exit code, and must not replace the message of session.error.
 		return Event{Done: l.ExitCode != nil && *l.ExitCode == 0}

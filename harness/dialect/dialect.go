@@ -60,6 +60,7 @@ const (
 	Auth      Class = "auth"
 	Quota     Class = "quota"
 	Transport Class = "transport"
+	TooLarge  Class = "too-large"
 	// Throttled is a limit of the user's API key if the call has one, and otherwise a limit of the vendor's servers.
 	Throttled Class = "throttled"
 )

@@ -37,6 +37,7 @@ func decodeQwen(line []byte) Event {
 		e.Model, e.Message = l.Message.Model, l.Message.ID
 		for _, block := range l.Message.Content {
 			switch unknown := qwenUnknownTool.FindStringSubmatch(block.Content); {
+			case strings.HasPrefix(block.Text, "[API Error: "): // It is the CLI's text, and not the model's.
 			case block.Type == "text" && l.Type == "assistant":
 				e.Text += block.Text
 			case block.Type == "tool_use":
