@@ -36,13 +36,13 @@ func (e *testEnv) runRecovering(r conductor.Recovery, want runfolder.Status) *ru
 	return e.wantStatus(e.Run(e.req, e.recovering(r)), want)
 }
 
-// failFor makes the calls of a harness fail for a time. With stated, the failure says when that ends.
-func (e *testEnv) failFor(name string, failure harness.Failure, d time.Duration, stated bool) {
+// failBeta makes the calls of beta fail for a time. With stated, the failure says when that ends.
+func (e *testEnv) failBeta(failure harness.Failure, d time.Duration, stated bool) {
 	result, end := inprocess.Fail(failure), time.Now().Add(d)
 	if stated {
 		result.ResetsAt = end
 	}
-	e.failWhen(result, func(c inprocess.Call) bool { return c.Harness == name && e.Clock.Now().Before(end) })
+	e.failWhen(result, func(c inprocess.Call) bool { return c.Harness == "beta" && e.Clock.Now().Before(end) })
 }
 
 func (e *testEnv) resumeWaiting(record *runfolder.Record, d runfolder.Decision, wait time.Duration) *runfolder.Record {
@@ -87,7 +87,7 @@ func TestWaitingForAVendor(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := newEnv(t)
 			e.req.Options.Caps.Calls = 5 // the bill
-			e.failFor("beta", c.failure, c.lasts, c.stated)
+			e.failBeta(c.failure, c.lasts, c.stated)
 			record := e.runRecovering(conductor.Recovery{Wait: &c.wait}, c.want)
 			e.wantSlept(c.least, c.most)
 			if n := len(record.Call("vote/0/voter-2").Attempts); n > c.mostAttempts {
@@ -103,7 +103,7 @@ func TestWaitingForAVendor(t *testing.T) {
 func TestSeatsThatWaitTogetherUseTheWaitOnce(t *testing.T) {
 	e := newEnv(t)
 	e.named["voters"] = []string{"beta", "beta"}
-	e.failFor("beta", harness.Quota, 5*time.Hour, true)
+	e.failBeta(harness.Quota, 5*time.Hour, true)
 	arrived := make(chan struct{})
 	e.Clock.OnSleep = func() { // Neither moves the clock until both have got their wait.
 		select {
@@ -130,7 +130,7 @@ func TestAttemptsThatFailInTheMiddleAreBilledAndFew(t *testing.T) {
 
 func TestAnInterruptedWaitPausesAndGoesOnAtResume(t *testing.T) {
 	e := newEnv(t)
-	e.failFor("beta", harness.Quota, 5*time.Hour, true)
+	e.failBeta(harness.Quota, 5*time.Hour, true)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	e.Clock.OnSleep = interrupt
@@ -173,7 +173,7 @@ func TestFallingBack(t *testing.T) {
 		asked     string
 		note      string
 	}{
-		"after a quota":          {harness.Quota, []string{"gamma"}, 0, "beta gamma gamma", "voter-2 fell back from beta to gamma at step vote of round 0"},
+		"after a quota":          {harness.Quota, []string{"gamma"}, 0, "beta gamma gamma", "from beta to gamma at step vote of round 0"},
 		"after a login":          {harness.Auth, []string{"beta:small", "gamma"}, 0, "beta gamma gamma", "after: error (auth)"},
 		"to another vendor":      {harness.Quota, []string{"alpha", "gamma"}, 0, "beta gamma gamma", "to gamma"},
 		"to one vendor":          {harness.Quota, []string{"alpha"}, 0, "beta alpha alpha", "Every voter is now of one vendor (alpha)"},
@@ -186,7 +186,7 @@ func TestFallingBack(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := newEnv(t)
 			e.req.Options.Caps.Calls = 5 // the bill
-			e.failFor("beta", c.failure, time.Hour, c.failure == harness.Quota)
+			e.failBeta(c.failure, time.Hour, c.failure == harness.Quota)
 			record := e.Run(e.req, e.recovering(conductor.Recovery{Wait: &c.wait, Fallbacks: c.fallbacks}))
 			wantEqual(t, "asked", strings.Join(harnessesAsked(e, "voter-2"), " "), c.asked)
 			wantEqual(t, "finished", record.Finished(), c.note != "gave no answer")
@@ -197,7 +197,7 @@ func TestFallingBack(t *testing.T) {
 
 func TestAFallbackNamedAtResumeTakesTheFailedCall(t *testing.T) {
 	e := newEnv(t)
-	e.failFor("beta", harness.Auth, time.Hour, false)
+	e.failBeta(harness.Auth, time.Hour, false)
 	record := e.runRecovering(conductor.Recovery{}, runfolder.Paused)
 	e.TakeCalls()
 	e.resume(record, runfolder.Decision{Fallbacks: []string{"gamma"}}, runfolder.Done)

@@ -67,8 +67,9 @@ const (
 	Retry Cause = "retry"
 	// Reask follows an invalid answer.
 	Reask Cause = "reask"
-	// Wait follows a wait for a quota or an overloaded server, and Fallback follows a change of the seat's harness.
-	Wait     Cause = "wait"
+	// Wait follows a wait for a quota or an overloaded server.
+	Wait Cause = "wait"
+	// Fallback follows a change of the seat's harness.
 	Fallback Cause = "fallback"
 )
 
