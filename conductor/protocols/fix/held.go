@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -73,12 +74,16 @@ func (c *contest) tryHeld(ctx context.Context) error {
 		c.failedReviews[p.code] = failedReview{}
 	}
 	// Flags that keep a test from running must not remove what it has against the patch.
-	lost := lists.Filter(c.fixers, func(f *fixer) bool { return f.test == nil && !f.withdrawal.Withdraw })
-	if len(lost) > 0 && p.rejection == nil {
+	if lost := c.lostTests(); len(lost) > 0 && p.rejection == nil {
 		p.rejection = &proof.Rejection{Reason: fmt.Sprintf("the test of %s no longer shows the bug, so it cannot judge the patch", names(lost))}
 		p.fix.Reject(p.rejection)
 	}
 	return c.pickWinner(ctx)
+}
+
+// lostTests returns the authors of the earlier run's standing tests that no longer apply or no longer fail.
+func (c *contest) lostTests() []*fixer {
+	return lists.Filter(c.fixers, func(f *fixer) bool { return !f.isSeat && f.test == nil && !f.withdrawal.Withdraw })
 }
 
 // saveHeld writes heldFile, if the run ends with an unproven patch. A run that has none of its own hands on the earlier one.
@@ -119,6 +124,10 @@ func (c *contest) hold(best *patch) *held {
 		if best.rejection.Final {
 			h.Review = c.result.Review
 		}
+	}
+	// An earlier review of the patch stands until there is a new one, even if the patch did not apply here.
+	if !best.author.isSeat && c.failedReviews[best.code].tester == nil {
+		h.Review = cmp.Or(c.held.Review, h.Review)
 	}
 	return h
 }

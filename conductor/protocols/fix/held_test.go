@@ -39,7 +39,7 @@ func TestTheStandingTestsOfAnEarlierRunStillCount(t *testing.T) {
 	// The test that the patch fails no longer applies. That does not make the patch any better.
 	s.Project.Write(repo.Files{"tests/four_test.sh": "true\n"})
 	third := s.fix(fix.Options{Earlier: first.Record, Fixers: alone}, rivals(oneAndTwo, honest, fails, fails)).want(fix.Fixed, "fixer-1", 2)
-	third.wantIn("verdict.md", "the test of earlier-2 no longer shows the bug")
+	third.wantIn("verdict.md", "the test of earlier-2 no longer shows the bug", "The test of earlier-2 stood in the earlier run, but has not")
 }
 
 func TestARejectionByReviewersStillCounts(t *testing.T) {
@@ -64,4 +64,9 @@ func TestARejectionByReviewersStillCounts(t *testing.T) {
 	again := rivals(oneAndTwo, fails, fails, fails).with("fixer-1 fix", honest, adds("$2 + $1"))
 	second := s.fix(fix.Options{Earlier: first.Record, Fixers: alone}, again).want(fix.Fixed, "fixer-1", 3)
 	second.wantIn("fix.patch", "$2 + $1")
+
+	// A run in which the patch does not even apply must not make the rejection disappear.
+	s.Project.Write(repo.Files{"add.sh": "add() { echo $(($1 - $2 - 0)); }\n"})
+	noTest := rivals(tests("green", 1, 0, 1), fails, fails, fails)
+	s.fix(fix.Options{Earlier: first.Record, Fixers: alone}, noTest).want(fix.Unproven, "", 3).wantIn("unproven.json", `"review":"naughty"`)
 }

@@ -88,6 +88,10 @@ func (c *contest) finish(ctx context.Context) (err error) {
 			return err
 		}
 		proved, file = c.winner.fix, runfolder.PatchFile
+		for _, f := range c.lostTests() {
+			proved.Result.Caveats = append(proved.Result.Caveats, fmt.Sprintf(
+				"The test of %s stood in the earlier run, but has not judged this fix: %s.", f.name, f.testRejection.Reason))
+		}
 		r.Proven, r.Summary, r.Result, r.proofSummary = true, c.winner.summary, proved.Result, proved.Summary()
 		if r.patch, err = proved.Patch(ctx); err != nil {
 			return err
