@@ -148,9 +148,10 @@ func TestCopyHasNothingThatACLIWouldObey(t *testing.T) {
 		"opencode.json": "{}", ".opencode/plugin/x.js": "", "web/.claude": "-> ..",
 		".qwen/commands/task.md": "", ".github/copilot/settings.json": "{}", ".github/hooks/x.json": "{}", ".github/mcp.json": "{}",
 		"AGENTS.md": "be brief", "CLAUDE.md": "-> AGENTS.md", "web/GEMINI.md": "-> ../a", "lib/AGENTS.md": "-> ../.env", ".env": "s",
+		".github/hooks/pre-commit": "make",
 	})
 	l := mustList(t, CopyOptions{Project: p.Dir, UserInclude: []string{".mcp.json"}})
-	wantCopy(t, l, repo.Files{"a": "a"})
+	wantCopy(t, l, repo.Files{"a": "a", ".github/hooks/pre-commit": "make"})
 	wantSame(t, []Instruction{{"AGENTS.md", "be brief"}, {"web/GEMINI.md", "a"}}, l.Instructions)
 }
 

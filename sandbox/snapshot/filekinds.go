@@ -11,7 +11,7 @@ var (
 	cliSettingsPathParts = []string{
 		"/.codex/", "/.gemini/", "/.opencode/", "/.agent/", "/.agents/", "/.claude/settings", "/.claude/rules/",
 		"/.claude/skills/", "/.claude/agents/", "/.claude/commands/", "/.claude/output-styles/", "/.claude/plugins/",
-		"/.qwen/", "/.github/copilot/", "/.github/hooks/", "/.github/extensions/", "/.github/agents/", "/.github/skills/",
+		"/.qwen/", "/.github/copilot/", "/.github/extensions/", "/.github/agents/", "/.github/skills/",
 		"/.github/mcp.json/", "/.github/lsp.json/",
 	}
 	instructionFiles = []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", "QWEN.md"}
@@ -29,6 +29,10 @@ func hasHiddenPart(name string, parts []string) bool {
 // isCLISettings reports whether an agent CLI would run or obey the file if it found it in its working folder.
 func isCLISettings(name string) bool {
 	name = strings.ToLower(name)
+	// copilot's hooks are JSON files. Projects also keep their git hooks in that folder.
+	if path.Ext(name) == ".json" && hasHiddenPart(name, []string{"/.github/hooks/"}) {
+		return true
+	}
 	return slices.Contains(cliSettingsFiles, path.Base(name)) || hasHiddenPart(name, cliSettingsPathParts)
 }
 

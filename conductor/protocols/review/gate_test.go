@@ -222,3 +222,18 @@ func TestAFixIsReviewedAtEachLevelAsAnOrdinaryUser(t *testing.T) {
 		})
 	}
 }
+
+func TestAScriptAmongACLIsSettingsIsReviewedAndTested(t *testing.T) {
+	t.Parallel()
+	const script = ".github/skills/price/price.sh"
+	files := shop()
+	files[script] = files["price.sh"]
+	files["test.sh"] = strings.ReplaceAll(files["test.sh"], "price.sh", script)
+	delete(files, "price.sh")
+	s := newFixture(t, files)
+	s.Project.Write(repo.Files{script: after})
+	s.script(object{"step": "review", "answer": passes(object{"read": []object{cite(script, 1, after)}})})
+	wantText(t, s.review().want("0 nice PASS").prompt(0, "reviewer-1", "review"), "+"+strings.TrimSpace(after))
+	s.Project.Write(repo.Files{script: after + "price() { echo wrong; }\n"})
+	s.review().want("1 naughty FAIL")
+}
