@@ -238,7 +238,7 @@ func (a *openAttempt) invoke(ctx context.Context, policy sandbox.Policy) error {
 		Dir:       dir,
 		Stdout:    a.record.Path(rawPrefix + "stdout"),
 		Stderr:    a.record.Path(rawPrefix + "stderr"),
-		Timeout:   c.options.Timeout,
+		Timeout:   a.timeout(),
 		MaxOutput: c.options.MaxOutput,
 		MaxAnswer: c.options.MaxAnswer,
 		UseKeys:   a.record.Options.UseKeys,

@@ -1,7 +1,6 @@
 package conductor
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -31,13 +30,14 @@ func invokeHarness(ctx context.Context, def *harness.Definition, call harness.Ca
 
 // caller makes the calls of one [Runner.Execute]. It is safe for concurrent use.
 type caller struct {
-	folder  *runfolder.Writer
-	copy    *sharedCopy
-	catalog *harness.Catalog
-	options runfolder.ProcessOptions
-	invoke  InvokeFunc
-	budget  *budget
-	slots   slots
+	folder   *runfolder.Writer
+	copy     *sharedCopy
+	catalog  *harness.Catalog
+	protocol Protocol
+	options  runfolder.ProcessOptions
+	invoke   InvokeFunc
+	budget   *budget
+	slots    slots
 	// commandSlots limits the commands that seats run at once.
 	commandSlots *semaphore.Weighted
 	history      *revisions.History
@@ -59,13 +59,12 @@ type caller struct {
 }
 
 func newCaller(r *Runner, shared *sharedCopy) *caller {
-	options := r.Options
-	options.Timeout = cmp.Or(options.Timeout, defaultTimeout(r.protocol, r.Record().Options, r.Record().CurrentSeats))
 	return &caller{
 		folder:       r.folder,
 		copy:         shared,
 		catalog:      r.catalog,
-		options:      options,
+		protocol:     r.protocol,
+		options:      r.Options,
 		invoke:       r.Invoke,
 		budget:       newBudget(r.folder),
 		commandSlots: tool.NewSlots(),

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"conduct/conductor"
 	"conduct/conductor/brief"
 	"conduct/conductor/runfolder"
 	"conduct/fixtures/inprocess"
@@ -77,6 +78,17 @@ func TestAReseatedHarnessGetsTheRunsEffort(t *testing.T) {
 	wantEqual(t, "effort", e.wantCalls("close/1/chair")[0].Effort, harness.MaxEffort)
 }
 
+func TestAFallbackGetsItsOwnEffortAndTimeLimit(t *testing.T) {
+	e := newEnv(t)
+	e.define(effortHarnesses)
+	e.req.Protocol.ShortTimeout = time.Minute
+	e.failBeta(harness.Auth, time.Hour, false)
+	e.runRecovering(conductor.Recovery{Fallbacks: []string{"deep"}}, runfolder.Done)
+	call := lists.Filter(e.TakeCalls(), func(c inprocess.Call) bool { return c.Harness == "deep" })[0]
+	wantEqual(t, "effort", call.Effort, harness.MaxEffort)
+	wantEqual(t, "time limit", call.Timeout, 30*time.Minute)
+}
+
 func TestAWrongEffortOrTimeLimitIsRefused(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
 		{"config.toml", "effort = 'xhigh'", `config.toml:1: effort takes low, medium, high or max, not "xhigh"`},
@@ -110,4 +122,8 @@ func TestOnlyImagesGoWithAPromptAndThePlanNamesBlindSeats(t *testing.T) {
 	if notes := strings.Join(record.Notes, "\n"); !strings.Contains(notes, "only their paths: voter-3.") {
 		t.Errorf("the notes are:\n%s", notes)
 	}
+	e.named["voters"] = []string{"alpha", "beta"}
+	plan, err := e.Plan(e.req, e.recovering(conductor.Recovery{Fallbacks: []string{"gamma"}}))
+	must(t, err)
+	wantText(t, plan.Notes, "The fallback gamma is not shown the attached images")
 }

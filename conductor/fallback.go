@@ -42,6 +42,9 @@ func (p *Plan) AllowRecovery(ctx context.Context, r Recovery) (err error) {
 	for _, fallback := range p.Fallbacks {
 		if def, err := p.catalog.Get(fallback.Harness); err == nil {
 			p.noteSeat(fallback, candidate{def: def})
+			if !def.SeesImages() && len(imagesAmong(p.Brief.Attachments)) > 0 {
+				p.Note("The fallback %s is not shown the attached images, only their paths.", fallback.Spec())
+			}
 		}
 	}
 	p.noteHarnessWarnings()

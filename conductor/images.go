@@ -38,7 +38,7 @@ func (p *Plan) noteImages() {
 		case err != nil || !def.SeesImages():
 			blind = append(blind, seat)
 		case def.AnyModel:
-			p.Note("%s shows an attached image only to a model that it knows to take images.", def.Name)
+			p.Note("Whether the seats of %s see an attached image depends on their model.", def.Name)
 		}
 	}
 	if len(blind) > 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"conduct/conductor/brief"
 	"conduct/conductor/report"
@@ -28,6 +29,12 @@ type Run struct {
 
 // Seats returns the seats as they are filled now, including the user's changes.
 func (r *Run) Seats() []runfolder.Seat { return r.folder.Record().CurrentSeats }
+
+// MayLackTools reports whether a seat, or a fallback that can take over a call, cannot open files.
+func (r *Run) MayLackTools() bool {
+	record := r.folder.Record()
+	return slices.ContainsFunc(slices.Concat(record.CurrentSeats, record.Fallbacks), func(s runfolder.Seat) bool { return s.NoTools })
+}
 
 // SeatsOf returns the names of a role's seats, in order.
 func (r *Run) SeatsOf(role string) []string { return r.folder.Record().SeatsOf(role) }

@@ -133,7 +133,7 @@ func (s planSummary) print(w io.Writer, allFiles bool) {
 	for _, seat := range s.Seats {
 		addRow(seat.Name, plain.Line(seatText(seat))+defaultMark(seat.Flag))
 	}
-	addRow("effort", effortText(s.Seats))
+	addRow("effort", effortText(slices.Concat(s.Seats, s.Fallbacks)))
 	for _, seat := range s.Fallbacks {
 		addRow("fallback", plain.Line(seatText(seat)))
 	}

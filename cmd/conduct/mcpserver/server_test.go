@@ -19,6 +19,16 @@ const agreeAtOnce = `rules:
   - {answer: {challenger_state: rational_consensus, proposal: the final design}, report: {cost_usd: 0.1}}
 `
 
+func TestMCPPlanNamesTheUsersFallbacks(t *testing.T) {
+	t.Parallel()
+	s := rig.ScriptedEnv(t, agreeAtOnce)
+	s.Must(lab.WriteFile(filepath.Join(s.Home, ".config/conduct/config.toml"), "fallback = ['gamma']"))
+	plan := connect(t, s).call("debate", toolArgs{"problem": "Why?", "solvers": []string{"alpha", "beta"}, "judge": "alpha", "dry_run": true})
+	if !strings.Contains(plan.text, "fallback: gamma") {
+		t.Errorf("the plan is %s", plan.text)
+	}
+}
+
 func TestMCPCapHoldsAcrossCallsAndRestarts(t *testing.T) {
 	t.Parallel()
 	s := rig.ScriptedEnv(t, agreeAtOnce)

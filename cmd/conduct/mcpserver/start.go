@@ -34,6 +34,7 @@ type startResult struct {
 // plan is the part of the output of --dry-run --json that the server uses.
 type plan struct {
 	Seats     []runfolder.Seat `json:"seats"`
+	Fallbacks []runfolder.Seat `json:"fallbacks"`
 	Bill      runfolder.Bill   `json:"bill"`
 	Likely    conductor.Likely `json:"likely"`
 	LocalOnly bool             `json:"local_only"`
@@ -73,7 +74,9 @@ func (s *Server) start(ctx context.Context, protocol conductor.Protocol, r Reque
 	}
 	answer := startResult{Status: "planned", Restricted: restricted}
 	if !restricted {
-		answer.Seats = lists.Map(p.Seats, func(seat runfolder.Seat) string { return seat.Name + ": " + seat.Spec() })
+		answer.Seats = lists.Map(slices.Concat(p.Seats, p.Fallbacks), func(seat runfolder.Seat) string {
+			return cmp.Or(seat.Name, "fallback") + ": " + seat.Spec()
+		})
 		answer.Bill = &p.Bill
 		answer.Likely = &p.Likely
 	}

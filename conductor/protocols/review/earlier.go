@@ -183,6 +183,8 @@ func (p *Pending) whyWhole(plan *conductor.Plan, in Input, files evidence.Files,
 		return "only one of the two reviews is scripted"
 	case reviewersEffort(plan.Seats).Above(reviewersEffort(p.earlier.CurrentSeats)):
 		return "the effort is higher"
+	case !hasTwoVendors(p.earlier.CurrentSeats) && hasTwoVendors(p.earlier.Seats) && hasTwoVendors(plan.Seats):
+		return "that review fell to one vendor"
 	case slices.ContainsFunc(in.undoneSince(was, files), isLost):
 		return "a dismissal was undone"
 	case slices.ContainsFunc(in.Earlier.Unread, func(name string) bool { return !slices.Contains(shown, name) }):
@@ -201,6 +203,11 @@ func reviewersEffort(seats []runfolder.Seat) (highest harness.Effort) {
 		}
 	}
 	return highest
+}
+
+// hasTwoVendors reports whether the reviewers among seats come from more than one vendor.
+func hasTwoVendors(seats []runfolder.Seat) bool {
+	return len(runfolder.Vendors(lists.Filter(seats, func(s runfolder.Seat) bool { return s.Role == ReviewerRole.Name }))) > 1
 }
 
 // undoneSince returns the dismissals that an earlier review's reviewers were told of, and that have been undone.

@@ -78,7 +78,7 @@ func (in Input) fix(ctx context.Context, run *conductor.Run, original []git.Edit
 	round := len(earlier) + 1
 	reply, err := conductor.Ask(ctx, run, conductor.Question[FixSummary]{
 		Step: "fix", Seat: fixerRole.Name, Round: round, Writes: true, Patches: last.patches(),
-		Task: fixTask(in.changePrompt(last.diff, run.Seats()), last, earlier), Basis: fixBasis(last, earlier),
+		Task: fixTask(in.changePrompt(last.diff, run), last, earlier), Basis: fixBasis(last, earlier),
 	}.WithAdvice(prompts))
 	if err != nil {
 		return Fix{}, version{}, err

@@ -20,9 +20,9 @@ type partialPrompt struct {
 
 // partPrompt returns the start of the prompt about one part.
 func (in Input) partPrompt(run *conductor.Run, v version, part int) changePrompt {
-	p := in.changePrompt(v.whole, run.Seats())
+	p := in.changePrompt(v.whole, run)
 	if v.parts[part] != v.whole {
-		own := in.changePrompt(v.parts[part], run.Seats())
+		own := in.changePrompt(v.parts[part], run)
 		p.Diff, p.Lines, p.Path = own.Diff, own.Lines, partFile(part)
 		p.Partial = &partialPrompt{WholePath: diffFile, Part: part + 1, Parts: len(v.parts), IsSince: v.unread != v.whole}
 	}
@@ -31,7 +31,7 @@ func (in Input) partPrompt(run *conductor.Run, v version, part int) changePrompt
 
 // wholePrompt returns the start of a prompt about the whole version. What an earlier review has read is left to a file.
 func (in Input) wholePrompt(run *conductor.Run, v version) changePrompt {
-	return in.changePrompt(v.whole, run.Seats()).showingOnly(run, v.unread, partialPrompt{IsSince: true})
+	return in.changePrompt(v.whole, run).showingOnly(run, v.unread, partialPrompt{IsSince: true})
 }
 
 // citedPrompt returns the start of a prompt about some issues. If the change is split, it shows only the files that they cite.
@@ -43,13 +43,13 @@ func (in Input) citedPrompt(run *conductor.Run, v version, issues []Issue) chang
 	for _, issue := range issues {
 		cited = append(cited, issue.Fingerprint.Files()...)
 	}
-	return in.changePrompt(v.whole, run.Seats()).showingOnly(run, v.whole.Only(cited), partialPrompt{IsCited: true})
+	return in.changePrompt(v.whole, run).showingOnly(run, v.whole.Only(cited), partialPrompt{IsCited: true})
 }
 
 // showingOnly puts a shorter diff in the prompt of a whole change, if every seat can open the file that has the rest.
 func (p changePrompt) showingOnly(run *conductor.Run, diff *change.Diff, partial partialPrompt) changePrompt {
 	lines := strings.Count(diff.Text, "\n")
-	if lines >= p.Lines || len(diff.Text) > maxPastedDiff || lacksTools(run.Seats()) {
+	if lines >= p.Lines || len(diff.Text) > maxPastedDiff || run.MayLackTools() {
 		return p
 	}
 	partial.WholePath = diffFile

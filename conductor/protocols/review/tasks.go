@@ -11,7 +11,6 @@ import (
 	"conduct/conductor/change"
 	"conduct/conductor/checks"
 	"conduct/conductor/prompt"
-	"conduct/conductor/runfolder"
 	"conduct/internal/lists"
 	"conduct/sandbox/snapshot"
 )
@@ -50,10 +49,10 @@ type changePrompt struct {
 	Partial *partialPrompt
 }
 
-func (in Input) changePrompt(diff *change.Diff, seats []runfolder.Seat) changePrompt {
+func (in Input) changePrompt(diff *change.Diff, run *conductor.Run) changePrompt {
 	p := changePrompt{Aim: in.Aim, Path: diffFile, Lines: strings.Count(diff.Text, "\n")}
 	// A seat without tools cannot open the file. If the diff does not fit in its context, the call fails as too large.
-	if len(diff.Text) <= maxPastedDiff || lacksTools(seats) {
+	if len(diff.Text) <= maxPastedDiff || run.MayLackTools() {
 		p.Diff = diff.Text
 	}
 	var files, notReviewed strings.Builder
@@ -69,10 +68,6 @@ func (in Input) changePrompt(diff *change.Diff, seats []runfolder.Seat) changePr
 	p.Files = files.String()
 	p.NotReviewed = notReviewed.String()
 	return p
-}
-
-func lacksTools(seats []runfolder.Seat) bool {
-	return slices.ContainsFunc(seats, func(s runfolder.Seat) bool { return s.NoTools })
 }
 
 func (in Input) reviewTask(p changePrompt, earlier []Issue) string {

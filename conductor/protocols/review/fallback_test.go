@@ -1,0 +1,57 @@
+package review_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"conduct/conductor"
+	"conduct/fixtures/inprocess"
+	"conduct/fixtures/repo"
+	"conduct/harness"
+)
+
+// reviewWithoutBeta makes a review in which beta's quota is used up, so that the fallback takes its seat.
+func (b *branch) reviewWithoutBeta(s setup, fallback string) pass {
+	b.t.Helper()
+	b.Agent = func(c inprocess.Call) harness.Result {
+		if c.Harness == "beta" {
+			return inprocess.Fail(harness.Quota)
+		}
+		return b.answer(c)
+	}
+	defer func() { b.Agent = b.answer }()
+	req, prepare, err := b.plan(s)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return b.read(b.Run(req, func(plan *conductor.Plan) error {
+		return errors.Join(prepare(plan), plan.AllowRecovery(b.t.Context(), conductor.Recovery{Fallbacks: []string{fallback}}))
+	}))
+}
+
+func TestWhatOneVendorReadAfterAFallbackIsReadAgain(t *testing.T) {
+	b := newDocsBranch(t)
+	alone := b.reviewWithoutBeta(setup{}, "alpha").want("nice 3 review")
+	wantText(t, alone.report(), "Every reviewer is now of one vendor")
+	both := b.review(since(alone.record.ID)).want("nice 1 review") // The answer of alpha's own seat is reused.
+	if asked := both.calls[0].Harness; asked != "beta" {
+		t.Errorf("%s was asked", asked)
+	}
+	wantText(t, both.report(), "that review fell to one vendor")
+	b.review(since(both.record.ID)).want("nice")
+}
+
+func TestAFallbackWithoutToolsIsGivenTheWholeDiff(t *testing.T) {
+	b := newDocsBranch(t)
+	b.Home.Write(repo.Files{"more.toml": "[harness.gamma]\nno_tools = true"})
+	b.Project.Write(repo.Files{"a.md": notes("a", 8000)}) // Seats with tools get a diff of this size only as a file.
+	withConfig := setup{request: func(r *conductor.Request) { r.Options.Config = b.Home.In("more.toml").Dir }}
+	asked := false
+	for _, call := range b.reviewWithoutBeta(withConfig, "gamma").calls {
+		asked = asked || call.Harness == "gamma" && strings.Contains(call.Prompt, "+Line 8000 of a")
+	}
+	if !asked {
+		t.Error("the fallback was not shown the end of the diff")
+	}
+}
