@@ -270,8 +270,12 @@ func (p *Plan) noteSeat(seat runfolder.Seat, c candidate) {
 	if c.def.Untested {
 		p.Note("The definition of %s comes from its documentation, and is untested.", seat.Harness)
 	}
-	if !p.LocalOnly && c.def.UsesSessionBus() {
-		p.Note("%s needs the session bus for its keyring, so that stays open to its seats.", seat.Harness)
+	if !p.LocalOnly && c.def.UsesFilteredBus() {
+		p.Note("%s keeps its login in the keyring, so that stays open to its seats.", seat.Harness)
+	}
+	if !p.LocalOnly && c.def.UsesWholeBus() {
+		p.Note("%s needs the session bus for its keyring, so that stays open to its seats. They can start programs outside "+
+			"the sandbox through it. Install %s to open only the keyring.", seat.Harness, sandbox.BusFilter)
 	}
 	if !p.LocalOnly && c.def.UsesKeychain() {
 		p.Note("%s keeps its login in the keychain, so that stays open to its seats.", seat.Harness)

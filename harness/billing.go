@@ -15,6 +15,11 @@ func (d *Definition) AuthShowsBilling(check CheckResult) bool {
 	})
 }
 
+// HasOnlyPlanKeys reports whether every key that is set belongs to a subscription.
+func (d *Definition) HasOnlyPlanKeys() bool {
+	return !slices.ContainsFunc(d.KeysInEnvironment(), func(name string) bool { return !matchesAny(d.PlanKeys, name) })
+}
+
 // LoginBilling says how the stored login is paid for, as far as the CLI's settings and login files show it.
 func (d *Definition) LoginBilling() dialect.Billing {
 	if billing := dialect.Get(d.Dialect).Billing; billing != nil {

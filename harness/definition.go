@@ -105,7 +105,9 @@ type Definition struct {
 	FlagCheck   FlagCheck `toml:"flag_check"`
 	// UpdateHint is the command that updates the CLI. It defaults to InstallHint.
 	UpdateHint string `toml:"update_hint"`
-	// Keys are the variables that make the CLI bill by the token.
+	// PlanKeys are those of Keys whose calls count against a subscription.
+	PlanKeys []string `toml:"plan_keys"`
+	// Keys are the variables that make the CLI bill by the token, unless they are in PlanKeys.
 	Keys        []string `toml:"keys"`
 	UseKeys     bool     `toml:"use_keys"`
 	InstallHint string   `toml:"install_hint"`

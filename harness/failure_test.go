@@ -33,6 +33,7 @@ func readEvents(t *testing.T, name string, lines ...string) *output {
 // Most of these messages are in the pinned CLIs' own text. The others are a vendor's, which a CLI passes on.
 func TestMessagesGetTheirClass(t *testing.T) {
 	for name, classes := range map[string]map[Failure][]string{
+		"copilot": {Auth: {"Saved sign-in could not be read from credential storage."}},
 		"codex": {
 			Transport: {
 				"Selected model is at capacity. Please try a different model.",

@@ -11,6 +11,7 @@ import (
 
 	"conduct/harness/dialect"
 	"conduct/internal/tree"
+	"conduct/sandbox"
 )
 
 // KeysInEnvironment returns the names of the harness's keys that are set.
@@ -34,10 +35,21 @@ func (d *Definition) loginInKeyring() bool {
 	return d.keyring.used
 }
 
-// UsesSessionBus reports whether the harness's calls get the session bus, through which a keyring is reached on Linux.
-func (d *Definition) UsesSessionBus() bool {
+// needsBus reports whether the harness has its login in a keyring that is reached through the session bus, as on Linux.
+func (d *Definition) needsBus() bool {
 	return runtime.GOOS != "darwin" && !d.Isolated && (d.SessionBus || d.loginInKeyring())
 }
+
+// UsesFilteredBus reports whether the harness's calls get the keyring, and nothing else of the session bus.
+func (d *Definition) UsesFilteredBus() bool { return d.needsBus() && sandbox.CanFilterBus() }
+
+// UsesWholeBus reports whether the harness's calls get the whole session bus. Only a definition can ask for that.
+func (d *Definition) UsesWholeBus() bool {
+	return d.needsBus() && d.SessionBus && !sandbox.CanFilterBus()
+}
+
+// KeyringIsClosed reports whether the login is in the keyring, but calls cannot reach it until [sandbox.BusFilter] is installed.
+func (d *Definition) KeyringIsClosed() bool { return d.needsBus() && !d.UsesKeyring() }
 
 // UsesKeychain reports whether the harness's calls get the keychain of macOS.
 func (d *Definition) UsesKeychain() bool {
@@ -45,11 +57,13 @@ func (d *Definition) UsesKeychain() bool {
 }
 
 // UsesKeyring reports whether the harness's calls can reach this system's keyring, with every other secret in it.
-func (d *Definition) UsesKeyring() bool { return d.UsesSessionBus() || d.UsesKeychain() }
+func (d *Definition) UsesKeyring() bool {
+	return d.UsesFilteredBus() || d.UsesWholeBus() || d.UsesKeychain()
+}
 
 // LoginIsInFiles reports whether logging in again is sure to change [Definition.LoginStamp].
 func (d *Definition) LoginIsInFiles() bool {
-	return !d.UsesKeyring() && slices.ContainsFunc(expandPaths(d.LoginFiles), tree.Exists)
+	return !d.needsBus() && !d.UsesKeychain() && slices.ContainsFunc(expandPaths(d.LoginFiles), tree.Exists)
 }
 
 // HasLoginFile reports whether the harness has a login that the CLI would use, and that can be found without starting the CLI.

@@ -42,7 +42,7 @@ func TestWhichHarnessesGetTheKeyring(t *testing.T) {
 	f := newFixture(t, "", "")
 	check := func(name string, want bool) {
 		t.Helper()
-		if d, err := f.catalog.Get(name); err != nil || d.UsesKeyring() != want {
+		if d, err := f.catalog.Get(name); err != nil || (d.UsesKeyring() || d.KeyringIsClosed()) != want {
 			t.Errorf("%s: want %t (%v)", name, want, err)
 		}
 	}

@@ -36,7 +36,8 @@ func (l *launch) policy() sandbox.Policy {
 		named := l.catalog.namedBySettings()[l.Name]
 		p.Helpers = named.helpers
 		p.Needs = slices.Concat(p.Needs, named.linkTargets)
-		p.SessionBus = l.UsesSessionBus()
+		p.Keyring = l.UsesFilteredBus()
+		p.SessionBus = l.UsesWholeBus()
 		p.Keychain = l.UsesKeychain()
 		p.TrustSettings = true
 		return p

@@ -11,6 +11,7 @@ import (
 	"conduct/harness"
 	"conduct/harness/dialect"
 	"conduct/internal/plain"
+	"conduct/sandbox"
 )
 
 // State says whether a harness can take a seat.
@@ -44,6 +45,8 @@ type Report struct {
 	Untested bool `json:"untested,omitempty"`
 	// Keyring is true if the harness's calls can reach the system's keyring, which no guarantee then covers.
 	Keyring bool `json:"keyring,omitempty"`
+	// WholeBus is true if they can reach the whole session bus, and so can leave the sandbox.
+	WholeBus bool `json:"session_bus,omitempty"`
 	// Live is set by [Live].
 	Live *LiveCall `json:"live,omitempty"`
 }
@@ -81,6 +84,7 @@ func probe(ctx context.Context, d *harness.Definition, options Options) Report {
 	}
 	r.Path = path
 	r.Keyring = d.UsesKeyring()
+	r.WholeBus = d.UsesWholeBus()
 	if d.Endpoint != "" && d.Local() && !checkServer(ctx, d, &r) {
 		return r
 	}
@@ -191,10 +195,16 @@ func applyLogin(ctx context.Context, d *harness.Definition, results checkResults
 	stamp := d.LoginStamp()
 	passesKeys := d.PassesKeys(ctx, options.UseKeys)
 	loginHint := cmp.Or(results.LoginHint, d.LoginHint, "log in to "+d.Name)
+	if d.KeyringIsClosed() {
+		loginHint = fmt.Sprintf(`its login is in the keyring, which a seat reaches only through %s: run "sudo apt install %[1]s" `+
+			"(or dnf install, or pacman -S)", sandbox.BusFilter)
+	}
 	switch {
+	case passesKeys && d.HasOnlyPlanKeys():
+		r.Basis = fmt.Sprintf("a key in the environment (%s), counted against its plan", keys)
 	case passesKeys:
 		r.Basis = fmt.Sprintf("a key in the environment (%s), billed by the token", keys)
-	case results.LoggedIn || (len(d.Auth) == 0 && d.HasLoginFile()):
+	case results.LoggedIn || (len(d.Auth) == 0 && d.HasLoginFile() && !d.KeyringIsClosed()):
 		r.Basis = cmp.Or(r.Basis, describeStoredLogin(d, results))
 		if keys != "" {
 			r.Basis += fmt.Sprintf("; %s is not passed without --use-keys", keys)

@@ -12,6 +12,7 @@ import (
 
 	"conduct/harness"
 	"conduct/internal/lists"
+	"conduct/sandbox"
 )
 
 // BugReport returns a Markdown block that a user can publish. It is made of numbers and of words from conduct's own source, and
@@ -57,6 +58,7 @@ func publicFacts(d *harness.Definition, r Report) []string {
 	if r.State != Missing {
 		add(d.HasLoginFile(), "stored login")
 		add(d.UsesKeyring(), "keyring")
+		add(d.KeyringIsClosed() || d.UsesWholeBus(), "no "+sandbox.BusFilter)
 		add(len(d.KeysInEnvironment()) > 0, "key in the environment")
 	}
 	add(r.AuthFailed, "last call failed on auth")

@@ -40,6 +40,11 @@ func (p Policy) environment(env []string) []string {
 			name == busVariable && !p.SessionBus && p.Level != CopyOnly ||
 			p.NoNetwork && strings.HasSuffix(strings.ToUpper(name), "_PROXY")
 	})
+	if p.keyringSocket != "" {
+		// Before version 0.1.6 the filter drops a client that sends its whole greeting at once. The library zbus, which codex
+		// and copilot use, does that unless it finds FLATPAK_ID.
+		env = append(env, busVariable+"=unix:path="+p.keyringSocket, "FLATPAK_ID=conduct")
+	}
 	if p.Scratch != "" {
 		env = append(env, "TMPDIR="+p.tmpDir())
 	}

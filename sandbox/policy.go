@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"conduct/internal/tree"
@@ -69,8 +68,13 @@ type Policy struct {
 	// Keychain opens the user's keychain on macOS, and TrustSettings only the service that some programs ask about
 	// certificates. NoNetwork closes both.
 	Keychain, TrustSettings bool
-	// SessionBus allows the desktop's session bus, for a CLI that keeps its login in the keyring.
+	// Keyring opens the user's keyring on Linux, through [BusFilter]. NoNetwork closes it.
+	Keyring bool
+	// SessionBus allows the desktop's whole session bus, through which the process can leave the sandbox.
 	SessionBus bool
+
+	// keyringSocket is where the filter of a running process listens.
+	keyringSocket string
 }
 
 // WorkDir is where the process sees Dir.
@@ -111,14 +115,13 @@ func (p Policy) allowedSockets() []string {
 	if !p.NoNetwork {
 		paths = append(paths, nameServices...)
 	}
+	if p.keyringSocket != "" {
+		paths = append(paths, p.keyringSocket)
+	}
 	if !p.SessionBus {
 		return paths
 	}
-	address := os.Getenv(busVariable)
-	if runtimeDir := os.Getenv("XDG_RUNTIME_DIR"); address == "" && runtimeDir != "" {
-		return append(paths, filepath.Join(runtimeDir, "bus"))
-	}
-	for part := range strings.FieldsFuncSeq(address, func(c rune) bool { return c == ',' || c == ';' }) {
+	for part := range strings.FieldsFuncSeq(BusAddress(os.Getenv), func(c rune) bool { return c == ',' || c == ';' }) {
 		if escaped, ok := strings.CutPrefix(strings.TrimPrefix(part, "unix:"), "path="); ok {
 			if path, err := url.PathUnescape(escaped); err == nil {
 				paths = append(paths, path)

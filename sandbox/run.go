@@ -63,6 +63,11 @@ func Run(ctx context.Context, policy Policy, process Process) (Exit, error) {
 	if len(process.Argv) == 0 {
 		return Exit{}, fmt.Errorf("%w an empty command", ErrStart)
 	}
+	closeKeyring, err := policy.openKeyring()
+	if err != nil {
+		return Exit{}, startError(process, err)
+	}
+	defer closeKeyring()
 	env := policy.environment(process.Env)
 	path, err := findProgram(process.Argv[0], env)
 	if err != nil {

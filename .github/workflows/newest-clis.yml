@@ -27,7 +27,7 @@ jobs:
       - name: Install what the tests need, and allow user namespaces
         run: |
           sudo apt-get update -qq
-          sudo apt-get install -y -qq --no-install-recommends bubblewrap dbus gnome-keyring libsecret-tools
+          sudo apt-get install -y -qq --no-install-recommends bubblewrap dbus gnome-keyring libsecret-tools xdg-dbus-proxy
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Choose the newest CLIs
         working-directory: fixtures/clis

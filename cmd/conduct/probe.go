@@ -170,10 +170,14 @@ func (f probeFindings) print(w io.Writer) {
 	for _, open := range f.Confinement.Open {
 		fmt.Fprintln(w, "Still open:", open)
 	}
-	if users := lists.Filter(f.Harnesses, func(r probes.Report) bool { return r.Keyring }); len(users) > 0 {
-		names := lists.Map(users, func(r probes.Report) string { return r.Name })
-		fmt.Fprintf(w, "Still open: your keyring, with other programs' secrets, to the calls of %s\n", plain.Line(strings.Join(names, ", ")))
+	openTo := func(what string, gets func(probes.Report) bool) {
+		if names := lists.Map(lists.Filter(f.Harnesses, gets), func(r probes.Report) string { return r.Name }); len(names) > 0 {
+			fmt.Fprintf(w, "Still open: %s, to the calls of %s\n", what, plain.Line(strings.Join(names, ", ")))
+		}
 	}
+	openTo("your keyring, with other programs' secrets", func(r probes.Report) bool { return r.Keyring })
+	openTo("until you install "+sandbox.BusFilter+", the whole session bus, which can start programs outside the sandbox",
+		func(r probes.Report) bool { return r.WholeBus })
 	if f.Confinement.Problem != "" {
 		fmt.Fprintln(w, "The self-test proved nothing:", plain.Line(f.Confinement.Problem))
 	}

@@ -14,6 +14,10 @@ func copilotFolder(env Env) string { return env.folder("COPILOT_HOME", ".copilot
 // lists the user's plugins and trusted folders.
 func prepareCopilot(call Call) (Setup, error) {
 	home := filepath.Join(call.Scratch, "copilot")
+	effort := settings{}
+	if err := call.putFiles(effort, "effort.json"); err != nil {
+		return Setup{}, err
+	}
 	for name, keys := range map[string][]string{
 		"config.json":   {"lastLoggedInUser", "loggedInUsers", "authTokens", "copilotTokens"},
 		"settings.json": {"model", "effortLevel", "contextTier", "autoTier", "proxyUrl", "proxyKerberosServicePrincipal", "storeTokenPlaintext"},
@@ -29,11 +33,19 @@ func prepareCopilot(call Call) (Setup, error) {
 		if err := call.putFiles(s, name); err != nil {
 			return Setup{}, err
 		}
+		if name == "settings.json" {
+			put(s, effort)
+		}
 		if err := writeSettings(filepath.Join(home, name), s); err != nil {
 			return Setup{}, err
 		}
 	}
-	return Setup{Env: map[string]string{"COPILOT_HOME": home, "COPILOT_PKG_CACHE_HOME": home}}, linkUnpackedCopilots(call.Env, home)
+	setup := Setup{Env: map[string]string{"COPILOT_HOME": home, "COPILOT_PKG_CACHE_HOME": home}}
+	// With a provider of the user's own, the CLI ignores the setting for a model that it does not know, but obeys the flag.
+	if level, ok := effort["effortLevel"].(string); ok && call.Env["COPILOT_PROVIDER_BASE_URL"] != "" {
+		setup.Args = []string{"--reasoning-effort", level}
+	}
+	return setup, linkUnpackedCopilots(call.Env, home)
 }
 
 // linkUnpackedCopilots links the versions in the user's cache into home, where the CLI otherwise unpacks over 200 MB

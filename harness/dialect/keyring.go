@@ -3,11 +3,12 @@ package dialect
 import (
 	"context"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"time"
 
 	"github.com/godbus/dbus/v5"
+
+	"conduct/sandbox"
 )
 
 const keyringTimeout = 10 * time.Second
@@ -22,10 +23,7 @@ func keyringHas(env Env, service, account string) bool {
 		find.Env = []string{"HOME=" + env["HOME"]}
 		return find.Run() == nil
 	}
-	address := env["DBUS_SESSION_BUS_ADDRESS"]
-	if dir := env["XDG_RUNTIME_DIR"]; address == "" && dir != "" {
-		address = "unix:path=" + dbus.EscapeBusAddressValue(filepath.Join(dir, "bus"))
-	}
+	address := sandbox.BusAddress(func(name string) string { return env[name] })
 	bus, err := dbus.Connect(address, dbus.WithContext(ctx))
 	if err != nil {
 		return false
