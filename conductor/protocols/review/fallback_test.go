@@ -9,6 +9,7 @@ import (
 	"conduct/fixtures/inprocess"
 	"conduct/fixtures/repo"
 	"conduct/harness"
+	"conduct/internal/lists"
 )
 
 // reviewWithoutBeta makes a review in which beta's quota is used up, so that the fallback takes its seat.
@@ -45,13 +46,12 @@ func TestWhatOneVendorReadAfterAFallbackIsReadAgain(t *testing.T) {
 func TestAFallbackWithoutToolsIsGivenTheWholeDiff(t *testing.T) {
 	b := newDocsBranch(t)
 	b.Home.Write(repo.Files{"more.toml": "[harness.gamma]\nno_tools = true"})
-	b.Project.Write(repo.Files{"a.md": notes("a", 8000)}) // Seats with tools get a diff of this size only as a file.
-	withConfig := setup{request: func(r *conductor.Request) { r.Options.Config = b.Home.In("more.toml").Dir }}
-	asked := false
-	for _, call := range b.reviewWithoutBeta(withConfig, "gamma").calls {
-		asked = asked || call.Harness == "gamma" && strings.Contains(call.Prompt, "+Line 8000 of a")
-	}
-	if !asked {
+	// Seats with tools get a diff of this size only as a file.
+	b.Project.Write(repo.Files{"a.md": strings.Repeat(strings.Repeat("Long words. ", 200)+"\n", 90) + "The last line.\n"})
+	s := setup{request: func(r *conductor.Request) { r.Options.Config = b.Home.In("more.toml").Dir }}
+	s.Reviewers = []string{"alpha", "beta"}
+	calls := lists.Filter(b.reviewWithoutBeta(s, "gamma").calls, func(c inprocess.Call) bool { return c.Harness == "gamma" })
+	if !strings.Contains(calls[0].Prompt, "+The last line.") {
 		t.Error("the fallback was not shown the end of the diff")
 	}
 }
