@@ -43,9 +43,9 @@ func (p Policy) resolve() *resolvedPolicy {
 	for _, path := range writes {
 		r.writableDirs = append(r.writableDirs, RealPath(path))
 	}
-	for _, path := range slices.Concat(WellKnownSecrets(p.home()), p.Hide, []string{p.Project}) {
+	for _, path := range tree.RealPaths(slices.Concat(WellKnownSecrets(p.home()), p.Hide, []string{p.Project})) {
 		if path != "" {
-			r.byPath[RealPath(path)] = hidden
+			r.byPath[path] = hidden
 		}
 	}
 	r.byPath["/"] = readable

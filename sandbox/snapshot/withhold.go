@@ -93,8 +93,8 @@ func newRules(o CopyOptions) (*rules, error) {
 func (r *rules) addPaths(o CopyOptions) {
 	inside := func(paths []string) (names []string) {
 		project := sandbox.RealPath(r.project)
-		for _, path := range paths {
-			if name, ok := strings.CutPrefix(sandbox.RealPath(path), project+"/"); ok {
+		for _, path := range tree.RealPaths(paths) {
+			if name, ok := strings.CutPrefix(path, project+"/"); ok {
 				names = append(names, name)
 			}
 		}
