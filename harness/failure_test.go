@@ -7,7 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"conduct/harness/answer"
 	"conduct/harness/dialect"
+	"conduct/sandbox"
 )
 
 // readEvents returns a call of a built-in harness that has printed these lines.
@@ -127,5 +129,14 @@ func TestARetryThatWouldSleepPastTheLimitEndsTheCall(t *testing.T) {
 		if (o.stopReason != nil) != wantStop || time.Until(o.events.reported.ResetsAt).Round(time.Minute) != delay {
 			t.Errorf("after a delay of %v: stopped by %v, resets at %v", delay, o.stopReason, o.events.reported.ResetsAt)
 		}
+	}
+}
+
+func TestSilenceAfterARetryMayHaveBeenBilled(t *testing.T) {
+	o := readEvents(t, "claude", `{"type": "system", "subtype": "api_retry", "error_status": 429, "error": "rate_limit"}`)
+	o.withKeys = true
+	o.reader = answer.SchemaFor[struct{ Note string }]().NewReader("", 100)
+	if r := o.result(sandbox.Exit{}, errTimeout); r.Failure != Quota || !r.Worked {
+		t.Errorf("got %+v", r)
 	}
 }

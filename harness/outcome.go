@@ -38,7 +38,8 @@ func (o *output) result(exit sandbox.Exit, stopReason error) Result {
 	case finished:
 		return o.noAnswerResult(r, answerErr)
 	case errors.Is(stopReason, errTimeout) && o.events.retries > 0 && o.classifyReported(o.events.lastRetry) == Quota:
-		return o.errorResult(r, &classifiedError{Quota, o.events.lastRetry + " (it was still waiting to retry at the time limit)"})
+		r.Worked = true // The retry may have got through, since a model can think without any output.
+		return o.errorResult(r, &classifiedError{Quota, o.events.lastRetry + " (nothing followed this before the time limit)"})
 	case errors.Is(stopReason, errTimeout):
 		r.Status, r.Message = Timeout, fmt.Sprintf("no answer within %v; --timeout raises the limit", o.call.Timeout)
 		if o.events.retries > 0 {

@@ -44,7 +44,7 @@ type Result struct {
 	CostUSD   *float64 `json:"cost_usd"`
 	// ResetsAt is when the vendor expects an exhausted quota to reset.
 	ResetsAt time.Time `json:"resets_at,omitzero"`
-	// Worked is true if an attempt with no answer had got some output from the model, which the vendor may bill.
+	// Worked is true if an attempt with no answer had got some output from the model, or may have. The vendor may bill that.
 	Worked bool `json:"worked,omitempty"`
 	// UsedKey is true if the call was given an API key from the environment.
 	UsedKey bool `json:"used_key,omitempty"`
