@@ -29,7 +29,7 @@ func (c *caller) attempt(ctx context.Context, spec callSpec, why runfolder.Cause
 	if err != nil {
 		return err
 	}
-	releaseSlot, err := c.slots.acquire(ctx, c.options.Jobs, def)
+	releaseSlot, err := c.slots.Acquire(ctx, c.options.Jobs, def)
 	if err != nil {
 		return err
 	}
@@ -224,8 +224,8 @@ func (a *openAttempt) invoke(ctx context.Context, policy sandbox.Policy) error {
 	if err := c.folder.Append(runfolder.EventStart, a.spec.Key(), a.Attempt); err != nil {
 		return err
 	}
-	activity := startActivityLog(c.folder, a.spec.Key())
-	session.Serve(toolCtx, a.timeout(), activity.report)
+	activity := c.folder.StartActivityLog(a.spec.Key())
+	session.Serve(toolCtx, a.timeout(), activity.Report)
 	result, err := c.invoke(ctx, a.def, harness.Call{
 		Model:     a.AskedModel,
 		Effort:    a.Effort,
@@ -243,11 +243,11 @@ func (a *openAttempt) invoke(ctx context.Context, policy sandbox.Policy) error {
 		MaxAnswer: c.options.MaxAnswer,
 		UseKeys:   a.record.Options.UseKeys,
 		LocalOnly: a.record.LocalOnly,
-		Activity:  activity.report,
+		Activity:  activity.Report,
 	})
 	stopTool()
 	session.Close()
-	activity.stop()
+	activity.Stop()
 	if err != nil {
 		return err
 	}

@@ -7,9 +7,11 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"conduct/conductor/prompt"
 	"conduct/conductor/revisions"
 	"conduct/conductor/runfolder"
 	"conduct/conductor/tool"
+	"conduct/conductor/wait"
 	"conduct/harness"
 	"conduct/internal/fault"
 	"conduct/internal/plain"
@@ -37,7 +39,7 @@ type caller struct {
 	options  runfolder.ProcessOptions
 	invoke   InvokeFunc
 	budget   *budget
-	slots    slots
+	slots    wait.Slots
 	// commandSlots limits the commands that seats run at once.
 	commandSlots *semaphore.Weighted
 	history      *revisions.History
@@ -51,8 +53,8 @@ type caller struct {
 	resumed       bool
 	checkedLevels sync.Map
 
-	clock         Clock
-	waits         waitBudget
+	clock         wait.Clock
+	waits         *wait.Budget
 	fallbackMutex sync.Mutex
 	// unused holds the keys of an earlier process's failed calls that can still be made again.
 	unused []string
@@ -71,10 +73,10 @@ func newCaller(r *Runner, shared *sharedCopy) *caller {
 		history:      revisions.New(r.Record().Project, r.Record().Tools.Commit),
 		reusable:     loadReusable(r.Record()),
 		sharedPrompt: shared.sharedPrompt,
-		images:       sync.OnceValues(func() ([]harness.Image, error) { return loadImages(r.Record()) }),
+		images:       sync.OnceValues(func() ([]harness.Image, error) { return prompt.Images(r.Record()) }),
 		resumed:      r.resumed,
 		clock:        r.Clock,
-		waits:        waitBudget{left: r.Options.Wait},
+		waits:        wait.NewBudget(r.Options.Wait),
 	}
 }
 

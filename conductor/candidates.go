@@ -1,6 +1,7 @@
 package conductor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -137,4 +138,9 @@ func (p probeResults) fill(ctx context.Context, seat runfolder.Seat, c candidate
 		seat.Confinement = sandbox.CopyOnly
 	}
 	return seat, nil
+}
+
+// askedEffort returns the level that the user wants of a harness, or "".
+func askedEffort(options runfolder.Options, def *harness.Definition) harness.Effort {
+	return cmp.Or(options.Effort, def.Effort, options.DefaultEffort)
 }

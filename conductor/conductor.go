@@ -62,6 +62,17 @@ type Role struct {
 	Prefer int
 }
 
+// numberedRoles returns the names of the roles whose seats have a number.
+func (p Protocol) numberedRoles() []string {
+	var names []string
+	for _, role := range p.Roles {
+		if !role.Single {
+			names = append(names, role.Name)
+		}
+	}
+	return names
+}
+
 // RegisterRoles lets settings files name the roles of these protocols. Call it at start-up, before settings are read.
 func RegisterRoles(protocols ...Protocol) {
 	for _, protocol := range protocols {

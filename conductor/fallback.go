@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"conduct/conductor/prompt"
 	"conduct/conductor/runfolder"
 	"conduct/harness"
 	"conduct/internal/lists"
@@ -42,7 +43,7 @@ func (p *Plan) AllowRecovery(ctx context.Context, r Recovery) (err error) {
 	for _, fallback := range p.Fallbacks {
 		if def, err := p.catalog.Get(fallback.Harness); err == nil {
 			p.noteSeat(fallback, candidate{def: def})
-			if !def.SeesImages() && len(imagesAmong(p.Brief.Attachments)) > 0 {
+			if !def.SeesImages() && len(prompt.ImagesAmong(p.Brief.Attachments)) > 0 {
 				p.Note("The fallback %s is not shown the attached images, only their paths.", fallback.Spec())
 			}
 		}

@@ -19,7 +19,6 @@ import (
 	"conduct/harness"
 	"conduct/internal/fault"
 	"conduct/internal/git"
-	"conduct/internal/lists"
 	"conduct/sandbox"
 	"conduct/sandbox/snapshot"
 )
@@ -203,11 +202,6 @@ func (p *Plan) chooseLevel(ctx context.Context) (err error) {
 // not ask for that. what names the flag or step that needs it.
 func (p *Plan) AllowModelCode(what string) error { return allowModelCode(&p.Manifest, what) }
 
-// Note adds a warning to the plan. The report repeats it.
-func (p *Plan) Note(format string, args ...any) {
-	p.Notes = lists.AppendNew(p.Notes, fmt.Sprintf(format, args...))
-}
-
 // Fact adds a line to the plan, or several for a []string. It is marked as a default unless the user gave it.
 func (p *Plan) Fact(name string, value any, given bool) {
 	p.Facts = append(p.Facts, report.Field{Name: name, Value: value})
@@ -241,68 +235,6 @@ func (p *Plan) Freeze(input any, bill runfolder.Bill) (err error) {
 	}
 	p.chooseTools()
 	return nil
-}
-
-func (p *Plan) noteHarnessWarnings() {
-	for _, seat := range p.SeatsAndFallbacks() {
-		if def, err := p.catalog.Get(seat.Harness); err == nil {
-			for _, warning := range def.Warnings() {
-				p.Note("%s", warning)
-			}
-		}
-	}
-}
-
-// Warnings returns the notes, and the warnings that are not stored because a later change of seats or caps can end them.
-func (p *Plan) Warnings() []string {
-	warnings := slices.Clone(p.Notes)
-	if warning := runfolder.OneVendorWarning(p.Seats); warning != "" && p.About == "" {
-		warnings = append(warnings, warning)
-	}
-	caps := p.Options.Caps
-	if caps.Calls > 0 && caps.Calls < p.Bill.Min {
-		warnings = append(warnings, fmt.Sprintf("The cap of %d calls is below the bill, so the run will pause on the way.", caps.Calls))
-	}
-	var unpriced []string
-	for _, seat := range p.SeatsAndFallbacks() {
-		if !seat.ReportsCost {
-			unpriced = append(unpriced, cmp.Or(seat.Name, "the fallback "+seat.Spec()))
-		}
-	}
-	if caps.Cost > 0 && len(unpriced) > 0 {
-		warnings = append(warnings, "--max-cost cannot count the seats that report no cost: "+strings.Join(unpriced, ", ")+".")
-	}
-	return warnings
-}
-
-// UseStandingConsent reports whether the user's config.toml consents to this plan. If it does, the number of calls
-// that it allows becomes the run's cap.
-func (p *Plan) UseStandingConsent() bool {
-	if !p.hasStandingConsent(p.Bill.Min) {
-		return false
-	}
-	p.Options.Caps.Calls = p.CallLimit(p.Bill.Min)
-	return true
-}
-
-func (p *Plan) hasStandingConsent(calls int) bool {
-	if p.request.IsQuestion && p.request.Earlier.Foreign() {
-		return false // Somebody else chose the seat, and wrote most of the prompt.
-	}
-	consent := p.user.Consent
-	vendors := runfolder.Vendors(p.SeatsAndFallbacks())
-	otherVendor := slices.ContainsFunc(vendors, func(v string) bool { return !slices.Contains(consent.Vendors, v) })
-	return !otherVendor && consent.MaxCalls > 0 && calls <= consent.MaxCalls
-}
-
-// CallLimit returns the most calls that the run can make without a pause or a question to the user, or 0 if there is no
-// limit. needed is the least that the protocol can do with: a standing consent to fewer calls does not apply.
-func (p *Plan) CallLimit(needed int) int {
-	limit := p.Options.Caps.Calls
-	if p.request.Consented || !p.hasStandingConsent(needed) {
-		return limit
-	}
-	return min(p.user.Consent.MaxCalls, cmp.Or(limit, p.user.Consent.MaxCalls))
 }
 
 // Start writes the run folder of a plan that the user has consented to.

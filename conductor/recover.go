@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"conduct/conductor/runfolder"
+	"conduct/conductor/wait"
 	"conduct/harness"
 	"conduct/internal/lists"
 	"conduct/internal/plain"
@@ -39,9 +40,9 @@ func (c *caller) recover(ctx context.Context, spec callSpec) (bool, error) {
 	if mayWait && !resetsAt.IsZero() {
 		wanted := resetsAt.Add(time.Second) // Vendors cut off the fraction of a second.
 		if waits > 0 {
-			wanted = later(wanted, now.Add(backOff(waits-1))) // The time that was stated before was too early.
+			wanted = wait.Later(wanted, now.Add(wait.BackOff(waits-1))) // The time that was stated before was too early.
 		}
-		if repeat.Until, ok = c.waits.take(now, later(resetsAt, soonest), later(wanted, soonest)); ok {
+		if repeat.Until, ok = c.waits.Take(now, wait.Later(resetsAt, soonest), wait.Later(wanted, soonest)); ok {
 			return true, c.repeat(ctx, spec, repeat)
 		}
 	}
@@ -59,7 +60,7 @@ func (c *caller) recover(ctx context.Context, spec callSpec) (bool, error) {
 	}
 	if resetsAt.IsZero() {
 		waits += count(func(a runfolder.Attempt) bool { return a.Why == runfolder.Retry })
-		if repeat.Until, ok = c.waits.take(now, soonest, now.Add(backOff(waits))); ok {
+		if repeat.Until, ok = c.waits.Take(now, soonest, now.Add(wait.BackOff(waits))); ok {
 			return true, c.repeat(ctx, spec, repeat)
 		}
 	}
@@ -73,7 +74,7 @@ func (c *caller) waitBeforeRetry(ctx context.Context, spec callSpec) error {
 	if call.Attempts[len(call.Attempts)-1].Result.Failure != harness.Transport {
 		return nil
 	}
-	return c.repeat(ctx, spec, runfolder.Repeat{Why: runfolder.Retry, Until: c.clock.Now().Add(firstBackOff)})
+	return c.repeat(ctx, spec, runfolder.Repeat{Why: runfolder.Retry, Until: c.clock.Now().Add(wait.BackOff(0))})
 }
 
 // repeat journals that a call gets another attempt, and waits until it is due. If the wait is interrupted, the next

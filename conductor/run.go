@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"conduct/conductor/anonymize"
 	"conduct/conductor/brief"
 	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
@@ -24,7 +25,7 @@ type Run struct {
 	folder     *runfolder.Writer
 	copy       *sharedCopy
 	caller     *caller
-	anonymizer *anonymizer
+	anonymizer *anonymize.Run
 }
 
 // Seats returns the seats as they are filled now, including the user's changes.
@@ -101,7 +102,7 @@ func (r *Run) Project() string { return r.folder.Record().Project }
 // Anonymize removes from texts whatever says who wrote them. It always removes a writer's introduction of itself. It
 // also removes any other name of a seat, harness, vendor or model, unless the problem or the project uses that name.
 func (r *Run) Anonymize(ctx context.Context, texts []string) ([]string, error) {
-	return r.anonymizer.clean(ctx, texts)
+	return r.anonymizer.Clean(ctx, texts)
 }
 
 // Once runs a step that is not a call, and journals its result under key. At resume the result comes from the journal,

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"conduct/conductor/anonymize"
 	"conduct/conductor/journal"
 	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
+	"conduct/conductor/wait"
 	"conduct/conductor/workspace"
 	"conduct/harness"
 	"conduct/internal/fault"
@@ -27,7 +29,7 @@ type Runner struct {
 	Options runfolder.ProcessOptions
 	// Invoke starts a harness. Tests replace it.
 	Invoke InvokeFunc
-	Clock  Clock
+	Clock  wait.Clock
 
 	protocol Protocol
 	folder   *runfolder.Writer
@@ -42,7 +44,8 @@ type Runner struct {
 
 func newRunner(protocol Protocol, folder *runfolder.Writer, work *workspace.Workspace) *Runner {
 	return &Runner{
-		Options: folder.Record().Options.Process(), Invoke: invokeHarness, Clock: wallClock{}, protocol: protocol, folder: folder, work: work,
+		Options: folder.Record().Options.Process(), Invoke: invokeHarness, Clock: wait.WallClock{},
+		protocol: protocol, folder: folder, work: work,
 	}
 }
 
@@ -173,17 +176,15 @@ func (r *Runner) newRun() *Run {
 		current: r.plannedCopy,
 	}
 	return &Run{
-		ID:        record.ID,
-		Brief:     record.Brief,
-		Withheld:  record.Copy.Withheld,
-		LocalOnly: record.LocalOnly,
-		Scripted:  record.Scripted,
-		folder:    r.folder,
-		copy:      shared,
-		caller:    newCaller(r, shared),
-		anonymizer: &anonymizer{
-			folder: r.folder, copy: shared, catalog: r.catalog, roles: r.protocol.Roles, unusedNames: map[string]bool{},
-		},
+		ID:         record.ID,
+		Brief:      record.Brief,
+		Withheld:   record.Copy.Withheld,
+		LocalOnly:  record.LocalOnly,
+		Scripted:   record.Scripted,
+		folder:     r.folder,
+		copy:       shared,
+		caller:     newCaller(r, shared),
+		anonymizer: &anonymize.Run{Record: r.folder.Record, Copy: shared.get, Catalog: r.catalog, Roles: r.protocol.numberedRoles()},
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 	"conduct/internal/lists"
 	"conduct/internal/plain"
 	"conduct/probes"
-	"conduct/sandbox"
 )
 
 // SeatRequest asks for the seats of one role.
@@ -256,31 +255,4 @@ func (p *Plan) addSeat(seat runfolder.Seat, c candidate) {
 	p.Seats = append(p.Seats, seat)
 	p.Scripted = p.Scripted || c.def.Scripted
 	p.noteSeat(seat, c)
-}
-
-func (p *Plan) noteSeat(seat runfolder.Seat, c candidate) {
-	if seat.Confinement == sandbox.CopyOnly {
-		p.Note("Confinement level copy: the kernel does not stop a seat from reading or changing your files. " +
-			`"conduct probe" says how to get more.`)
-	}
-	if seat.Confinement == sandbox.Seatbelt && p.LocalOnly {
-		p.Note("macOS has no private loopback, so in this local-only run a test fails if it starts a server.")
-	}
-	p.noteEffort(seat, c.def)
-	if c.def.Untested {
-		p.Note("The definition of %s comes from its documentation, and is untested.", seat.Harness)
-	}
-	if !p.LocalOnly && c.def.UsesFilteredBus() {
-		p.Note("%s keeps its login in the keyring, so that stays open to its seats.", seat.Harness)
-	}
-	if !p.LocalOnly && c.def.UsesWholeBus() {
-		p.Note("%s needs the session bus for its keyring, so that stays open to its seats. They can start programs outside "+
-			"the sandbox through it. Install %s to open only the keyring.", seat.Harness, sandbox.BusFilter)
-	}
-	if !p.LocalOnly && c.def.UsesKeychain() {
-		p.Note("%s keeps its login in the keychain, so that stays open to its seats.", seat.Harness)
-	}
-	if c.def.NoTools && slices.Contains(runfolder.PassedAsFile(p.Brief.Attachments), true) {
-		p.Note("%s has no file tools, so it cannot read the attachments that are given as files.", seat.Harness)
-	}
 }

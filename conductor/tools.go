@@ -96,18 +96,6 @@ func (a *openAttempt) readHistory() (tool.History, error) {
 	return a.caller.history.For(a.shared, options), nil
 }
 
-// timeout returns the time limit of a call. It depends on the seats of the moment, because a fallback may have a higher effort.
-func (c *caller) timeout(record *runfolder.Record) time.Duration {
-	return cmp.Or(c.options.Timeout, defaultTimeout(c.protocol, record.Options, record.CurrentSeats))
-}
-
-func (a *openAttempt) timeout() time.Duration { return a.caller.timeout(a.record) }
-
-// CommandTime returns the time limit of a seat's command.
-func (r *Run) CommandTime() time.Duration {
-	return tool.CommandTime(r.caller.timeout(r.folder.Record()))
-}
-
 // describeTool returns the parts of the prompt that depend on what this seat can run and read.
 func (a *openAttempt) describeTool(policy sandbox.Policy, given harness.Tool) []string {
 	if a.def.NoTools {

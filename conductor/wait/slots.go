@@ -1,4 +1,4 @@
-package conductor
+package wait
 
 import (
 	"context"
@@ -9,15 +9,15 @@ import (
 	"conduct/harness"
 )
 
-// slots limits how many calls run at once: in the whole run (--jobs), and for each harness.
-type slots struct {
+// Slots limits how many calls run at once: in the whole run (--jobs), and for each harness.
+type Slots struct {
 	mu     sync.Mutex
 	byName map[string]*semaphore.Weighted
 }
 
-// acquire waits first for the harness's slot and then for the run's, so that a call which waits for its own harness
+// Acquire waits first for the harness's slot and then for the run's, so that a call which waits for its own harness
 // does not block calls of other harnesses.
-func (s *slots) acquire(ctx context.Context, jobs int, def *harness.Definition) (release func(), err error) {
+func (s *Slots) Acquire(ctx context.Context, jobs int, def *harness.Definition) (release func(), err error) {
 	releaseHarness, err := s.acquireNamed(ctx, "harness "+def.Name, def.MaxParallel)
 	if err != nil {
 		return nil, err
@@ -33,7 +33,7 @@ func (s *slots) acquire(ctx context.Context, jobs int, def *harness.Definition) 
 	}, nil
 }
 
-func (s *slots) acquireNamed(ctx context.Context, name string, limit int) (release func(), err error) {
+func (s *Slots) acquireNamed(ctx context.Context, name string, limit int) (release func(), err error) {
 	if limit <= 0 {
 		return func() {}, ctx.Err()
 	}

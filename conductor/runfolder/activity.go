@@ -1,33 +1,33 @@
-package conductor
+package runfolder
 
 import (
 	"sync"
 	"time"
 
-	"conduct/conductor/runfolder"
 	"conduct/internal/plain"
 )
 
 // activityInterval is the minimum time between two activity events of one call.
 const activityInterval = 500 * time.Millisecond
 
-// activityLog journals what a call is doing, for the live view. Of several reports within one interval, it keeps the last.
-type activityLog struct {
+// ActivityLog journals what a call is doing, for the live view. Of several reports within one interval, it keeps the last.
+type ActivityLog struct {
 	mu      sync.Mutex
 	latest  chan string
 	stopped chan struct{}
 	writer  sync.WaitGroup
 }
 
-func startActivityLog(folder *runfolder.Writer, key string) *activityLog {
-	l := &activityLog{latest: make(chan string, 1), stopped: make(chan struct{})}
+// StartActivityLog starts the log of the call with this key. The caller must stop it.
+func (w *Writer) StartActivityLog(key string) *ActivityLog {
+	l := &ActivityLog{latest: make(chan string, 1), stopped: make(chan struct{})}
 	l.writer.Go(func() {
 		for {
 			select {
 			case text := <-l.latest:
 				// Activity is only for watching. It must not use the disk space that is reserved for answers.
-				if !folder.DiskFull() {
-					_ = folder.Append(runfolder.EventActivity, key, plain.Truncate(text, 120))
+				if !w.DiskFull() {
+					_ = w.Append(EventActivity, key, plain.Truncate(text, 120))
 				}
 			case <-l.stopped:
 				return
@@ -42,8 +42,8 @@ func startActivityLog(folder *runfolder.Writer, key string) *activityLog {
 	return l
 }
 
-// report replaces the text that is waiting to be journalled. It never blocks.
-func (l *activityLog) report(text string) {
+// Report replaces the text that is waiting to be journalled. It never blocks.
+func (l *ActivityLog) Report(text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	select {
@@ -53,8 +53,8 @@ func (l *activityLog) report(text string) {
 	l.latest <- text
 }
 
-// stop returns when no more events will be written.
-func (l *activityLog) stop() {
+// Stop returns when no more events will be written.
+func (l *ActivityLog) Stop() {
 	close(l.stopped)
 	l.writer.Wait()
 }
