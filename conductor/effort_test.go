@@ -16,7 +16,7 @@ import (
 
 const effortHarnesses = `
 [harness.alpha]
-efforts = ["low", "medium", "high", "max"]
+effort_args = ["--effort={effort}"] # It then has all four levels.
 image_args = ["--image={image}"]
 [harness.beta]
 efforts = ["high", "medium"]

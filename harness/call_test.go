@@ -118,6 +118,13 @@ func TestOutcomes(t *testing.T) {
 	}
 }
 
+func TestAResetIsFoundOnALaterLineOfTheError(t *testing.T) {
+	f := newFixture(t, "", "printf 'Usage limit reached.\\nAccess resets at 2099-01-02T03:04:05Z.\\n' >&2; exit 1")
+	if r := f.run(); r.Failure != harness.Quota || r.ResetsAt.Format(time.RFC3339) != "2099-01-02T03:04:05Z" {
+		t.Errorf("got %+v", r)
+	}
+}
+
 func TestUsageIsSummedAndMissingValuesStayNil(t *testing.T) {
 	f := newFixture(t, events, `cat <<'END'
 {"model":"m1","tokens_in":5,"activity":"reading \u001b[2Ja.txt","denied":["Bash"]}

@@ -125,6 +125,9 @@ func (c *Catalog) define(name string, names []string) (*Definition, error) {
 	d.Locality = cmp.Or(d.Locality, "cloud")
 	d.Answer = cmp.Or(d.Answer, "stdout")
 	d.MaxRetries = cmp.Or(d.MaxRetries, 3)
+	if d.Efforts == nil && len(d.EffortArgs) > 0 {
+		d.Efforts = EffortLevels
+	}
 	if d.Dialect != "" || d.Answer == "file" {
 		d.Linger = cmp.Or(d.Linger, 2*time.Second)
 	}

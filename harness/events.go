@@ -167,7 +167,7 @@ func (o *output) classifyReported(message string) Failure {
 	if failure, _ := o.Errors.classify(message); failure != Other {
 		return failure
 	}
-	failure, _ := o.catalog.errors.classify(message)
+	failure, _ := o.catalog.classify(message)
 	return cmp.Or(stated, failure)
 }
 

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -44,8 +45,8 @@ func (l *launch) errorResult(r Result, err *classifiedError) Result {
 	}
 	if err.failure != Quota {
 		r.ResetsAt = time.Time{}
-	} else if r.ResetsAt.IsZero() {
-		r.ResetsAt = statedReset(err.message, time.Now())
+	} else if now := time.Now(); !r.ResetsAt.After(now) { // A time that has passed may be that of an earlier retry.
+		r.ResetsAt = cmp.Or(statedReset(err.message, now), r.ResetsAt)
 	}
 	return r
 }
@@ -96,7 +97,27 @@ func (d *Definition) classify(text string) (Failure, string) {
 	if failure, line := d.Errors.classify(text); failure != Other {
 		return failure, line
 	}
-	return d.catalog.errors.classify(text)
+	return d.catalog.classify(text)
+}
+
+// These parts of a message say nothing about its class.
+const (
+	// An address or a path may hold any word, such as "billing", and an id any number.
+	addressesAndIDs = `(?:url: )?[\w.:~-]*/[\w.~%-]*/[\w./~%?=&#-]*|(?:cf-ray|request[ _]id): [\w:-]+`
+	// An amount may look like an HTTP status.
+	amounts = `\b\d+(?:[.,]\d+)+\b|\b(?:limit|used|requested|line) \d[\d,]*|\b\d+ (?:ms|seconds|minutes|hours|tokens)\b`
+)
+
+// classify uses the patterns that all harnesses share. It hides the misleading parts of text from them, and keeps the
+// position of everything else.
+func (c *Catalog) classify(text string) (Failure, string) {
+	masked := compilePattern(addressesAndIDs).ReplaceAllStringFunc(text, func(s string) string { return strings.Repeat(" ", len(s)) })
+	masked = compilePattern(amounts).ReplaceAllStringFunc(masked, func(s string) string {
+		return compilePattern(`\d`).ReplaceAllString(s, "0")
+	})
+	failure, line := c.errors.classify(masked)
+	start := strings.Index(masked, line)
+	return failure, text[start : start+len(line)]
 }
 
 func (e Errors) classify(text string) (Failure, string) {

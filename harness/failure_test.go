@@ -35,7 +35,39 @@ func readEvents(t *testing.T, name string, lines ...string) *output {
 // Most of these messages are in the pinned CLIs' own text. The others are a vendor's, which a CLI passes on.
 func TestMessagesGetTheirClass(t *testing.T) {
 	for name, classes := range map[string]map[Failure][]string{
-		"copilot": {Auth: {"Saved sign-in could not be read from credential storage."}},
+		"copilot": {
+			Auth:     {"Saved sign-in could not be read from credential storage."},
+			Quota:    {"Sorry, you've exceeded your 5 hour session limits. Please retry after 401 seconds."},
+			TooLarge: {"prompt token count of 131835 exceeds the limit of 128000"},
+			Other:    {"HTTP 400 The requested model is not supported. (Request ID: AF08:413:8F5AB7)"},
+		},
+		"opencode": {
+			Auth: {"Token refresh failed: 400", "Your session has expired. Please reauthenticate.", "Bad credentials"},
+			Quota: {
+				"Free usage exceeded, subscribe to Go", "HTTP 401 Insufficient balance.", "Weekly/Monthly Limit Exhausted.",
+				"HTTP 403 Key limit exceeded", "HTTP 400 Budget has been exceeded!", "ThrottlingException: Too many tokens",
+			},
+			Transport: {
+				"Cannot connect to API", "SSE read timed out", "Provider response headers timed out after 10000ms", "HTTP 524 <!DOCTYPE html>",
+				"HTTP 429 The engine is currently overloaded", "Provider returned error", "Token refresh failed: 503",
+			},
+			TooLarge: {
+				"Session too large to compact", "Request Entity Too Large", "This model's maximum prompt length is 131072",
+				"Your request exceeded model token limit: 262144", "The input (9 tokens) is longer than the model's context length (8 tokens)",
+			},
+		},
+		"qwen": {
+			Quota:     {"[API Error: 400 Access denied, please make sure your account is in good standing.]"},
+			Transport: {"[API Error: Premature close]"},
+			TooLarge:  {"Range of input length should be [1, 129024]"},
+		},
+		// This harness has no patterns of its own, like one that a user adds.
+		"agy": {
+			Auth:      {"invalid_grant", "The security token included in the request is expired", "Could not load the default credentials."},
+			Quota:     {"Weekly limit reached", "5-hour limit reached", "usage_limit_reached", "Rate limit 429", "Over the limit. Try again in 2h"},
+			Transport: {"context deadline exceeded", "dial tcp: i/o timeout", "An error occurred while processing your request."},
+			Other:     {"EACCES: permission denied, open '/home/me/billing/a.txt'", "syntax error on line 500", "needs version 1.402.0"},
+		},
 		"codex": {
 			Transport: {
 				"Selected model is at capacity. Please try a different model.",
@@ -47,10 +79,15 @@ func TestMessagesGetTheirClass(t *testing.T) {
 				"You hit your spend cap set in your workspace. Increase your spend cap to continue.",
 				"To use Codex with your ChatGPT plan, upgrade to Plus: https://chatgpt.com/explore/plus.",
 				"unexpected status 403 Forbidden: You have reached your usage limit for this model",
+				"Rate limit reached on tokens per min (TPM): Limit 30000, Used 413, Requested 29,401.",
 			},
 			TooLarge: {"Codex ran out of room in the model's context window. Start a new thread or clear earlier history before retrying."},
-			Auth:     {"Your access token could not be refreshed. Please log out and sign in again.", "status 403 Forbidden"},
+			Auth: {
+				"Your access token could not be refreshed. Please log out and sign in again.", "status 403 Forbidden",
+				"unexpected status 403 Forbidden, url: https://example.com/v1/responses, cf-ray: 9d31-FRA",
+			},
 			Other: {
+				"unexpected status 400 Bad Request: Unknown model. See https://example.com/docs/rate-limits",
 				"unexpected status 403 Forbidden: Country, region, or territory not supported, url: https://example.com/v1/responses",
 				"unexpected status 403 Forbidden: Project `p` does not have access to model `m`",
 			},
@@ -72,7 +109,7 @@ func TestMessagesGetTheirClass(t *testing.T) {
 				"Failed to refresh OAuth token: another Claude Code process is refreshing it or exited mid-refresh. If it persists, sign in again",
 				"API Error: Your computer went to sleep mid-response.", "API returned an empty or malformed response (HTTP 200)",
 			},
-			TooLarge: {"Error during compaction: Conversation too long"},
+			TooLarge: {"Error during compaction: Conversation too long", "Claude's response exceeded the 32000 output token maximum."},
 			Other:    {"Please run /login · API Error: 403 Request not allowed", "Failed to authenticate. API Error: 403 No access to the model"},
 		},
 		"gemini": {

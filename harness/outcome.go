@@ -51,7 +51,7 @@ func (o *output) result(exit sandbox.Exit, stopReason error) Result {
 	case stopReason != nil:
 		return o.errorResult(r, &classifiedError{Other, stopReason.Error()})
 	default:
-		return o.errorResult(r, o.classifyCrash(exit.Code))
+		return o.crashResult(r, exit.Code)
 	}
 }
 
@@ -105,8 +105,8 @@ func (o *output) noAnswerResult(r Result, answerErr error) Result {
 	return r
 }
 
-// classifyCrash classifies the failure of a process that exited with an error and no final event.
-func (o *output) classifyCrash(code int) *classifiedError {
+// crashResult returns the Result of a process that exited with an error and no final event.
+func (o *output) crashResult(r Result, code int) Result {
 	stderr := errorText(o.stderr.tail.String(), o.call.Prompt)
 	stdout := errorText(o.stdout.tail.String(), o.call.Prompt)
 	// stdout is checked last, because it may end with the model's text, which can mention any error.
@@ -116,7 +116,9 @@ func (o *output) classifyCrash(code int) *classifiedError {
 	}
 	for _, text := range texts {
 		if failure, line := o.classify(text); failure != Other {
-			return &classifiedError{failure, line}
+			// The reset may be stated on a later line.
+			r.ResetsAt = cmp.Or(r.ResetsAt, statedReset(text[strings.Index(text, line):], time.Now()))
+			return o.errorResult(r, &classifiedError{failure, line})
 		}
 	}
 	const cannotExecute, notFound = 126, 127
@@ -125,5 +127,6 @@ func (o *output) classifyCrash(code int) *classifiedError {
 		failure = Start
 	}
 	lastOutput := lastLines(cmp.Or(stderr, stdout), 3)
-	return &classifiedError{failure, strings.TrimSuffix(fmt.Sprintf("%s exited with code %d: %s", o.Name, code, lastOutput), ": ")}
+	message := strings.TrimSuffix(fmt.Sprintf("%s exited with code %d: %s", o.Name, code, lastOutput), ": ")
+	return o.errorResult(r, &classifiedError{failure, message})
 }
