@@ -8,24 +8,19 @@ package revisions
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
-	"strings"
 	"sync"
 
 	"conduct/internal/plain"
 	"conduct/sandbox/snapshot"
 )
 
-// maxOutput bounds an answer, in bytes.
-const maxOutput = 30_000
-
 // The text of every error of this package may be shown to a seat.
 var (
 	errNoHistory  = errors.New("this project has no history to read")
 	errUnreadable = errors.New("git cannot read this part of the history; the clone may be partial")
 	errNoPath     = errors.New("the copy has no such path; give one that starts at the project's root")
-	errNoCommit   = errors.New("no such commit; give an id that log or blame printed, or HEAD, with ~N or ^ if you like")
+	errNoCommit   = errors.New("no such commit; REV is an id that log or blame printed, or HEAD~N, and a path is a separate argument")
 )
 
 // History is the history of one project up to one commit. It is safe for concurrent use, and a run needs only one.
@@ -80,14 +75,7 @@ func (r Reader) answer(ctx context.Context, write func(*view) (string, error)) (
 	case err != nil:
 		return "", errUnreadable
 	}
-	return bounded(plain.Text(text)), nil
-}
-
-func bounded(text string) string {
-	if len(text) <= maxOutput {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxOutput], "") + fmt.Sprintf("\n[cut after %d bytes; ask for one file or fewer lines]\n", maxOutput)
+	return plain.Text(text), nil
 }
 
 var address = sync.OnceValue(func() *regexp.Regexp {

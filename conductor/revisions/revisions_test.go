@@ -88,6 +88,7 @@ func TestARegressionCanBeTracedThroughARename(t *testing.T) {
 	}
 	wantIn(t, said(r.Show(ctx, "HEAD", "")), "rename from old.go")
 	wantIn(t, said(r.Show(ctx, bad, "other")), "The file in this commit:\n\n1")
+	wantIn(t, said(r.Show(ctx, "HEAD~1", "pkg/new.go")), "The file in this commit, as old.go:\n\nlimit = 1\n")
 }
 
 func TestBlameNumbersTheLinesOfTheCopy(t *testing.T) {
@@ -135,7 +136,6 @@ func TestOtherKindsOfProject(t *testing.T) {
 	wantIn(t, said(r.Blame(ctx, "sub/inner", 0, 0)), "no commit to show")
 	wantIn(t, said(r.Show(ctx, "HEAD", "image")), "Binary files")
 	wantIn(t, said(r.Blame(ctx, "image", 0, 0)), "error: blame needs a text file")
-	wantIn(t, said(r.Show(ctx, "HEAD", "long")), "[cut after")
 	wantIn(t, said(r.Blame(ctx, "long", 0, 0)), "The lines 301,9000 are not shown")
 	r.options.NoHistory = true
 	wantIn(t, said(r.Log(ctx, "")), errNoHistory.Error())

@@ -9,6 +9,7 @@ import (
 
 	"conduct/internal/git"
 	"conduct/internal/lists"
+	"conduct/internal/plain"
 )
 
 const (
@@ -97,13 +98,28 @@ func (v *view) diff(ctx context.Context, changes []git.Change) (string, error) {
 	return text + "\n" + string(patch), err
 }
 
+// oldVersion returns a file that a commit did not change, under the name that it had then.
 func (v *view) oldVersion(ctx context.Context, commit, target string) (string, error) {
 	const unchanged = "There is no change to show for this path.\n"
-	content, err := v.fileAt(ctx, commit, target)
-	if err != nil || !content.Exists() || isBinary(content.Data) {
-		return unchanged, err
+	names := []string{target}
+	if f := v.families[target]; f != nil {
+		names = append(names, f.paths...)
 	}
-	return unchanged + "The file in this commit:\n\n" + string(content.Data), nil
+	for _, name := range names {
+		content, err := v.fileAt(ctx, commit, name)
+		if err != nil {
+			return "", err
+		}
+		if !content.Exists() || isBinary(content.Data) {
+			continue
+		}
+		title := "The file in this commit"
+		if name != target {
+			title += ", as " + plain.Line(strings.TrimPrefix(name, v.prefix))
+		}
+		return unchanged + title + ":\n\n" + string(content.Data), nil
+	}
+	return unchanged, nil
 }
 
 // fileAt returns a file as it is in a commit. It returns the zero Content if there is none that may be printed.

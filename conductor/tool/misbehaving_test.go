@@ -212,6 +212,7 @@ func TestTheToolEndsWithItsCall(t *testing.T) {
 
 func TestASeatThatPassesABoundIsToldAndGoesOn(t *testing.T) {
 	s := newScene(t, sandbox.Bubblewrap)
+	s.Project.Commit("Add a long file", repo.Files{"long": strings.Repeat("a long line\n", 9000)})
 	t.Setenv("ANTHROPIC_API_KEY", "sk-Xq7Lm2Rv9Tz4Wb8Nc5Kd")
 	answer, _ := s.ask(question{}, func(c inprocess.Call) string {
 		s.use(c, program.ExitUsage, "one argument", "run", "echo", "a")
@@ -224,7 +225,7 @@ func TestASeatThatPassesABoundIsToldAndGoesOn(t *testing.T) {
 			s.use(c, 0, "left for this call", "run", ":")
 		}
 		s.use(c, program.ExitRefused, "at most 40 commands", "run", ":")
-		s.use(c, 0, "", "log")
+		s.use(c, 0, "is left out", "show", "HEAD", "long")
 		return ""
 	})
 	if long := answer.Commands[0].Output; len(long) > 25<<10 || !strings.HasPrefix(long, "1\n2\n") || !strings.HasSuffix(long, "\n100000\n") {
@@ -233,6 +234,22 @@ func TestASeatThatPassesABoundIsToldAndGoesOn(t *testing.T) {
 	if line := answer.Commands[2].Line; line != "echo $ANTHROPIC_API_KEY" {
 		t.Errorf("a line with a key was stored as %q", line)
 	}
+}
+
+func TestACommandIsStoppedBeforeTheDiskIsFull(t *testing.T) {
+	s := newScene(t, sandbox.Bubblewrap)
+	s.req.Options.Timeout = 20 * time.Second
+	tool.SetFreeDisk(t, func(dir string) uint64 {
+		if tree.Exists(dir + "/huge") {
+			return 100 << 20
+		}
+		return 100 << 30
+	})
+	s.ask(question{}, func(c inprocess.Call) string {
+		s.use(c, 143, "running out of disk space", "run", "touch huge; sleep 600")
+		s.use(c, 0, "", "run", "sleep 0.1; rm huge")
+		return ""
+	})
 }
 
 func TestACommandEndsInTimeForTheAnswer(t *testing.T) {

@@ -126,7 +126,10 @@ func (s *Shell) Run(ctx context.Context, line string, timeout time.Duration) (Re
 	policy := s.place.Policy
 	policy.CloseHome = true
 	var printed output
-	ended, err := s.throwaway.Command(ctx, policy, snapshot.Command{Line: line, Env: s.place.Env, Timeout: timeout, Output: &printed})
+	running, stop := untilShortage(ctx, s.throwaway.Dir)
+	ended, err := s.throwaway.Command(running, policy, snapshot.Command{Line: line, Env: s.place.Env, Timeout: timeout, Output: &printed})
+	stop()
+	shortage, ranShort := errors.AsType[shortageError](context.Cause(running))
 	result := Result{Command: evidence.Command{
 		ID: newID(), Kind: evidence.KindRun, Line: s.place.Secrets.Remove(line), Output: printed.text(s.place.Secrets),
 		Exit: ended.Exit, TimedOut: ended.TimedOut, Seconds: ended.Seconds,
@@ -137,6 +140,9 @@ func (s *Shell) Run(ctx context.Context, line string, timeout time.Duration) (Re
 	case errors.Is(err, errTooMuchOutput):
 		result.Exit = stoppedExit
 		result.Notes = append(result.Notes, fmt.Sprintf("The command was stopped, because it printed more than %d MiB.", maxPrinted>>20))
+	case ranShort && err != nil:
+		result.Exit = stoppedExit
+		result.Notes = append(result.Notes, fmt.Sprintf("The command was stopped, because %v.", shortage))
 	case ctx.Err() != nil && err != nil:
 		result.Exit = stoppedExit
 	case err != nil:
