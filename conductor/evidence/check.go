@@ -35,8 +35,9 @@ func (s Sources) Mark(citations []*Citation) {
 	files := map[string]*source{}
 	for _, c := range citations {
 		*c = Citation{File: c.File, Line: c.Line, Quote: c.Quote, Note: c.Note, CitedLine: c.Line, Check: Unfound}
-		if name := strings.TrimSpace(c.File); strings.HasPrefix(name, CommandPrefix) {
-			c.File = name
+		// A seat may copy the whole line "[command:ID exit N]".
+		if name := strings.Trim(c.File, "[] \t\r\n"); strings.HasPrefix(name, CommandPrefix) {
+			c.File, _, _ = strings.Cut(name, " exit ")
 			s.markCommand(c)
 			continue
 		}

@@ -32,7 +32,7 @@ func TestWhatASeatRanIsEvidence(t *testing.T) {
 	answer, record := s.ask(question{}, func(c inprocess.Call) string {
 		test := s.use(c, 1, "FAIL: want 4\n[command:", "run", "sh test.sh")
 		blame := s.use(c, 0, "echo 3", "blame", "sum.sh", "1,1")
-		return cite(test, "FAIL: want 4") + cite(blame, "echo 3") + cite(test, "PASS") + cite("command:0123456789", "FAIL")
+		return cite(test, "FAIL: want 4") + cite("["+blame+" exit 0]", "echo 3") + cite(test, "PASS") + cite("command:0123456789", "FAIL")
 	})
 	cited := answer.Answer.Evidence
 	wantMarks(t, cited, "verified verified unfound unfound")
