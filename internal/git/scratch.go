@@ -152,6 +152,8 @@ func (r Repo) scratchEnvironment() []string {
 	return []string{
 		"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=.", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
 		"HOME=" + r.gitDir, "XDG_CONFIG_HOME=" + r.gitDir,
+		// Without spare room, glibc grows and shrinks the heap for every file that git stores, which doubles the time.
+		"MALLOC_TOP_PAD_=4194304",
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"conduct/internal/git"
 	"conduct/internal/tree"
 	"conduct/sandbox"
@@ -113,6 +115,10 @@ func (t *Throwaway) fill(ctx context.Context) error {
 	if err := t.joinWorkspace(); err != nil {
 		return err
 	}
+	// A run's first commit takes longer than all the rest, and uses only one processor.
+	var commit errgroup.Group
+	commit.Go(func() error { return t.base.commitOnce(ctx) })
+	defer commit.Wait() //nolint:errcheck // An earlier error is being returned.
 	extra, err := t.writeFiles(ctx)
 	if err != nil {
 		return err
@@ -126,7 +132,7 @@ func (t *Throwaway) fill(ctx context.Context) error {
 	if err := t.addToolFolders(ctx); err != nil {
 		return err
 	}
-	if err := t.base.commitOnce(ctx); err != nil {
+	if err := commit.Wait(); err != nil {
 		return err
 	}
 	exclude := slices.Clone(testLeftovers)

@@ -113,11 +113,14 @@ func (l *layer) written() (names []string) {
 	if l.copied == nil {
 		return names
 	}
-	for name, copied := range l.copied.stamps {
-		if now, _ := stampOf(l.at + "/" + name); now != copied && !l.replaces(name) {
-			names = append(names, name)
+	all := slices.Collect(maps.Keys(l.copied.stamps))
+	_ = tree.InParallel(context.Background(), len(all), func(i int, _ *[]byte) error { // Nothing in it can fail.
+		if now, _ := stampOf(l.at + "/" + all[i]); now == l.copied.stamps[all[i]] || l.replaces(all[i]) {
+			all[i] = ""
 		}
-	}
+		return nil
+	})
+	names = lists.Filter(all, func(name string) bool { return name != "" })
 	slices.Sort(names)
 	return names
 }
