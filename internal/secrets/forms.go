@@ -2,19 +2,22 @@ package secrets
 
 import (
 	"encoding/base64"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"html"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
+var passwordField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(?:password|pwd)"?\s*[=:]\s*["']?([^\s"';&,]+)`) })
+
 // formsOf returns the ways in which programs write a value. Each line of the value is a form too, because a program may
-// put a prefix before every line, and so is the password of a URL.
+// put a prefix before every line, and so is the password of a URL or a connection string.
 func formsOf(value string) []string {
 	plain := []string{value}
 	for line := range strings.Lines(value) {
@@ -24,7 +27,10 @@ func formsOf(value string) []string {
 		password, _ := u.User.Password()
 		plain = append(plain, password)
 	}
-	var forms []string
+	for _, found := range passwordField().FindAllStringSubmatch(value, -1) {
+		plain = append(plain, found[1])
+	}
+	forms := []string{strings.ToUpper(value), strings.ToLower(value)}
 	for _, text := range plain {
 		if len(text) >= minLength {
 			forms = append(forms, escaped(text)...)
@@ -54,10 +60,10 @@ func escaped(text string) []string {
 	}
 }
 
-// encoded returns value in hex and in base64. Inside a longer text, such as user:password, the base64 depends on the
-// offset of the value, so there is a form for each of the three offsets.
+// encoded returns value in hex, as a list of bytes and in base64. Inside a longer text, such as user:password, the base64
+// depends on the offset of the value, so there is a form for each of the three offsets.
 func encoded(value string) []string {
-	forms := []string{hex.EncodeToString([]byte(value))}
+	forms := []string{fmt.Sprintf("%x", value), fmt.Sprintf("%X", value), fmt.Sprint([]byte(value))}
 	for offset := range 3 {
 		forms = append(forms, base64.RawStdEncoding.EncodeToString([]byte(value[offset:])))
 	}

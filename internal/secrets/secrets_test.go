@@ -83,3 +83,12 @@ func TestJSONStaysValid(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAValueIsRemovedInAnotherCaseAsBytesAndAsAPasswordAlone(t *testing.T) {
+	known := secrets.New([]string{"TOKEN=Qx7Lm2Vb9Zt4", "DSN=host=db user=app password=swordfish"})
+	for _, text := range []string{"QX7LM2VB9ZT4", "qx7lm2vb9zt4", "51 78 37 4C 6D 32 56 62", "81, 120, 55, 76, 109, 50", "swordfish"} {
+		if got := known.Remove(text); got != "$TOKEN" && got != "$DSN" {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
