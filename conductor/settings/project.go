@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -70,6 +71,12 @@ func ParseProject(name string, data []byte) (Project, error) {
 	for _, err := range []error{p.Seats.check(f), p.checkGlobs(f), p.checkCriteria(f), p.checkGate(f)} {
 		if err != nil {
 			return Project{}, err
+		}
+	}
+	for _, pattern := range p.Withhold {
+		p.Withhold = append(p.Withhold, glob.Readings(pattern)[1:]...)
+		if inFolder, isAbsolute := strings.CutPrefix(pattern, filepath.Dir(name)+"/"); isAbsolute && filepath.IsAbs(name) {
+			p.Withhold = append(p.Withhold, "/"+cmp.Or(inFolder, "*"))
 		}
 	}
 	return p, nil

@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"conduct/internal/fault"
+	"conduct/internal/lists"
 )
 
 // Set is a list of patterns. The zero value matches nothing.
@@ -43,6 +45,32 @@ func (s Set) Match(path string) bool {
 		}
 	}
 	return false
+}
+
+// MatchAnyCase is like Match, but also ignores letter case and the way in which an accent is encoded, as macOS does.
+func (s Set) MatchAnyCase(path string) bool {
+	fold := func(text string) string { return norm.NFC.String(strings.ToLower(text)) }
+	return len(s) > 0 && (s.Match(path) || Set(lists.Map(s, fold)).Match(fold(path)))
+}
+
+// Readings returns a pattern, and the valid patterns that its writer may have meant by it. A list of private files uses them
+// all, because a pattern that matches nothing would send those files without a word.
+func Readings(pattern string) []string {
+	parts := []string{pattern}
+	if !strings.Contains(pattern, "{") {
+		parts = append(parts, strings.Split(pattern, ",")...)
+	}
+	readings := []string{pattern}
+	for _, part := range lists.Map(parts, strings.TrimSpace) {
+		withSlashes := strings.ReplaceAll(part, `\`, "/")
+		// Web frameworks name folders such as app/[id].
+		for _, reading := range []string{part, withSlashes, strings.NewReplacer("[", `\[`, "]", `\]`).Replace(withSlashes)} {
+			if _, err := Compile("", []string{reading}); err == nil {
+				readings = lists.AppendNew(readings, reading)
+			}
+		}
+	}
+	return readings
 }
 
 // Bases returns, for each pattern, the folder that contains all of its matches.

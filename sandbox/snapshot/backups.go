@@ -10,6 +10,9 @@ import (
 
 const backupWords = "bak|bk|bkp|backup|old|orig|original|save|saved|prev|copy|tmp|temp|new|rej|disabled"
 
+// wrapperExtensions are added to a file's whole name when it is compressed, or saved by an editor that insists on its own type.
+const wrapperExtensions = "gz|bz2|xz|zst|zip|7z|tar|tgz|txt"
+
 // backupMarks match what an editor, a merge, a file manager or a person adds to the name of a file's copy. The groups of
 // a match make the name without that mark.
 var backupMarks = sync.OnceValue(func() []*regexp.Regexp {
@@ -19,7 +22,7 @@ var backupMarks = sync.OnceValue(func() []*regexp.Regexp {
 	var marks []*regexp.Regexp
 	for _, pattern := range []string{
 		`(.+?)(?:\.~\d+)?~+`, `#(.+)#`, `(?:\.#|\._|copy of )(.+)`, `\.(.+)\.(?:s[uvw][a-z]|un|kate-swp)`, `(.+)\.sw[a-p]`,
-		`(.+?)(?:` + mark + `)`, `(.+?)(?:` + mark + `)(\.[^.]+)`,
+		`(.+?)(?:` + mark + `)`, `(.+?)(?:` + mark + `)(\.[^.]+)`, `(.*\..+)\.(?:` + wrapperExtensions + `)`,
 	} {
 		marks = append(marks, regexp.MustCompile(`(?is)^`+pattern+`$`))
 	}
@@ -52,6 +55,9 @@ func Originals(name string) []string {
 // mayBeMarked spares most names the regular expressions, which would take seconds in a large project.
 func mayBeMarked(base string) bool {
 	if strings.HasPrefix(base, ".") || strings.ContainsAny(base, "~#( ") {
+		return true
+	}
+	if strings.Count(base, ".") > 1 && strings.Contains("|"+wrapperExtensions+"|", "|"+strings.ToLower(path.Ext(base)[1:])+"|") {
 		return true
 	}
 	words := strings.FieldsFunc(strings.ToLower(base), func(r rune) bool { return r == '.' || r == '_' || r == '-' })

@@ -54,7 +54,7 @@ func (w withheldSet) covers(name string) bool {
 			}
 		}
 	}
-	return w.Withhold.Match(name) && !w.Bring.Match(name)
+	return w.Withhold.MatchAnyCase(name) && !w.Bring.Match(name)
 }
 
 // These suffixes name what a copy keeps next to its folder.

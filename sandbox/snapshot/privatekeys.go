@@ -24,23 +24,32 @@ var (
 func containsPrivateKey(content []byte) bool {
 	head := "\n" + string(content[:min(len(content), 512)])
 	isKeyFile := strings.HasPrefix(head, "\nPuTTY-User-Key-File-") || strings.Contains(head, "\nAGE-SECRET-KEY-1")
+	if bytes.HasPrefix(content, []byte("\xFF\xFE")) || bytes.HasPrefix(content, []byte("\xFE\xFF")) {
+		content = bytes.ReplaceAll(content[2:], []byte{0}, nil) // PowerShell saves a command's output as UTF-16.
+	}
 	return isKeyFile || containsPEMKey(content) || containsEncodedPEMKey(content)
 }
 
-// containsEncodedPEMKey finds a whole key file in base64, as in a Kubernetes secret or a kubeconfig.
+// encodedStarts maps the base64 of "-----BEGIN " to the text that stands before it, for each of the three offsets at which it can
+// be in a longer text. A leading x says that it is not at the start of a file.
+var encodedStarts = map[string]string{"LS0tLS1CRUdJTi": "", "LS0tLUJFR0lO": "x-", "LS0tQkVHSU4g": "x--"}
+
+// containsEncodedPEMKey finds a key in base64, as in a kubeconfig, or in a Kubernetes secret that holds a service account.
 func containsEncodedPEMKey(content []byte) bool {
-	const start = "LS0tLS1CRUdJTi" // This is "-----BEGIN" in base64.
-	for rest := content; ; rest = rest[len(start):] {
-		at := bytes.Index(rest, []byte(start))
-		if at < 0 {
-			return false
-		}
-		rest = rest[at:]
-		decoded, _ := base64.StdEncoding.AppendDecode(nil, rest[:min(len(rest), 64)]) // What precedes an error is enough.
-		if containsPEMKey(decoded) {
-			return true
+	for start, before := range encodedStarts {
+		for rest := content; ; rest = rest[len(start):] {
+			at := bytes.Index(rest, []byte(start))
+			if at < 0 {
+				break
+			}
+			rest = rest[at:]
+			decoded, _ := base64.StdEncoding.AppendDecode([]byte(before), rest[:min(len(rest), 256)]) // What precedes an error is enough.
+			if containsPEMKey(decoded) {
+				return true
+			}
 		}
 	}
+	return false
 }
 
 func containsPEMKey(content []byte) bool {

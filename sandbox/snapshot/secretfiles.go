@@ -19,10 +19,12 @@ var (
 	}
 	// settingsWithSecrets are secret only if they assign a secret.
 	settingsWithSecrets = []string{
-		"secrets.toml", ".secrets.toml", ".secrets", "local.settings.json", "key.properties", "keystore.properties",
+		"secrets.toml", ".secrets.toml", ".secrets", "local.settings.json", "key.properties", "keystore.properties", ".yarnrc.yml",
+		"secrets.json", "secrets.yaml", "secrets.yml", "credentials.yaml", "credentials.yml", "credentials.toml", "credentials.ini",
 	}
 	secretEndings = []string{
 		".env", ".key", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".tfstate", ".tfvars", ".tfvars.json", ".flaskenv",
+		".kubeconfig",
 	}
 	secretPathParts = []string{
 		"/.ssh/", "/.gnupg/", "/.aws/", "/.azure/", "/.config/gcloud/", "/.kube/config/", "/.docker/config.json/",
@@ -64,12 +66,19 @@ func ordinaryTest(name string) func(content []byte) bool {
 		strings.Contains(name, "/pipelines/") || strings.Contains(base, "task-def")
 	isPipeline := isDeployment && hasHiddenPart(name, []string{"/.azure/", "/.aws/"})
 	switch {
-	case base == "credentials.json":
+	case base == "credentials.json", base == "secrets.json" && translationFolder().MatchString(name):
 		return func(content []byte) bool { return isJSONOfWords(name, content) }
-	case isPipeline, extension == ".md", strings.HasSuffix(name, ".d.ts"), slices.Contains(settingsWithSecrets, base):
+	case isExample(base), isPipeline, extension == ".md", strings.HasSuffix(name, ".d.ts"), slices.Contains(settingsWithSecrets, base):
 		return func(content []byte) bool { return !assignsSecret(content) }
 	}
 	return nil
+}
+
+// isExample reports whether a name such as example.env or .env-sample is that of a template for settings.
+func isExample(base string) bool {
+	isTemplateWord := func(word string) bool { return word == "example" || word == "sample" || word == "template" }
+	words := strings.FieldsFunc(base, func(r rune) bool { return r == '.' || r == '-' || r == '_' })
+	return len(words) == 2 && slices.ContainsFunc(words, isTemplateWord) && (slices.Contains(words, "env") || words[1] == "tfvars")
 }
 
 func assignsSecret(content []byte) bool {

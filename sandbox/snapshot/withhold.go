@@ -152,7 +152,7 @@ func (r *rules) byName(name string) (Omitted, bool) {
 		return Omitted{name[:min(len(r.logins[login])+1, len(name))], ReasonLogin}, true
 	case slices.ContainsFunc(originals, func(original string) bool { return r.encrypted[original] }):
 		return Omitted{name, ReasonEncrypted}, true
-	case slices.ContainsFunc(originals, r.withhold.Match), slices.ContainsFunc(originals, withhold.Match):
+	case slices.ContainsFunc(originals, r.withhold.MatchAnyCase), slices.ContainsFunc(originals, withhold.MatchAnyCase):
 		return Omitted{name, ReasonGlob}, true
 	}
 	return Omitted{}, false

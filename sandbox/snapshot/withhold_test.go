@@ -20,7 +20,7 @@ func TestBackupsAndCopiesOfWithheldFilesAreWithheld(t *testing.T) {
 		".dev.vars", "terraform.tfvars", "a.auto.tfvars.json", "terraform.tfstate.backup", "terraform.tfstate.1700000000.backup",
 		"server.key.2024-01-31", ".npmrc~", "#prod.env#", ".prod.env.swp", "credentials_old.json", "kubeconfig.orig", "dump.sql.bak",
 		"hole.md~", ".hole.md.swp", "hole.md.~2~", "hole (1).md", "credentials.prod.json", "app.env.production", "kubeconfig-dev.bak",
-		".env.dist.local", ".aws/login.sh",
+		".env.dist.local", ".aws/login.sh", "dump.sql.gz", "DUMP.SQL", "prod.env.tar.gz", "credentials.json.txt", "prod.kubeconfig",
 	} {
 		p.Write(repo.Files{name: "private"})
 	}
@@ -38,6 +38,10 @@ func TestAnAmbiguousNameIsJudgedByContent(t *testing.T) {
 		".aws/task-definition.json":   `{"family": "shop", "secrets": [{"name": "DB", "valueFrom": "arn:aws:ssm:db"}]}`,
 		"i18n/fr/credentials.json":    `{"kind": "OAuth2", "hint": "Signed with SHA-256"}`,
 		"api/local.settings.json":     `{"Values": {"FUNCTIONS_WORKER_RUNTIME": "node"}}`,
+		"i18n/fr/secrets.json":        `{"password": "Mot de passe", "secret": "Secret"}`,
+		"example.env":                 "PORT=80\nAPI_KEY=\n",
+		".env-sample":                 "PORT=80\n",
+		"web/.yarnrc.yml":             "npmAuthToken: ${NPM_TOKEN}\n",
 	}
 	p := repo.New(t, kept)
 	p.Write(repo.Files{
@@ -47,6 +51,10 @@ func TestAnAmbiguousNameIsJudgedByContent(t *testing.T) {
 		".azure/pipelines/deploy.yml": "password: hunter2",
 		".streamlit/secrets.toml":     `db_password = "correct-horse"`,
 		".azure/accessTokens.json":    "[]",
+		"sample.env":                  "API_KEY=abcdef123456",
+		"example.com.env":             "PORT=80",
+		".yarnrc.yml":                 `npmAuthToken: "abcdef123456"`,
+		"config/secrets.yaml":         "db_password: hunter2",
 	})
 	wantCopy(t, mustList(t, CopyOptions{Project: p.Dir}), kept)
 }
@@ -66,6 +74,14 @@ func TestAPrivateKeyIsFoundHoweverItsLinesAreWritten(t *testing.T) {
 	}
 	if !containsPrivateKey(inSecret(fakeKey)) || containsPrivateKey(inSecret("-----BEGIN CERTIFICATE-----\n"+body)) {
 		t.Error("a key in base64 is not told from a certificate")
+	}
+	for _, start := range []string{`{"k":"`, `{"k": "`, `{"ke": "`} {
+		if !containsPrivateKey(inSecret(start + strings.ReplaceAll(fakeKey, "\n", `\n`))) {
+			t.Errorf("no key is found in base64 after %s", start)
+		}
+	}
+	if !containsPrivateKey([]byte("\xFF\xFE" + strings.Join(strings.Split(fakeKey, ""), "\x00"))) {
+		t.Error("no key is found in UTF-16")
 	}
 	if containsPrivateKey([]byte(`if s == "` + header + `" { return parseTheTraditionalPrivateKeyOfOpenSSLFromItsBlock(s) }`)) {
 		t.Error("code that mentions the header counts as a key")
