@@ -84,6 +84,9 @@ func (t *Throwaway) addDependencies(ctx context.Context) error {
 		if err := linkEntries(filepath.Join(t.base.Project, dir), filepath.Join(t.Dir, dir), nil); err != nil {
 			return err
 		}
+		if err := t.hideInstalledWithheld(dir); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -94,7 +97,7 @@ func (c *Copy) hidesDependency(dir, name string, entry fs.DirEntry) bool {
 		// With --include, a file may come back from a withheld folder, so each file is asked about.
 		return name == ".cache" || entry.Name() == ".git" || len(c.withheld.Bring) == 0 && c.withheld.covers(dir+"/"+name)
 	}
-	return isCredentialFile(name) || IsInstruction(name) || c.withheld.covers(dir+"/"+name)
+	return isCredentialFile(name) || IsInstruction(name) || c.withheld.covers(dir+"/"+name) || c.isInstalledWithheld(dir+"/"+name)
 }
 
 // linkEntries makes the folder to, with a link to each entry of the folder from that skip does not match. skip may be nil.

@@ -68,6 +68,9 @@ func (t *Throwaway) refreshInstalled(l *layer, local []localPackage) {
 // installed there, and hides the files that have been deleted from the source.
 func (t *Throwaway) refreshFolder(l *layer, folder, dir string) {
 	if info, err := git.Lstat(t.Dir, dir); err != nil || !info.IsDir() {
+		if t.base.withheld.covers(dir + "/") {
+			l.hide = append(l.hide, folder)
+		}
 		return
 	}
 	r := replacement{dir: filepath.Join(t.Dir, dir)}

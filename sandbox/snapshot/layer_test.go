@@ -121,6 +121,28 @@ func TestNoLevelShowsWhatIsWithheldInADependencyFolder(t *testing.T) {
 	})
 }
 
+func TestAnInstalledCopyOfAWithheldFileIsHidden(t *testing.T) {
+	const site = ".venv/lib/site-packages/app/"
+	p := repo.New(t, repo.Files{
+		".gitignore": "node_modules/\n.venv/", "package.json": `{"dependencies": {"billing": "file:billing"}}`,
+		"billing/rates.js": "private\n", "billing/LICENSE": "open\n", "app/rates.py": "private\n",
+	})
+	p.Write(repo.Files{
+		"node_modules/billing/old.js": "private\n", "node_modules/@acme/billing/rates.js": "private\n", ".venv/pyvenv.cfg": "",
+		"node_modules/@other/billing/rates.js": "open\n", "node_modules/@other/billing/LICENSE": "open\n",
+		site + "rates.py": "private\n", site + "__pycache__/rates.cpython-313.pyc": "private\n", site + "main.py": "open\n",
+	})
+	c := copyOf(t, mustList(t, CopyOptions{Project: p.Dir, Withhold: []string{"/app/rates.py"}, FolderRule: func(dir string) FolderRule {
+		return FolderRule{Reason: map[string]string{"billing": ReasonLocalOnly}[dir]}
+	}}))
+	for _, name := range []string{"node_modules/@acme/billing/rates.js", site + "rates.py"} {
+		text, _ := c.ReadDependency(name)
+		wantSame(t, "", text)
+	}
+	needLevel(t, sandbox.Bubblewrap)
+	wantSame(t, "open\nopen\nopen\n", once(t, c, ThrowawayOptions{Level: sandbox.Bubblewrap}, "grep -Rhs . node_modules .venv"))
+}
+
 // The layouts are those that pnpm 10 and Yarn 1 install for "file:packages/calc".
 func TestAnInstalledCopyOfALocalPackageHasTheSourceUnderTest(t *testing.T) {
 	const byPnpm = ".pnpm/calc@file+packages+calc/node_modules/calc"

@@ -69,6 +69,9 @@ type sharedParts struct {
 	mu      sync.Mutex
 	sources map[string]*source
 
+	withheldOnce    sync.Once
+	withheldSources map[string][]string
+
 	// diskWorks says whether an overlay can keep its writes next to the copy.
 	diskOnce  sync.Once
 	diskWorks bool
