@@ -261,3 +261,17 @@ func (c *Change) Sides(ctx context.Context, path string) (old, latest git.Conten
 	}
 	return old, old, err
 }
+
+// Named returns both sides of every file with this base name that is in the change or in the commit of its old side.
+func (c *Change) Named(ctx context.Context, base string) ([]git.Edit, error) {
+	paths := append(git.Paths(c.Edits), lists.Map(c.oldFiles, func(e git.Entry) string { return e.Path })...)
+	var files []git.Edit
+	for _, path := range lists.Filter(paths, func(path string) bool { return filepath.Base(path) == base }) {
+		old, latest, err := c.Sides(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, git.Edit{Path: path, Old: old, New: latest})
+	}
+	return files, nil
+}

@@ -7,9 +7,11 @@ import (
 	"strings"
 
 	"conduct/conductor"
+	"conduct/conductor/brief"
 	"conduct/conductor/change"
 	"conduct/conductor/evidence"
 	"conduct/conductor/protocols/review/dismissal"
+	"conduct/conductor/runfolder"
 	"conduct/internal/git"
 	"conduct/internal/lists"
 	"conduct/internal/plain"
@@ -32,8 +34,13 @@ func (p *Pending) contest(ctx context.Context, plan *conductor.Plan) (Contest, e
 		return Contest{}, err
 	}
 	files := p.files(ctx, plan)
-	allowed := dismissal.Reaching(slices.Concat(p.options.Dismissals, stored), plan.LocalOnly, plan.Brief.Restricted)
-	c := Contest{CrossCheck: !p.options.NoCrossCheck, StopAtDispute: true, Dismissals: dismissal.Holding(allowed, files)}
+	holding := dismissal.Holding(slices.Concat(p.options.Dismissals, stored), files)
+	c := Contest{CrossCheck: !p.options.NoCrossCheck, StopAtDispute: true}
+	for _, d := range dismissal.Reaching(holding, plan.LocalOnly, plan.Brief.Restricted) {
+		if mayBeTold(plan, d) {
+			c.Dismissals = append(c.Dismissals, d)
+		}
+	}
 	if calls := c.optionalCalls(len(plan.SeatsOf(ReviewerRole.Name)), p.options.Fix); calls > 0 {
 		plan.Fact("cross-check", "up to "+plain.Count(calls, "optional call")+", for issues that only one reviewer finds", true)
 	}
@@ -41,6 +48,17 @@ func (p *Pending) contest(ctx context.Context, plan *conductor.Plan) (Contest, e
 		plan.Fact("dismissed", strings.Join(lists.Map(c.Dismissals, func(d dismissal.Dismissal) string { return d.ID }), ", "), true)
 	}
 	return c, nil
+}
+
+// mayBeTold reports whether today's rules let the reviewers read a dismissal. Its run's spec may have been marked restricted
+// since. It may also quote a deleted file, whose absence stays the same when its path is withheld.
+func mayBeTold(plan *conductor.Plan, d dismissal.Dismissal) bool {
+	var from brief.Brief
+	if dir, err := runfolder.Find(plan.Project, d.Run); d.Run != "" && err == nil && from.InheritRun(dir) != nil {
+		return false
+	}
+	cited := lists.Map(lists.Filter(d.Evidence, evidence.Citation.Found), func(c evidence.Citation) git.Edit { return git.Edit{Path: c.File} })
+	return (plan.Brief.Restricted || !from.Restricted) && len(plan.Listing.ScreenEdits(cited)) == 0
 }
 
 // files returns the files of the new side.

@@ -21,15 +21,7 @@ func newDismissedPanel(t *testing.T) (*panel, string) {
 	p := newPanel(t)
 	p.answers["review/reviewer-1"] = finds("Too expensive", nil)
 	id := p.review().Issues[0].ID
-	issue, record, err := review.FindIssue(p.Project.Dir, id, time.Now())
-	if err == nil {
-		_, err = review.SaveDismissal(p.Project.Dir, record, issue, "Sales asked for it.")
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	// A later review has other terms, so it asks anew.
-	p.req.Brief.Text = "Raise the price."
+	p.dismiss(id)
 	return p, id
 }
 

@@ -55,6 +55,8 @@ type Pending struct {
 	settings settings.Project
 	// oldWithhold is the part of settings.Withhold that comes from the old side.
 	oldWithhold glob.Set
+	// settingsFiles holds both sides of every conduct.toml. The work tree may be at another commit, and lack some.
+	settingsFiles []git.Edit
 	// earlier is nil unless the review continues another.
 	earlier *earlierReview
 	// The fields below are set by list.
@@ -73,6 +75,9 @@ func Prepare(ctx context.Context, project string, options Options) (*Pending, er
 	if err := p.readSettings(ctx); err != nil {
 		return nil, err
 	}
+	if p.settingsFiles, err = found.Named(ctx, settings.ProjectFile); err != nil {
+		return nil, err
+	}
 	if p.earlier, err = findEarlier(project, options); err != nil {
 		return nil, err
 	}
@@ -86,7 +91,7 @@ func (p *Pending) IsEmpty() bool { return len(p.change.Edits) == 0 && len(p.opti
 func (p *Pending) Request(req conductor.Request) conductor.Request {
 	req.Protocol = Protocol
 	req.Settings = &p.settings
-	req.Edits = p.change.Edits
+	req.Edits = p.settingsFiles
 	req.List = p.list
 	p.Inherit(req.Brief)
 	return req

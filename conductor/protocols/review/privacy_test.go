@@ -1,0 +1,58 @@
+package review_test
+
+import (
+	"testing"
+	"time"
+
+	"conduct/conductor/protocols/review"
+	"conduct/fixtures/repo"
+)
+
+func TestTheSettingsOfTheReviewedCommitCountAlthoughTheWorkTreeLacksThem(t *testing.T) {
+	p := newPanel(t)
+	p.Project.Commit("Add billing", repo.Files{
+		"price.sh": before, "billing/conduct.toml": "local_only = true", "data/conduct.toml": "withhold = ['*.csv']",
+	})
+	p.options.Commit = p.Project.Commit("Raise it", repo.Files{"price.sh": after, "billing/rates": "PRIVATE", "data/a.csv": "PRIVATE"})
+	p.Project.Git("checkout", "HEAD~2")
+	wantText(t, p.review().prompt("review"), after, "!PRIVATE")
+}
+
+func TestADismissalIsNotToldOnceItsSpecIsRestricted(t *testing.T) {
+	p := newPanel(t)
+	p.Home.Write(repo.Files{"spec.md": "The price stays."})
+	p.req.Brief.Sources = []string{p.Home.In("spec.md").Dir}
+	p.answers["review/reviewer-1"] = finds("Too expensive", nil)
+	p.dismiss(p.review().Issues[0].ID)
+	p.Home.Write(repo.Files{"spec.md": "---\nvisibility: restricted\n---\n"})
+	p.req.Brief.Sources = nil
+	wantText(t, p.review().prompt("review"), "!Sales asked")
+}
+
+func TestADismissalOfADeletedFileIsNotToldOnceItIsWithheld(t *testing.T) {
+	p := newPanel(t)
+	p.Project.Commit("Add the rates", repo.Files{"price.sh": before, "rates.txt": "PRIVATE\n"})
+	p.Project.Remove("rates.txt")
+	p.Project.Write(repo.Files{"price.sh": after})
+	p.answers["review/reviewer-1"] = finds("Too expensive", object{"evidence": []object{cite("rates.txt", 1, "PRIVATE")}})
+	p.dismiss(p.review().Issues[0].ID)
+	delete(p.answers, "review/reviewer-1")
+	p.Project.Commit("Remove the rates", repo.Files{"price.sh": before})
+	p.Project.Write(repo.Files{"price.sh": after})
+	wantText(t, p.review().prompt("review"), "PRIVATE")
+	p.Project.Write(repo.Files{"conduct.toml": "withhold = ['rates.txt']"})
+	wantText(t, p.review().prompt("review"), "!PRIVATE")
+}
+
+func (p *panel) dismiss(id string) {
+	p.t.Helper()
+	issue, record, err := review.FindIssue(p.Project.Dir, id, time.Now())
+	if err == nil {
+		_, err = review.SaveDismissal(p.Project.Dir, record, issue, "Sales asked for it.")
+	}
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	// A later review has other terms, so it asks anew.
+	p.req.Brief.Text = "Raise the price."
+}
