@@ -56,7 +56,7 @@ func (r *Runner) Adoption(ctx context.Context, project, confine, config string) 
 	if tree.IsDir(record.Project) {
 		project = record.Project
 	}
-	hide := repositoryPathsOutside(ctx, project)
+	hide := withheldOutside(ctx, project, record.LocalOnly)
 	return runfolder.Adoption{Project: project, Level: level, Confine: confine, Config: config, Hide: hide}, nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"conduct/conductor/privacy"
 	"conduct/conductor/runfolder"
 	"conduct/internal/fault"
-	"conduct/sandbox/snapshot"
 )
 
 // Inherit lets the request use the text of a finished run, and sets [Request.Earlier]. The new run is local-only or
@@ -24,19 +23,27 @@ func (req *Request) Inherit(earlier *runfolder.Record) error {
 	if err != nil {
 		return err
 	}
-	p := runPrivacy{manifest: &earlier.Manifest, runDir: earlier.Dir, catalog: catalog}
-	rules, err := privacy.Ask(p.question())
-	if err != nil {
-		return err
-	}
-	req.Brief.LocalOnly = req.Brief.LocalOnly || rules.LocalOnly
-	quoted := earlier.QuotedFiles()
-	reasons, err := snapshot.WithheldAmong(p.copyOptions(rules), quoted)
-	if err != nil {
-		return err
-	}
-	if why := describeWithheld(quoted, reasons); why != "" {
-		return fault.Refused("run %s quotes %s", earlier.ID, why).Hint("start a new run without it; nothing was sent")
+	// The run may have been made in another checkout, and then the rules of both count.
+	for _, project := range slices.Compact([]string{earlier.Project, req.Project}) {
+		m := earlier.In(project)
+		if earlier.Foreign() {
+			m.Options.Include = nil
+		}
+		m.Options.Include = slices.Concat(m.Options.Include, req.Options.Include)
+		p := runPrivacy{manifest: &m, runDir: earlier.Dir, catalog: catalog}
+		rules, err := privacy.Ask(p.question())
+		if err != nil {
+			return err
+		}
+		restricted, err := m.Brief.RestrictedNow(project)
+		if err != nil {
+			return err
+		}
+		req.Brief.LocalOnly = req.Brief.LocalOnly || rules.LocalOnly
+		req.Brief.Restricted = req.Brief.Restricted || restricted
+		if err := checkTextOf(earlier, p.copyOptions(rules)); err != nil {
+			return err
+		}
 	}
 	req.Earlier = earlier
 	return nil

@@ -47,7 +47,7 @@ type Request struct {
 	List     func(context.Context, snapshot.CopyOptions) (*snapshot.Listing, error)
 	// Tools holds the user's flags. Where one is nil, the settings and the confinement level decide.
 	Tools settings.ToolSwitches
-	// Edits are the change that the run is about. The privacy settings on both of its sides count.
+	// Edits hold the settings files on both sides of the change that the run is about. Their privacy rules count too.
 	Edits []git.Edit
 	// Earlier is the finished run that this one goes on from, or nil. [Request.Inherit] sets it.
 	Earlier *runfolder.Record
@@ -129,7 +129,7 @@ func NewPlan(ctx context.Context, req Request) (*Plan, error) {
 	if req.Brief.Internal {
 		p.Note("The bug is marked internal. It runs as usual, so the vendors of its seats will see it.")
 	}
-	p.Options.Hide = slices.Concat(p.Options.Hide, repositoryPathsOutside(ctx, p.Project))
+	p.Options.Hide = slices.Concat(p.Options.Hide, withheldOutside(ctx, p.Project, p.LocalOnly))
 	p.startCopying(ctx)
 	if err := p.chooseLevel(ctx); err != nil {
 		p.Discard()

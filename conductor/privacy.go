@@ -35,7 +35,7 @@ func (p runPrivacy) question() privacy.Question {
 	return privacy.Question{
 		Project:    m.Project,
 		Standalone: m.Standalone,
-		Places:     append([]string{filepath.Join(m.Project, m.StartedIn)}, m.Brief.Sources...),
+		Places:     slices.Concat([]string{filepath.Join(m.Project, m.StartedIn)}, m.Brief.Sources, m.Brief.OtherInputs),
 		Earlier:    privacy.Decided{LocalOnly: m.LocalOnly, Withhold: m.Copy.Withhold, LocalFolders: m.Copy.LocalFolders},
 	}
 }
@@ -69,7 +69,20 @@ func (r *Runner) CheckPrivacy() error {
 	if err := r.loadCatalog(); err != nil {
 		return err
 	}
-	_, err := r.privacy().check()
+	options, err := r.privacy().check()
+	if err != nil {
+		return err
+	}
+	return checkTextOf(r.Record(), options)
+}
+
+// checkTextOf returns a refusal if options withhold a file that a run's input, diffs or answers quote.
+func checkTextOf(record *runfolder.Record, options snapshot.CopyOptions) error {
+	quoted := record.QuotedFiles()
+	reasons, err := snapshot.WithheldAmong(options, quoted)
+	if why := describeWithheld(quoted, reasons); why != "" {
+		return fault.Refused("run %s quotes %s", record.ID, why).Hint("start a new run without it; nothing was sent")
+	}
 	return err
 }
 
@@ -145,6 +158,25 @@ func (p runPrivacy) policy(shared *snapshot.Copy, level sandbox.Level, def *harn
 	return sandbox.Policy{
 		Level: level, Dir: shared.Dir, Project: m.Project, Hide: hide, Open: harness.UserReadable(), NoNetwork: m.LocalOnly,
 	}
+}
+
+// withheldOutside lists what must be hidden outside a project: the rest of its repository, and what the rest of its workspace withholds.
+func withheldOutside(ctx context.Context, project string, localOnly bool) []string {
+	hide := repositoryPathsOutside(ctx, project)
+	top := snapshot.OpenedWorkspace(project)
+	if top == "" {
+		return hide
+	}
+	rules, err := privacy.Ask(privacy.Question{Project: top, Earlier: privacy.Decided{LocalOnly: localOnly}})
+	var withheld []string
+	if err == nil {
+		withheld, err = snapshot.WithheldAround(ctx, rules.Apply(snapshot.CopyOptions{Project: top, Restricted: brief.RestrictedFile}), project)
+	}
+	const maxRules = 1000 // A sandbox cannot start with many more.
+	if err != nil || len(withheld) > maxRules {
+		return append(hide, top)
+	}
+	return append(hide, withheld...)
 }
 
 // repositoryPathsOutside lists the parts of a project's repository that are outside the project. A subfolder, a linked

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -208,4 +210,105 @@ func TestNoPieceOfAPassedVariableIsLeftWhereLongOutputIsCut(t *testing.T) {
 	})
 	journal := repo.Text(t, e.run(runfolder.Done).Path(runfolder.JournalFile))
 	wantText(t, journal, `$TOKEN…\n[9048 bytes left out]\n…$TOKEN`)
+}
+
+func TestAWithholdPatternCoversWhatItsWriterMeant(t *testing.T) {
+	for pattern, file := range map[string]string{
+		"app/[id]/": "app/[id]/page.tsx", `data\private`: "data/private/a", "keys/, *.sql": "dump.sql", " keys ": "keys/a",
+		"Customers/": "customers/a", "donn\u00e9es/": "donne\u0301es/a", "PROJECT/keys": "keys/a",
+	} {
+		e := newEnv(t)
+		e.Project.Write(repo.Files{file: "", "conduct.toml": "withhold = ['" + strings.Replace(pattern, "PROJECT", e.Project.Dir, 1) + "']"})
+		e.req.DryRun = true
+		plan, err := e.Plan(e.req, e.prepare)
+		must(t, err)
+		wantEqual(t, "what "+pattern+" withholds", plan.Copy.Withheld, []string{file})
+	}
+}
+
+func TestAFileThatTheProtocolReadsCanMakeARunLocalOnly(t *testing.T) {
+	e := newEnv(t)
+	e.Home.Write(repo.Files{"other/conduct.toml": "local_only = true", "other/fix.patch": ""})
+	var err error
+	e.req.Brief, err = brief.Read(brief.Source{Project: e.Project.Dir, Text: "Why?", OtherInputs: []string{e.Home.In("other/fix.patch").Dir}})
+	must(t, err)
+	_, err = e.Plan(e.req, e.prepare)
+	wantText(t, err, "local-only")
+}
+
+func TestTheRestOfAWorkspaceKeepsItsRules(t *testing.T) {
+	e := newEnv(t)
+	top := repo.New(t, repo.Files{
+		"package.json": `{"workspaces": ["p/*"]}`, ".gitignore": ".env", "conduct.toml": "withhold = ['*.csv']", "customers/2024/a.csv": "",
+		"p/web/a.js": "", "p/web/a.csv": "", "p/api/a.js": "", "p/billing/conduct.toml": "local_only = true", "hole.md": restrictedMarking,
+	})
+	top.Write(repo.Files{"p/api/.env": ""})
+	e.req.Project = top.In("p/web").Dir
+	e.run(runfolder.Done)
+	hide := e.TakeCalls()[0].Policy.Hide
+	for name, want := range map[string]bool{
+		"customers": true, "hole.md": true, "p/api/.env": true, "p/billing": true, "p/api": false, "p/api/a.js": false, "p": false, ".": false,
+	} {
+		wantEqual(t, name+" is hidden", slices.Contains(hide, top.In(name).Dir), want)
+	}
+}
+
+func TestABugIsStillWatchedAfterItsProjectHasMoved(t *testing.T) {
+	const bug = "_reversa_bugs/shop/bugs/BUG-1/bug.md" // No copy has it, so only the brief's sources lead to it.
+	e := newEnv(t)
+	e.Project.Write(repo.Files{bug: "A bug."})
+	var err error
+	e.req.Brief, err = brief.Read(brief.Source{Project: e.Project.Dir, Bug: bug})
+	must(t, err)
+	done := e.run(runfolder.Done)
+	e.req.Options.Caps.Calls = 3
+	paused := e.run(runfolder.Paused)
+	moved := e.Home.In("moved")
+	must(t, os.Rename(e.Project.Dir, moved.Dir))
+	moved.Write(repo.Files{bug: restrictedMarking})
+	_, err = e.Resume(poll, runfolder.DefaultDir(moved.Dir, paused.ID), runfolder.Decision{Caps: runfolder.Caps{Calls: 7}})
+	wantText(t, err, "now marked restricted")
+
+	earlier, err := runfolder.Load(runfolder.DefaultDir(moved.Dir, done.ID))
+	must(t, err)
+	next := conductor.Request{Project: moved.Dir, Brief: &brief.Brief{}}
+	must(t, next.Inherit(earlier))
+	wantEqual(t, "a run from it is restricted", next.Brief.Restricted, true)
+}
+
+func TestTheTextOfARunObeysTheRulesOfWhereItIsUsed(t *testing.T) {
+	e := newPrivateEnv(t)
+	e.Agent = func(c inprocess.Call) harness.Result {
+		return c.Answer("{evidence: [{file: docs/note.md, line: 1, quote: PRIVATE}]}")
+	}
+	record := e.run(runfolder.Done)
+	clone := repo.Plain(t, repo.Files{"conduct.toml": "withhold = ['docs']"})
+	next := conductor.Request{Project: clone.Dir, Brief: &brief.Brief{}}
+	wantText(t, next.Inherit(record), "quotes docs/note.md")
+	next.Options.Include = []string{"docs/note.md"}
+	must(t, next.Inherit(record))
+
+	// This is the check before a post.
+	runner := e.Open(poll, record.Dir)
+	defer runner.Close()
+	must(t, runner.CheckPrivacy())
+	e.Project.Write(repo.Files{"conduct.toml": "withhold = ['docs']"})
+	wantText(t, runner.CheckPrivacy(), "quotes docs/note.md")
+}
+
+func TestAFileIsQuotedByACommandThatShowedIt(t *testing.T) {
+	e := newPrivateEnv(t)
+	e.Agent = func(c inprocess.Call) harness.Result {
+		output, _ := c.UseTool("blame", "docs/note.md")
+		id := regexp.MustCompile(`command:\w+`).FindString(output)
+		return c.Answer("{evidence: [{file: '" + id + "', line: 0, quote: PRIVATE}]}")
+	}
+	e.useFlow(func(ctx context.Context, run *conductor.Run) error {
+		_, err := conductor.Ask(ctx, run, votes(run, 0)[0])
+		return err
+	})
+	record := e.run(runfolder.Done)
+	must(t, e.req.Inherit(record))
+	e.Project.Write(repo.Files{"conduct.toml": "withhold = ['docs']"})
+	wantText(t, e.req.Inherit(record), "quotes docs/note.md")
 }

@@ -80,8 +80,10 @@ func (c *reviewCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	source := brief.Source{Text: c.Aim, Attach: c.Spec, AllowEmpty: true}
-	setIfGiven(&source.Patch, c.Patch)
+	source := brief.Source{Text: c.Aim, Attach: c.Spec, OtherInputs: slices.Clone(c.Rubric), AllowEmpty: true}
+	if c.Patch != nil {
+		source.OtherInputs = append(source.OtherInputs, *c.Patch)
+	}
 	if pr != nil {
 		source.ExtraText = []string{pr.Description}
 	}

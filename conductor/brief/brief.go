@@ -43,8 +43,8 @@ type Source struct {
 	Attach []string
 	// ExtraText is text that the protocol itself will send. It is checked for a visibility marking, but not added to the brief.
 	ExtraText []string
-	// Patch is a file, or "-", that the protocol itself will read. Only its location is checked.
-	Patch string
+	// OtherInputs are files, or "-", that the protocol itself will read, such as a patch. Only their locations are checked.
+	OtherInputs []string
 	// Run names an earlier run, whose text the caller adds. The problem may then be empty.
 	Run string
 
@@ -69,6 +69,8 @@ type Brief struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Sources are the absolute paths that were read, so that restricted ones can be hidden from seats.
 	Sources []string `json:"sources,omitempty"`
+	// OtherInputs are the absolute paths of [Source.OtherInputs].
+	OtherInputs []string `json:"other_inputs,omitempty"`
 }
 
 // Title names the brief in one short line: the bug's title, the document's, or the problem's first words.
@@ -112,7 +114,7 @@ func Read(source Source) (*Brief, error) {
 	r := newReader(source)
 	stages := []func() error{
 		r.readText, r.readFile, r.readBug, r.readIssue, r.readAttachments,
-		r.applyVisibilityOfExtraText, r.inheritFromPatchAndProject, r.checkProblem,
+		r.applyVisibilityOfExtraText, r.inheritFromOtherInputs, r.checkProblem,
 	}
 	for _, stage := range stages {
 		if err := stage(); err != nil {

@@ -31,11 +31,18 @@ func (r *reader) inherit(path string) error {
 	return nil
 }
 
-// inheritFromPatchAndProject covers the inputs that reach the seats outside the brief: a patch, and the project, which
+// inheritFromOtherInputs covers the inputs that reach the seats outside the brief. One of them is the project, which
 // may itself be the folder of a restricted run or bug.
-func (r *reader) inheritFromPatchAndProject() error {
-	if patch := r.sourceFile(r.Patch); patch != "" {
-		if err := r.inherit(patch); err != nil {
+func (r *reader) inheritFromOtherInputs() error {
+	for _, input := range r.OtherInputs {
+		file := r.sourceFile(input)
+		if file == "" {
+			continue
+		}
+		if isRegular(file) {
+			r.brief.OtherInputs = append(r.brief.OtherInputs, realPath(file))
+		}
+		if err := r.inherit(file); err != nil {
 			return err
 		}
 	}
@@ -137,13 +144,13 @@ func (b *Brief) AddEarlier(attachments ...Attachment) {
 // the bug or run that it belongs to.
 func (b *Brief) RestrictedNow(project string) (bool, error) {
 	r := newReader(Source{Project: project})
-	err := r.recheck(b.Sources)
+	err := r.recheck(b)
 	return r.brief.Restricted, err
 }
 
-func (r *reader) recheck(sources []string) error {
-	for _, source := range sources {
-		r.brief.Restricted = r.brief.Restricted || startIsRestricted(source)
+func (r *reader) recheck(b *Brief) error {
+	r.brief.Restricted = r.brief.Restricted || slices.ContainsFunc(b.Sources, startIsRestricted)
+	for _, source := range slices.Concat(b.Sources, b.OtherInputs) {
 		if err := r.inherit(source); err != nil {
 			return err
 		}
@@ -198,5 +205,5 @@ func (r *reader) inheritFromRun(dir string) error {
 	}
 	r.brief.Restricted = r.brief.Restricted || run.Brief.Restricted
 	r.brief.LocalOnly = r.brief.LocalOnly || run.LocalOnly
-	return r.recheck(run.Brief.Sources)
+	return r.recheck(&run.Brief)
 }

@@ -27,7 +27,7 @@ func (r *Record) Adopted(a Adoption) *Record {
 
 func (r *Record) adopt(a Adoption) {
 	if enclosingProject(r.Dir, r.ID) == "" {
-		r.Project = a.Project
+		r.Manifest = r.In(a.Project)
 	}
 	r.adopted = true
 	r.Standalone = false

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"conduct/conductor/brief"
@@ -17,6 +18,7 @@ import (
 	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/internal/lists"
+	"conduct/internal/tree"
 )
 
 // seatsHeading opens the part of a report that the engine adds to the protocol's.
@@ -115,7 +117,7 @@ func (r *Record) QuotedFiles() []string {
 	for _, answer := range answers {
 		var value any
 		if json.Unmarshal(answer, &value) == nil {
-			files = appendCitedFiles(files, value)
+			files = r.appendCitedFiles(files, value)
 		}
 	}
 	slices.Sort(files)
@@ -123,19 +125,41 @@ func (r *Record) QuotedFiles() []string {
 }
 
 // appendCitedFiles finds the citations in decoded JSON, so it needs no protocol's types.
-func appendCitedFiles(files []string, value any) []string {
+func (r *Record) appendCitedFiles(files []string, value any) []string {
 	switch v := value.(type) {
 	case []any:
 		for _, item := range v {
-			files = appendCitedFiles(files, item)
+			files = r.appendCitedFiles(files, item)
 		}
 	case map[string]any:
 		file, _ := v["file"].(string)
-		if found := v["check"] == evidence.Verified || v["check"] == evidence.Moved; found && v["command"] == nil {
+		if id, isCommand := strings.CutPrefix(file, evidence.CommandPrefix); isCommand {
+			return append(files, r.filesNamedBy(id)...)
+		}
+		if v["check"] == evidence.Verified || v["check"] == evidence.Moved {
 			return append(files, file)
 		}
 		for _, item := range v {
-			files = appendCitedFiles(files, item)
+			files = r.appendCitedFiles(files, item)
+		}
+	}
+	return files
+}
+
+// filesNamedBy returns the project's files that a seat's command names in its line or its output, as cat and grep do.
+// It leaves out those that the command's copy did not have.
+func (r *Record) filesNamedBy(id string) (files []string) {
+	isSeparator := func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(`"':;,<>|&=`, c) }
+	for _, command := range lists.Filter(r.ToolCommands(), func(c evidence.Command) bool { return c.ID == id }) {
+		for word := range strings.FieldsFuncSeq(command.Line+"\n"+command.Output, isSeparator) {
+			name := filepath.Clean(strings.TrimPrefix(word, r.FirstProject+"/"))
+			wasWithheld := func(path string) bool { return tree.IsBeneath(name, filepath.Clean(path)) }
+			if !git.IsSafePath(name) || slices.ContainsFunc(r.Copy.Withheld, wasWithheld) {
+				continue
+			}
+			if info, err := git.Lstat(r.Project, name); err == nil && !info.IsDir() {
+				files = append(files, name)
+			}
 		}
 	}
 	return files

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"conduct/conductor/journal"
 	"conduct/harness"
 	"conduct/internal/fault"
+	"conduct/internal/lists"
 	"conduct/sandbox"
 )
 
@@ -200,12 +202,28 @@ func (m *Manifest) SetProject(path string) {
 	m.ProjectBytes = bytesUnlessUTF8(path)
 }
 
+// In returns the manifest for another place of its project. The input files count in both places, so that a bug which is
+// marked restricted in either stops the run.
+func (m *Manifest) In(project string) Manifest {
+	moved := *m
+	moved.Project = project
+	moved.Brief = new(*m.Brief)
+	for _, paths := range []*[]string{&moved.Brief.Sources, &moved.Brief.OtherInputs} {
+		for _, path := range *paths {
+			if name, inside := strings.CutPrefix(path, m.Project+"/"); inside {
+				*paths = lists.AppendNew(slices.Clip(*paths), filepath.Join(project, name))
+			}
+		}
+	}
+	return moved
+}
+
 // restoreProjectPath undoes what JSON has done to a project's path that is not UTF-8.
 func (m *Manifest) restoreProjectPath() {
 	if m.ProjectBytes == nil {
 		return
 	}
-	for _, paths := range [][]string{m.Brief.Sources, m.Options.Hide} {
+	for _, paths := range [][]string{m.Brief.Sources, m.Brief.OtherInputs, m.Options.Hide} {
 		for i, path := range paths {
 			paths[i] = strings.Replace(path, m.Project, string(m.ProjectBytes), 1)
 		}

@@ -107,7 +107,7 @@ func LoadManifest(dir string) (*Record, error) {
 	}
 	record := newRecord(manifest, dir)
 	// If the project was moved, its new place is the one to copy, patch and hide from seats.
-	record.Project = cmp.Or(enclosingProject(dir, manifest.ID), manifest.Project)
+	record.Manifest = manifest.In(cmp.Or(enclosingProject(dir, manifest.ID), manifest.Project))
 	return record, nil
 }
 

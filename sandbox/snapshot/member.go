@@ -2,11 +2,15 @@ package snapshot
 
 import (
 	"bytes"
+	"context"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"conduct/internal/git"
+	"conduct/internal/lists"
 	"conduct/internal/tree"
 	"conduct/sandbox"
 )
@@ -52,6 +56,54 @@ func (t *Throwaway) joinWorkspace() error {
 		t.Dir = filepath.Join(t.Dir, step)
 	}
 	return nil
+}
+
+// OpenedWorkspace returns the top of the workspace that the project's commands can read although the home folder is closed, or "".
+func OpenedWorkspace(project string) string {
+	if top := EnclosingWorkspace(project); top != "" && isInOwnRepository(top) {
+		return top
+	}
+	return ""
+}
+
+// WithheldAround returns the absolute paths that a copy of a whole workspace would withhold outside one of its members.
+// options are those of that copy. It reads no file but Markdown, because a workspace may be much larger than its member.
+func WithheldAround(ctx context.Context, options CopyOptions, member string) ([]string, error) {
+	r, err := newRules(options)
+	if err != nil {
+		return nil, err
+	}
+	names, err := projectFiles(ctx, r.project)
+	if err != nil {
+		return nil, err
+	}
+	// Commands read the workspace in place, so they would also find what git ignores.
+	ignored, err := git.Repo{Dir: r.project}.Records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return nil, err
+	}
+	member, _ = relativeToProject(r.project, member)
+	names = lists.Filter(append(names, lists.Map(ignored, path.Clean)...), func(name string) bool {
+		return !tree.IsBeneath(name, member) && !tree.IsBeneath(member, name)
+	})
+	if err := r.findEncrypted(ctx, names); err != nil {
+		return nil, err
+	}
+	reasons := r.withheldAmong(names)
+	shown := append(lists.Filter(names, func(name string) bool { return reasons[name] == "" }), member)
+	open := parentFolders(slices.Values(shown))
+	var hidden []string
+	for name := range reasons {
+		// A folder with nothing else in it is hidden whole.
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			if _, isOpen := slices.BinarySearch(open, dir); !isOpen {
+				name = dir
+			}
+		}
+		hidden = append(hidden, filepath.Join(r.project, name))
+	}
+	slices.Sort(hidden)
+	return slices.Compact(hidden), nil
 }
 
 // isInOwnRepository reports whether dir is in a repository that does not hold the home folder. Outside one, the folders next to a

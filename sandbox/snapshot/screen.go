@@ -91,6 +91,10 @@ func WithheldAmong(options CopyOptions, names []string) (map[string]string, erro
 	if err != nil {
 		return nil, err
 	}
+	return r.withheldAmong(names), nil
+}
+
+func (r *rules) withheldAmong(names []string) map[string]string {
 	r.inspectFolders(slices.Values(names))
 	reasons := map[string]string{}
 	for _, name := range names {
@@ -100,7 +104,7 @@ func WithheldAmong(options CopyOptions, names []string) (map[string]string, erro
 			reasons[name] = ReasonRestricted
 		}
 	}
-	return reasons, nil
+	return reasons
 }
 
 // ScreenFile returns why the copy would withhold one file as a secret or because of a setting, or "".
