@@ -93,7 +93,7 @@ func (in Input) carryThrough(ctx context.Context, run *conductor.Run, v version,
 	}
 	left := leftBy(j.Opinions)
 	if in.continues(v) {
-		carried, err := in.settleCarried(ctx, run, v, j)
+		carried, err := in.markFixed(ctx, run, v, j)
 		if err != nil {
 			return j, err
 		}

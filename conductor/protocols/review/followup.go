@@ -48,59 +48,87 @@ func (in Input) earlierIssuesOf(v version, part int) []Issue {
 	return lists.Filter(in.carriedBy(v), func(issue Issue) bool {
 		place, _ := issue.Location()
 		own := slices.IndexFunc(v.parts, func(d *change.Diff) bool { return slices.Contains(d.Paths(), place.File) })
-		return max(own, 0) == part && issue.Title != withheldIssueTitle && issue.dismissedBy(in.Dismissals) == nil
+		return max(own, 0) == part && in.asksAbout(issue)
 	})
 }
 
-// settleCarried returns the earlier review's issues, with those that are shown to be fixed marked so.
-func (in Input) settleCarried(ctx context.Context, run *conductor.Run, v version, j Judgement) ([]Issue, error) {
-	issues := slices.Clone(in.Earlier.Issues)
+// asksAbout reports whether the reviewers are asked if an earlier issue is fixed.
+func (in Input) asksAbout(issue Issue) bool {
+	return issue.Title != withheldIssueTitle && issue.dismissedBy(in.Dismissals) == nil
+}
+
+// markFixed returns the earlier review's issues. It marks those that are shown to be fixed, and says why the others are not.
+func (in Input) markFixed(ctx context.Context, run *conductor.Run, v version, j Judgement) (issues []Issue, err error) {
+	issues = slices.Clone(in.Earlier.Issues)
+	if len(v.parts) == 0 || len(j.Opinions) == 0 {
+		return issues, nil // No reviewer was asked.
+	}
 	for k, issue := range issues {
-		foundAgain := slices.ContainsFunc(j.Open, func(found Issue) bool { return found.HasID(issue.ID) })
-		remarks := saidFixed(j.Opinions, issue.ID)
-		issues[k].Discussion = slices.Concat(issue.Discussion, remarks)
-		if foundAgain || len(remarks) == 0 || len(remarks) < len(j.Opinions) {
+		if !in.asksAbout(issue) {
 			continue
 		}
-		passes, err := in.reprosPass(ctx, run, v, issue)
-		if err != nil {
-			return nil, err
+		issue = issue.withFollowUps(j.Opinions)
+		if slices.ContainsFunc(j.Open, func(found Issue) bool { return found.HasID(issue.ID) }) {
+			issue.NotFixed = append(issue.NotFixed, "A reviewer has reported it again.")
 		}
-		if passes {
-			issues[k].Status = StatusFixed
+		if len(issue.NotFixed) == 0 {
+			if issue, err = issue.withReprosRunAgain(ctx, run, v); err != nil {
+				return nil, err
+			}
 		}
+		if len(issue.NotFixed) == 0 {
+			issue.Status = StatusFixed
+		}
+		issues[k] = issue
 	}
 	return issues, nil
 }
 
-// saidFixed returns a remark for each reviewer who says that an issue is fixed, and has quoted a line that changed since.
-func saidFixed(opinions []Opinion, id string) (remarks []Remark) {
+// withFollowUps returns an earlier issue with a remark for each reviewer who has shown that it is fixed, and an entry in
+// NotFixed for each of the others.
+func (i Issue) withFollowUps(opinions []Opinion) Issue {
+	i.NotFixed = nil
 	for _, o := range opinions {
-		said := lists.Filter(o.EarlierIssues, func(f FollowUp) bool { return f.Issue == id })
-		isShown := func(f FollowUp) bool { return f.Fixed && f.CitesChange }
-		if len(said) > 0 && len(lists.Filter(said, isShown)) == len(said) {
-			remarks = append(remarks, Remark{Seat: o.Seat, Stance: SeesFixed, Reason: said[0].Reason, Evidence: said[0].Evidence})
+		said := lists.Filter(o.EarlierIssues, func(f FollowUp) bool { return f.Issue == i.ID })
+		switch denial := slices.IndexFunc(said, func(f FollowUp) bool { return !f.Fixed }); {
+		case len(said) == 0:
+			i.NotFixed = append(i.NotFixed, o.Seat+" says nothing about it.")
+		case denial >= 0:
+			i.NotFixed = append(i.NotFixed, o.Seat+" says that it is not fixed. "+said[denial].Reason)
+		case slices.ContainsFunc(said, func(f FollowUp) bool { return !f.CitesChange }):
+			i.NotFixed = append(i.NotFixed, o.Seat+" says that it is fixed, but quotes no line that has changed since.")
+		default:
+			i = i.withRemark(Remark{Seat: o.Seat, Stance: SeesFixed, Reason: said[0].Reason, Evidence: said[0].Evidence})
 		}
 	}
-	return remarks
+	return i
 }
 
-// reprosPass reports whether every repro of an issue passes on the version. Where commands are off, it reports whether
-// the issue was never reproduced.
-func (in Input) reprosPass(ctx context.Context, run *conductor.Run, v version, issue Issue) (bool, error) {
+// withReprosRunAgain runs the repros of an earlier issue on the version, and sets NotFixed unless all of them pass.
+func (i Issue) withReprosRunAgain(ctx context.Context, run *conductor.Run, v version) (Issue, error) {
 	if !run.Tools().Commands {
-		return !issue.Reproduced, nil
+		if i.Reproduced {
+			i.NotFixed = []string{"It was reproduced, and its repro cannot run again, because commands are off."}
+		}
+		return i, nil
 	}
-	for k, claim := range issue.Claims() {
+	for k, claim := range i.Claims() {
 		if strings.TrimSpace(claim.Repro) == "" {
 			continue
 		}
-		result, err := runRepro(ctx, run, v.key("repro-again", fmt.Sprint(issue.ID, "-", k)), claim.Repro, nil)
-		if err != nil || !reproPasses(result) {
-			return false, err
+		result, err := runRepro(ctx, run, v.key("repro-again", fmt.Sprint(i.ID, "-", k)), claim.Repro, nil)
+		if err != nil {
+			return i, err
+		}
+		if !reproPasses(result) {
+			i.NotFixed = []string{"Every reviewer says that it is fixed, but its repro does not pass."}
+			i.Reproduction = &Reproduction{
+				Line: claim.Repro, Summary: "Run again on the code as it is now, it " + result.Summary() + ".", Output: tail(result.Output, 8<<10),
+			}
+			break
 		}
 	}
-	return true, nil
+	return i, nil
 }
 
 // changedLines returns the lines that reviewers have shown to have changed since the issue was found.

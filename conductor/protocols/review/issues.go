@@ -49,6 +49,8 @@ type Issue struct {
 	Reproduction *Reproduction `json:"reproduction,omitempty"`
 	// Discussion is what the seats said about the issue, in order.
 	Discussion []Remark `json:"discussion,omitempty"`
+	// NotFixed says why an earlier review's issue does not count as fixed.
+	NotFixed []string `json:"not_fixed,omitempty"`
 	// Dismissal is the decision that cleared the issue, if one did.
 	Dismissal *dismissal.Decision `json:"dismissal,omitempty"`
 }

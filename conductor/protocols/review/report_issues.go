@@ -51,6 +51,9 @@ func (l limits) issue(issue Issue) []report.Block {
 		facts = append(facts, report.Field{Name: "Criterion", Value: l.clip(issue.Criterion)})
 	}
 	blocks := []report.Block{facts, report.Prose(l.clip(issue.Detail))}
+	if len(issue.NotFixed) > 0 && !issue.Status.IsCleared() {
+		blocks = append(blocks, report.Prose("**Why it is still open:**"), l.list(issue.NotFixed))
+	}
 	for _, also := range issue.Also[:min(len(issue.Also), l.maxItems)] {
 		if also.Title != issue.Title {
 			blocks = append(blocks, report.Prose(fmt.Sprintf("**Also reported by %s:** %s", also.Seat, plain.Truncate(also.Title, 200))))

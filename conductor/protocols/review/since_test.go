@@ -59,17 +59,25 @@ func TestWhatDoesNotShowAFix(t *testing.T) {
 	id := first.Issues[0].ID
 	b.Project.Write(repo.Files{"a.md": notes("a", 30) + rightLine})
 	fresh := setup{Options: review.Options{Since: first.record.ID, Fresh: true}}
-	for name, script := range map[string]func(){
-		"silence":                    func() { b.says(nil) },
-		"one reviewer":               func() { b.says(seesFixed(id, "a.md", rightLine)) },
-		"a line of the earlier push": func() { b.says(seesFixed(id, "b.md", otherLine), "reviewer-2") },
-		"an unchanged neighbour":     func() { b.says(seesFixed(id, "a.md", "Line 30 of a says something."), "reviewer-2") },
-		"an invented line":           func() { b.says(seesFixed(id, "a.md", "The earth is a pear."), "reviewer-2") },
+	const noLine = "reviewer-2 says that it is fixed, but quotes no line"
+	denies := object{"earlier_issues": []object{{"issue": id, "fixed": false, "reason": "It is an ellipsoid."}}}
+	for name, c := range map[string]struct {
+		says        object
+		second, why string
+	}{
+		"silence":                    {nil, "", "reviewer-1 says nothing about it"},
+		"a denial":                   {denies, "", "reviewer-1 says that it is not fixed. It is an ellipsoid."},
+		"one reviewer":               {seesFixed(id, "a.md", rightLine), "", "reviewer-2 says nothing about it"},
+		"a line of the earlier push": {seesFixed(id, "b.md", otherLine), "reviewer-2", noLine},
+		"an unchanged neighbour":     {seesFixed(id, "a.md", "Line 30 of a says something."), "reviewer-2", noLine},
+		"an invented line":           {seesFixed(id, "a.md", "The earth is a pear."), "reviewer-2", noLine},
 	} {
-		script()
-		if p := b.review(fresh).want("naughty 2 review"); len(p.Issues) != 1 || p.Issues[0].ID != id || p.Reviewers[0].Verdict != "FAIL" {
+		b.says(c.says, c.second)
+		p := b.review(fresh).want("naughty 2 review")
+		if len(p.Issues) != 1 || p.Issues[0].ID != id || p.Reviewers[0].Verdict != "FAIL" {
 			t.Errorf("%s: issues %v", name, p.Issues)
 		}
+		wantText(t, p.report(), c.why)
 	}
 	b.says(seesFixed(id, "a.md", rightLine), "reviewer-2")
 	b.review(fresh).want("nice 2 review")
@@ -151,13 +159,13 @@ func TestAReproMustPassToo(t *testing.T) {
 	if !first.record.Tools.Commands {
 		t.Skip("needs a confinement level at which commands run")
 	}
-	for _, push := range []struct{ code, end string }{
-		{"price() { echo $(($1 * 4)); }\n", "naughty 2 review"},
-		{"price() { echo $(($1 + $1)); }\n", "nice 2 review"},
+	for _, push := range []struct{ code, end, report string }{
+		{"price() { echo $(($1 * 4)); }\n", "naughty 2 review", "its repro does not pass"},
+		{"price() { echo $(($1 + $1)); }\n", "nice 2 review", "!its repro does not pass"},
 	} {
 		b.Project.Write(repo.Files{"price.sh": push.code})
 		b.says(seesFixed(first.Issues[0].ID, "price.sh", push.code), "reviewer-2")
-		b.review(s).want(push.end)
+		wantText(t, b.review(s).want(push.end).report(), push.report)
 	}
 }
 
