@@ -94,3 +94,38 @@ func TestAFixThatOneReviewerMissedCanBeShownLater(t *testing.T) {
 		t.Errorf("cleared: %v", p.Cleared)
 	}
 }
+
+func TestALapsedDismissalHasItsFaultyLineReadAgain(t *testing.T) {
+	b := newDocsBranch(t)
+	issue := finding("It is not flat", "a.md", wrongLine)
+	issue["evidence"] = []object{cite("a.md", 31, wrongLine), cite("b.md", 31, otherLine)}
+	b.says(reports(issue))
+	first := b.review(last)
+	b.dismiss(first, first.Issues[0])
+	b.says(nil)
+	b.review(last).want("nice")
+	b.Project.Write(repo.Files{"b.md": notes("b", 30) + "Water is dry today.\n"})
+	wantText(t, b.review(last).want("nice 2 review").prompts("review")[0], "+"+wrongLine, "!It is meant.")
+}
+
+func TestNobodyPassesWhatTheyWereNotAskedAbout(t *testing.T) {
+	b := newDocsBranch(t)
+	b.review(last).want("nice 2 review")
+	s := last
+	s.Reviewers = []string{"alpha", "gamma"}
+	wantText(t, b.review(s).want("nice 2 review").report(), "the reviewers are different")
+	s.request = func(r *conductor.Request) { r.Brief.Text = "It must name the moon." }
+	wantText(t, b.review(s).want("nice 2 review").report(), "the aim is different")
+	b.review(s).want("nice")
+}
+
+func TestTheRiskOfAnotherChangeIsNotCarriedOver(t *testing.T) {
+	b := newDocsBranch(t)
+	b.says(object{"risk": "release"})
+	b.review(setup{Options: review.Options{NoGate: true}})
+	b.says(nil)
+	b.Project.Commit("Merge it", nil)
+	b.Project.Git("tag", "-f", "base")
+	b.Project.Write(repo.Files{"c.md": rightLine})
+	b.review(last).want("nice 2 review")
+}

@@ -143,11 +143,15 @@ func (p *Pending) continueEarlier(ctx context.Context, plan *conductor.Plan, in 
 		return nil, err
 	}
 	files := p.files(ctx, plan)
-	// If the lines of a dismissed issue have changed, the reviewers read them anew.
 	carried.Issues = append(carried.Issues, lists.Filter(carried.Dismissed, func(i Issue) bool { return i.Fingerprint.Holds(files) })...)
 	carried.Dismissed = nil
-	// A file may be shown now, although its earlier version is withheld. All of its diff is then read.
-	carried.Unread = union(carried.Unread, lists.Filter(git.Paths(p.reviewed), func(name string) bool { return withheld[name] != "" }))
+	// The reviewers read all of a file's diff if its earlier version is withheld, or if a dismissal about it has lapsed. The earlier
+	// reviewers were told to leave that fault out.
+	lapsed := lists.Filter(p.earlier.in.Dismissals, func(d dismissal.Dismissal) bool { return !d.Fingerprint.Holds(files) })
+	carried.Unread = union(carried.Unread, lists.Filter(git.Paths(p.reviewed), func(name string) bool {
+		cites := func(d dismissal.Dismissal) bool { return slices.Contains(d.Fingerprint.Files(), name) }
+		return withheld[name] != "" || slices.ContainsFunc(lapsed, cites)
+	}))
 	for i, issue := range carried.Issues {
 		issue = carryIssue(issue, plan.Listing, withheld, diff)
 		// A person must be able to dismiss the issue as the code is now.
@@ -157,7 +161,9 @@ func (p *Pending) continueEarlier(ctx context.Context, plan *conductor.Plan, in 
 		carried.Issues[i] = issue
 	}
 	in.Earlier = &Earlier{Run: p.earlier.ID, carryOver: carried}
-	in.Earlier.Whole = p.whyWhole(plan, *in, files, since)
+	if in.Earlier.Whole = p.whyWhole(plan, *in, files, since); in.Earlier.Whole != "" {
+		in.Earlier.Risk = "" // It may be that of another change, and these reviewers rate all of this one.
+	}
 	encoded, err := change.EncodeEdits(since)
 	plan.Keep(sinceFile, encoded)
 	return since, err
@@ -172,7 +178,7 @@ func (p *Pending) whyWhole(plan *conductor.Plan, in Input, files evidence.Files,
 	}
 	switch was := p.earlier.in; {
 	case was.Digests.OldSide == "":
-		return "that review does not say what its old side was"
+		return "that review has no trusted record of its old side"
 	case was.Digests.OldSide != in.Digests.OldSide:
 		return "the old side is different"
 	case !slices.Equal(was.Rubric, in.Rubric):
@@ -184,21 +190,39 @@ func (p *Pending) whyWhole(plan *conductor.Plan, in Input, files evidence.Files,
 	case reviewersEffort(plan.Seats).Above(reviewersEffort(p.earlier.CurrentSeats)):
 		return "the effort is higher"
 	case !hasTwoVendors(p.earlier.CurrentSeats) && hasTwoVendors(p.earlier.Seats) && hasTwoVendors(plan.Seats):
-		return "that review fell to one vendor"
+		return "a fallback left that review with only one vendor"
 	case slices.ContainsFunc(in.undoneSince(was, files), isLost):
 		return "a dismissal was undone"
 	case slices.ContainsFunc(in.Earlier.Unread, func(name string) bool { return !slices.Contains(shown, name) }):
-		return "a file that went unread is no longer part of the change"
-	case p.options.Fresh && len(since) == 0:
+		return "that review left a file unread, which is no longer part of the change"
+	case len(since) > 0:
+		return ""
+	// The code is the same, so nobody would be asked at all.
+	case p.options.Fresh:
 		return "nothing has changed, and --fresh asks anew"
+	case plan.Brief.Text != "" && plan.Brief.Text != p.earlier.Brief.Text:
+		return "the code is the same, but the aim is different"
+	case !slices.Equal(reviewerModels(plan.Seats), reviewerModels(p.earlier.Seats)):
+		return "the code is the same, but the reviewers are different"
 	}
 	return ""
 }
 
+func reviewersAmong(seats []runfolder.Seat) []runfolder.Seat {
+	return lists.Filter(seats, func(s runfolder.Seat) bool { return s.Role == ReviewerRole.Name })
+}
+
+// reviewerModels returns the harness and the model of each reviewer, sorted.
+func reviewerModels(seats []runfolder.Seat) []string {
+	models := lists.Map(reviewersAmong(seats), func(s runfolder.Seat) string { return s.Harness + ":" + s.Model })
+	slices.Sort(models)
+	return models
+}
+
 // reviewersEffort returns the highest level of any reviewer, or "".
 func reviewersEffort(seats []runfolder.Seat) (highest harness.Effort) {
-	for _, seat := range seats {
-		if seat.Role == ReviewerRole.Name && seat.Effort.Above(highest) {
+	for _, seat := range reviewersAmong(seats) {
+		if seat.Effort.Above(highest) {
 			highest = seat.Effort
 		}
 	}
@@ -206,9 +230,7 @@ func reviewersEffort(seats []runfolder.Seat) (highest harness.Effort) {
 }
 
 // hasTwoVendors reports whether the reviewers among seats come from more than one vendor.
-func hasTwoVendors(seats []runfolder.Seat) bool {
-	return len(runfolder.Vendors(lists.Filter(seats, func(s runfolder.Seat) bool { return s.Role == ReviewerRole.Name }))) > 1
-}
+func hasTwoVendors(seats []runfolder.Seat) bool { return len(runfolder.Vendors(reviewersAmong(seats))) > 1 }
 
 // undoneSince returns the dismissals that an earlier review's reviewers were told of, and that have been undone.
 func (in Input) undoneSince(earlier Input, files evidence.Files) []dismissal.Dismissal {

@@ -39,7 +39,7 @@ func TestWhatOneVendorReadAfterAFallbackIsReadAgain(t *testing.T) {
 	if asked := both.calls[0].Harness; asked != "beta" {
 		t.Errorf("%s was asked", asked)
 	}
-	wantText(t, both.report(), "that review fell to one vendor")
+	wantText(t, both.report(), "a fallback left that review with only one vendor")
 	b.review(since(both.record.ID)).want("nice")
 }
 
