@@ -25,7 +25,11 @@ type Contest struct {
 	StopAtDispute bool `json:"stop_at_dispute,omitempty"`
 	// Dismissals are those that held for the change when the run was planned.
 	Dismissals []dismissal.Dismissal `json:"dismissals,omitempty"`
+	// LateDismissals are the ids of those that are newer than the reviewers' reused answers. Undoing one needs no new answer.
+	LateDismissals []string `json:"late_dismissals,omitempty"`
 }
+
+func dismissalID(d dismissal.Dismissal) string { return d.ID }
 
 // contest reads the user's dismissals, and adds the facts about them and about the cross-check to the plan.
 func (p *Pending) contest(ctx context.Context, plan *conductor.Plan) (Contest, error) {
@@ -45,7 +49,7 @@ func (p *Pending) contest(ctx context.Context, plan *conductor.Plan) (Contest, e
 		plan.Fact("cross-check", "up to "+plain.Count(calls, "optional call")+", for issues that only one reviewer finds", true)
 	}
 	if len(c.Dismissals) > 0 {
-		plan.Fact("dismissed", strings.Join(lists.Map(c.Dismissals, func(d dismissal.Dismissal) string { return d.ID }), ", "), true)
+		plan.Fact("dismissed", strings.Join(lists.Map(c.Dismissals, dismissalID), ", "), true)
 	}
 	return c, nil
 }

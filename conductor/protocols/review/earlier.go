@@ -46,7 +46,7 @@ type Earlier struct {
 
 const sinceFile = "since.gob"
 
-// earlierReview is the finished review that --since names.
+// earlierReview is the finished review that this one continues.
 type earlierReview struct {
 	*runfolder.Record
 	in Input
@@ -64,6 +64,10 @@ func findEarlier(project string, options Options) (*earlierReview, error) {
 	if record == nil || err != nil {
 		return nil, err
 	}
+	return loadEarlier(record)
+}
+
+func loadEarlier(record *runfolder.Record) (*earlierReview, error) {
 	if _, err := readVerdict(record); err != nil {
 		return nil, err
 	}
@@ -232,20 +236,13 @@ func reviewersEffort(seats []runfolder.Seat) (highest harness.Effort) {
 // hasTwoVendors reports whether the reviewers among seats come from more than one vendor.
 func hasTwoVendors(seats []runfolder.Seat) bool { return len(runfolder.Vendors(reviewersAmong(seats))) > 1 }
 
-// undoneSince returns the dismissals that an earlier review's reviewers were told of, and that have been undone.
-func (in Input) undoneSince(earlier Input, files evidence.Files) []dismissal.Dismissal {
-	return lists.Filter(dismissal.Holding(earlier.Dismissals, files), func(told dismissal.Dismissal) bool {
-		return !slices.ContainsFunc(in.Dismissals, func(d dismissal.Dismissal) bool { return d.ID == told.ID })
-	})
-}
-
 // editsSince returns the edits that the reviewers may see, from the earlier review's new side to this one's.
 // It also returns, by path, why each of the others is withheld.
 func (p *Pending) editsSince(ctx context.Context, listing *snapshot.Listing, in *Input) ([]git.Edit, map[string]string, error) {
 	was := p.earlier.in.Digests
 	before, err := loadEdits(p.earlier.Path(editsFile))
 	if err != nil || was.Edits != "" && was.Edits != change.Digest(before) {
-		return nil, nil, fault.Usage("%s is missing or altered", p.earlier.Path(editsFile)).Hint("leave out --since")
+		return nil, nil, fault.Usage("%s is missing or altered", p.earlier.Path(editsFile)).Hint("pass --fresh, and no --since")
 	}
 	if was.OldSide != in.Digests.OldSide {
 		// A file that is no longer part of the change is as the new old side has it.

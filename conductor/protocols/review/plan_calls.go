@@ -2,29 +2,33 @@ package review
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
-	"regexp"
 
 	"conduct/conductor"
 	"conduct/conductor/change"
+	"conduct/conductor/protocols/review/dismissal"
 	"conduct/conductor/runfolder"
-	"conduct/internal/digest"
+	"conduct/internal/lists"
 	"conduct/internal/plain"
 )
 
 // planCalls decides what the reviewers must read, in how many parts, and which answers an earlier review has paid for.
 // It returns the bill.
 func (p *Pending) planCalls(ctx context.Context, plan *conductor.Plan, in *Input, whole *change.Diff) (runfolder.Bill, error) {
+	if err := in.setTerms(plan); err != nil {
+		return runfolder.Bill{}, err
+	}
+	if err := p.continueSame(plan); err != nil {
+		return runfolder.Bill{}, err
+	}
 	toRead, err := p.planReading(ctx, plan, in, whole)
 	if err != nil {
 		return runfolder.Bill{}, err
 	}
-	same, err := p.findSame(ctx, plan, *in, toRead)
-	if err != nil {
-		return runfolder.Bill{}, err
-	}
+	files := p.files(ctx, plan)
+	p.noteDroppedIssues(plan, *in, files)
+	same := p.findSame(plan, *in, toRead, files)
 	answers, err := plan.Reuse(same)
 	if err != nil || len(p.reviewed) == 0 {
 		return runfolder.Bill{}, err
@@ -55,16 +59,10 @@ func (p *Pending) planCalls(ctx context.Context, plan *conductor.Plan, in *Input
 		plan.Fact("reused", fmt.Sprintf("the answers of %s; --fresh asks anew", same.ID), true)
 	}
 	calls := in.FirstParts*len(reviewers) - reused
-	if calls == 0 && len(in.Dismissals) > len(inputOf(same).Dismissals) {
-		// The answers were given without the new dismissals, so the earlier run must still be found if one is undone.
-		plan.Tags = []string{lastTag(p.project, in.Label)}
+	if calls == 0 {
+		in.LateDismissals = lists.Map(dismissal.Without(in.Dismissals, inputOf(same).knownToReviewers()), dismissalID)
 	}
 	return in.bill(len(reviewers), calls), nil
-}
-
-func inputOf(record *runfolder.Record) (in Input) {
-	_ = json.Unmarshal(record.Input, &in) // Its digest was checked, or findEarlier has read it.
-	return in
 }
 
 // planReading sets in.Earlier and in.Generated, and returns the diff that the reviewers must read.
@@ -89,30 +87,6 @@ func (p *Pending) planReading(ctx context.Context, plan *conductor.Plan, in *Inp
 		in.Generated, err = p.change.Generated(ctx, edits)
 	}
 	return toRead, err
-}
-
-var commitID = regexp.MustCompile(`(?m)^commit [0-9a-f]{8}$`)
-
-// findSame sets the plan's terms and tags, and returns the finished review whose answers it may reuse, or nil.
-func (p *Pending) findSame(ctx context.Context, plan *conductor.Plan, in Input, toRead *change.Diff) (*runfolder.Record, error) {
-	aim := commitID.ReplaceAllString(in.Aim, "") // An amended commit has another id, but says the same.
-	rules := Input{Requirements: in.Requirements}.reviewTask(changePrompt{}, nil)
-	if err := plan.SetTerms(ReviewerRole.Name, in.Digests, aim, rules, in.NotReviewed); err != nil {
-		return nil, err
-	}
-	tag := digest.Of(plan.Terms, toRead.Text, issueIDs(in.carriedBy(version{})))
-	plan.Tags = []string{tag, lastTag(p.project, in.Label)}
-	if p.options.Fresh {
-		return nil, nil
-	}
-	same := runfolder.Tagged(tag)
-	if same == nil && p.earlier != nil && len(toRead.Files) == 0 {
-		same = p.earlier.Record // It may have the assessor's answer.
-	}
-	if same == nil || len(in.undoneSince(inputOf(same), p.files(ctx, plan))) > 0 {
-		return nil, nil
-	}
-	return same, nil
 }
 
 // partLimit returns the number of parts that the caps have room for. The parts after the first get only the calls that a

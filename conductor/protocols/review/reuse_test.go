@@ -205,3 +205,36 @@ func TestAReviewsOwnOutputIsNoReasonToAskAnew(t *testing.T) {
 	s.Must(os.RemoveAll(s.Home + "/.cache/conduct"))
 	s.parse(s.Conduct("resume", paused.Dir, "--json", "--max-calls=6")).want("0 nice OFF")
 }
+
+func TestAContinuedReviewIsNotRolledAgainWithoutSince(t *testing.T) {
+	b, first := failedBranch(t)
+	b.Project.Write(repo.Files{"b.md": notes("b", 30) + rightLine})
+	b.review(last).want("naughty 2 review")
+	if again := b.review(setup{}).want("naughty"); again.Issues[0].ID != first.Issues[0].ID {
+		t.Errorf("open: %v", again.Issues)
+	}
+	b.review(setup{Options: review.Options{Fresh: true}}).want("nice 2 review")
+	b.review(setup{}).want("nice")
+}
+
+func TestAReviewSaysWhichOpenIssuesItLeavesBehind(t *testing.T) {
+	b, first := failedBranch(t)
+	const note = "left 1 open issue on lines that have not changed"
+	repeated := b.review(setup{}).want("naughty")
+	wantText(t, repeated.report(), "!"+note)
+	b.Project.Write(repo.Files{"b.md": notes("b", 30) + rightLine})
+	wantText(t, b.review(setup{}).want("nice 2 review").report(), note, "--since "+repeated.record.ID)
+
+	b.review(since(first.record.ID)).want("naughty 2 review")
+	b.Project.Write(repo.Files{"a.md": notes("a", 30) + rightLine})
+	wantText(t, b.review(setup{}).want("nice 2 review").report(), "!"+note)
+}
+
+func TestWhatIsPaidAfterADismissalIsReused(t *testing.T) {
+	b := newDocsBranch(t)
+	b.says(reports(finding("It is not flat", "a.md", wrongLine), finding("Not only today", "b.md", otherLine)))
+	first := b.review(setup{Options: review.Options{NoCrossCheck: true}}).want("naughty 2 review")
+	b.dismiss(first, first.Issues[0])
+	b.review(setup{}).want("naughty 1 cross-check")
+	b.review(setup{}).want("naughty")
+}

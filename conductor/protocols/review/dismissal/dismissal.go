@@ -50,6 +50,13 @@ func Holding(all []Dismissal, files evidence.Files) []Dismissal {
 	return lists.Filter(all, func(d Dismissal) bool { return d.Fingerprint.Holds(files) })
 }
 
+// Without returns the dismissals of all whose issue has none among others.
+func Without(all, others []Dismissal) []Dismissal {
+	return lists.Filter(all, func(d Dismissal) bool {
+		return !slices.ContainsFunc(others, func(other Dismissal) bool { return other.ID == d.ID })
+	})
+}
+
 // Reaching returns the dismissals that a run may be told of: those that come from a run which is no more private than it is.
 func Reaching(all []Dismissal, localOnly, restricted bool) []Dismissal {
 	return lists.Filter(all, func(d Dismissal) bool { return (localOnly || !d.LocalOnly) && (restricted || !d.Restricted) })
