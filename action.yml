@@ -87,8 +87,8 @@ runs:
         PULL_BASE: ${{ github.event.pull_request.base.sha }}
         PULL_HEAD: ${{ github.event.pull_request.head.sha }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action-review.sh"
-    - name: Keep the reviews for the next push
-      if: ${{ always() && inputs.incremental == 'true' && steps.review.outputs.outcome }}
+    - name: Keep the reviews for the next push or re-run
+      if: ${{ always() && inputs.incremental == 'true' && steps.review.outputs.dir }}
       uses: actions/cache/save@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
       with:
         path: ${{ steps.state.outputs.dir }}

@@ -9,10 +9,11 @@ import (
 	"path/filepath"
 
 	"conduct/conductor/journal"
+	"conduct/internal/lists"
 	"conduct/internal/xdg"
 )
 
-// seal is what the user's state holds for a tag: which run last finished with it, and a digest of that run. A run folder
+// seal is what the user's state holds for a tag: which run last got it, and a digest of that run. A run folder
 // may be inside the project, where a checkout can overwrite it, so it counts only while it matches the digest.
 type seal struct {
 	Run    string `json:"run"`
@@ -24,8 +25,11 @@ func tagPath(tag string) string {
 	return filepath.Join(xdg.State(), "tags", fmt.Sprintf("%x", sha256.Sum256([]byte(tag))))
 }
 
-// Tag makes a run that is done the one that [Tagged] returns for its id, and for each of [Manifest.Tags]. It does nothing for
-// a run without tags, or for one that somebody else started.
+// PausedTag returns the tag that a run has in place of this one when it pauses.
+func PausedTag(tag string) string { return "paused " + tag }
+
+// Tag makes a run that is done the one that [Tagged] returns for its id, and for each of [Manifest.Tags]. A paused run gets only
+// the [PausedTag] of each. It does nothing for a run without tags, or for one that somebody else started.
 func (r *Record) Tag() error {
 	if len(r.Tags) == 0 || r.adopted || r.Foreign() {
 		return nil
@@ -38,7 +42,11 @@ func (r *Record) Tag() error {
 	if err != nil {
 		return err
 	}
-	for _, tag := range append([]string{r.ID}, r.Tags...) {
+	tags := append([]string{r.ID}, r.Tags...)
+	if !r.Finished() {
+		tags = lists.Map(r.Tags, PausedTag)
+	}
+	for _, tag := range tags {
 		if err := os.MkdirAll(filepath.Dir(tagPath(tag)), 0o700); err != nil {
 			return err
 		}
@@ -49,7 +57,7 @@ func (r *Record) Tag() error {
 	return nil
 }
 
-// Tagged returns the user's own run that last finished with a tag, as it was then. It returns nil if there is none, or if
+// Tagged returns the user's own run that last got a tag, as it was then. It returns nil if there is none, or if
 // its folder is gone or was altered. Its work does not depend on the number of runs.
 func Tagged(tag string) *Record {
 	var s seal

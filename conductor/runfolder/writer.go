@@ -169,11 +169,13 @@ func (w *Writer) Finish(end End) error {
 // shows it, and a journal without an end can be resumed all the same.
 func (w *Writer) Pause(pause *Pause) {
 	end := End{Status: Paused, Reason: pause.Reason, Pause: pause}
-	if w.Finish(end) != nil {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.record.setEnd(&end)
+	if w.Finish(end) == nil {
+		_ = w.Record().Tag() // Without the tags, a later run only pays for its own answers.
+		return
 	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.record.setEnd(&end)
 }
 
 // WriteFile replaces a file of the run folder, completely or not at all. It does not sync the file, because such files

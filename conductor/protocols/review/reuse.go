@@ -55,6 +55,9 @@ func (p *Pending) findSame(plan *conductor.Plan, in Input, toRead *change.Diff, 
 		return nil
 	}
 	same := runfolder.Tagged(tag)
+	if same == nil && p.options.Since != "" {
+		same = runfolder.Tagged(runfolder.PausedTag(tag)) // A CI job that is run again repeats its command, and does not resume.
+	}
 	if same == nil && p.earlier != nil && len(toRead.Files) == 0 {
 		same = p.earlier.Record // It may have the assessor's answer.
 	}

@@ -238,3 +238,14 @@ func TestWhatIsPaidAfterADismissalIsReused(t *testing.T) {
 	b.review(setup{}).want("naughty 1 cross-check")
 	b.review(setup{}).want("naughty")
 }
+
+func TestACommandWithSinceReusesWhatItsPausedRunPaidFor(t *testing.T) {
+	b := newDocsBranch(t)
+	b.silent = func(c inprocess.Call) bool { return c.Seat == "reviewer-2" }
+	b.review(last).want("paused 2 review")
+	b.review(last).want("paused 1 review")
+	b.silent = nil
+	if p := b.review(last).want("nice 1 review"); p.Since != nil || p.calls[0].Seat != "reviewer-2" {
+		t.Errorf("it continued %v, and asked %s", p.Since, p.calls[0].Seat)
+	}
+}
