@@ -21,7 +21,7 @@ type carryOver struct {
 	Issues []Issue `json:"issues"`
 	// Dismissed are the findings that a person has cleared. They are open again if that is undone.
 	Dismissed []Issue `json:"dismissed,omitempty"`
-	// Unread are the files that a reviewer was given, and has neither passed nor failed for a reason that it named.
+	// Unread are the files of each part that a reviewer did not finish, did not prove to have read, or failed without a reason.
 	Unread []string `json:"unread,omitempty"`
 	// Risk is the highest that a reviewer gave.
 	Risk change.Level `json:"risk,omitempty"`
@@ -85,9 +85,9 @@ func (e *Earlier) toRead(ctx context.Context, whole *change.Diff, edits, since [
 	return change.NewDiff(ctx, append(unread, rest...))
 }
 
-// carryThrough adds the earlier review's issues to the judgement of the original change, and journals what a later review
+// addEarlierIssues adds the earlier review's issues to the judgement of the original change, and journals what a later review
 // takes over. It leaves the judgement of any other version as it is.
-func (in Input) carryThrough(ctx context.Context, run *conductor.Run, v version, j Judgement) (Judgement, error) {
+func (in Input) addEarlierIssues(ctx context.Context, run *conductor.Run, v version, j Judgement) (Judgement, error) {
 	if !v.isOriginal() {
 		return j, nil
 	}
@@ -100,7 +100,7 @@ func (in Input) carryThrough(ctx context.Context, run *conductor.Run, v version,
 		j = j.withCarried(Judge(nil, carried, in.Dismissals))
 		left.Risk = higher(left.Risk, in.Earlier.Risk)
 	}
-	// An open issue without a fingerprint stands for a FAIL that leftBy has described.
+	// An open issue without a fingerprint only explains a FAIL. It is in left already, as a failed criterion or as unread files.
 	open := lists.Filter(j.Open, func(i Issue) bool { return len(i.Fingerprint) > 0 })
 	isOpen := func(i Issue) bool { return slices.ContainsFunc(open, func(o Issue) bool { return o.HasID(i.ID) }) }
 	left.Issues = append(open, slices.DeleteFunc(left.Issues, isOpen)...)
@@ -124,7 +124,7 @@ func leftBy(opinions []Opinion) carryOver {
 		left.Risk = higher(left.Risk, opinion.Risk)
 		for _, part := range opinion.eachPart() {
 			criteria := part.unnamedCriteria()
-			failed.addObstacles(part.Seat, criteria)
+			failed.addReasonsToFail(part.Seat, criteria)
 			isUnexplained := part.isFail() && len(criteria)+len(part.CriticalIssues) == 0
 			if part.Incomplete || !part.ProvedReading || isUnexplained {
 				left.Unread = union(left.Unread, part.files)

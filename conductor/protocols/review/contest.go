@@ -136,5 +136,5 @@ func (in Input) findIssues(ctx context.Context, run *conductor.Run, v version, d
 			return Judgement{}, err
 		}
 	}
-	return in.carryThrough(ctx, run, v, Judge(opinions, issues, in.Dismissals))
+	return in.addEarlierIssues(ctx, run, v, Judge(opinions, issues, in.Dismissals))
 }

@@ -11,8 +11,8 @@ import (
 	"conduct/internal/lists"
 )
 
-// hearing is the cross-check of one version. All of its calls are optional: without an answer, an issue keeps blocking.
-type hearing struct {
+// crossChecker runs the cross-check of one version. All of its calls are optional: without an answer, an issue keeps blocking.
+type crossChecker struct {
 	Input
 	run     *conductor.Run
 	version version
@@ -33,12 +33,12 @@ func (in Input) crossCheck(
 	if err != nil {
 		return nil, err
 	}
-	h := hearing{Input: in, run: run, version: v, diff: diff, seats: run.SeatsOf(ReviewerRole.Name), basis: []any{opinions}}
-	h.later = in.callsAfter(v, len(h.seats), risk.Level)
-	if issues, err = h.askRulings(ctx, issues); err != nil {
+	c := crossChecker{Input: in, run: run, version: v, diff: diff, seats: run.SeatsOf(ReviewerRole.Name), basis: []any{opinions}}
+	c.later = in.callsAfter(v, len(c.seats), risk.Level)
+	if issues, err = c.askRulings(ctx, issues); err != nil {
 		return nil, err
 	}
-	return h.askReplies(ctx, mergeSame(issues, in.Dismissals))
+	return c.askReplies(ctx, mergeSame(issues, in.Dismissals))
 }
 
 // callsAfter returns the most calls that the run must still make once the reviewers have answered about a version.
@@ -52,70 +52,70 @@ func (in Input) callsAfter(v version, reviewers int, risk change.Level) (calls i
 	return calls
 }
 
-func (h hearing) open(issues []Issue) []Issue {
-	return lists.Filter(issues, func(i Issue) bool { return i.dismissedBy(h.Dismissals) == nil })
+func (c crossChecker) open(issues []Issue) []Issue {
+	return lists.Filter(issues, func(i Issue) bool { return i.dismissedBy(c.Dismissals) == nil })
 }
 
 // checkerOf returns the seat that checks an issue, or "" if several reviewers found it.
-func (h hearing) checkerOf(i Issue) string {
+func (c crossChecker) checkerOf(i Issue) string {
 	if len(i.FoundBy) != 1 {
 		return ""
 	}
-	return h.seats[(slices.Index(h.seats, i.FoundBy[0])+1)%len(h.seats)]
+	return c.seats[(slices.Index(c.seats, i.FoundBy[0])+1)%len(c.seats)]
 }
 
-func (h hearing) askRulings(ctx context.Context, issues []Issue) ([]Issue, error) {
+func (c crossChecker) askRulings(ctx context.Context, issues []Issue) ([]Issue, error) {
 	var questions []conductor.Question[CrossCheck]
-	open := h.open(issues)
-	for _, seat := range h.seats {
-		asked := lists.Filter(open, func(i Issue) bool { return h.checkerOf(i) == seat })
+	open := c.open(issues)
+	for _, seat := range c.seats {
+		asked := lists.Filter(open, func(i Issue) bool { return c.checkerOf(i) == seat })
 		if len(asked) == 0 {
 			continue
 		}
-		others := lists.Filter(open, func(i Issue) bool { return h.checkerOf(i) != seat })
-		task, err := h.task(ctx, "cross-check", asked, others)
+		others := lists.Filter(open, func(i Issue) bool { return c.checkerOf(i) != seat })
+		task, err := c.task(ctx, "cross-check", asked, others)
 		if err != nil {
 			return nil, err
 		}
 		questions = append(questions, conductor.Question[CrossCheck]{
-			Step: "cross-check", Seat: seat, Round: h.version.round, Variant: h.version.variant, Patches: h.version.patches(),
+			Step: "cross-check", Seat: seat, Round: c.version.round, Variant: c.version.variant, Patches: c.version.patches(),
 			Task:   task,
-			Basis:  h.basis,
+			Basis:  c.basis,
 			Schema: answer.SchemaFor[CrossCheck]().Enum("rulings.issue", issueIDs(asked)...),
-			Check: func(c *CrossCheck) error {
-				for _, ruling := range c.Rulings {
-					markInChange(ruling.Evidence, h.diff)
+			Check: func(said *CrossCheck) error {
+				for _, ruling := range said.Rulings {
+					markInChange(ruling.Evidence, c.diff)
 				}
 				return nil
 			},
 		}.WithAdvice(prompts))
 	}
-	replies, err := conductor.AskOptional(ctx, h.run, h.later, questions...)
+	replies, err := conductor.AskOptional(ctx, c.run, c.later, questions...)
 	for k, reply := range replies {
 		issues = addRulings(issues, questions[k].Seat, reply.Answer.Rulings)
 	}
 	return issues, err
 }
 
-func (h hearing) askReplies(ctx context.Context, issues []Issue) ([]Issue, error) {
+func (c crossChecker) askReplies(ctx context.Context, issues []Issue) ([]Issue, error) {
 	var questions []conductor.Question[Replies]
-	for _, seat := range h.seats {
-		asked := lists.Filter(h.open(issues), func(i Issue) bool { return i.awaitsReplyOf(seat) })
+	for _, seat := range c.seats {
+		asked := lists.Filter(c.open(issues), func(i Issue) bool { return i.awaitsReplyOf(seat) })
 		if len(asked) == 0 {
 			continue
 		}
-		task, err := h.task(ctx, "reply", asked, nil)
+		task, err := c.task(ctx, "reply", asked, nil)
 		if err != nil {
 			return nil, err
 		}
 		questions = append(questions, conductor.Question[Replies]{
-			Step: "reply", Seat: seat, Round: h.version.round, Variant: h.version.variant, Patches: h.version.patches(),
+			Step: "reply", Seat: seat, Round: c.version.round, Variant: c.version.variant, Patches: c.version.patches(),
 			Task:   task,
-			Basis:  h.basis,
+			Basis:  c.basis,
 			Schema: answer.SchemaFor[Replies]().Enum("replies.issue", issueIDs(asked)...),
 		}.WithAdvice(prompts))
 	}
-	replies, err := conductor.AskOptional(ctx, h.run, h.later, questions...)
+	replies, err := conductor.AskOptional(ctx, c.run, c.later, questions...)
 	for k, reply := range replies {
 		issues = addReplies(issues, questions[k].Seat, reply.Answer.Replies)
 	}

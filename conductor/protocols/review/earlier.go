@@ -176,8 +176,8 @@ func (p *Pending) continueEarlier(ctx context.Context, plan *conductor.Plan, in 
 // whyWhole says why what the earlier reviewers have read must be read again, or returns "".
 func (p *Pending) whyWhole(plan *conductor.Plan, in Input, files evidence.Files, since []git.Edit) string {
 	shown := git.Paths(slices.Concat(p.reviewed, since))
-	// Only the carried issue brings back a fault that the reviewers were told to leave out.
-	isLost := func(d dismissal.Dismissal) bool {
+	// The earlier reviewers were told to leave a dismissed fault out. If no carried issue has it, somebody must find it again.
+	isNotCarried := func(d dismissal.Dismissal) bool {
 		return !slices.ContainsFunc(in.Earlier.Issues, func(i Issue) bool { return i.HasID(d.ID) })
 	}
 	switch was := p.earlier.in; {
@@ -195,7 +195,7 @@ func (p *Pending) whyWhole(plan *conductor.Plan, in Input, files evidence.Files,
 		return "the effort is higher"
 	case !hasTwoVendors(p.earlier.CurrentSeats) && hasTwoVendors(p.earlier.Seats) && hasTwoVendors(plan.Seats):
 		return "a fallback left that review with only one vendor"
-	case slices.ContainsFunc(in.undoneSince(was, files), isLost):
+	case slices.ContainsFunc(in.undoneSince(was, files), isNotCarried):
 		return "a dismissal was undone"
 	case slices.ContainsFunc(in.Earlier.Unread, func(name string) bool { return !slices.Contains(shown, name) }):
 		return "that review left a file unread, which is no longer part of the change"
@@ -234,7 +234,9 @@ func reviewersEffort(seats []runfolder.Seat) (highest harness.Effort) {
 }
 
 // hasTwoVendors reports whether the reviewers among seats come from more than one vendor.
-func hasTwoVendors(seats []runfolder.Seat) bool { return len(runfolder.Vendors(reviewersAmong(seats))) > 1 }
+func hasTwoVendors(seats []runfolder.Seat) bool {
+	return len(runfolder.Vendors(reviewersAmong(seats))) > 1
+}
 
 // editsSince returns the edits that the reviewers may see, from the earlier review's new side to this one's.
 // It also returns, by path, why each of the others is withheld.

@@ -17,10 +17,10 @@ import (
 type issuePrompt struct{ ID, Text string }
 
 // task returns the prompt of a step about the issues in asked. It names no author, and does not list one's issues together.
-func (h hearing) task(ctx context.Context, step string, asked, others []Issue) (string, error) {
+func (c crossChecker) task(ctx context.Context, step string, asked, others []Issue) (string, error) {
 	byID := func(a, b Issue) int { return cmp.Compare(a.ID, b.ID) }
 	all := slices.Concat(slices.SortedFunc(slices.Values(asked), byID), slices.SortedFunc(slices.Values(others), byID))
-	texts, err := h.run.Anonymize(ctx, lists.Map(all, Issue.describe))
+	texts, err := c.run.Anonymize(ctx, lists.Map(all, Issue.describe))
 	if err != nil {
 		return "", err
 	}
@@ -31,7 +31,7 @@ func (h hearing) task(ctx context.Context, step string, asked, others []Issue) (
 	return prompts.Render(step, struct {
 		Change                   changePrompt
 		Asked, Others, Dismissed []issuePrompt
-	}{h.citedPrompt(h.run, h.version, asked), shown[:len(asked)], shown[len(asked):], h.dismissedPrompts()}), nil
+	}{c.citedPrompt(c.run, c.version, asked), shown[:len(asked)], shown[len(asked):], c.dismissedPrompts()}), nil
 }
 
 // describe returns an issue as text for a prompt. It names no seat.

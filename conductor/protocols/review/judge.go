@@ -38,12 +38,12 @@ func Judge(opinions []Opinion, issues []Issue, dismissals []dismissal.Dismissal)
 		if o.IssuesCleared {
 			o.Verdict, o.IssuesCleared = Fail, false
 		}
-		switch obstacles := o.obstacles(j.Cleared); {
+		switch reasons := o.reasonsToFail(j.Cleared); {
 		case !o.isFail():
-		case len(obstacles) == 0:
+		case len(reasons) == 0:
 			o.Verdict, o.IssuesCleared = Pass, true
 		case !slices.ContainsFunc(found, func(i Issue) bool { return slices.Contains(i.FoundBy, o.Seat) }):
-			j.addObstacles(o.Seat, obstacles)
+			j.addReasonsToFail(o.Seat, reasons)
 		}
 		j.Opinions = append(j.Opinions, o)
 	}
@@ -97,25 +97,25 @@ func (i Issue) dismissedBy(dismissals []dismissal.Dismissal) *dismissal.Decision
 	return decision
 }
 
-// obstacles returns what keeps a reviewer's FAIL from becoming a PASS.
-func (o Opinion) obstacles(cleared []Issue) []Finding {
+// reasonsToFail returns what keeps a reviewer's FAIL from becoming a PASS.
+func (o Opinion) reasonsToFail(cleared []Issue) []Finding {
 	if len(o.parts) > 0 {
-		return o.obstaclesInParts(cleared)
+		return o.reasonsToFailInParts(cleared)
 	}
-	obstacles := append(o.findingsNotIn(cleared), o.unnamedCriteria()...)
+	reasons := append(o.findingsNotIn(cleared), o.unnamedCriteria()...)
 	add := func(title, detail string) {
-		obstacles = append(obstacles, Finding{Title: title, Detail: detail, Evidence: []evidence.Citation{}})
+		reasons = append(reasons, Finding{Title: title, Detail: detail, Evidence: []evidence.Citation{}})
 	}
 	switch {
-	case len(obstacles) > 0:
+	case len(reasons) > 0:
 	case o.Incomplete:
-		add("A reviewer could not read all of the change", "It has no fault left to name. Review the change in smaller parts.")
+		add("A reviewer could not read all of the change", "None of its findings is open, but a pass needs all of the change to be read.")
 	case len(o.CriticalIssues) == 0:
 		add("A reviewer failed the change without naming a fault", strings.Join(o.Suggestions, "\n\n"))
 	case !o.ProvedReading:
 		add("A reviewer did not prove that it read the change", "Its issues are cleared, but a pass needs a quote of a changed line.")
 	}
-	return obstacles
+	return reasons
 }
 
 // unnamedCriteria returns a finding for each criterion that the reviewer fails, and that none of its issues names.
@@ -143,9 +143,9 @@ func (o Opinion) findingsNotIn(issues []Issue) []Finding {
 	return left
 }
 
-// addObstacles adds the issues that explain the FAIL of a reviewer who has no open finding. Nobody can clear them.
-func (j *Judgement) addObstacles(seat string, obstacles []Finding) {
-	for _, finding := range obstacles {
+// addReasonsToFail adds the issues that explain the FAIL of a reviewer who has no open finding. Nobody can clear them.
+func (j *Judgement) addReasonsToFail(seat string, reasons []Finding) {
+	for _, finding := range reasons {
 		issue := Issue{ID: newID(finding, nil, 0), Finding: finding, FoundBy: []string{seat}}
 		k := slices.IndexFunc(j.Open, func(known Issue) bool { return len(known.Fingerprint) == 0 && known.Title == finding.Title })
 		if k < 0 {

@@ -13,8 +13,8 @@ import (
 	"conduct/internal/lists"
 )
 
-// randomHearing holds all that the seats and a person say about one version. Any seat may talk about any issue.
-type randomHearing struct {
+// randomAnswers holds all that the seats and a person say about one version. Any seat may talk about any issue.
+type randomAnswers struct {
 	*rand.Rand
 	opinions   []Opinion
 	dismissals []dismissal.Dismissal
@@ -28,7 +28,7 @@ func numberedLines(path string) string {
 	return map[string]string{"a": "1\n2\n3\n4\n", "b": "5\n6\n7\n8\n"}[path]
 }
 
-func (h *randomHearing) citations() (cited []evidence.Citation) {
+func (h *randomAnswers) citations() (cited []evidence.Citation) {
 	for range h.IntN(3) {
 		check := pick(h.Rand, evidence.Verified, evidence.Moved, evidence.Unfound, evidence.Outside)
 		cited = append(cited, evidence.Citation{File: pick(h.Rand, "a", "b"), Line: 1 + h.IntN(4), Quote: "x", Check: check})
@@ -36,7 +36,7 @@ func (h *randomHearing) citations() (cited []evidence.Citation) {
 	return cited
 }
 
-func (h *randomHearing) opinion(seat string) Opinion {
+func (h *randomAnswers) opinion(seat string) Opinion {
 	o := Opinion{Seat: seat, Review: Review{Verdict: Pass, ProvedReading: true}}
 	if h.IntN(3) == 0 {
 		return o
@@ -54,8 +54,8 @@ func (h *randomHearing) opinion(seat string) Opinion {
 	return o
 }
 
-func newRandomHearing(seed uint64) *randomHearing {
-	h := &randomHearing{Rand: rand.New(rand.NewPCG(seed, 0)), rulings: map[string][]Ruling{}, replies: map[string][]Reply{}}
+func newRandomAnswers(seed uint64) *randomAnswers {
+	h := &randomAnswers{Rand: rand.New(rand.NewPCG(seed, 0)), rulings: map[string][]Ruling{}, replies: map[string][]Reply{}}
 	for i := range 2 + h.IntN(2) {
 		h.opinions = append(h.opinions, h.opinion(fmt.Sprint("reviewer-", i+1)))
 	}
@@ -77,7 +77,7 @@ func newRandomHearing(seed uint64) *randomHearing {
 }
 
 // judge takes the same steps as findIssues.
-func (h *randomHearing) judge() Judgement {
+func (h *randomAnswers) judge() Judgement {
 	issues := mergeIssues(h.opinions, numberedLines, []string{"a"}, h.dismissals)
 	for _, o := range h.opinions {
 		issues = addRulings(issues, o.Seat, h.rulings[o.Seat])
@@ -90,14 +90,14 @@ func (h *randomHearing) judge() Judgement {
 }
 
 // anyRuling reports whether a seat other than the claim's author gave a ruling on it that matches.
-func (h *randomHearing) anyRuling(c Claim, matches func(Ruling) bool) bool {
+func (h *randomAnswers) anyRuling(c Claim, matches func(Ruling) bool) bool {
 	return slices.ContainsFunc(h.opinions, func(o Opinion) bool {
 		return o.Seat != c.Seat && slices.ContainsFunc(h.rulings[o.Seat], func(r Ruling) bool { return r.Issue == c.ID && matches(r) })
 	})
 }
 
 // mayClear states the rule from the raw answers, without the code under test.
-func (h *randomHearing) mayClear(issue Issue, c Claim) bool {
+func (h *randomAnswers) mayClear(issue Issue, c Claim) bool {
 	if issue.Status == StatusDismissed {
 		return slices.ContainsFunc(h.dismissals, func(d dismissal.Dismissal) bool {
 			marked := h.anyRuling(c, func(r Ruling) bool { return r.SameAs == d.ID }) && slices.Contains(issue.Fingerprint.Files(), "a")
@@ -132,7 +132,7 @@ func mayBecomePass(o Opinion, cleared []Issue) bool {
 func TestOnlyItsAuthorsOrAPersonClearAnIssue(t *testing.T) {
 	seen := map[string]int{}
 	for seed := range uint64(5000) {
-		h := newRandomHearing(seed)
+		h := newRandomAnswers(seed)
 		j := h.judge()
 		for _, issue := range j.Cleared {
 			seen[fmt.Sprint(issue.Status, " of ", min(len(issue.FoundBy), 2))]++
@@ -164,7 +164,7 @@ func TestOnlyItsAuthorsOrAPersonClearAnIssue(t *testing.T) {
 
 func TestWithoutARulingOrAReplyNoFailBecomesAPass(t *testing.T) {
 	for seed := range uint64(2000) {
-		h := newRandomHearing(seed)
+		h := newRandomAnswers(seed)
 		h.dismissals = nil
 		if seed%2 == 0 {
 			h.rulings = nil

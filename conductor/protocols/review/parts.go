@@ -117,13 +117,13 @@ func (o Opinion) eachPart() []Opinion {
 	return o.parts
 }
 
-// obstaclesInParts judges each part by itself, so that an issue in one cannot explain the FAIL of another.
-func (o Opinion) obstaclesInParts(cleared []Issue) (obstacles []Finding) {
+// reasonsToFailInParts judges each part by itself, so that an issue in one cannot explain the FAIL of another.
+func (o Opinion) reasonsToFailInParts(cleared []Issue) (reasons []Finding) {
 	for _, part := range o.parts {
 		part.Incomplete = part.Incomplete || part.Failure != ""
 		if part.Verdict != Pass {
-			obstacles = append(obstacles, part.obstacles(cleared)...)
+			reasons = append(reasons, part.reasonsToFail(cleared)...)
 		}
 	}
-	return obstacles
+	return reasons
 }

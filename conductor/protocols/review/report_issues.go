@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"slices"
 
 	"conduct/conductor/evidence"
 	"conduct/conductor/protocols/review/dismissal"
@@ -29,8 +30,13 @@ func (w writer) summaryLine(issue Issue) string {
 // openIssues returns the issues that block, and says how to contest one.
 func (w writer) openIssues() []report.Block {
 	blocks := w.issues(w.Issues)
-	if len(lists.Filter(w.Issues, func(i Issue) bool { return len(i.Fingerprint) > 0 })) > 0 {
+	switch {
+	case slices.ContainsFunc(w.Issues, func(i Issue) bool { return len(i.Fingerprint) > 0 }):
 		blocks = append(blocks, report.Prose("A person can clear an issue that is wrong: `conduct dismiss ID --reason TEXT`."))
+	case len(w.Issues) > 0:
+		const text = "No finding is open, but a reviewer's FAIL still counts, and cannot be dismissed. " +
+			"With `--fresh`, the reviewers are asked again, and are told of any dismissals."
+		blocks = append(blocks, report.Prose(text))
 	}
 	return blocks
 }

@@ -1,7 +1,6 @@
 package pull
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"regexp"
@@ -30,32 +29,27 @@ func (p *Request) readDismissals(ctx context.Context, client *github.Client, pro
 	if err != nil {
 		return err
 	}
-	j := judge{client: client, access: map[string]string{}}
+	authors := authorChecker{client: client, access: map[string]string{}}
 	for _, comment := range append(inThread, inReviews...) {
 		found := commandsIn(comment)
 		if len(found) == 0 {
 			continue
 		}
-		objection, err := j.objection(ctx, comment)
+		why, err := authors.whyIgnored(ctx, comment)
 		if err != nil {
 			return err
 		}
+		if why != "" {
+			p.ignore(comment.Author.Login, why)
+			continue
+		}
 		for _, c := range found {
-			if why := cmp.Or(objection, c.objection()); why != "" {
-				p.ignore(comment.Author.Login, why)
-			} else if err := p.dismiss(project, c, comment); err != nil {
+			if err := p.dismiss(project, c, comment); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-func (c command) objection() string {
-	if c.reason == "" {
-		return "no reason given"
-	}
-	return ""
 }
 
 func (p *Request) ignore(login, why string) {
@@ -65,6 +59,10 @@ func (p *Request) ignore(login, why string) {
 // dismiss takes the issue from the user's own reviews, and never from a comment.
 func (p *Request) dismiss(project string, c command, comment github.Comment) error {
 	login := comment.Author.Login
+	if c.reason == "" {
+		p.ignore(login, "no reason given")
+		return nil
+	}
 	issue, record, err := review.FindIssue(project, c.id, comment.Written())
 	if fault.Is(err, fault.BadInput) {
 		p.ignore(login, "no earlier review that is kept here has an issue "+plain.Truncate(c.id, 20))
@@ -110,33 +108,33 @@ func commandsIn(comment github.Comment) []command {
 	return found
 }
 
-// judge decides whose comments may dismiss.
-type judge struct {
+// authorChecker decides whose comments may dismiss.
+type authorChecker struct {
 	client *github.Client
-	// access holds the objection to each login that has been looked up.
+	// access holds, for each login that has been looked up, why it cannot dismiss, or "" if it can.
 	access map[string]string
 }
 
-// objection says why a comment cannot dismiss. It returns "" if it can.
-func (j judge) objection(ctx context.Context, comment github.Comment) (string, error) {
+// whyIgnored says why a comment cannot dismiss. It returns "" if it can.
+func (a authorChecker) whyIgnored(ctx context.Context, comment github.Comment) (string, error) {
 	login := comment.Author.Login
-	if _, known := j.access[login]; !known {
-		canWrite, err := j.client.CanWrite(ctx, login)
+	if _, known := a.access[login]; !known {
+		canWrite, err := a.client.CanWrite(ctx, login)
 		switch {
 		case github.HasStatus(err, http.StatusForbidden):
-			j.access[login] = "GitHub does not tell " + j.client.Login + " who has write access"
+			a.access[login] = "GitHub does not tell " + a.client.Login + " who has write access"
 		case err != nil:
 			return "", err
 		case canWrite:
-			j.access[login] = ""
+			a.access[login] = ""
 		default:
-			j.access[login] = "no write access"
+			a.access[login] = "no write access"
 		}
 	}
-	if j.access[login] != "" {
-		return j.access[login], nil
+	if a.access[login] != "" {
+		return a.access[login], nil
 	}
-	editor, err := j.client.LastEditor(ctx, comment)
+	editor, err := a.client.LastEditor(ctx, comment)
 	if err != nil || editor == login {
 		return "", err
 	}
