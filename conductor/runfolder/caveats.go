@@ -56,6 +56,6 @@ func (r *Record) Caveats() []string {
 
 // takesPart reports whether a seat's harness has answered, or has not been asked yet.
 func (r *Record) takesPart(seat Seat) bool {
-	attempts := lists.Filter(r.Attempts(), func(a Attempt) bool { return a.Seat == seat.Name && a.Harness == seat.Harness })
-	return len(attempts) == 0 || slices.ContainsFunc(attempts, Attempt.OK)
+	isOwn := func(a Attempt) bool { return a.Seat == seat.Name && a.Harness == seat.Harness }
+	return !slices.ContainsFunc(r.Attempts(), isOwn) || slices.ContainsFunc(r.Answers(), isOwn)
 }

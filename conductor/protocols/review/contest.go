@@ -27,6 +27,8 @@ type Contest struct {
 	Dismissals []dismissal.Dismissal `json:"dismissals,omitempty"`
 	// LateDismissals are the ids of those that are newer than the reviewers' reused answers. Undoing one needs no new answer.
 	LateDismissals []string `json:"late_dismissals,omitempty"`
+	// GivenUp holds the keys of the cross-checks and replies that are not tried again, because they failed in the same review before.
+	GivenUp []string `json:"given_up,omitempty"`
 }
 
 func dismissalID(d dismissal.Dismissal) string { return d.ID }

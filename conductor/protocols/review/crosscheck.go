@@ -7,8 +7,14 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/change"
 	"conduct/conductor/evidence"
+	"conduct/conductor/runfolder"
 	"conduct/harness/answer"
 	"conduct/internal/lists"
+)
+
+const (
+	crossCheckStep = "cross-check"
+	replyStep      = "reply"
 )
 
 // crossChecker runs the cross-check of one version. All of its calls are optional: without an answer, an issue keeps blocking.
@@ -56,6 +62,10 @@ func (c crossChecker) open(issues []Issue) []Issue {
 	return lists.Filter(issues, func(i Issue) bool { return i.dismissedBy(c.Dismissals) == nil })
 }
 
+func (c crossChecker) isGivenUp(step, seat string) bool {
+	return slices.Contains(c.GivenUp, runfolder.CallID{Step: step, Round: c.version.round, Seat: seat, Variant: c.version.variant}.Key())
+}
+
 // checkerOf returns the seat that checks an issue, or "" if several reviewers found it.
 func (c crossChecker) checkerOf(i Issue) string {
 	if len(i.FoundBy) != 1 {
@@ -69,16 +79,16 @@ func (c crossChecker) askRulings(ctx context.Context, issues []Issue) ([]Issue, 
 	open := c.open(issues)
 	for _, seat := range c.seats {
 		asked := lists.Filter(open, func(i Issue) bool { return c.checkerOf(i) == seat })
-		if len(asked) == 0 {
+		if len(asked) == 0 || c.isGivenUp(crossCheckStep, seat) {
 			continue
 		}
 		others := lists.Filter(open, func(i Issue) bool { return c.checkerOf(i) != seat })
-		task, err := c.task(ctx, "cross-check", asked, others)
+		task, err := c.task(ctx, crossCheckStep, asked, others)
 		if err != nil {
 			return nil, err
 		}
 		questions = append(questions, conductor.Question[CrossCheck]{
-			Step: "cross-check", Seat: seat, Round: c.version.round, Variant: c.version.variant, Patches: c.version.patches(),
+			Step: crossCheckStep, Seat: seat, Round: c.version.round, Variant: c.version.variant, Patches: c.version.patches(),
 			Task:   task,
 			Basis:  c.basis,
 			Schema: answer.SchemaFor[CrossCheck]().Enum("rulings.issue", issueIDs(asked)...),
@@ -101,15 +111,15 @@ func (c crossChecker) askReplies(ctx context.Context, issues []Issue) ([]Issue, 
 	var questions []conductor.Question[Replies]
 	for _, seat := range c.seats {
 		asked := lists.Filter(c.open(issues), func(i Issue) bool { return i.awaitsReplyOf(seat) })
-		if len(asked) == 0 {
+		if len(asked) == 0 || c.isGivenUp(replyStep, seat) {
 			continue
 		}
-		task, err := c.task(ctx, "reply", asked, nil)
+		task, err := c.task(ctx, replyStep, asked, nil)
 		if err != nil {
 			return nil, err
 		}
 		questions = append(questions, conductor.Question[Replies]{
-			Step: "reply", Seat: seat, Round: c.version.round, Variant: c.version.variant, Patches: c.version.patches(),
+			Step: replyStep, Seat: seat, Round: c.version.round, Variant: c.version.variant, Patches: c.version.patches(),
 			Task:   task,
 			Basis:  c.basis,
 			Schema: answer.SchemaFor[Replies]().Enum("replies.issue", issueIDs(asked)...),

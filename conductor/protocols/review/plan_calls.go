@@ -60,6 +60,9 @@ func (p *Pending) planCalls(ctx context.Context, plan *conductor.Plan, in *Input
 	}
 	calls := in.FirstParts*len(reviewers) - reused
 	if calls == 0 {
+		if in.GivenUp = givenUp(same); len(in.GivenUp) > 0 && in.CrossCheck {
+			plan.Note("A cross-check or a reply got no valid answer in the earlier review, and is not tried again without --fresh.")
+		}
 		in.LateDismissals = lists.Map(dismissal.Without(in.Dismissals, inputOf(same).knownToReviewers()), dismissalID)
 	}
 	return in.bill(len(reviewers), calls), nil

@@ -10,6 +10,7 @@ import (
 	"conduct/conductor/evidence"
 	"conduct/conductor/protocols/review/dismissal"
 	"conduct/conductor/runfolder"
+	"conduct/harness"
 	"conduct/internal/digest"
 	"conduct/internal/git"
 	"conduct/internal/lists"
@@ -70,6 +71,21 @@ func (p *Pending) findSame(plan *conductor.Plan, in Input, toRead *change.Diff, 
 func inputOf(record *runfolder.Record) (in Input) {
 	_ = json.Unmarshal(record.Input, &in) // Its digest was checked, or loadEarlier has read it.
 	return in
+}
+
+// givenUp returns the keys of a review's cross-checks and replies that would probably fail again, as they do with a harness that does
+// not know these steps. A timeout, a quota or an outage is worth another try.
+func givenUp(record *runfolder.Record) []string {
+	keys := inputOf(record).GivenUp
+	for _, call := range record.Calls {
+		if call.ID.Step != crossCheckStep && call.ID.Step != replyStep || len(call.Attempts) == 0 {
+			continue
+		}
+		if result := call.Attempts[len(call.Attempts)-1].Result; result.Status == harness.InvalidOutput || result.Failure == harness.Other {
+			keys = append(keys, call.Key)
+		}
+	}
+	return keys
 }
 
 // knownToReviewers returns the dismissals that had been made when the reviewers gave their answers.

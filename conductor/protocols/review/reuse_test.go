@@ -13,6 +13,7 @@ import (
 	"conduct/conductor/runfolder"
 	"conduct/fixtures/inprocess"
 	"conduct/fixtures/repo"
+	"conduct/harness"
 )
 
 func TestAFailedReviewIsNotRolledAgain(t *testing.T) {
@@ -247,5 +248,23 @@ func TestACommandWithSinceReusesWhatItsPausedRunPaidFor(t *testing.T) {
 	b.silent = nil
 	if p := b.review(last).want("nice 1 review"); p.Since != nil || p.calls[0].Seat != "reviewer-2" {
 		t.Errorf("it continued %v, and asked %s", p.Since, p.calls[0].Seat)
+	}
+}
+
+func TestACrossCheckIsTriedAgainOnlyAfterAnOutage(t *testing.T) {
+	b := newDocsBranch(t)
+	b.says(isFlat)
+	failure := harness.Quota
+	b.Agent = func(c inprocess.Call) harness.Result {
+		if c.Step == "cross-check" {
+			return inprocess.Fail(failure)
+		}
+		return b.answer(c)
+	}
+	b.review(setup{}).want("naughty 1 cross-check 2 review")
+	failure = harness.Other
+	wantText(t, b.review(setup{}).want("naughty 1 cross-check").report(), "!Only one vendor")
+	for range 2 {
+		wantText(t, b.review(setup{}).want("naughty").report(), "is not tried again without --fresh")
 	}
 }
