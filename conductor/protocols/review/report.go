@@ -19,7 +19,15 @@ const maxReportBytes = 55_000
 // Document returns the report, shortened until it fits in a pull request comment. withheld names the files that were
 // missing when the checks ran.
 func (v Verdict) Document(withheld []string) report.Document {
-	return writer{Verdict: v, withheld: withheld}.fit(writer.document)
+	const howToDismiss = "A person can clear an issue that is wrong: `conduct dismiss ID --reason TEXT`."
+	return writer{Verdict: v, withheld: withheld, howToDismiss: howToDismiss}.fit(writer.document)
+}
+
+// PullDocument returns the report for the readers of a pull request, who do not have the run.
+func (v Verdict) PullDocument() report.Document {
+	const howToDismiss = "If an issue is wrong, anyone with write access can comment `/conduct dismiss ID reason`. " +
+		"It counts from the next review."
+	return writer{Verdict: v, howToDismiss: howToDismiss}.fit(writer.document)
 }
 
 // IssueBlocks returns some issues as the report shows them, shortened until they fit in a pull request comment.
@@ -43,7 +51,8 @@ func (w writer) fit(write func(writer) report.Document) report.Document {
 type writer struct {
 	Verdict
 	limits
-	withheld []string
+	withheld     []string
+	howToDismiss report.Prose
 }
 
 func (w writer) title() (string, report.Tone) {

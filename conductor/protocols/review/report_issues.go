@@ -32,7 +32,7 @@ func (w writer) openIssues() []report.Block {
 	blocks := w.issues(w.Issues)
 	switch {
 	case slices.ContainsFunc(w.Issues, func(i Issue) bool { return len(i.Fingerprint) > 0 }):
-		blocks = append(blocks, report.Prose("A person can clear an issue that is wrong: `conduct dismiss ID --reason TEXT`."))
+		blocks = append(blocks, w.howToDismiss)
 	case len(w.Issues) > 0:
 		const text = "No finding is open, but a reviewer's FAIL still counts, and cannot be dismissed. " +
 			"With `--fresh`, the reviewers are asked again, and are told of any dismissals."
@@ -57,9 +57,6 @@ func (l limits) issue(issue Issue) []report.Block {
 		facts = append(facts, report.Field{Name: "Criterion", Value: l.clip(issue.Criterion)})
 	}
 	blocks := []report.Block{facts, report.Prose(l.clip(issue.Detail))}
-	if len(issue.NotFixed) > 0 && !issue.Status.IsCleared() {
-		blocks = append(blocks, report.Prose("**Why it is still open:**"), l.list(issue.NotFixed))
-	}
 	for _, also := range issue.Also[:min(len(issue.Also), l.maxItems)] {
 		if also.Title != issue.Title {
 			blocks = append(blocks, report.Prose(fmt.Sprintf("**Also reported by %s:** %s", also.Seat, plain.Truncate(also.Title, 200))))
@@ -81,6 +78,9 @@ func (l limits) issue(issue Issue) []report.Block {
 	for _, remark := range issue.Discussion[:min(len(issue.Discussion), l.maxItems)] {
 		text := fmt.Sprintf("**%s %s:** %s", remark.Seat, remark.Stance.phrase(), l.clip(remark.Reason))
 		blocks = append(blocks, report.Prose(text), l.citations(remark.Evidence))
+	}
+	if len(issue.NotFixed) > 0 && !issue.Status.IsCleared() {
+		blocks = append(blocks, report.Prose("**Why it is still open:**"), l.list(issue.NotFixed))
 	}
 	if issue.Dismissal != nil {
 		blocks = append(blocks, report.Facts{{Name: "Dismissed", Value: l.clip(describeDecision(*issue.Dismissal))}})

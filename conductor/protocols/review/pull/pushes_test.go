@@ -97,7 +97,7 @@ func TestThreePushesOfAPullRequest(t *testing.T) {
 	}
 	s.wantPosted(fakegithub.Actions, 1, 2, 3)
 	summary := func() string { return s.github.Comments(fakegithub.InThread, fakegithub.Actions)[0].Body }
-	wantText(t, summary(), s.head(), "Free of charge", "Gold is dear.", "!Trust me",
+	wantText(t, summary(), s.head(), "Free of charge", "Gold is dear.", "!Trust me", "`/conduct dismiss ID reason`", "!--reason",
 		"mallory (no write access)", "rita (no write access)", "maria (somebody else edited the comment)")
 
 	// The third push fixes two issues, and the last one is dismissed.

@@ -98,7 +98,7 @@ func (t text) labelled(blocks ...report.Block) (doc report.Document) {
 // summary is the report. That leaves about 10,000 characters of a comment for what is added here.
 func (t text) summary(isNewest bool) string {
 	const maxNotes, maxNoteBytes = 6, 300
-	whole := t.verdict.Document(nil)
+	whole := t.verdict.PullDocument()
 	about := "This is conduct's review of commit " + t.commit + "."
 	if !isNewest {
 		about += " **The pull request has changed since.**"
@@ -109,10 +109,6 @@ func (t text) summary(isNewest bool) string {
 		doc.Add(report.Facts{{Name: "Only the folder", Value: clip(t.prefix, maxNoteBytes)}})
 	}
 	doc.Add(whole.Blocks...)
-	if len(t.issues()) > 0 {
-		doc.Section("If an issue is wrong", report.Prose("Anyone with write access can comment `/conduct dismiss ID reason`. "+
-			"It counts from the next review."))
-	}
 	notes := lists.Map(t.notes[:min(len(t.notes), maxNotes)], func(note string) report.Block {
 		return report.Notice{Tone: report.Warning, Text: clip(note, maxNoteBytes)}
 	})
