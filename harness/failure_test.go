@@ -159,6 +159,15 @@ func TestATypedEventDecidesUnlessTheHarnessKnowsBetter(t *testing.T) {
 	}
 }
 
+func TestOpencodesTypeOfErrorDecides(t *testing.T) {
+	for name, want := range map[string]Failure{"ProviderAuthError": Auth, "ContextOverflowError": TooLarge, "UnknownError": Other} {
+		o := readEvents(t, "opencode", fmt.Sprintf(`{"type": "error", "error": {"name": %q, "data": {"message": "Unknown words"}}}`, name))
+		if got := o.classifyReported(o.events.failure); got != want {
+			t.Errorf("%s is %s, want %s", name, got, want)
+		}
+	}
+}
+
 func TestARetryThatWouldSleepPastTheLimitEndsTheCall(t *testing.T) {
 	for delay, wantStop := range map[time.Duration]bool{5 * time.Minute: false, 3 * time.Hour: true} {
 		const retry = `{"type": "system", "subtype": "api_retry", "error_status": 429, "error": "rate_limit", "retry_delay_ms": %d}`

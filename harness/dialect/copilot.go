@@ -3,7 +3,6 @@ package dialect
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
@@ -74,11 +73,4 @@ func decodeCopilot(line []byte) Event {
 		return Event{Done: l.ExitCode != nil && *l.ExitCode == 0}
 	}
 	return Event{}
-}
-
-func withStatus(status int, message string) string {
-	if status == 0 {
-		return message
-	}
-	return fmt.Sprintf("HTTP %d %s", status, message)
 }

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -172,6 +173,15 @@ func describeActivity(tool string, in toolInput) string {
 // describeDenial describes a tool call that the CLI refused.
 func describeDenial(tool string, in toolInput) string {
 	return strings.TrimSpace(tool + " " + in.subject())
+}
+
+// withStatus puts an HTTP status, unless it is 0, before a message. The message may already start with it.
+func withStatus(status int, message string) string {
+	if status == 0 {
+		return message
+	}
+	number := strconv.Itoa(status) + " "
+	return "HTTP " + number + strings.TrimPrefix(message, number)
 }
 
 // sumTokens adds the counts that are not nil. It returns nil if all of them are nil.

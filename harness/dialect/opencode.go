@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 )
 
@@ -30,6 +29,9 @@ type opencodeLine struct {
 	}
 }
 
+// opencodeClasses holds the class of each type of error that has only one.
+var opencodeClasses = map[string]Class{"ProviderAuthError": Auth, "ContextOverflowError": TooLarge, "MessageOutputLengthError": TooLarge}
+
 func decodeOpencode(line []byte) Event {
 	l := parse[opencodeLine](line)
 	switch part := l.Part; l.Type {
@@ -53,10 +55,7 @@ func decodeOpencode(line []byte) Event {
 		}
 	case "error": // the exit code may still be 0
 		message := cmp.Or(l.Error.Data.Message, l.Error.Name, "opencode reported an error")
-		if l.Error.Data.StatusCode != 0 {
-			message = fmt.Sprintf("HTTP %d %s", l.Error.Data.StatusCode, message)
-		}
-		return Event{Done: true, Failure: message}
+		return Event{Done: true, Failure: withStatus(l.Error.Data.StatusCode, message), Class: opencodeClasses[l.Error.Name]}
 	}
 	return Event{}
 }
