@@ -49,19 +49,25 @@ func (n Names) Remove(text string) string {
 		text = removeIntroductions(text, anyName(n.All))
 	}
 	// The owner in a package's path is matched first and kept. Otherwise the judge would pass a broken path on to the user.
-	patterns := []string{`\b(?:github\.com|gitlab\.com)/[\w-]+/`}
+	patterns := []string{`\b(?:github\.com|gitlab\.com)/[\w-]+/`, `@[\w-]+/`}
 	for _, role := range n.Roles {
 		patterns = append(patterns, seatName(role))
 	}
 	if len(n.Unused) > 0 {
-		patterns = append(patterns, anyName(n.Unused))
+		patterns = append(patterns, anyName(n.Unused)+`(?:\.(?-i:[a-z_]\w+))?`)
 	}
 	return regexp.MustCompile(`(?i)`+strings.Join(patterns, "|")).ReplaceAllStringFunc(text, func(found string) string {
-		if strings.HasSuffix(found, "/") || slices.Contains(n.UsedSeats, strings.ToLower(found)) {
+		if strings.HasSuffix(found, "/") || slices.Contains(n.UsedSeats, strings.ToLower(found)) || n.isModule(found) {
 			return found
 		}
 		return replacement
 	})
+}
+
+// isModule reports whether a word is a dotted name in code, such as google.protobuf, and not a vendor's site or a model's id.
+func (n Names) isModule(word string) bool {
+	parts := regexp.MustCompile(`^[a-z]+\.([a-z_]\w+)$`).FindStringSubmatch(word)
+	return parts != nil && !slices.Contains([]string{"ai", "com", "dev", "md"}, parts[1]) && len(Mentioned(n.All, parts[1:])) == 0
 }
 
 // removeIntroductions removes phrases such as "As Claude," and "I'm GPT-5, trained by OpenAI." name matches any of the names.

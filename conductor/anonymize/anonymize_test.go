@@ -33,6 +33,8 @@ func TestRemove(t *testing.T) {
 			want: "Use github.com/openai/tiktoken, says [name removed]."},
 		{text: "Gemini says that OpenAI's client leaks.", unused: []string{"gemini"},
 			want: "[name removed] says that OpenAI's client leaks."},
+		{text: "Add openai.types and @anthropic-ai/sdk.", unused: names, want: "Add openai.types and @anthropic-ai/sdk."},
+		{text: "See claude.ai or anthropic.claude.", unused: names, want: "See [name removed] or [name removed]."},
 		{text: "gpt-5.2-codex and the corpus", unused: []string{"gpt", "opus"}, want: "[name removed] and the corpus"},
 	} {
 		if got := (Names{All: names, Unused: tc.unused, Roles: []string{"solver"}}).Remove(tc.text); got != tc.want {
