@@ -41,7 +41,7 @@ func Restricted(content []byte) bool { return RestrictedFile("", content) }
 func RestrictedFile(name string, content []byte) bool {
 	doc := splitFrontMatter(decodeLossy(content))
 	v, err := doc.visibility(false, isBugFile(name))
-	return err != nil || v == restricted || strayMarking(withoutCode(doc.body)) > 0
+	return err != nil || v == restricted || doc.strayMarking(withoutCode(doc.body), isBugFile(name)) > 0
 }
 
 func isBugFile(name string) bool { return strings.EqualFold(filepath.Base(name), bugFile) }
@@ -75,7 +75,7 @@ func (r *reader) applyVisibility(name, text string, strict bool) error {
 		return fault.Usage("%s: cannot tell whether it is restricted: %s", name, plain.Truncate(err.Error(), 200)).
 			Hint(`fix the front matter, so that it has one "visibility:" of normal, internal or restricted; nothing was sent`)
 	}
-	if line := strayMarking(doc.body); v != restricted && line > 0 {
+	if line := doc.strayMarking(doc.body, r.readingBug || isBugFile(name)); v != restricted && line > 0 {
 		v = restricted
 		line += strings.Count(text[:len(text)-len(doc.body)], "\n")
 		r.warn("%s counts as restricted, since line %d has that marking outside its front matter", name, line)
@@ -197,17 +197,20 @@ func resembles(key, known string) bool {
 }
 
 // strayMarking returns the line number of a marking in front matter that is not at the start of the file, or 0. This
-// happens when two files are joined, a title is put above a bug, a bug is in a diff, or the dashes are forgotten.
-func strayMarking(text string) int {
+// happens when two files are joined, a title is put above a bug, a bug is in a diff, or the dashes are forgotten. In a bug,
+// any marking above the first section counts, because people write such fields under the title.
+func (d document) strayMarking(text string, isBug bool) int {
 	number := 0
 	found := 0 // This marking counts only if closing dashes follow it.
 	opening := true
 	started := false
+	aboveSections := true
+	looksLikeBug := sync.OnceValue(d.looksLikeBug)
 	for line := range strings.Lines(text) {
 		number++
 		bare := strings.TrimFunc(strings.TrimLeft(line, "+>"), isBlank)
 		switch {
-		case isMarking(bare) && opening:
+		case isMarking(bare) && (opening || aboveSections && (isBug || looksLikeBug())):
 			return number
 		case isMarking(bare):
 			found = number
@@ -215,7 +218,7 @@ func strayMarking(text string) int {
 			return found
 		case strings.HasPrefix(bare, "## "):
 			found = 0
-			opening = false
+			opening, aboveSections = false, false
 		case bare == "" && started:
 			opening = false
 		}

@@ -323,3 +323,15 @@ func TestRestrictedOneLevelBelowVisibilityFailsClosed(t *testing.T) {
 		}
 	}
 }
+
+func TestAFieldUnderTheTitleOfABugIsItsMarking(t *testing.T) {
+	const field, steps = "**Visibility:** restricted\n\n", "## Steps to Reproduce\n\n"
+	for text, want := range map[string]bool{
+		"# Hole\n\n" + field + steps: true, "# Hole\n\n" + steps + field: false, "# Albums\n\n" + field: false,
+	} {
+		b, err := brief.Read(brief.Source{Project: t.TempDir(), Text: text})
+		if err != nil || b.Restricted != want || brief.Restricted([]byte(text)) != want {
+			t.Errorf("%q: want restricted to be %t, got %+v, %v", text, want, b, err)
+		}
+	}
+}
