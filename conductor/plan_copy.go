@@ -3,8 +3,11 @@ package conductor
 import (
 	"context"
 	"path"
+	"slices"
+	"strings"
 	"sync"
 
+	"conduct/conductor/checks"
 	"conduct/conductor/privacy"
 	"conduct/conductor/runfolder"
 	"conduct/conductor/workspace"
@@ -81,10 +84,38 @@ func (p *Plan) describeCopy() error {
 	}
 	p.Copy.Files = len(p.Listing.Files)
 	p.Copy.Withheld = lists.Map(p.Listing.Withheld, func(file snapshot.Omitted) string { return file.Path })
-	for _, file := range p.Listing.Instructions {
-		p.Copy.Instructions = lists.AppendNew(p.Copy.Instructions, runfolder.Instruction{Folder: path.Dir(file.Path), Text: file.Text})
-	}
+	p.addInstructions()
 	return nil
+}
+
+// addInstructions keeps the instruction files that fit in a prompt. Those nearest to the project's root get the room first.
+func (p *Plan) addInstructions() {
+	const maxKiB = 256
+	asStored := func(file snapshot.Instruction) runfolder.Instruction {
+		return runfolder.Instruction{Folder: path.Dir(file.Path), Text: file.Text}
+	}
+	byDepth := func(a, b snapshot.Instruction) int { return strings.Count(a.Path, "/") - strings.Count(b.Path, "/") }
+	room := maxKiB << 10
+	fits := map[runfolder.Instruction]bool{}
+	var leftOut []string
+	for _, file := range slices.SortedStableFunc(slices.Values(p.Listing.Instructions), byDepth) {
+		switch {
+		case fits[asStored(file)]:
+		case len(file.Text) <= room:
+			room -= len(file.Text)
+			fits[asStored(file)] = true
+		default:
+			leftOut = append(leftOut, file.Path)
+		}
+	}
+	for _, file := range p.Listing.Instructions {
+		if fits[asStored(file)] {
+			p.Copy.Instructions = lists.AppendNew(p.Copy.Instructions, asStored(file))
+		}
+	}
+	if len(leftOut) > 0 {
+		p.Note("Every prompt has room for %d KiB of instruction files, so these are left out: %s.", maxKiB, checks.Names(leftOut))
+	}
 }
 
 // currentCopy returns the copy. The user may have taken long to consent, so it first asks again what may leave the machine.

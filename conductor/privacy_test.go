@@ -226,6 +226,26 @@ func TestAWithholdPatternCoversWhatItsWriterMeant(t *testing.T) {
 	}
 }
 
+func TestAWithholdPatternAboveTheProjectCoversTheSameFiles(t *testing.T) {
+	e := newEnv(t)
+	top := repo.Plain(t, repo.Files{"conduct.toml": "withhold = ['{sub/a,other/c}', 'Sub/b']", "sub/a": "", "sub/b": "", "sub/c": ""})
+	e.req.Project = top.In("sub").Dir
+	plan, err := e.Plan(e.req, e.prepare)
+	must(t, err)
+	wantEqual(t, "withheld", plan.Copy.Withheld, []string{"a", "b"})
+}
+
+func TestInstructionFilesAreDecodedAndBounded(t *testing.T) {
+	e := newEnv(t)
+	large := strings.Repeat("x", 200<<10)
+	e.Project.Write(repo.Files{"AGENTS.md": "\xFF\xFEa\x00\r\x00\xE9\x00", "a/deep/AGENTS.md": large, "b/AGENTS.md": large})
+	plan, err := e.Plan(e.req, e.prepare)
+	must(t, err)
+	wantEqual(t, "instructions", len(plan.Copy.Instructions), 2)
+	wantEqual(t, "the root's", plan.Copy.Instructions[0].Text, "a\né")
+	wantText(t, plan.Warnings(), "left out: a/deep/AGENTS.md.")
+}
+
 func TestAFileThatTheProtocolReadsCanMakeARunLocalOnly(t *testing.T) {
 	e := newEnv(t)
 	e.Home.Write(repo.Files{"other/conduct.toml": "local_only = true", "other/fix.patch": ""})

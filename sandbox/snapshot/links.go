@@ -4,10 +4,33 @@ import (
 	"crypto/sha256"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"conduct/internal/git"
+	"conduct/internal/tree"
+	"conduct/sandbox"
 )
+
+// withholdLinkTargets withholds what a withheld link leads to, such as the file behind .env, because that has the content.
+func (l *Listing) withholdLinkTargets() {
+	for _, link := range l.Withheld {
+		if link.Reason != ReasonSecret && link.Reason != ReasonGlob {
+			continue
+		}
+		target, inside := relativeToProject(l.Project, sandbox.RealPath(filepath.Join(l.Project, link.Path)))
+		if !inside || target == link.Path || slices.Contains(exampleExtensions, path.Ext(target)) {
+			continue
+		}
+		l.drop(func(f *File) bool {
+			withheld := tree.IsBeneath(f.Path, target) && !l.rules.userInclude.Match(f.Path)
+			if withheld {
+				l.Withheld = append(l.Withheld, Omitted{f.Path, link.Reason})
+			}
+			return withheld
+		})
+	}
+}
 
 // keepLinksInside makes an absolute link into the project a relative one, and leaves out links that leave it.
 func (l *Listing) keepLinksInside() {

@@ -15,6 +15,7 @@ import (
 	"conduct/internal/fault"
 	"conduct/internal/git"
 	"conduct/internal/plain"
+	"conduct/internal/textfile"
 )
 
 // These are the default limits of a copy. CopyOptions can change them.
@@ -133,6 +134,7 @@ func List(ctx context.Context, options CopyOptions) (*Listing, error) {
 		return nil, err
 	}
 	l.withholdByName()
+	l.withholdLinkTargets()
 	if len(l.Files) > l.options.MaxFiles {
 		count := plain.Count(len(l.Files), "file")
 		return nil, fault.Usage("the project has %s, over the limit of %d for the copy", count, l.options.MaxFiles).
@@ -282,6 +284,9 @@ func (l *Listing) AddInstruction(ctx context.Context, name string) error {
 	text, err := l.content(ctx, f)
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", name, err)
+	}
+	if decoded, err := textfile.Decode(name, text); err == nil {
+		text = []byte(decoded)
 	}
 	l.rules.quote(name)
 	l.rules.quote(target)

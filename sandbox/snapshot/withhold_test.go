@@ -120,3 +120,14 @@ func TestMarkdownThatIsTooLargeToCheckIsNotReadAndNotShown(t *testing.T) {
 	wantSame(t, ReasonTooLarge, l.Screen("export.md"))
 	wantSame(t, ReasonTooLarge, l.Screen("gone.md", git.Content{Mode: git.Regular, TooLarge: true}))
 }
+
+func TestTheTargetOfAWithheldLinkIsWithheld(t *testing.T) {
+	kept := repo.Files{"web/.env.example": "PORT=80", "envs/README": "r"}
+	p := repo.New(t, kept)
+	p.Write(repo.Files{
+		".env": "-> envs/mine", "envs/mine": "private", "web/.env": "-> .env.example", "customers": "-> data/all", "data/all/a": "private",
+	})
+	l := mustList(t, CopyOptions{Project: p.Dir, Withhold: []string{"customers/"}})
+	wantCopy(t, l, kept)
+	wantSame(t, ReasonSecret, l.Screen("envs/mine"))
+}
