@@ -14,7 +14,9 @@ import (
 	"unicode/utf8"
 )
 
-var passwordField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(?:password|pwd)"?\s*[=:]\s*["']?([^\s"';&,]+)`) })
+var passwordField = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:password|pwd)"?\s*[=:]\s*["']?([^\s"';&,]+)`)
+})
 
 // formsOf returns the ways in which programs write a value. Each line of the value is a form too, because a program may
 // put a prefix before every line, and so is the password of a URL or a connection string.
@@ -63,7 +65,7 @@ func escaped(text string) []string {
 // encoded returns value in hex, as a list of bytes and in base64. Inside a longer text, such as user:password, the base64
 // depends on the offset of the value, so there is a form for each of the three offsets.
 func encoded(value string) []string {
-	forms := []string{fmt.Sprintf("%x", value), fmt.Sprintf("%X", value), fmt.Sprint([]byte(value))}
+	forms := []string{fmt.Sprintf("%x", value), fmt.Sprintf("%X", value), fmt.Sprintf("%d", []byte(value))}
 	for offset := range 3 {
 		forms = append(forms, base64.RawStdEncoding.EncodeToString([]byte(value[offset:])))
 	}
