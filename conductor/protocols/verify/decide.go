@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,9 +21,9 @@ func settle(record *runfolder.Record, d runfolder.Decision) (runfolder.Settlemen
 		return runfolder.Settlement{}, runfolder.Bill{}, fmt.Errorf("reading the verdict of run %s: %w", record.ID, err)
 	}
 	s := runfolder.Settlement{AfterRound: verdict.Rounds, MoreRounds: d.MoreRounds}
-	if record.End.Outcome != Escalated || verdict.Rounds >= roundLimit {
-		const message = "run %s ended as %s in round %d, and --decide is for one that ended as %s below %d rounds"
-		return s, runfolder.Bill{}, fault.Usage(message, record.ID, record.End.Outcome, verdict.Rounds, Escalated, roundLimit).
+	if outcome := record.End.Outcome; outcome != Escalated && outcome != MaxRounds || verdict.Rounds >= roundLimit {
+		const message = "run %s ended as %s in round %d, and --decide is for one that ended as %s or %s below %d rounds"
+		return s, runfolder.Bill{}, fault.Usage(message, record.ID, outcome, verdict.Rounds, Escalated, MaxRounds, roundLimit).
 			Hint("see what it offers next: conduct show %s", record.ID)
 	}
 	waiting := Ledger{Items: verdict.ForHuman}
@@ -46,27 +45,14 @@ func settle(record *runfolder.Record, d runfolder.Decision) (runfolder.Settlemen
 	return s, bill, nil
 }
 
-// applyDecisions applies what a person decided after the run had ended in this round, and has the executor revise the
-// proposal. It reports false if there is no such decision.
-func (v *verification) applyDecisions(ctx context.Context, round int) (bool, error) {
-	var decisions []runfolder.ItemDecision
+// decisionsAfter returns what a person decided after the run had ended in this round.
+func (v *verification) decisionsAfter(round int) (decisions []runfolder.ItemDecision) {
 	for _, s := range v.run.Settlements() {
 		if s.AfterRound == round {
 			decisions = append(decisions, s.Items...)
 		}
 	}
-	if len(decisions) == 0 {
-		return false, nil
-	}
-	data := v.promptData(round)
-	data.JustDecided = fullText(v.ledger.Decide(decisions))
-	data.Decided = decisionLines(v.ledger.With(Decided))
-	data.ForHuman = oneLineEach(v.ledger.With(ForHuman))
-	revision, err := ask(ctx, v, "respond", executorRole, data, (*Revision).check)
-	if err != nil {
-		return false, err
-	}
-	return true, v.setProposal(revision.Proposal)
+	return decisions
 }
 
 // Decide closes items that wait for a person, and returns them. No seat can open them again.

@@ -1,6 +1,7 @@
 package verify_test
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -99,5 +100,37 @@ func TestArmsDifferOnlyInLensSix(t *testing.T) {
 		if 20*max(len(six)-len(neutral), len(neutral)-len(six)) > len(six) {
 			t.Errorf("lens 6 has %d bytes, and the placebo %d", len(six), len(neutral))
 		}
+	}
+}
+
+func TestADecisionAfterMaxRoundsReachesTheExecutorWithTheOpenItems(t *testing.T) {
+	e := inprocess.New(t, repo.Files{"auth.go": "package auth\n"})
+	e.Agent = func(c inprocess.Call) harness.Result {
+		answers := map[string]string{
+			"challenge/1/challenger": "{contradictions: [{id: C1}, {id: C2}]}",
+			"rule/1/arbiter":         "{rulings: [{id: C1, verdict: VALID, needs_human: true}, {id: C2, verdict: VALID}]}",
+			"respond/1/executor":     "{proposal: Revised., responses: [{id: C2, response: I added a lock.}]}",
+			"challenge/2/challenger": "{resolved_from_previous: [C2]}",
+			"rule/2/arbiter":         "{challenger_state: rational_consensus}",
+		}
+		return c.Answer(cmp.Or(answers[c.Name()], "{}"))
+	}
+	prepare := func(plan *conductor.Plan) error { return verify.Plan(t.Context(), plan, verify.Options{Rounds: new(1)}) }
+	record := e.Run(e.Request(verify.Protocol, "A design"), prepare)
+	if record.End.Outcome != verify.MaxRounds || !strings.Contains(record.End.Next[0], "--decide 'C1=") {
+		t.Fatalf("%s, and then %q", record.End.Outcome, record.End.Next)
+	}
+	e.TakeCalls()
+	record, err := e.Resume(verify.Protocol, record.Dir, runfolder.Decision{Items: []runfolder.ItemDecision{{ID: "C1", Text: "One replica"}}})
+	prompts := map[string]string{}
+	for _, call := range e.TakeCalls() {
+		prompts[call.Step] += call.Prompt
+	}
+	if err != nil || record.CallsMade() != 6+3 || record.End.Outcome != verify.Consensus {
+		t.Fatalf("%v: %+v", err, record)
+	}
+	both := regexp.MustCompile(`(?s)Decision: One replica.*\n\n## Follow each new decision.*\n\n## Answer each open item`)
+	if !both.MatchString(prompts["respond"]) || !strings.Contains(prompts["challenge"], "I added a lock.") {
+		t.Errorf("the executor, and then the challenger, were told:\n%s\n%s", prompts["respond"], prompts["challenge"])
 	}
 }

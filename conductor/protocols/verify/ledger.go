@@ -16,7 +16,7 @@ const maxStalledRounds = 3
 // Ledger holds every contradiction of a run, with its status. Models make claims about items, but only the ledger's
 // methods change a status. The ledger depends only on the answers, so a resumed run rebuilds the same one.
 //
-// A round calls Raise, ApplyRule, perhaps Reopen and RecordResponses, and then EndRound.
+// A round calls Raise, ApplyRule, perhaps Reopen, and then EndRound. Decide and RecordResponses may follow.
 type Ledger struct {
 	Items []*Item
 	// States is the challenger's state in each round, after any overruling.

@@ -36,7 +36,11 @@ func (v *verification) nextCommands(outcome string) []string {
 	case outcome == Collapse:
 		return []string{onProposal(verifyFile) + " --challenger HARNESS  # with another challenger"}
 	case outcome == MaxRounds && v.Rounds < roundLimit:
-		return []string{"conduct resume " + v.run.ID + " --more-rounds 2"}
+		moreRounds := "conduct resume " + v.run.ID + " --more-rounds 2"
+		if waiting := v.ledger.With(ForHuman); len(waiting) > 0 {
+			return []string{decideCommand(v.run.ID, waiting) + " --more-rounds 2", moreRounds}
+		}
+		return []string{moreRounds}
 	case outcome == Escalated && len(v.ledger.States) < roundLimit:
 		return []string{decideCommand(v.run.ID, v.ledger.With(ForHuman))}
 	}

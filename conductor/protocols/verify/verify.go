@@ -61,12 +61,12 @@ func flow(ctx context.Context, run *conductor.Run, in Input) (conductor.Outcome,
 		if err != nil {
 			return conductor.Outcome{}, err
 		}
-		decided, err := v.applyDecisions(ctx, round)
-		if err != nil {
-			return conductor.Outcome{}, err
-		}
-		if outcome != "" && !decided {
+		decided := v.ledger.Decide(v.decisionsAfter(round))
+		if outcome != "" && len(decided) == 0 {
 			return v.finish(outcome)
+		}
+		if err := v.respond(ctx, round, decided); err != nil {
+			return conductor.Outcome{}, err
 		}
 	}
 }
@@ -110,7 +110,7 @@ func (v *verification) roundZero(ctx context.Context) error {
 	return nil
 }
 
-// runRound returns the run's outcome, or "" if another round follows.
+// runRound gets a challenge and its ruling. It returns the run's outcome, or "" if another round follows.
 func (v *verification) runRound(ctx context.Context, round int) (string, error) {
 	defer v.ledger.EndRound()
 
@@ -137,17 +137,22 @@ func (v *verification) runRound(ctx context.Context, round int) (string, error) 
 		v.ledger.Reopen(round, audit)
 		v.audits++
 	}
-	outcome := v.ledger.Outcome(v.MinRounds, v.Rounds)
-	if outcome != "" || len(v.ledger.With(Open)) == 0 {
-		return outcome, nil
-	}
+	return v.ledger.Outcome(v.MinRounds, v.Rounds), nil
+}
 
-	revision, err := ask(ctx, v, "respond", executorRole, v.promptData(round), (*Revision).check)
+// respond has the executor revise the proposal for the open items, and for those that a person has just decided.
+func (v *verification) respond(ctx context.Context, round int, decided []*Item) error {
+	if len(decided)+len(v.ledger.With(Open)) == 0 {
+		return nil
+	}
+	data := v.promptData(round)
+	data.JustDecided = fullText(decided)
+	revision, err := ask(ctx, v, "respond", executorRole, data, (*Revision).check)
 	if err != nil {
-		return "", err
+		return err
 	}
 	v.ledger.RecordResponses(round, revision.Responses)
-	return "", v.setProposal(revision.Proposal)
+	return v.setProposal(revision.Proposal)
 }
 
 // ask puts a step's prompt to the seat of a role. Each role has one seat, which has the role's name.
