@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"conduct/conductor"
 	"conduct/conductor/runfolder"
+	"conduct/internal/fault"
 	"conduct/internal/plain"
 	"conduct/internal/tree"
 	"conduct/sandbox/snapshot"
@@ -101,7 +103,11 @@ func Plan(ctx context.Context, plan *conductor.Plan, run *runfolder.Record, ques
 			in.Said = string(answer.Result.Answer)
 		}
 	}
-	if err := plan.Seat(ctx, answerer.Seats([]string{seat})); err != nil {
+	if err := plan.Seat(ctx, answerer.Seats([]string{seat})); fault.Is(err, fault.BadInput) && in.Seat == "" {
+		seats := strings.Join(runfolder.SeatNames(run.CurrentSeats), ", ")
+		return fault.Usage("--seat takes a seat of the run or a harness: %w", err).
+			Hint("the run's seats are %s; %s", seats, fault.HintOf(err))
+	} else if err != nil {
 		return err
 	}
 	// The name becomes part of file names, and the run's folder may be somebody else's.
