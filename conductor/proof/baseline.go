@@ -45,6 +45,9 @@ func Plan(ctx context.Context, plan *conductor.Plan, required Requirements) erro
 		plan.Fact("baseline", fmt.Sprintf("%s: %s", line, s.Result.Summary()), true)
 		if warning := s.warning(); warning != "" {
 			plan.Note("%s", warning)
+			if lines := s.Result.Excerpt(); len(lines) > 0 {
+				plan.Fact("suite output", lines, true)
+			}
 		}
 	}
 	data, err := json.Marshal(baseline)
@@ -129,7 +132,7 @@ func (p *Proof) loadBaseline(ctx context.Context) error {
 	}
 	for _, s := range baseline {
 		runs := runfolder.Runs{s.Result}
-		p.currentStage().commands = append(p.currentStage().commands, command{"The suite", runs})
+		p.currentStage().commands = append(p.currentStage().commands, command{"The suite, without a fix", runs})
 		if rejection := s.rejection(); rejection != nil {
 			return rejection.withTranscript(runs)
 		}

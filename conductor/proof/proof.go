@@ -120,7 +120,7 @@ func Begin(ctx context.Context, run *conductor.Run, required Requirements, cause
 	}
 	var err error
 	if required.Repro != "" {
-		p.reproBefore, err = p.runCommand(ctx, "repro", "The repro", p.repeated(required.Repro))
+		p.reproBefore, err = p.runCommand(ctx, "repro", "The repro, without a fix", p.repeated(required.Repro))
 	}
 	return p, err
 }

@@ -23,6 +23,9 @@ func TestThePlanSaysWhenNoFixCanBeProved(t *testing.T) {
 			run, fix := s.debug(1, "--test", suite)
 			s.wantIn(strings.Join(run.Notes, "\n"), "No fix can be proved", "--include "+c.include)
 			s.wantIn(strings.Join(fix.Rejections, "\n"), "--include "+c.include)
+			if c.files["setup.js"] != "" {
+				s.wantIn(run.Stderr, "suite output", "Cannot find module './version'")
+			}
 			if last := run.Calls[len(run.Calls)-1]; run.Outcome != "unproven" || last.Step != "synthesize" {
 				t.Errorf("%s, after %+v", run.Outcome, last)
 			}
