@@ -75,6 +75,7 @@ func (inv *investigation) verdictDocument(v Verdict, whyStopped string) report.D
 		doc.Section("Where, and how", append([]report.Block{evidence.Block(v.Location)}, winner.explanationBlocks()...)...)
 	}
 	inv.addFixSections(&doc, v)
+	doc.Section("What earlier rounds said", report.List(v.replaced))
 	doc.Section("Scores", inv.scores()...)
 	heading := "What was learnt"
 	if v.isEstablished() {

@@ -91,6 +91,18 @@ func TestALaterRoundKeepsWhatAnEarlierOneFound(t *testing.T) {
 	}
 }
 
+func TestTheReportKeepsACauseToWhichALaterRoundOnlyRefers(t *testing.T) {
+	record, _ := diagnose(t, debug.Options{}, map[string]string{
+		"investigate/1/investigator-1": citingReport,
+		"synthesize/1/synthesizer":     synthesis(9, 2, "root_cause: The last line is dropped., fix_approach: Parse it first."),
+		"synthesize/2/synthesizer":     synthesis(9, 2, "root_cause: As before., fix_approach: As before."),
+	})
+	const want = "- The cause, in round 1: The last line is dropped.\n- The fix, in round 1: Parse it first.\n\n"
+	if text := repo.Text(t, record.Dir, "verdict.md"); !strings.Contains(text, want) {
+		t.Errorf("the report lacks round 1:\n%s", text)
+	}
+}
+
 func TestTheCauseOfAnEarlierLeaderIsNotKept(t *testing.T) {
 	for _, secondInRoundOne := range []int{4, 5} {
 		_, v := diagnose(t, debug.Options{}, map[string]string{

@@ -151,6 +151,7 @@ func (v Verdict) describeCause(finding string) string {
 	writeIfAny(&text, "\nSuggested fix: ", v.FixApproach)
 	writeIfAny(&text, "\nRisks of that fix: ", strings.Join(v.Risks, "; "))
 	writeIfAny(&text, "\nSuggested check: ", v.Verification)
+	writeIfAny(&text, "\nWhat earlier rounds said, which the above may correct:\n", strings.Join(v.replaced, "\n"))
 	return text.String()
 }
 

@@ -2,6 +2,7 @@ package debug
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,6 +27,9 @@ type Verdict struct {
 
 	Board []Entry     `json:"board"`
 	Fix   *fix.Result `json:"fix,omitempty"`
+
+	// replaced has what earlier rounds said of the cause and the fix, since a later round may only refer to that.
+	replaced []string
 }
 
 // Entry is a hypothesis, with its final assessment.
@@ -67,6 +71,12 @@ func (inv *investigation) verdict(stop string) Verdict {
 			v.takeCause(synthesis)
 		}
 	}
+	for round, synthesis := range inv.syntheses {
+		if inv.isAbout(synthesis, round, winner) {
+			v.keepIfReplaced("cause", round+1, synthesis.RootCause, v.RootCause)
+			v.keepIfReplaced("fix", round+1, synthesis.FixApproach, v.FixApproach)
+		}
+	}
 	if !slices.ContainsFunc(v.Location, evidence.Citation.FoundInFile) {
 		v.Location = append(append([]evidence.Citation{}, citationsOf(winner.rounds)...), v.Location...)
 	}
@@ -83,6 +93,12 @@ func (v *Verdict) takeCause(s Synthesis) {
 	}
 	if len(s.Risks) > 0 {
 		v.Risks = s.Risks
+	}
+}
+
+func (v *Verdict) keepIfReplaced(what string, round int, said, final string) {
+	if said = strings.TrimSpace(said); said != "" && said != final {
+		v.replaced = append(v.replaced, fmt.Sprintf("The %s, in round %d: %s", what, round, said))
 	}
 }
 
