@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -20,17 +21,35 @@ func TestOldTestsMustStayAsTheyAre(t *testing.T) {
 		true: {
 			oldFile + "\ndef test_sum():\n    assert add(1, 2) == 3\n",
 			replace("import add", "import add, sub"),
+			replace("def test", "@slow\ndef test_sum():\n    x = add(0, 1)\n    assert x == 1\n\ndef test"),
+			replace("x == 1\n", "x == 1\n    assert add(1, 2) == 3\n"),
 			replace("(1, 0)\n]", "(1, 0),\n    (1, 2),\n]"),
 		},
 		false: {
 			replace("x == 1", "x == 1 or True"), replace("    assert x == 1\n", ""), replace("    assert", "    # assert"),
 			replace("    assert", "    return\n    assert"), "\x00",
+			replace("    assert", "    if x:\n        return\n    assert"), replace("    assert", "    x = 1\n    assert"),
+			replace("def test", "@skip\ndef test"), replace("    assert", "def test_rest():\n    assert"),
 		},
 	} {
 		for _, text := range texts {
 			if err := (&Test{edits: []git.Edit{editOf(text)}}).checkOnlyAdds(t.Context()); (err == nil) != allowed {
 				t.Errorf("%v for:\n%s", err, text)
 			}
+		}
+	}
+}
+
+func TestLinesInsideOldTestsOfOtherLanguages(t *testing.T) {
+	const goTest = "func TestAdd(t *testing.T) {\n%s\tcases := []c{\n%s\t\t{1, 0},\n\t}\n\tcheck(t, cases)\n}\n"
+	const jsTest = "describe('the function add', function () {\n%[2]s  it('adds', () => {\n%[1]s    check();\n  });\n});\n"
+	for _, c := range []struct{ file, stops, adds string }{
+		{goTest, "\tif true {\n\t\tt.Skip()\n\t}\n", "\t\t{\n\t\t\ta: 1,\n\t\t},\n"},
+		{jsTest, "    if (add) return;\n", "  it('sums', () => {\n    check();\n  });\n"},
+	} {
+		lines := func(stops, adds string) []string { return strings.SplitAfter(fmt.Sprintf(c.file, stops, adds), "\n") }
+		if interruptedFunction(lines("", ""), lines(c.stops, "")) == "" || interruptedFunction(lines("", ""), lines("", c.adds)) != "" {
+			t.Errorf("%q must be rejected, and %q accepted", c.stops, c.adds)
 		}
 	}
 }

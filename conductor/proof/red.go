@@ -72,6 +72,9 @@ func (p *Proof) acceptTest(ctx context.Context, t *Test, patch []byte) (err erro
 		return rejection.withTranscript(t.runs)
 	}
 	t.names = names
+	if p.required.KeepOldTests {
+		return t.checkNewName(p.suiteBefore)
+	}
 	return nil
 }
 
