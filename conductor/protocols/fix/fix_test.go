@@ -17,7 +17,10 @@ import (
 
 func TestOneFixerTakesTwoCalls(t *testing.T) {
 	run := newFixture(t).fix(fix.Options{Fixers: alone}, rivals(oneAndTwo, honest, fails, fails)).want(fix.Fixed, "fixer-1", 2)
-	run.wantIn("verdict.md", "No rival's test stands behind it", "Adds them.")
+	run.wantIn("verdict.md", "No rival's test stands behind it")
+	if n := strings.Count(run.text("verdict.md"), "Adds them."); n != 1 {
+		t.Errorf("the report has the fixer's summary %d times", n)
+	}
 }
 
 func TestASpecialCaseLosesToAnHonestRivalInFourCalls(t *testing.T) {

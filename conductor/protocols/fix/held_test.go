@@ -11,7 +11,8 @@ import (
 
 func TestAHeldPatchIsProvedAtNoCall(t *testing.T) {
 	s := newFixture(t)
-	first := s.fix(fix.Options{Test: "sh tests/old_test.sh && false"}, rivals(oneAndTwo, honest, fourAndFive, honest))
+	first := s.fix(fix.Options{Test: "sh tests/old_test.sh && false"}, rivals(oneAndTwo, honest, fourAndFive, onlyFourFive))
+	// Both patches are rejected, and the one that passes both tests is kept.
 	first.want(fix.Unproven, "", 4)
 	// A run that cannot even start its suite hands the patch on.
 	second := s.fix(fix.Options{Earlier: first.Record, Test: "no-such-runner"}, nil).want(fix.Unproven, "", 0)

@@ -27,7 +27,9 @@ func (c *contest) outcome(v Verdict) conductor.Outcome {
 		doc.Section("Unproven", append([]report.Block{v.Notice()}, c.failedTestBlocks()...)...)
 	}
 	doc.Section("Every patch against every test", c.grid(v))
-	v.AddSections(doc, c.run.Withheld)
+	withoutSummary := v.Result // It is in the first section, or else among the fixers' accounts.
+	withoutSummary.Summary = ""
+	withoutSummary.AddSections(doc, c.run.Withheld)
 	doc.Section("What the fixers say", c.accounts(v)...)
 	o.Next = append(o.Next, "conduct show "+c.run.ID+" --html", "conduct mark "+c.run.ID+" accepted")
 	return o
@@ -95,7 +97,9 @@ func (c *contest) accounts(v Verdict) (blocks []report.Block) {
 			}
 		}
 		add("Its test", e.TestSummary)
-		add("Its patch", e.Summary)
+		if !v.Proven || e.Seat != v.Winner {
+			add("Its patch", e.Summary)
+		}
 		if e.Withdrawn {
 			add("Why it withdrew its test", e.Reason)
 		} else {

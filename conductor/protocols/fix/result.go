@@ -73,7 +73,14 @@ func (c *contest) best() *patch {
 	if len(c.patches) == 0 {
 		return nil
 	}
-	return c.ranked()[0]
+	best := c.ranked()[0]
+	// If the proof rejected them all, perhaps only because of its flags, the tests still tell which is worth another proof.
+	for _, p := range c.bestPatches() {
+		if best.rejection != nil && len(c.failedBy(p)) < len(c.failedBy(best)) {
+			best = p
+		}
+	}
+	return best
 }
 
 // finish sets c.result, and writes the patch and proof.md.
