@@ -139,6 +139,13 @@ func TestOrdinaryProseIsUnchanged(t *testing.T) {
 	}
 }
 
+func TestANameBetweenUnderscoresIsNoEmphasis(t *testing.T) {
+	got := renderLikeACodeHost([]byte(safeProse("__class_getitem__ in pkg/__init__.py is __very bad__, and **old**")))
+	if want := "__class_getitem__ in pkg/__init__.py is <strong>very bad</strong>, and <strong>old</strong>"; !strings.Contains(got, want) {
+		t.Error(got)
+	}
+}
+
 func TestALinkShowsWhereItLeads(t *testing.T) {
 	if got := safeProse("[the docs](https://remote.test/a)"); got != "the docs (<https://remote.test/a>)" {
 		t.Error(got)

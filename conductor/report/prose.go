@@ -101,6 +101,10 @@ func (p prose) inlines(parent ast.Node, w *inline) {
 		case *ast.CodeSpan:
 			w.code(p.Text(n))
 		case *ast.Emphasis:
+			if name := p.Identifier(n); name != "" {
+				w.text(name)
+				continue
+			}
 			w.markup(strings.Repeat("*", n.Level))
 			p.inlines(n, w)
 			w.markup(strings.Repeat("*", n.Level))

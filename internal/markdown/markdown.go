@@ -8,6 +8,7 @@ import (
 	"html"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -94,6 +95,20 @@ func (t Tree) Text(n ast.Node) string {
 		s = string(n.Label(t.source))
 	}
 	return strings.ReplaceAll(s, "\n", " ")
+}
+
+// Identifier returns a name such as __init__ if Markdown has read it as this emphasis, and otherwise "".
+func (t Tree) Identifier(n *ast.Emphasis) string {
+	first, startsWithText := n.FirstChild().(*ast.Text)
+	last, endsWithText := n.LastChild().(*ast.Text)
+	if !startsWithText || !endsWithText || n.Level != 2 {
+		return ""
+	}
+	name := string(t.source[first.Segment.Start-2 : last.Segment.Stop+2])
+	if strings.ContainsFunc(name, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		return ""
+	}
+	return name
 }
 
 // Code returns the language and the lines of a code block or an HTML block.
