@@ -27,6 +27,8 @@ const defaultCheckTimeout = 30 * time.Minute
 type Command struct {
 	Line    string
 	Patches [][]byte
+	// Purpose is shown beside the result as the run goes on, if the line alone does not say why it was run.
+	Purpose string
 	// ByModel closes the network, the home folder and the user's build caches. Set it for a line that a model wrote, for
 	// one that runs a model's code, and for the baseline that either is compared with.
 	ByModel bool
@@ -151,6 +153,7 @@ func (c Command) RunIn(
 		if slices.ContainsFunc(runs, func(earlier checks.Result) bool { return earlier.Status == result.Status }) {
 			result.Output = ""
 		}
+		result.Purpose = c.Purpose
 		result.Redact(secrets.New(env).Remove)
 		runs = append(runs, result)
 		if result.Status != checks.Passed && (c.UntilFailure || result.Status != checks.Failed) {

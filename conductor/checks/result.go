@@ -49,6 +49,8 @@ type Exit struct {
 type Result struct {
 	// Line is the shell line as the caller gave it, without the changes that [Run] makes.
 	Line string `json:"line"`
+	// Purpose says why the line was run, if its caller gave that.
+	Purpose string `json:"purpose,omitempty"`
 	Exit
 	Status Status `json:"status"`
 	// Formats names the report formats that Tests was read from. If it is empty, only the exit code is known.

@@ -82,7 +82,9 @@ func (t *Test) checkOnlyAdds(ctx context.Context) error {
 func linesOf(c git.Content) []string { return slices.Collect(strings.Lines(string(c.Data))) }
 
 // words returns a line without its spacing and its last comma.
-func words(line string) string { return strings.TrimSuffix(strings.Join(strings.Fields(line), " "), ",") }
+func words(line string) string {
+	return strings.TrimSuffix(strings.Join(strings.Fields(line), " "), ",")
+}
 
 // interruptedFunction returns the first line of an old function that has a new annotation, or a new line before its last
 // one, or else "". Either could keep an old assertion from running. A function ends where its indentation does.

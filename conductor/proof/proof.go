@@ -11,6 +11,7 @@ package proof
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"conduct/conductor"
 	"conduct/conductor/checks"
@@ -176,6 +177,7 @@ func (p *Proof) runCommand(ctx context.Context, key, purpose string, c conductor
 		c.Patches = [][]byte{patch}
 	}
 	current := p.currentStage()
+	c.Purpose = strings.ToLower(current.Title + ": " + purpose)
 	runs, err := p.run.Check(ctx, "proof/"+current.Key+"/"+key, c)
 	if err != nil {
 		return nil, err

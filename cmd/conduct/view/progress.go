@@ -21,7 +21,12 @@ func applyEvent(record *runfolder.Record, event journal.Event) (line string, per
 		return "note: " + plain.Line(record.AllNotes[len(record.AllNotes)-1]), true
 	case event.Kind == runfolder.EventStep && command != nil && len(command.Runs) > 0:
 		took := plain.Duration(command.Finished.Sub(command.Started))
-		return fmt.Sprintf("$ %s  %s  %s", plain.Truncate(command.Line, 80), took, plain.Truncate(command.Runs.Worst().Summary(), 200)), true
+		result := command.Runs.Worst()
+		line = fmt.Sprintf("$ %s  %s  %s", plain.Truncate(command.Line, 80), took, plain.Truncate(result.Summary(), 200))
+		if result.Purpose != "" {
+			line += "  # " + plain.Truncate(result.Purpose, 200)
+		}
+		return line, true
 	case event.Kind == runfolder.EventRepeat && !record.Call(event.Key).Repeat.Until.IsZero():
 		call := record.Call(event.Key)
 		id := call.ID

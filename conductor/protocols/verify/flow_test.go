@@ -115,7 +115,9 @@ func TestADecisionAfterMaxRoundsReachesTheExecutorWithTheOpenItems(t *testing.T)
 		}
 		return c.Answer(cmp.Or(answers[c.Name()], "{}"))
 	}
-	prepare := func(plan *conductor.Plan) error { return verify.Plan(t.Context(), plan, verify.Options{Rounds: new(1)}) }
+	prepare := func(plan *conductor.Plan) error {
+		return verify.Plan(t.Context(), plan, verify.Options{Rounds: new(1)})
+	}
 	record := e.Run(e.Request(verify.Protocol, "A design"), prepare)
 	if record.End.Outcome != verify.MaxRounds || !strings.Contains(record.End.Next[0], "--decide 'C1=") {
 		t.Fatalf("%s, and then %q", record.End.Outcome, record.End.Next)
