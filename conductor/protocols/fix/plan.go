@@ -225,6 +225,9 @@ func (job *Job) inherit(plan *conductor.Plan, earlier *runfolder.Record) (err er
 		return !slices.Contains(hidden, string(a.Data))
 	})
 	plan.Fact("earlier patch", "it is proved first; the fixers are called only if that fails", true)
+	if plan.Brief.Text != earlier.Brief.Text {
+		plan.Note("The patch of run %s was written for another problem's text. If it is proved, no fixer reads the new one.", earlier.ID)
+	}
 	data, err := json.Marshal(job.held)
 	if err != nil {
 		return fmt.Errorf("encoding the patch of run %s: %w", earlier.ID, err)
