@@ -121,7 +121,7 @@ func compete(ctx context.Context, run *conductor.Run, job Job) (*contest, error)
 
 // findWinner sets c.winner, unless the tries run out first.
 func (c *contest) findWinner(ctx context.Context) error {
-	if err := c.tryHeld(ctx); err != nil || c.winner != nil {
+	if err := c.tryHeld(ctx); err != nil || c.winner != nil || c.stopped != nil {
 		return err
 	}
 	for _, seat := range c.run.SeatsOf(fixerRole.Name) {

@@ -73,6 +73,10 @@ func (c *contest) tryHeld(ctx context.Context) error {
 	case h.Review != "":
 		c.failedReviews[p.code] = failedReview{}
 	}
+	// The suite stands in the way of any patch, so new ones would be paid for in vain.
+	if p.rejection != nil && p.rejection.Final {
+		c.stopped = p.rejection
+	}
 	// Flags that keep a test from running must not remove what it has against the patch.
 	if lost := c.lostTests(); len(lost) > 0 && p.rejection == nil {
 		p.rejection = &proof.Rejection{Reason: fmt.Sprintf("the test of %s no longer shows the bug, so it cannot judge the patch", names(lost))}

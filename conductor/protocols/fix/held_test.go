@@ -11,9 +11,11 @@ import (
 
 func TestAHeldPatchIsProvedAtNoCall(t *testing.T) {
 	s := newFixture(t)
-	first := s.fix(fix.Options{Test: "sh tests/old_test.sh && false"}, rivals(oneAndTwo, honest, fourAndFive, onlyFourFive))
+	const failing = "sh tests/old_test.sh && false"
 	// Both patches are rejected, and the one that passes both tests is kept.
-	first.want(fix.Unproven, "", 4)
+	first := s.fix(fix.Options{Test: failing}, rivals(oneAndTwo, honest, fourAndFive, onlyFourFive)).want(fix.Unproven, "", 4)
+	// With the same suite, no new patch could do better.
+	first = s.fix(fix.Options{Earlier: first.Record, Test: failing}, nil).want(fix.Unproven, "", 0)
 	// A run that cannot even start its suite hands the patch on.
 	second := s.fix(fix.Options{Earlier: first.Record, Test: "no-such-runner"}, nil).want(fix.Unproven, "", 0)
 	third := s.fix(fix.Options{Earlier: second.Record}, nil).want(fix.Fixed, "earlier-1", 0)
