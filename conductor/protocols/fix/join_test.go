@@ -54,6 +54,16 @@ func TestRivalTestsInOneFile(t *testing.T) {
 	}
 }
 
+func TestATestMayNotTakeTheNameOfAnOldOne(t *testing.T) {
+	// Like Python, this runner lets a second test of one name replace the first.
+	const runner = `. ./add.sh; . ./tests/cases.sh; echo 1..1; if zero; then echo ok 1 - zero; else echo not ok 1 - zero; exit 1; fi`
+	const old = "function zero {\n\t[ $(add 1 0) = 1 ]\n}"
+	s := newFixture(t, repo.Files{"tests/run.sh": runner, "tests/cases.sh": old + "\n"})
+	replaces := move{writes("tests/cases.sh", old+"\nfunction zero {\n\t[ $(add 1 2) = 3 ]\n}"), runBy("bash tests/run.sh")}
+	run := s.fix(fix.Options{Fixers: alone, Test: "bash tests/run.sh"}, script{"fixer-1 write-test": {replaces}})
+	run.want(fix.Unproven, "", 3).wantIn("verdict.md", "the name of an old one, zero")
+}
+
 func TestATestThatSpoilsAnotherStaysOutOfThePatch(t *testing.T) {
 	// The first test passes with the fix, but only while the second one's file is absent.
 	jealous := oneAndTwo.then("echo '[ ! -e tests/four_test.sh ]' >> tests/one_test.sh")
