@@ -73,7 +73,7 @@ func (t *Test) checkOnlyAdds(ctx context.Context) error {
 			return reject("the step changes what was already in %s; it may add a test there, but the old tests must stay as they are", e.Path)
 		}
 		if start := interruptedFunction(linesOf(e.Old), linesOf(e.New)); start != "" {
-			return reject("the step adds lines to `%s` in %s; write a test of your own, because the old tests must stay as they are", start, e.Path)
+			return reject("the step adds lines to `%s` in %s; write a new test, because the old tests must stay as they are", start, e.Path)
 		}
 	}
 	return nil
