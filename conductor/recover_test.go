@@ -146,6 +146,16 @@ func TestAnInterruptedWaitPausesAndGoesOnAtResume(t *testing.T) {
 	wantEqual(t, "billed calls", record.CallsMade(), 5)
 }
 
+func TestTheSuggestedWaitReachesTheReset(t *testing.T) {
+	e := newEnv(t)
+	e.failBeta(harness.Quota, 150*time.Minute, true)
+	record := e.runRecovering(conductor.Recovery{}, runfolder.Paused)
+	wantEqual(t, "wait after the reset", record.SuggestedWait(time.Now().Add(3*time.Hour)), 0)
+	wait := record.SuggestedWait(time.Now())
+	wantEqual(t, "wait", wait, 3*time.Hour)
+	e.wantStatus(e.resumeWaiting(record, runfolder.Decision{}, wait), runfolder.Done)
+}
+
 func TestAWaitAtResumeLeavesFailuresThatTheRunHasPassed(t *testing.T) {
 	e := newEnv(t)
 	e.failWhen(inprocess.Fail(harness.Quota), func(c inprocess.Call) bool {

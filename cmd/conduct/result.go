@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"text/tabwriter"
+	"time"
 
 	"conduct/cmd/conduct/view"
 	"conduct/conductor/runfolder"
@@ -47,6 +48,9 @@ func (a *app) printResult(record *runfolder.Record, asJSON bool) error {
 	case runfolder.Paused:
 		fmt.Fprintf(a.stderr, "\nPaused: %s\nEvery finished answer is kept in %s\n", plain.Line(result.Reason), dir)
 		table := tabwriter.NewWriter(a.stderr, 0, 0, 2, ' ', 0)
+		if wait := record.SuggestedWait(time.Now()); wait > 0 {
+			fmt.Fprintf(table, "  conduct resume %s --wait %.0fh\t# wait for the quota, and go on\n", plain.Line(record.ID), wait.Hours())
+		}
 		for _, option := range record.ResumeOptions() {
 			fmt.Fprintf(table, "  %s\t# %s\n", plain.Line(option.Command), option.Label)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"conduct/internal/lists"
 	"conduct/internal/plain"
@@ -140,6 +141,19 @@ func (r *Record) ResumeOptions() []ResumeOption {
 		return []ResumeOption{option("go on", "", nil)}
 	}
 	return append(options, option("cancel the run", "--cancel", &Decision{Cancel: true}))
+}
+
+// SuggestedWait returns a value for --wait, in whole hours, that reaches the reset of every quota that the pause is about.
+// It returns 0 if no reset is still to come, or if one is more than a day away.
+func (r *Record) SuggestedWait(now time.Time) time.Duration {
+	var longest time.Duration
+	for _, key := range r.CurrentPause().Failed {
+		longest = max(longest, r.QuotaResetsAt(r.Call(key).ID.Seat).Sub(now))
+	}
+	if longest == 0 || longest > 24*time.Hour {
+		return 0
+	}
+	return longest.Truncate(time.Hour) + time.Hour
 }
 
 // failedFlags returns the seat flags of the calls that failed, each once.
