@@ -63,6 +63,8 @@ func Unloadable(e git.Edit, normal checks.Result) git.Content {
 		text += "\nvar _ = 0\n" + syntaxError
 	case strings.HasSuffix(e.Path, ".rs") && slices.Contains(normal.Formats, checks.LibtestFormat):
 		text += rustExit
+	case strings.HasSuffix(e.Path, ".java"):
+		text, _ = throwingJava(text) // [Split] has left out the files for which this fails.
 	default:
 		text = cmp.Or(throwers[path.Ext(e.Path)], syntaxError)
 	}

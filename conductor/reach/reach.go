@@ -38,6 +38,9 @@ type Finding struct {
 
 func (f Finding) String() string {
 	label := map[Status]string{Loaded: "Loaded by the tests", NotLoaded: "Loaded by no test", Unchecked: "Unchecked"}[f.Status]
+	if f.Status == Loaded && len(f.Files) > 1 {
+		label = "The tests load at least one of"
+	}
 	return fmt.Sprintf("%s: %s (%s)", label, checks.Names(f.Files), f.Reason)
 }
 
@@ -89,6 +92,10 @@ func whyNotTried(e git.Edit) string {
 		return "not code that a test runner loads"
 	case hasOnlyTypes(e):
 		return "only types, which are gone when the code runs"
+	case path.Ext(e.Path) == ".java":
+		if _, ok := throwingJava(string(e.New.Data)); !ok {
+			return "an interface, or only constants and fields, which a test can use without running any code"
+		}
 	}
 	return ""
 }

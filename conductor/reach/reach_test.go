@@ -68,3 +68,20 @@ func TestOnlyALostTestOrTheThrownErrorShowsLoading(t *testing.T) {
 		}
 	}
 }
+
+func TestAJavaClassThrowsOnlyWhereThatCompilesAndShowsLoading(t *testing.T) {
+	// An @ marks where the code goes. A source without one is not tried.
+	for _, want := range []string{
+		"import a.*;\n/** A {class B {}. */ final class A<T> extends B { char c = '}'; int f() { return g(\"\\\"}\"); } @} // }",
+		"enum E { A, B; int f() throws X { Class<?> c = E.class; if (record) { g(); } } static class N { @} class Inner { } interface I { } @}",
+		"record R(int a) implements I { R { } int f() { new B() { }; class Local { } return 1; } @}",
+		"class K { static final int[] A = {1}; private K() { /* constants */ } }",
+		"interface I { default int f() { return 1; } }",
+		"class A { int f() { return 1; } } }",
+	} {
+		got, ok := throwingJava(strings.ReplaceAll(want, "@", ""))
+		if got = strings.ReplaceAll(got, javaThrow, "@"); ok != strings.Contains(want, "@") || ok && got != want {
+			t.Errorf("got %v and\n%s\nwant\n%s", ok, got, want)
+		}
+	}
+}
