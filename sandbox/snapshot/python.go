@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -66,10 +67,8 @@ func (t *Throwaway) pythonEnv(workDir string) []string {
 			roots = append(roots, editableRoots(t.base.Project, prefix)...)
 		}
 	}
-	isPythonManifest := func(f manifestEntry) bool { return f.Path == "pyproject.toml" || f.Path == "setup.py" }
-	if len(roots) == 0 && slices.ContainsFunc(t.base.files, isPythonManifest) {
-		// The install may be in an interpreter that is not known here; these are the two usual layouts.
-		roots = []string{"src", "."}
+	if len(roots) == 0 {
+		roots = t.usualRoots()
 	}
 	for i, root := range roots {
 		roots[i] = filepath.Join(workDir, root)
@@ -78,6 +77,37 @@ func (t *Throwaway) pythonEnv(workDir string) []string {
 		env = append(env, "PYTHONPATH="+strings.Join(roots, ":"))
 	}
 	return env
+}
+
+// usualRoots returns the folders that a Python project is imported from if no known environment says so. It may be installed in
+// another interpreter, or be tested with `python -m pytest`.
+func (t *Throwaway) usualRoots() []string {
+	has := func(name string) bool {
+		return slices.ContainsFunc(t.base.files, func(f manifestEntry) bool { return f.Path == name })
+	}
+	isInstallable := has("pyproject.toml") || has("setup.py")
+	switch {
+	case isInstallable && !t.srcIsPackage(): // In a package, a module such as src/logging.py would hide the standard library's.
+		return []string{"src", "."}
+	case isInstallable || has("requirements.txt"):
+		return []string{"."}
+	}
+	return nil
+}
+
+// srcIsPackage reports whether the project imports its folder src by that name.
+func (t *Throwaway) srcIsPackage() bool {
+	if !tree.IsDir(filepath.Join(t.Dir, "src")) {
+		return false
+	}
+	importsSrc := regexp.MustCompile(`(?m)^(from|import) src\b`)
+	return slices.ContainsFunc(t.base.files, func(f manifestEntry) bool {
+		if path.Ext(f.Path) != ".py" {
+			return false
+		}
+		content, _ := git.ReadFile(t.Dir, f.Path)
+		return importsSrc.Match(content.Data)
+	})
 }
 
 // editableRoots returns the folders of the project that an environment imports from: the lines of .pth files,

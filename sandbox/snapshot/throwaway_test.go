@@ -96,3 +96,16 @@ func TestADependencyFolderBringsNothingWithheld(t *testing.T) {
 	wantSame(t, kept, repo.Read(t, w.Dir))
 	wantSame(t, []string{w.Dir, c.gitDir()}, w.Policy(sandbox.Policy{}).Read)
 }
+
+func TestSrcIsOnPythonsPathUnlessItIsAPackage(t *testing.T) {
+	for want, files := range map[string]repo.Files{
+		"src .": {"pyproject.toml": "", "src/own/a.py": "", "test_a.py": "import own.a, srcset\n"},
+		".":     {"pyproject.toml": "", "src/logging.py": "", "test_a.py": "import os\nfrom src.logging import log\n"},
+		"":      {"src/a.py": ""},
+	} {
+		w, _ := throwawayOf(t, repo.New(t, files))
+		if got := strings.Join(w.usualRoots(), " "); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
