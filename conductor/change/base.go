@@ -3,30 +3,36 @@ package change
 import (
 	"context"
 	"fmt"
-	"math"
 	"strconv"
 
 	"conduct/internal/fault"
 )
 
-// defaultBase returns origin/HEAD if there is one. Otherwise it returns the usual main branch that lacks the fewest of
-// tip's commits, because a local branch may be behind the remote one, or ahead of it. It returns "" if there is none.
-func (f finder) defaultBase(ctx context.Context, tip string) string {
-	if _, ok := f.repo.Commit(ctx, "origin/HEAD"); ok {
-		return "origin/HEAD"
+// defaultBase returns the default branch that lacks the fewest of tip's commits, because a local branch may be behind the remote
+// one or ahead of it, and a fork may be behind its upstream. It also returns that number. The name is "" if there is none.
+func (f finder) defaultBase(ctx context.Context, tip string) (nearest string, fewest int) {
+	var names []string
+	for _, remote := range []string{"origin", "upstream"} {
+		if _, ok := f.repo.Commit(ctx, remote+"/HEAD"); ok {
+			names = append(names, remote+"/HEAD")
+		} else {
+			names = append(names, remote+"/main", remote+"/master")
+		}
 	}
-	nearest, fewest := "", math.MaxInt
-	for _, name := range []string{"main", "master", "origin/main", "origin/master"} {
+	if names[0] != "origin/HEAD" {
+		names = append([]string{"main", "master"}, names...)
+	}
+	for _, name := range names {
 		id, ok := f.repo.Commit(ctx, name)
 		if !ok {
 			continue
 		}
 		count, _ := f.repo.Line(ctx, "rev-list", "--count", id+".."+tip)
-		if n, err := strconv.Atoi(count); err == nil && n < fewest {
+		if n, err := strconv.Atoi(count); err == nil && (nearest == "" || n < fewest) {
 			nearest, fewest = name, n
 		}
 	}
-	return nearest
+	return nearest, fewest
 }
 
 func (f finder) mergeBase(ctx context.Context, base, tip string) (id, name string, err error) {

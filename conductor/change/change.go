@@ -52,6 +52,9 @@ type Change struct {
 	Edits []git.Edit
 	// Outputs are the paths of the new files that are among [Spec.Outputs], and so are on neither side.
 	Outputs []string
+	// UnreviewedBase is the base of the branch, if the change is only new files and so leaves out the branch's own commits.
+	// Such files may just be lying around.
+	UnreviewedBase string
 
 	project string
 	// oldFiles lists the old side if that is a commit. If the old side is the work tree, oldOnDisk is set instead.
@@ -175,10 +178,18 @@ func (f finder) current(ctx context.Context) (c *Change, err error) {
 		if err := f.compare(ctx, c, head); err != nil {
 			return c, err
 		}
-		if f.hasOwnEdits(c) || f.Staged || !hasHead {
+		hasOwnEdits := f.hasOwnEdits(c)
+		if f.Staged || !hasHead || hasOwnEdits && slices.ContainsFunc(c.Edits, func(e git.Edit) bool { return e.Old.Exists() }) {
 			return c, nil
 		}
-		base = f.defaultBase(ctx, head)
+		var ahead int
+		base, ahead = f.defaultBase(ctx, head)
+		if hasOwnEdits {
+			if ahead > 0 {
+				c.UnreviewedBase = base
+			}
+			return c, nil
+		}
 		if base == "" && len(c.Edits) > 0 {
 			return c, nil
 		}

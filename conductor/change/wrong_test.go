@@ -39,6 +39,16 @@ func TestTheDefaultBaseIsTheNearest(t *testing.T) {
 	p.Git("branch", "-f", "main", "HEAD")
 	p.Commit("More", repo.Files{"more": "m\n"})
 	want(t, p, Spec{}, added("more"))
+
+	p.Git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/main")
+	p.Git("update-ref", "refs/remotes/upstream/main", "HEAD")
+	p.Commit("In a fork", repo.Files{"fork": "f\n"})
+	want(t, p, Spec{}, added("fork"))
+
+	p.Write(repo.Files{"stray": "s\n"})
+	if c, err := Find(t.Context(), p.Dir, Spec{}); err != nil || c.UnreviewedBase != "upstream/main" {
+		t.Errorf("with a stray file: %+v, %v", c, err)
+	}
 }
 
 func TestATouchedLFSFileOfAnySizeIsUnchanged(t *testing.T) {

@@ -171,6 +171,9 @@ func (p *Pending) addFacts(plan *conductor.Plan, in Input, diff *change.Diff, ra
 			plan.Fact(string(c.Kind)+" check", fmt.Sprintf("%s (from %s)", c.Line, c.Source), true)
 		}
 	}
+	if base := p.change.UnreviewedBase; base != "" {
+		plan.Note("Only new files are reviewed, and not this branch's commits. To review those too, add --base %s.", base)
+	}
 	if n := len(in.NotReviewed); n > 0 {
 		paths := lists.Map(in.NotReviewed, func(f snapshot.Omitted) string { return f.Path })
 		plan.Note("%s cannot be reviewed, so the change cannot pass: %s.", plain.Count(n, "changed file"), checks.Names(paths))
