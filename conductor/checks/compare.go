@@ -133,6 +133,25 @@ func SameFailures(before, after Result) bool {
 	return failures > 0 && before.Status != TimedOut && (hasMessages || SameOutput(before, after))
 }
 
+// MaskVarying returns r with a fixed message for each test that fails in both of two runs of the same code, but not alike.
+func MaskVarying(r, first, second Result) Result {
+	messages := func(r Result) map[string]string {
+		byName := map[string]string{}
+		for _, t := range r.Tests {
+			byName[t.Name] += t.Message
+		}
+		return byName
+	}
+	one, two := messages(first), messages(second)
+	r.Tests = slices.Clone(r.Tests)
+	for i, t := range r.Tests {
+		if one[t.Name] != "" && two[t.Name] != "" && one[t.Name] != two[t.Name] {
+			r.Tests[i].Message = "<varies>"
+		}
+	}
+	return r
+}
+
 // SameOutput reports whether two runs ended alike and printed the same lines, in any order, apart from what varies by itself.
 func SameOutput(a, b Result) bool {
 	lines := func(r Result) []string { return slices.Sorted(strings.Lines(stableText(r.Output) + "\n")) }

@@ -44,3 +44,28 @@ func TestCompare(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyATestThatStillExistsIsSwitchedOff(t *testing.T) {
+	for name, tc := range map[string]struct {
+		test, text, now string
+		isOff           bool
+	}{
+		"skipped":             {"m.TestA", "", "m.TestA~", true},
+		"behind a build tag":  {"m.TestA", "func TestA(t *testing.T) {}", "", true},
+		"deselected":          {"a.test_a[1]", "def test_a(n):", "a.test_b+", true},
+		"left out by only":    {"sum adds up", "it('adds up', f); it.only('zero', f)", "zero+", true},
+		"deleted":             {"m.TestA", "func TestB(t *testing.T) {}\nfunc A() {}", "", false},
+		"in a renamed module": {"m.TestA", "func TestA(t *testing.T) {}", "n.TestA+", false},
+		"other parameters":    {"a.test_a[1]", "def test_a(n):", "a.test_a[2]+", false},
+		"run by a later line": {"m.TestA", "func TestA(t *testing.T) {}", "m.TestA~ m.TestA+", false},
+	} {
+		for _, file := range []string{"a_test.go", ""} {
+			before := checks.Result{Tests: []checks.Test{{Name: tc.test, Status: checks.Passed, File: file}}}
+			after := []checks.Result{result(checks.Passed, tc.now)}
+			off := checks.SwitchedOff(before, after, []string{"a_test.go"}, func(string) string { return tc.text })
+			if (len(off) > 0) != tc.isOff {
+				t.Errorf("%s, in file %q: got %q", name, file, off)
+			}
+		}
+	}
+}

@@ -73,6 +73,7 @@ func Find(project fs.FS, configured map[string]string, changed ...string) []Chec
 	if len(changed) == 0 || len(findIn(near, Unit)) == 0 {
 		near = wholeProject(root, near)
 	}
+	near = withDependents(root, near)
 	var found []Check
 	for _, kind := range []Kind{Unit, Lint, Coverage, E2E, Smoke} {
 		line, set := configured[string(kind)]

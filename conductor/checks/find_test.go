@@ -90,6 +90,10 @@ func TestFindUsesTheNearestManifestsAndWholeWorkspaces(t *testing.T) {
 		{files{"src/A/A.csproj": "", "tests/T/T.csproj": "Microsoft.NET.Test.Sdk"}, "src/A/A.cs", "cd tests/T && dotnet test ./T.csproj"},
 		{files{"backend/pyproject.toml": "", "backend/tests/test_a.py": "", "backend/tests/conftest.py": ""}, "backend/tests/test_a.py",
 			"cd backend && pytest"},
+		{files{"pyproject.toml": "[tool.black]", "a/pyproject.toml": "", "a/tests/test_a.py": ""}, "a/a.py", "cd a && pytest"},
+		{files{"pyproject.toml": "", "src/a/b/c/tests/test_a.py": ""}, "src/a/a.py", "pytest"},
+		{files{"a/go.mod": "", "b/go.mod": "replace a => ../a", "c/d/go.mod": "replace b => ../../b/", "e/go.mod": "replace f => ../f"}, "a/a.go",
+			"cd a && go test ./...; cd b && go test ./...; cd c/d && go test ./..."},
 	} {
 		if got := unitLines(tc.project, strings.Fields(tc.changed)...); got != tc.want {
 			t.Errorf("%v with %q changed:\ngot  %s\nwant %s", tc.project, tc.changed, got, tc.want)

@@ -86,12 +86,14 @@ func (in *instrumented) askNode() {
 }
 
 func (in *instrumented) askPython() {
-	// The option is quoted here for pytest, and by extend for the shell.
-	in.extend("PYTEST_ADDOPTS", " ", plain.Shell("--junitxml="+in.reports+"/junit.xml"))
+	// The option is quoted here for pytest, and by extend for the shell. pytest expands the variable, which the hook sets, so that
+	// a script's second run of pytest does not overwrite the report of the first.
+	in.extend("PYTEST_ADDOPTS", " ", plain.Shell("--junitxml="+in.reports+"/junit${CONDUCT_PYTEST_RUN}.xml"))
+	in.extend("PYTEST_ADDOPTS", " ", "--maxfail=0") // With -x in the settings, an old failure would hide every new one.
 	in.expectsXML = in.expectsXML || in.reaches(isPytest)
 	isUnittest := func(call []string) bool { return slices.Contains(call, "-m") && slices.Contains(call, "unittest") }
 	in.expectsTests = in.expectsTests || in.reaches(isUnittest)
-	if in.reaches(mayBeUnittest) {
+	if in.reaches(mayBePythonTest) {
 		in.extend("PYTHONPATH", ":", in.reports)
 	}
 }
@@ -146,8 +148,8 @@ func isPytest(call []string) bool {
 		strings.HasPrefix(program(call), "python") && len(call) > 2 && call[1] == "-m" && isPytest(call[2:])
 }
 
-func mayBeUnittest(call []string) bool {
-	return !hasWord(call, "pytest") && slices.ContainsFunc(call, func(word string) bool {
+func mayBePythonTest(call []string) bool {
+	return hasWord(call, "pytest") || slices.ContainsFunc(call, func(word string) bool {
 		return word == "unittest" || path.Ext(word) == ".py" || strings.HasPrefix(path.Base(word), "python")
 	})
 }
@@ -178,7 +180,7 @@ func (in *instrumented) editCommands(root folder, seenAs string) {
 		case *syntax.Stmt:
 			return !slices.ContainsFunc(node.Redirs, func(r *syntax.Redirect) bool { return r.N == nil || r.N.Value != "2" })
 		case *syntax.Assign:
-			if node.Name != nil && node.Name.Value == "PYTHONPATH" && node.Value != nil && in.reaches(mayBeUnittest) {
+			if node.Name != nil && node.Name.Value == "PYTHONPATH" && node.Value != nil && in.reaches(mayBePythonTest) {
 				edits = append(edits, after(node, ":"+plain.Shell(in.reports)))
 			}
 		case *syntax.CallExpr:

@@ -98,11 +98,21 @@ func pytestSource(f folder, pyproject string) string {
 		manifest = f.first("requirements*.txt")
 	}
 	// A pyproject.toml may hold nothing but a linter's settings, so there must also be a sign of tests.
-	if manifest != "" && (strings.Contains(pyproject, "pytest") ||
-		f.has("test_*.py", "*/test_*.py", "*/*/test_*.py", "*/*/*/test_*.py", "*_test.py", "*/*_test.py")) {
+	if manifest != "" && (strings.Contains(pyproject, "pytest") || hasOwnPythonTests(f)) {
 		return manifest
 	}
 	return ""
+}
+
+// hasOwnPythonTests reports whether f has a test file that does not belong to a package below it.
+func hasOwnPythonTests(f folder) bool {
+	isOwn := func(file string) bool {
+		return !slices.ContainsFunc(f.sub(file).parents(), func(at folder) bool {
+			return at.dir != f.dir && at.isBelow(f) && at.has("pyproject.toml", "setup.py")
+		})
+	}
+	patterns := []string{"test_*.py", "*/test_*.py", "*/*/test_*.py", "*/*/*/test_*.py", "src/**/test_*.py", "*_test.py", "*/*_test.py"}
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return slices.ContainsFunc(f.glob(pattern), isOwn) })
 }
 
 // pythonLauncher returns the words that run a program in the environment of f's package manager. A contributor may use

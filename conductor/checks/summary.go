@@ -52,6 +52,9 @@ func (t *tally) read(line string) {
 	case strings.HasPrefix(line, "ok  \t"): // This is a Go package whose tests passed.
 		t.seen = true
 		t.passed++
+	case strings.HasPrefix(line, "fail\t"):
+		t.seen = true
+		t.failed++
 	case strings.Contains(line, "no ") && summaryPatterns().none.MatchString(line):
 		t.seen = true
 	case strings.ContainsAny(line, "0123456789"):

@@ -92,8 +92,11 @@ func (t *tapReader) readPoint(text string, depth int) {
 	}
 	// Node reports a file as one test when it has no tests, or crashes before the first.
 	if isTestFile(point.Name) {
-		point.group = !failed || first < len(t.points)
-		point.Status = Broken
+		point.group = first < len(t.points)
+		point.Status = Skipped
+		if failed {
+			point.Status = Broken
+		}
 		point.File = point.Name
 		point.Message = t.comments.String()
 	}

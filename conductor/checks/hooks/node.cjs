@@ -22,7 +22,7 @@ function addArguments(...flags) {
 
 /**
  * Mocha has room for one reporter, so this listens to its runner instead.
- * @param {EventEmitter} runner
+ * @param {EventEmitter & {total?: number}} runner
  * @returns {void}
  */
 function recordMocha(runner) {
@@ -38,7 +38,13 @@ function recordMocha(runner) {
   const save = (results) => writeFileSync(`${report}.tests`, JSON.stringify(results));
   // This stays in the report if a test ends the process.
   save([{ name: "mocha", status: "failed", message: "the process ended before the tests did" }]);
-  runner.on("end", () => save(tests));
+  runner.on("end", () => {
+    // Mocha has counted its tests before `.only` takes some out, and it says nothing about those.
+    if (tests.length < (runner.total ?? 0) && !tests.some(({ status }) => status === "failed")) {
+      tests.push({ name: "the tests that .only leaves out", status: "skipped" });
+    }
+    save(tests);
+  });
 }
 
 /**

@@ -1,9 +1,13 @@
-"""Loaded through PYTHONPATH, this makes unittest write a report into this folder, however it is started."""
+"""Loaded through PYTHONPATH, this makes unittest write a report into this folder, however it is started.
+
+It also gives each run of pytest its own report.
+"""
 
 from __future__ import annotations
 
 import os
 import sys
+import time
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
@@ -95,5 +99,7 @@ def load_other_sitecustomize() -> None:
         spec.loader.exec_module(module_from_spec(spec))
 
 
+if "PYTEST_CURRENT_TEST" not in os.environ:  # A pytest that a test starts writes the report that its parent then overwrites.
+    os.environ["CONDUCT_PYTEST_RUN"] = "-%d-%d" % (time.time() * 1000, os.getpid())  # The names sort in the order of the runs.
 sys.meta_path.insert(0, Finder())
 load_other_sitecustomize()
