@@ -109,12 +109,13 @@ func namesFile(text, file string) bool {
 	return !isFolder(file) && hasWord(text, `(^|[^\w.-])`, path.Base(file), `\.?($|[^\w.-])`)
 }
 
-// namesModule reports whether text has the name of a file or folder as part of an import, such as 'app._version'.
+// namesModule reports whether text has the name of a file or folder as part of an import, such as 'app._version', or as
+// a pattern that Go embeds.
 func namesModule(text, file string) bool {
 	base := path.Base(file)
 	stem := strings.TrimSuffix(base, path.Ext(base))
 	canBeImported := isFolder(file) || checks.IsSource(file)
-	return stem != "" && canBeImported && hasWord(text, "[./'\"`]", stem, "[./'\"`]")
+	return stem != "" && canBeImported && hasWord(text, "([./'\"`]|pattern (all:)?)", stem, "[./'\"`:]")
 }
 
 func hasWord(text, before, word, after string) bool {

@@ -30,6 +30,7 @@ func TestFindNamesWhatTheOutputMentions(t *testing.T) {
 	for output, want := range map[string]string{
 		"ModuleNotFoundError: No module named 'app._version'":        "--include app/_version.py",
 		"Error: Cannot find module '../dist/a.js'":                   "--include 'dist/**'",
+		"e.go:5:12: pattern dist: no matching files found":           "--include 'dist/**'",
 		`keyfile="tests/server.key"`:                                 "--include tests/server.key --include tests/client.key`",
 		"at dist/a.js:3: process.env is not my_server.key":           "",
 		"Cannot find module 'x' from 'project/node_modules/jest.js'": "",
@@ -51,5 +52,14 @@ func TestAWorkspaceExplainsOnlyWhatCannotBeFoundOrWritten(t *testing.T) {
 		if got := (Cause{Workspace: ".."}).Explains(output); got != want {
 			t.Errorf("%q: got %v", output, got)
 		}
+	}
+}
+
+func TestWithheldDataCountsIfTestsDoNotRunWithoutIt(t *testing.T) {
+	p := repo.Plain(t, repo.Files{"tests/test_tls.py": "skipif(not exists('tls.key'))", "tests/cases/plain.txt": "", "tests/x/y.txt": ""})
+	withheld := strings.Fields("tests/tls.key tests/other.key tests/cases/private.txt tests/x/z.txt tls.key")
+	tests := []checks.Test{{Name: "test_tls", Status: checks.Skipped, File: "tests/test_tls.py"}, {Name: "TestCases/plain"}}
+	if got := Cases(p.Dir, withheld, tests); !slices.Equal(got, []string{"tests/tls.key", "tests/cases/private.txt"}) {
+		t.Error(got)
 	}
 }

@@ -5,17 +5,19 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"conduct/conductor/checks"
 	"conduct/conductor/settings"
+	"conduct/internal/git"
 	"conduct/internal/lists"
 	"conduct/internal/tree"
 )
 
 // Tests returns the withheld files that are test code, and the folders with test code that their own settings withhold.
-// Test data is not among them: a test that needs it fails.
+// Test data is not among them, because a test that needs it usually fails. [Cases] finds the rest.
 func Tests(project string, withheld []string) []string {
 	return lists.Filter(withheld, func(name string) bool {
 		if !isFolder(name) {
@@ -26,7 +28,35 @@ func Tests(project string, withheld []string) []string {
 	})
 }
 
-// BringBack returns the sentences that say how to run what [Tests] returned.
+// Cases returns the withheld test data without which tests do not fail, but do not run: a file that the code of a skipped
+// test names, and one that lies among files which each have a test named after them. dir holds the copy.
+func Cases(dir string, withheld []string, tests []checks.Test) []string {
+	data := lists.Filter(withheld, func(file string) bool { return checks.IsTest(file) && !isFolder(file) && !isTestCode(file) })
+	if len(data) == 0 {
+		return nil
+	}
+	var names, skipping strings.Builder
+	isRead := map[string]bool{}
+	for _, t := range tests {
+		names.WriteString(t.Name + "\n")
+		if t.Status == checks.Skipped && !isRead[t.File] {
+			isRead[t.File] = true
+			content, _ := git.ReadFile(dir, t.File) // A test whose file is unknown names nothing.
+			skipping.Write(content.Data)
+		}
+	}
+	return lists.Filter(data, func(file string) bool {
+		hasTest := func(other fs.DirEntry) bool {
+			stem, isAlike := strings.CutSuffix(other.Name(), path.Ext(file))
+			return isAlike && !isTestCode(path.Join(path.Dir(file), other.Name())) &&
+				hasWord(names.String(), `[/\[ ]`, stem, `(`+regexp.QuoteMeta(path.Ext(file))+`)?[\]\n]`)
+		}
+		others, _ := os.ReadDir(filepath.Join(dir, path.Dir(file))) // A folder with only withheld files is not in the copy.
+		return namesFile(skipping.String(), file) || slices.ContainsFunc(others, hasTest)
+	})
+}
+
+// BringBack returns the sentences that say how to run what [Tests] and [Cases] returned.
 func BringBack(tests []string) string {
 	var advice []string
 	if files := lists.Filter(tests, func(name string) bool { return !isFolder(name) }); len(files) > 0 {

@@ -7,6 +7,7 @@ import (
 	"conduct/conductor"
 	"conduct/conductor/checks"
 	"conduct/conductor/missing"
+	"conduct/internal/lists"
 )
 
 // OldSide says how a check that failed does without the change.
@@ -21,42 +22,95 @@ const (
 	OldSame OldSide = "same-failures"
 )
 
-// findCause runs a check that failed on the old side too, and looks for something that the copy lacks.
-func (in Input) findCause(ctx context.Context, run *conductor.Run, v version, c *Check) (err error) {
+// findCause runs a check that failed on the old side too, and looks for something that the copy lacks. earlier are the
+// checks before it.
+func (in Input) findCause(ctx context.Context, run *conductor.Run, v version, c *Check, earlier []Check) (err error) {
 	c.Missing, err = conductor.Once(run, v.key("missing", c.id), func() (missing.Cause, error) {
 		return missing.Find(ctx, run.Project(), run.Withheld, c.result), ctx.Err()
 	})
 	if err != nil || in.WholeFiles || len(v.edits) == 0 {
 		return err
 	}
-	// All versions have one old side. It runs once more for a model's versions, since those have no network.
-	key := "old-side/" + c.id
-	if len(v.patch) > 0 {
-		key += "/offline"
+	old, err := v.runOldSide(ctx, run, *c, "")
+	if old == nil {
+		return err
 	}
-	old, err := v.runVariant(ctx, run, key, *c, v.edits, oldContent)
-	if old != nil {
-		c.OldSide = c.compareWithOld(*old, slices.ContainsFunc(v.edits, isTestEdit))
+	neverBuilt := func(other Check) bool { return other.Status == checks.Broken && other.OldSide == OldSame }
+	if c.Kind == checks.Lint && slices.ContainsFunc(earlier, neverBuilt) && checks.SameOutput(*old, c.result) {
+		c.OldSide = OldSame // A linter cannot pass code that builds on neither side, as when a generated file is ignored.
+		return nil
+	}
+	editsTests := slices.ContainsFunc(v.edits, isTestEdit)
+	now := c.withoutNewTestsThatLackFiles(*old)
+	c.OldSide = c.compareWithOld(*old, now, editsTests)
+	if comparison := checks.Compare(*old, now); c.OldSide != OldFails || len(comparison.New) > 0 || len(comparison.Old) == 0 {
+		return nil
+	}
+	// The same tests fail with other messages. A second run shows which messages vary by themselves, as with a random id.
+	again, err := v.runOldSide(ctx, run, *c, "/again")
+	if again != nil {
+		c.OldSide = c.compareWithOld(checks.MaskVarying(*old, *old, *again), checks.MaskVarying(now, *old, *again), editsTests)
 	}
 	return err
 }
 
-func (c Check) compareWithOld(old checks.Result, editsTests bool) OldSide {
+// runOldSide runs a check without the change. suffix tells a repeat from the first run. The result is nil if it could not be run.
+func (v version) runOldSide(ctx context.Context, run *conductor.Run, c Check, suffix string) (*checks.Result, error) {
+	// All versions have one old side. It runs once more for a model's versions, since those have no network.
+	key := "old-side/" + c.id + suffix
+	if len(v.patch) > 0 {
+		key += "/offline"
+	}
+	return v.runVariant(ctx, run, key, c, v.edits, oldContent)
+}
+
+// withoutNewTestsThatLackFiles returns the check's result without the tests that the change adds, and that fail only for what
+// the copy lacks. The old side has nothing to compare them with.
+func (c Check) withoutNewTestsThatLackFiles(old checks.Result) checks.Result {
+	known := map[string]bool{}
+	for _, t := range old.Tests {
+		known[t.Name] = true
+	}
+	lacking := missing.Cause{Files: c.Missing.Files}
+	now := c.result
+	now.Tests = lists.Filter(now.Tests, func(t checks.Test) bool { return known[t.Name] || !lacking.Explains(t.Message) })
+	return now
+}
+
+func (c Check) compareWithOld(old, now checks.Result, editsTests bool) OldSide {
 	// Tests that vanish although no test file changed were stopped by something that the change did.
-	stopsEarlier := !editsTests && len(checks.Compare(old, c.result).Lost) > 0
+	stopsEarlier := !editsTests && len(checks.Compare(old, now).Lost) > 0
 	switch {
 	case old.Status == checks.Passed:
 		return OldPasses
 	case old.Status != checks.Failed && old.Status != checks.Broken:
 		return ""
-	case checks.SameFailures(old, c.result) && !stopsEarlier:
+	case checks.SameFailures(old, now) && !stopsEarlier:
 		return OldSame
-	case len(c.Failures) == 0 && c.Missing.Explains(c.result.Output) && checks.SameOutput(old, c.result):
-		// An exit code alone could hide a new failure behind an old one. Here the check stops at something that the copy
-		// lacks, which no fixer could repair.
+	case len(c.Failures) == 0 && (now.Status == checks.Broken || c.Missing.Explains(now.Output)) && checks.SameOutput(old, now):
+		// An exit code alone could hide a new failure behind an old one. Here the output says where the check stops: at code
+		// that did not load before either, or at something that the copy lacks.
 		return OldSame
 	}
 	return OldFails
+}
+
+// markPartsWithoutTests finds the detected checks that had nothing to run before the change either, such as those of the root of
+// a monorepo. Whether the other checks are enough is then decided as if these had not been found.
+func (in Input) markPartsWithoutTests(ctx context.Context, run *conductor.Run, v version, done []Check) error {
+	for i, c := range done {
+		isEmpty := c.Status == checks.NoTests && len(c.result.Tests) == 0 || c.Status == checks.DoesNothing && !c.result.RunsCode
+		anotherPassed := slices.ContainsFunc(done, func(other Check) bool { return other.Kind == c.Kind && other.passed() })
+		if !isEmpty || !anotherPassed || in.WholeFiles {
+			continue
+		}
+		old, err := v.runOldSide(ctx, run, c, "")
+		if err != nil {
+			return err
+		}
+		done[i].neverHadTests = old != nil && old.Status == c.Status && old.RunsCode == c.result.RunsCode
+	}
+	return nil
 }
 
 // describeOldSide returns a sentence about the old side of a check that failed, or "".

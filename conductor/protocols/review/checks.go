@@ -28,6 +28,8 @@ type Check struct {
 	// id names the check in the keys of its commands.
 	id     string
 	result checks.Result
+	// neverHadTests is set for a part of the project that has no tests on either side, while another part's tests pass.
+	neverHadTests bool
 }
 
 func (c Check) passed() bool { return c.Status == checks.Passed }
@@ -55,7 +57,7 @@ func (in Input) runChecks(ctx context.Context, run *conductor.Run, v version) ([
 		}
 		c := newCheck(id, check, runs.Worst(), in.oldFailures)
 		if c.failed() {
-			if err := in.findCause(ctx, run, v, &c); err != nil {
+			if err := in.findCause(ctx, run, v, &c, done); err != nil {
 				return nil, err
 			}
 		}
@@ -64,7 +66,7 @@ func (in Input) runChecks(ctx context.Context, run *conductor.Run, v version) ([
 		}
 		done = append(done, c)
 	}
-	return done, nil
+	return done, in.markPartsWithoutTests(ctx, run, v, done)
 }
 
 // newCheck interprets the result of a check. A check in which only the tests in oldFailures fail counts as passed.

@@ -76,13 +76,18 @@ func (in Input) decideGate(ctx context.Context, run *conductor.Run, first, last 
 			"Narrow `withhold` in conduct.toml, or have a person approve it.")
 	}
 	if len(last.checks) > 0 {
-		g.addWithheldTests(missing.Tests(run.Project(), run.Withheld))
+		withheld, err := withheldTests(ctx, run, last.checks)
+		if err != nil {
+			return g, err
+		}
+		g.addWithheldTests(withheld)
 	}
 	if lost := lostFailingTests(first.checks, last.checks); len(lost) > 0 {
 		g.Untested = append(g.Untested, "Tests that failed before the fix, and no longer run: "+checks.Names(lost))
 		g.lowerTo(GateNotSufficient, "the fix removes or skips tests that failed", "Put those tests back, and fix what they found.")
 	}
 	if last.trials != nil {
+		g.addSwitchedOff(last.trials.SwitchedOff)
 		g.addReach(last.trials.Reach)
 	}
 	if in.needsAssessment(risk) && len(last.edits) > 0 && (g.Gate == GatePass || g.Gate == GateNotSufficient) {
@@ -105,7 +110,7 @@ func (g *GateResult) addCheck(c Check, needsE2E bool) {
 	}
 	subject := fmt.Sprintf("the %s check", c.Kind)
 	switch {
-	case c.passed():
+	case c.passed(), c.neverHadTests:
 	case c.OldSide == OldSame:
 		next := c.describeOldSide() + " " + cmp.Or(c.Missing.String(), otherCauses)
 		g.lowerTo(GateDegraded, subject+" fails, but the change is not the cause", next)
@@ -129,6 +134,19 @@ func (g *GateResult) addCheck(c Check, needsE2E bool) {
 	}
 }
 
+// withheldTests returns the withheld files that are tests, or without which tests did not run.
+func withheldTests(ctx context.Context, run *conductor.Run, done []Check) ([]string, error) {
+	shared, err := run.SharedCopy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var tests []checks.Test
+	for _, c := range done {
+		tests = append(tests, c.result.Tests...)
+	}
+	return append(missing.Tests(run.Project(), run.Withheld), missing.Cases(shared.Dir, run.Withheld, tests)...), nil
+}
+
 func (g *GateResult) addWithheldTests(tests []string) {
 	if len(tests) == 0 {
 		return
@@ -136,6 +154,15 @@ func (g *GateResult) addWithheldTests(tests []string) {
 	g.WithheldTests = tests
 	g.Untested = append(g.Untested, fmt.Sprintf("Withheld, and so not run: %s. %s", checks.Names(tests), missing.BringBack(tests)))
 	g.lowerTo(GateNotSufficient, "the checks ran without withheld tests: "+checks.Names(tests), missing.BringBack(tests))
+}
+
+func (g *GateResult) addSwitchedOff(tests []string) {
+	if len(tests) == 0 {
+		return
+	}
+	g.Untested = append(g.Untested, "Tests that pass on the old side, and no longer run: "+checks.Names(tests))
+	g.lowerTo(GateNotSufficient, "the change skips or deselects tests that passed",
+		"Have those tests run again, or have a person approve that they do not.")
 }
 
 // addReach lowers the gate if there is a package whose changed files no test loads.

@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -109,6 +110,9 @@ func (in *Input) keepBaseChecks(before, after fs.FS, configured map[string]strin
 	}
 	for _, old := range oldChecks {
 		i := slices.IndexFunc(newChecks, sameAs(old))
+		if _, err := fs.Stat(after, path.Dir(old.Source)); i < 0 && err != nil && !checks.IsTest(old.Source) {
+			continue // The whole package is deleted or moved, and its tests with it.
+		}
 		if i < 0 && len(checks.Inspect(after, old.Line).Recipes) > 0 {
 			in.Checks = append(in.Checks, old)
 			continue

@@ -21,6 +21,8 @@ type Trials struct {
 	Reach []reach.Finding `json:"reach"`
 	// WithoutChange is the result of the new tests on the old code. It is nil if the trials were not needed.
 	WithoutChange *WithoutChange `json:"without_change,omitempty"`
+	// SwitchedOff names the tests that pass on the old side and still exist, but no longer run.
+	SwitchedOff []string `json:"switched_off,omitempty"`
 }
 
 // WithoutChange says whether the tests notice the change.
@@ -36,6 +38,9 @@ func (t Trials) facts() []string {
 	facts := lists.Map(t.Reach, reach.Finding.String)
 	if t.WithoutChange != nil {
 		facts = append(facts, t.WithoutChange.Summary)
+	}
+	if len(t.SwitchedOff) > 0 {
+		facts = append(facts, "These tests pass on the old side, and no longer run: "+checks.Names(t.SwitchedOff))
 	}
 	return facts
 }
@@ -57,7 +62,16 @@ func (in Input) runTrials(ctx context.Context, run *conductor.Run, v version, do
 		return nil, err
 	}
 	without.Failed = lists.OrEmpty(without.Failed)
-	return &Trials{Reach: findings, WithoutChange: &without}, nil
+	off, err := in.findSwitchedOff(ctx, run, v, passed)
+	if err != nil {
+		return nil, err
+	}
+	return &Trials{Reach: findings, WithoutChange: &without, SwitchedOff: off}, nil
+}
+
+// repeatsUnitTests reports whether c is a coverage check, and an earlier check has run its tests.
+func repeatsUnitTests(c Check, passed []Check) bool {
+	return c.Kind == checks.Coverage && passed[0].Kind == checks.Unit
 }
 
 // tryUnloadable finds out, for each package that the change touches, whether a test loads its changed files.
@@ -118,8 +132,7 @@ func (in Input) tryOldCode(ctx context.Context, run *conductor.Run, v version, p
 		return WithoutChange{Summary: "The change adds or edits no test file, so the tests were not run on the old code."}, nil
 	}
 	for _, c := range passed {
-		// A coverage check repeats the tests of the check before it.
-		if c.Kind == checks.Coverage && passed[0].Kind == checks.Unit {
+		if repeatsUnitTests(c, passed) {
 			continue
 		}
 		old, err := v.runVariant(ctx, run, v.key("old-code", c.id), c, code, oldContent)

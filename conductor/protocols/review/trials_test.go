@@ -144,7 +144,11 @@ func TestOnlyTheSameFailuresOnTheOldSideExcuseAChange(t *testing.T) {
 			s.Project.Write(repo.Files{"price.sh": after})
 			r := s.review(fmt.Sprint("--fix=", name == "the same")).want(c.end)
 			wantText(t, r.file("verdict.md"), c.says)
-			if r.steps() != "review review" || r.commands() != "check old-side" {
+			want := "check old-side"
+			if name == "another message" {
+				want += " old-side"
+			}
+			if r.steps() != "review review" || r.commands() != want {
 				t.Error(r.steps(), r.commands())
 			}
 		})
