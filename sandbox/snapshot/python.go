@@ -62,6 +62,9 @@ func (t *Throwaway) pythonEnv(workDir string) []string {
 	if len(t.venvs) > 0 || len(env) > 0 {
 		env = append(env, "UV_NO_SYNC=1") // the environment is read-only
 	}
+	if len(t.manifests("pyproject.toml", "setup.py")) > 0 {
+		prefixes = append(prefixes, interpreterPrefixes()...)
+	}
 	for _, prefix := range prefixes {
 		if prefix != "" {
 			roots = append(roots, editableRoots(t.base.Project, prefix)...)
@@ -77,6 +80,17 @@ func (t *Throwaway) pythonEnv(workDir string) []string {
 		env = append(env, "PYTHONPATH="+strings.Join(roots, ":"))
 	}
 	return env
+}
+
+// interpreterPrefixes returns the folders into which pip may have installed the project, if no environment is activated.
+func interpreterPrefixes() []string {
+	prefixes := []string{filepath.Join(os.Getenv("HOME"), ".local")}
+	for _, dir := range lists.Filter(filepath.SplitList(os.Getenv("PATH")), filepath.IsAbs) {
+		prefix := filepath.Dir(filepath.Clean(dir))
+		behindShims, _ := filepath.Glob(filepath.Join(prefix, "versions", "*")) // These are pyenv's interpreters.
+		prefixes = slices.Concat(prefixes, []string{prefix}, behindShims)
+	}
+	return prefixes
 }
 
 // usualRoots returns the folders that a Python project is imported from if no known environment says so. It may be installed in

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -95,6 +96,16 @@ func TestADependencyFolderBringsNothingWithheld(t *testing.T) {
 	kept["node_modules/open/a.js"] = ""
 	wantSame(t, kept, repo.Read(t, w.Dir))
 	wantSame(t, []string{w.Dir, c.gitDir()}, w.Policy(sandbox.Policy{}).Read)
+}
+
+func TestAnEditableInstallIsFoundBehindPyenvsShims(t *testing.T) {
+	p := repo.New(t, repo.Files{"backend/pyproject.toml": "", "backend/src/own.py": ""})
+	pyenv := repo.Plain(t, repo.Files{"versions/3.12.0/lib/python3.12/site-packages/own.pth": p.Dir + "/backend/src\n"})
+	t.Setenv("PATH", os.Getenv("PATH")+":"+pyenv.Dir+"/shims")
+	w, _ := throwawayOf(t, p)
+	if env := strings.Join(w.pythonEnv("/copy"), " "); !strings.HasSuffix(env, "PYTHONPATH=/copy/backend/src") {
+		t.Error(env)
+	}
 }
 
 func TestSrcIsOnPythonsPathUnlessItIsAPackage(t *testing.T) {
