@@ -83,6 +83,7 @@ func (r *Run) Experiment(ctx context.Context, key string, line Line) (runfolder.
 		result := checks.Recorded(os.DirFS(shared.Dir), command.Line, exit, command.Output)
 		result.Output = command.Transcript()
 		result.ChangedFiles = command.ChangedFiles
+		result.Purpose = line.Purpose
 		return runfolder.Runs{result}, nil
 	})
 }

@@ -146,6 +146,8 @@ func (r *Run) Tools() runfolder.Tools { return r.folder.Record().Tools }
 type Line struct {
 	Text    string
 	Patches [][]byte
+	// Purpose is like [Command.Purpose]. Only [Run.Experiment] shows it.
+	Purpose string
 	// Timeout applies unless the user has set one for the checks. The default is that of a check.
 	Timeout time.Duration
 	// CheckEnv gives the line the variables that the user has named for the checks, which a seat's run never gets.

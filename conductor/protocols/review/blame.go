@@ -61,7 +61,7 @@ func (v version) runOldSide(ctx context.Context, run *conductor.Run, c Check, su
 	if len(v.patch) > 0 {
 		key += "/offline"
 	}
-	return v.runVariant(ctx, run, key, c, v.edits, oldContent)
+	return v.runVariant(ctx, run, key, c, swap{v.edits, oldContent, "without the change"})
 }
 
 // withoutNewTestsThatLackFiles returns the check's result without the tests that the change adds, and that fail only for what

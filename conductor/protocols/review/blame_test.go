@@ -65,6 +65,15 @@ func TestTheOldSideShowsWhatAChangeIsToBlameFor(t *testing.T) {
 	}
 }
 
+func TestAChangeOfTestsAloneMaySkipOne(t *testing.T) {
+	files := shop()
+	files["conduct.toml"] = "[checks]\nunit = 'sh tests/all.sh'\n"
+	files["tests/all.sh"] = tapScript("ok - a", "ok - b")
+	b := newBranch(t, files)
+	b.Project.Write(repo.Files{"tests/all.sh": tapScript("ok - a", "ok - b # SKIP")})
+	b.review(setup{}).want("nice 1 assess-tests 2 review")
+}
+
 func TestAPartThatNeverHadTestsOrIsDeletedDoesNotHoldBackAChange(t *testing.T) {
 	const assessed = " 1 assess-tests 2 review"
 	part := func(dir, script string) repo.Files {

@@ -116,7 +116,7 @@ func (i Issue) withReprosRunAgain(ctx context.Context, run *conductor.Run, v ver
 		if strings.TrimSpace(claim.Repro) == "" {
 			continue
 		}
-		result, err := runRepro(ctx, run, v.key("repro-again", fmt.Sprint(i.ID, "-", k)), claim.Repro, nil)
+		result, err := runRepro(ctx, run, v.key("repro-again", fmt.Sprint(i.ID, "-", k)), "an earlier issue's repro", claim.Repro, nil)
 		if err != nil {
 			return i, err
 		}

@@ -82,7 +82,7 @@ func (v version) tryRepro(ctx context.Context, run *conductor.Run, files evidenc
 
 func (v version) runOnBothSides(ctx context.Context, run *conductor.Run, files evidence.Files, key, line string) (reproResult, error) {
 	result := reproResult{Reproduction: Reproduction{Line: line}}
-	changed, err := runRepro(ctx, run, key+"/new", line, v.patches())
+	changed, err := runRepro(ctx, run, key+"/new", "an issue's repro", line, v.patches())
 	if err != nil {
 		return result, err
 	}
@@ -95,7 +95,7 @@ func (v version) runOnBothSides(ctx context.Context, run *conductor.Run, files e
 	if err != nil {
 		return result, err
 	}
-	old, err := runRepro(ctx, run, key+"/old", line, append(v.patches(), undo))
+	old, err := runRepro(ctx, run, key+"/old", "an issue's repro, without the change", line, append(v.patches(), undo))
 	if err != nil {
 		return result, err
 	}
@@ -108,9 +108,9 @@ func (v version) runOnBothSides(ctx context.Context, run *conductor.Run, files e
 }
 
 // runRepro runs a reviewer's line as a seat's own command runs, in a new copy with the patches applied.
-func runRepro(ctx context.Context, run *conductor.Run, key, line string, patches [][]byte) (checks.Result, error) {
+func runRepro(ctx context.Context, run *conductor.Run, key, purpose, line string, patches [][]byte) (checks.Result, error) {
 	patches = lists.Filter(patches, func(patch []byte) bool { return len(patch) > 0 })
-	runs, err := run.Experiment(ctx, key, conductor.Line{Text: line, Patches: patches, Timeout: run.CommandTime()})
+	runs, err := run.Experiment(ctx, key, conductor.Line{Text: line, Patches: patches, Purpose: purpose, Timeout: run.CommandTime()})
 	if err != nil {
 		return checks.Result{}, err
 	}

@@ -13,8 +13,9 @@ import (
 
 // findSwitchedOff returns the tests that pass on the old side and still exist, but no longer run. Without this, a change
 // could pass by skipping or deselecting the test that it breaks. A proof has compared the two sides already.
+// A change of tests alone has no fault of its own to hide, so it may skip one, such as a test that fails at random.
 func (in Input) findSwitchedOff(ctx context.Context, run *conductor.Run, v version, passed []Check) ([]string, error) {
-	if in.WholeFiles || in.inProof {
+	if in.WholeFiles || in.inProof || !slices.ContainsFunc(v.edits, isCodeEdit) {
 		return nil, nil
 	}
 	shared, err := run.SharedCopy(ctx)

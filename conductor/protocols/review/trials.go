@@ -107,7 +107,7 @@ func (v version) tryPackage(ctx context.Context, run *conductor.Run, p reach.Pac
 	for _, c := range slices.Concat(own, others) {
 		key := v.key("unloadable", fmt.Sprintf("%s/%+q", c.id, finding.Files[0]))
 		unloadable := func(e git.Edit) git.Content { return reach.Unloadable(e, c.result) }
-		result, err := v.runVariant(ctx, run, key, c, p.Edits, unloadable)
+		result, err := v.runVariant(ctx, run, key, c, swap{p.Edits, unloadable, "with the changed files broken on purpose"})
 		if result == nil {
 			finding.Status, finding.Reason = reach.Unchecked, "these files could not be made unloadable"
 			return finding, err
@@ -122,7 +122,7 @@ func (v version) tryPackage(ctx context.Context, run *conductor.Run, p reach.Pac
 
 // tryOldCode runs the tests as the change leaves them on the code as it was, until a check notices the difference.
 func (in Input) tryOldCode(ctx context.Context, run *conductor.Run, v version, passed []Check) (WithoutChange, error) {
-	code := lists.Filter(v.edits, func(e git.Edit) bool { return !isTestEdit(e) && !change.IsDocument(e) })
+	code := lists.Filter(v.edits, isCodeEdit)
 	switch {
 	case in.WholeFiles:
 		return WithoutChange{Summary: "Whole files are reviewed, so there is no old code to run the tests on."}, nil
@@ -135,7 +135,7 @@ func (in Input) tryOldCode(ctx context.Context, run *conductor.Run, v version, p
 		if repeatsUnitTests(c, passed) {
 			continue
 		}
-		old, err := v.runVariant(ctx, run, v.key("old-code", c.id), c, code, oldContent)
+		old, err := v.runVariant(ctx, run, v.key("old-code", c.id), c, swap{code, oldContent, "the new tests on the old code"})
 		if old == nil {
 			return WithoutChange{Summary: "The new tests could not be run on the old code."}, err
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"conduct/conductor"
+	"conduct/conductor/change"
 	"conduct/conductor/checks"
 	"conduct/internal/fault"
 	"conduct/internal/git"
@@ -20,16 +21,24 @@ func (v version) key(prefix, name string) string {
 	return key
 }
 
-// runVariant runs a check on the version, with the files of some of its edits replaced by what content returns for them.
-// The result is nil if the copy cannot be changed in that way, which is no reason to lose a review.
-func (v version) runVariant(
-	ctx context.Context, run *conductor.Run, key string, c Check, edits []git.Edit, content func(git.Edit) git.Content,
-) (*checks.Result, error) {
-	patch, err := v.replacement(ctx, run, edits, content)
+// swap replaces the files of some edits with what content returns for them.
+type swap struct {
+	edits   []git.Edit
+	content func(git.Edit) git.Content
+	// purpose is shown beside the result, because the user would take a failure for that of their own code.
+	purpose string
+}
+
+// runVariant runs a check on the version, with some files replaced. The result is nil if the copy cannot be changed in
+// that way, which is no reason to lose a review.
+func (v version) runVariant(ctx context.Context, run *conductor.Run, key string, c Check, s swap) (*checks.Result, error) {
+	patch, err := v.replacement(ctx, run, s.edits, s.content)
 	if err != nil {
 		return nil, err
 	}
-	runs, err := run.Check(ctx, key, conductor.Command{Line: c.Line, Patches: append(v.patches(), patch), ByModel: len(v.patch) > 0})
+	runs, err := run.Check(ctx, key, conductor.Command{
+		Line: c.Line, Patches: append(v.patches(), patch), Purpose: s.purpose, ByModel: len(v.patch) > 0,
+	})
 	if fault.Is(err, fault.BadInput) {
 		return nil, nil
 	}
@@ -80,3 +89,5 @@ func oldContent(e git.Edit) git.Content {
 }
 
 func isTestEdit(e git.Edit) bool { return checks.IsTest(e.Path) }
+
+func isCodeEdit(e git.Edit) bool { return !isTestEdit(e) && !change.IsDocument(e) }
