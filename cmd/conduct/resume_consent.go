@@ -71,11 +71,12 @@ func (c *resumeCommand) adopt(ctx context.Context, a *app, runner *conductor.Run
 	return runner.Adopt(terms)
 }
 
-// mayBeRestoredByScript reports whether a run is of the first release, and seems to be moved from one job of a script to the
-// next. That release asked nothing at resume, so such a script has no --yes. A folder that came through git is somebody
-// else's. Outside CI, so is one that was made for a project which is not on this machine, as from an archive.
+// mayBeRestoredByScript reports whether a run seems to be moved from one job of a script to the next. The first release asked
+// nothing at resume, so such a script has no --yes. A folder that came through git is somebody else's. Outside CI, so is
+// any other, unless the first release wrote it for a project on this machine.
 func mayBeRestoredByScript(ctx context.Context, record *runfolder.Record) bool {
-	if record.StartedIn != "" || os.Getenv("CI") == "" && !tree.IsDir(record.FirstProject) {
+	isOfFirstRelease := record.StartedIn == ""
+	if os.Getenv("CI") == "" && (!isOfFirstRelease || !tree.IsDir(record.FirstProject)) {
 		return false
 	}
 	tracked, err := git.Repo{Dir: record.Dir}.Records(ctx, "ls-files", "-z", "--", runfolder.ManifestFile)
