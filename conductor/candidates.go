@@ -75,7 +75,7 @@ func (p probeResults) checkReady(c candidate, flag string) error {
 	}
 	if report := p.reports[c.def.Name]; report.State != probes.Ready {
 		return fault.Refused("%s is %s", c.def.Name, describeState(report)).
-			Hint("%s, or seat another with --%s", strings.TrimSuffix(report.Hint, "."), flag)
+			Hint("%s, or choose another harness with --%s", strings.TrimSuffix(report.Hint, "."), flag)
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 type askCommand struct {
 	Name     string   `arg:"" name:"run" help:"An id, the start of one, a run folder, or last."`
 	Question string   `arg:"" help:"The question, or - to read it from stdin."`
-	Seat     []string `placeholder:"SEAT" help:"Who answers: a seat of the run, such as solver-2, or a harness. By default the last to speak."`
+	Seat     []string `placeholder:"SEAT" help:"Who answers: a seat, such as solver-2, or a harness. By default the last to answer."`
 	driveFlags
 	vendorsFlag
 	DryRun    bool   `help:"Print the plan and stop."`
@@ -29,7 +29,7 @@ type askCommand struct {
 }
 
 func (*askCommand) Help() string {
-	return "It makes one call. The answer is added to the run's reports, and never changes its verdict."
+	return "The answer is added to the run's reports, and never changes its verdict."
 }
 
 func (c *askCommand) Run(ctx context.Context, a *app) error {

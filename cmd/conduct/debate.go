@@ -17,7 +17,7 @@ import (
 var debateEntry = protocolEntry{
 	protocol:   debate.Protocol,
 	newCommand: func() any { return &debateCommand{} },
-	help:       "Have several agents answer a question, argue, and be judged blind.",
+	help:       "Have several agents argue about a question, and a judge decide without knowing who wrote what.",
 	examples: `
 # Three solvers, two rounds of revision and a blind judge
 conduct debate "Why does the importer drop the last row?"
@@ -35,7 +35,7 @@ type debateCommand struct {
 	Mode    string   `choices:"debate-modes" placeholder:"MODE" help:"${choices}."`
 	Solvers []string `placeholder:"SEAT" help:"The solvers, each harness or harness:model."`
 	N       *int     `name:"solver-count" short:"n" placeholder:"3" help:"The number of solvers, from 2 to 12."`
-	Rounds  *string  `placeholder:"2" help:"Rounds of revision, from 0 to 10; or auto, to hold 2 only if the first answers disagree."`
+	Rounds  *string  `placeholder:"2" help:"Rounds of revision, from 0 to 10. With auto, 2 if the first answers disagree, else 0."`
 	Critics []string `placeholder:"SEAT" help:"Seats that assess proposals and never compete."`
 	Judge   []string `placeholder:"SEAT" help:"The judge; several make a panel."`
 	Rubric  string   `placeholder:"FILE" help:"Your own criteria, one per line."`

@@ -89,7 +89,7 @@ type effortFlag struct {
 
 // toolFlags say what seats can run and read.
 type toolFlags struct {
-	Commands *bool `negatable:"" help:"Let seats run commands, each in a throwaway copy. On where the network can be closed."`
+	Commands *bool `negatable:"" help:"Let seats run commands, each in a throwaway copy. On by default where the network can be closed."`
 	History  *bool `negatable:"" help:"Let seats read the history of the copied files. On by default."`
 }
 
@@ -114,10 +114,10 @@ type driveFlags struct {
 	MaxCalls *int     `placeholder:"N" help:"Pause before the step that would exceed this many calls."`
 	MaxCost  *float64 `placeholder:"USD" help:"Pause before the step that would exceed this cost. The first step has no estimate."`
 
-	Timeout   *time.Duration `placeholder:"30m" help:"The time limit of one call. In a debate below high effort, 10m by default."`
+	Timeout   *time.Duration `placeholder:"30m" help:"The time limit of one call. By default 30m, or 10m in a debate below high effort."`
 	Jobs      *int           `placeholder:"N" help:"The number of calls at the same time. No limit by default."`
-	Wait      *time.Duration `placeholder:"6h" help:"Wait this long in all for a quota to reset or a server to recover, and go on."`
-	Fallback  []string       `placeholder:"SEAT" help:"Harnesses that may take over a seat whose quota or login fails, or none."`
+	Wait      *time.Duration `placeholder:"6h" help:"Wait up to this long in total for a quota to reset or a server to recover."`
+	Fallback  []string       `placeholder:"SEAT" help:"Harnesses that may take over a seat whose quota or login fails. none turns that off."`
 	MaxOutput byteSize       `group:"Limits" placeholder:"64MiB" help:"The output of one call."`
 	MaxAnswer byteSize       `group:"Limits" placeholder:"1MiB" help:"One answer."`
 }
@@ -172,8 +172,8 @@ type runFlags struct {
 	vendorsFlag
 	DryRun    bool   `help:"Print the plan and stop."`
 	Out       string `placeholder:"DIR" help:"The run folder, new or empty."`
-	Reask     *bool  `negatable:"" help:"After an invalid answer, ask once more. Off for debate, on elsewhere."`
-	LocalOnly bool   `help:"Seat only local models, and close the network."`
+	Reask     *bool  `negatable:"" help:"After an invalid answer, ask once more. On by default, except in a debate."`
+	LocalOnly bool   `help:"Use only local models, and close the network."`
 	confineFlag
 	toolFlags
 	effortFlag
@@ -242,7 +242,7 @@ type problemFlags struct {
 	Issue   string   `placeholder:"N" help:"A GitHub issue and its thread, read through gh. Its URL also works as the problem."`
 	Bug     string   `placeholder:"BUG" help:"A bug file, its folder, or its id or number in a Reversa registry."`
 	Attach  []string `sep:"none" placeholder:"FILE" help:"A log, a spec or another file for the seats to read."`
-	FromRun string   `placeholder:"RUN" help:"Go on from a finished run: the seats get its problem and its verdict."`
+	FromRun string   `placeholder:"RUN" help:"Start from a finished run: the seats get its problem and its verdict."`
 }
 
 func (f problemFlags) source() brief.Source {

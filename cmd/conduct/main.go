@@ -26,12 +26,12 @@ type commands struct {
 	Probe  probeCommand  `cmd:"" help:"Check which agent CLIs are ready, who pays, and what confinement works. Spends nothing."`
 	Demo   demoCommand   `cmd:"" help:"Play a whole run on a bundled project, with scripted agents. Needs no login."`
 	Resume resumeCommand `cmd:"" help:"Continue a paused or interrupted run. Nothing is paid for twice."`
-	Ask    askCommand    `cmd:"" help:"Ask a question about a finished run, at one call."`
+	Ask    askCommand    `cmd:"" help:"Ask a question about a finished run. Takes one call."`
 	Apply  applyCommand  `cmd:"" help:"Apply a run's patch to the project, all of it or nothing."`
 	Post   postCommand   `cmd:"" help:"Post a finished review to its pull request. Spends nothing."`
-	Clean  cleanCommand  `cmd:"" help:"Remove the copies that killed runs left behind."`
+	Clean  cleanCommand  `cmd:"" help:"Remove the copies that killed runs left behind, and unused build caches."`
 
-	Dismiss dismissCommand `cmd:"" help:"Decide that an issue of a review is not to block, while its code is unchanged."`
+	Dismiss dismissCommand `cmd:"" help:"Dismiss an issue that a review found, for as long as its code is unchanged."`
 
 	MCP   mcpCommand   `cmd:"" name:"mcp" help:"Serve the protocols to an agent, within a cap that you set."`
 	Skill skillCommand `cmd:"" help:"Teach your agent CLIs when and how to call conduct."`
@@ -39,7 +39,7 @@ type commands struct {
 
 	Runs  runsCommand  `cmd:"" help:"List this project's runs, newest first."`
 	Show  showCommand  `cmd:"" help:"Read a run's verdict, or open its report."`
-	Watch watchCommand `cmd:"" help:"Follow a run live. Leaving does not stop it."`
+	Watch watchCommand `cmd:"" help:"Follow a run live. Ctrl-C does not stop the run."`
 	Mark  markCommand  `cmd:"" help:"Record what happened to a verdict."`
 	Stats statsCommand `cmd:"" help:"Measure the runs: which harness wins, cites correctly, fails, and at what cost."`
 

@@ -19,7 +19,7 @@ type mcpCommand struct {
 	vendorsFlag
 	projectFlag
 	configFlag
-	LocalOnly bool `help:"Seat only local models in every run."`
+	LocalOnly bool `help:"Use only local models in every run."`
 	confineFlag
 	toolFlags
 	UseKeys bool `help:"Pass API keys to CLIs that also have a stored login."`

@@ -22,7 +22,7 @@ import (
 type probeCommand struct {
 	configFlag
 	Names     []string `arg:"" optional:"" name:"name" help:"The harnesses to check, each NAME or NAME:MODEL. By default all."`
-	Live      bool     `help:"Also make one tiny paid call of each, confined as in a run."`
+	Live      bool     `help:"Also make one tiny paid call to each, confined as in a run."`
 	JSON      bool     `xor:"format" help:"Print the findings as JSON."`
 	Report    bool     `xor:"format" help:"Print a block for a bug report, with no secret, path or name."`
 	LocalOnly bool     `help:"Check only local harnesses, and start no cloud CLI."`

@@ -19,13 +19,13 @@ import (
 type resumeCommand struct {
 	runArgument
 	RetryFailed bool     `xor:"decision" help:"Repeat the failed calls of the step at which the run stopped."`
-	Continue    bool     `xor:"decision" help:"Continue below quorum, with the answers so far."`
+	Continue    bool     `xor:"decision" help:"Continue with the answers so far, although some are missing."`
 	Pick        string   `xor:"decision" placeholder:"SEAT" help:"Choose the winner yourself, if the judges could not."`
 	MoreRounds  *int     `xor:"decision" placeholder:"N" help:"Add rounds to a finished debate, or to a verify run that used all its rounds."`
 	Cancel      bool     `xor:"decision" help:"End the run permanently, even if it is running. Its answers are kept."`
 	Note        []string `sep:"none" placeholder:"TEXT" help:"A fact or a decision that every later call gets."`
-	Decide      []string `sep:"none" placeholder:"ID=TEXT" help:"Settle an item that verify has left to a person, and go on."`
-	seatFlags   `group:"Seat another"`
+	Decide      []string `sep:"none" placeholder:"ID=TEXT" help:"Decide an item that verify has left to a person, and continue."`
+	seatFlags   `group:"Give seats to other harnesses"`
 	Confine     string `default:"auto" choices:"levels" placeholder:"LEVEL" help:"For a run that somebody else started: ${choices}."`
 	driveFlags
 }

@@ -28,7 +28,7 @@ import (
 var reviewEntry = protocolEntry{
 	protocol:   review.Protocol,
 	newCommand: func() any { return &reviewCommand{} },
-	help:       "Gate a change: two reviewers must pass it, and its tests must be enough for its risk.",
+	help:       "Review a change: two reviewers must pass it, and its tests must be enough for its risk.",
 	examples: `
 # Uncommitted work, or on a clean tree this branch against its base
 conduct review
@@ -44,7 +44,7 @@ conduct review --staged --allow-empty --yes`,
 
 type reviewCommand struct {
 	Paths  []string `arg:"" optional:"" name:"path" sep:"none" help:"Review these files or folders whole, or the commits A..B."`
-	Base   *string  `group:"The change" placeholder:"REV" help:"Compare with the merge base. Clean-tree default: origin/HEAD, main or master."`
+	Base   *string  `group:"The change" placeholder:"REV" help:"Compare with the merge base. For a clean tree: origin/HEAD, main or master."`
 	Staged bool     `group:"The change" help:"What git commit would commit."`
 	Commit *string  `group:"The change" placeholder:"REV" help:"One commit against its first parent, or against --base."`
 	Patch  *string  `group:"The change" placeholder:"FILE" help:"A patch that is not applied yet, or - for stdin."`
@@ -53,7 +53,7 @@ type reviewCommand struct {
 	AllowEmpty bool `group:"The change" help:"Exit 0 if there is no change, as a hook needs."`
 
 	Since *string `group:"The change" placeholder:"RUN" help:"Read only what has changed since this review: an id, a folder or last."`
-	Fresh bool    `help:"Ask anew, even if an earlier review has the answers."`
+	Fresh bool    `help:"Ask the reviewers again, even if an earlier review has the answers."`
 
 	Aim       string   `short:"m" placeholder:"TEXT" help:"What the change is meant to do."`
 	Spec      []string `sep:"none" placeholder:"FILE" help:"Requirements that the change must meet."`

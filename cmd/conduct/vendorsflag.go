@@ -13,7 +13,7 @@ import (
 // vendorsFlag limits a consent that is given before the seats are known. The seats depend on the project's conduct.toml
 // and on the state of each login, so the flag is checked against the same plan that will start.
 type vendorsFlag struct {
-	Vendors []string `placeholder:"VENDOR" help:"Refuse a run that would seat any other vendor."`
+	Vendors []string `placeholder:"VENDOR" help:"Allow only these vendors. A run that needs another is refused."`
 }
 
 func (f vendorsFlag) checkVendors(seats []runfolder.Seat) error {

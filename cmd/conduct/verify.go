@@ -29,12 +29,12 @@ type verifyCommand struct {
 	Arbiter    []string `placeholder:"SEAT" help:"Rules on each contradiction, and watches both sides. By default gemini."`
 	Rounds     *int     `placeholder:"50" help:"The maximum number of rounds, from 1 to 50. The run ends sooner if the argument does."`
 	MinRounds  *int     `placeholder:"1" help:"No consensus before this round. With 3 or more, a consensus is audited."`
-	V1         bool     `name:"v1" help:"The placebo arm: the challenger is not told to look for frame shifts."`
+	V1         bool     `name:"v1" help:"A control experiment: the challenger is not told to look for frame shifts."`
 	runFlags
 }
 
 func (*verifyCommand) Help() string {
-	return "It exits 0 only for a consensus. A collapse, an item for a person and the last round all exit 1."
+	return "It exits 0 only for a consensus, and 1 if a person must decide, the challenger gives up, or the rounds run out."
 }
 
 func (c *verifyCommand) Run(ctx context.Context, a *app) error {

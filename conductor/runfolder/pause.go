@@ -114,14 +114,14 @@ func (r *Record) ResumeOptions() []ResumeOption {
 	}
 	var options []ResumeOption
 	if len(pause.Failed) > 0 {
-		options = append(options, option("retry the failed", "--retry-failed", &Decision{Retry: true}))
+		options = append(options, option("retry the failed calls", "--retry-failed", &Decision{Retry: true}))
 	}
 	if pause.Fewer > 0 {
 		options = append(options, option("continue with "+plain.Count(pause.Fewer, "answer"), "--continue", &Decision{Continue: true}))
 	}
 	for _, flag := range r.failedFlags(pause) {
 		example := strings.Join(r.replaceFailed(flag, pause, "HARNESS"), ",")
-		reseat := option("seat another", "--"+flag+" "+plain.Shell(example), nil)
+		reseat := option("use another harness", "--"+flag+" "+plain.Shell(example), nil)
 		reseat.Reseat = func(spec string) Decision {
 			return Decision{Seats: map[string][]string{flag: r.replaceFailed(flag, pause, spec)}}
 		}

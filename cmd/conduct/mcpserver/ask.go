@@ -7,7 +7,7 @@ import (
 	"conduct/internal/fault"
 )
 
-const askDescription = "Ask one seat a question about a finished run, at one call. It never changes the verdict. " +
+const askDescription = "Ask one seat a question about a finished run. Takes one call. It never changes the verdict. " +
 	"Returns the question's own id at once: follow that with progress, and read the answer with result."
 
 type askArgs struct {

@@ -144,11 +144,13 @@ func (s summaryScreen) outcome(record *runfolder.Record) string {
 	return wrap(s.Paint(style, plain.Line(result.Outcome))+s.Paint(Faint, details), s.width)
 }
 
-// command puts a line's comment on a row of its own, because zsh would pass a pasted comment on as arguments.
+// command puts a line's comment on a row of its own, because zsh would pass a pasted comment on as arguments. The row is
+// below the command, where it cannot be taken for the heading of the commands that follow.
 func (s summaryScreen) command(line string) string {
 	line = plain.Text(line) // A line break stays, because it is part of a quoted argument such as a repro.
 	if at := strings.LastIndex(line, "  # "); at >= 0 && !strings.Contains(line[at:], "'") {
-		return s.Paint(Faint, plain.Truncate(line[at+len("  # "):], s.width-1)+":") + "\n  " + s.Paint(Cyan, line[:at])
+		remark := plain.Truncate(line[at+len("  # "):], s.width-len("    ()"))
+		return "  " + s.Paint(Cyan, line[:at]) + "\n    " + s.Paint(Faint, "("+remark+")")
 	}
 	return "  " + s.Paint(Cyan, line)
 }

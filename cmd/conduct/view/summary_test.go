@@ -69,8 +69,8 @@ Winner: solver-2
 ▌ Issues (2 times): Nothing was cited.
 decided · 0 calls · 0.0s · confinement copy
 Next ─────────────────────────────────────────────
-if you agree:
   conduct apply RUN
+    (if you agree)
   conduct show RUN`
 	if got := strings.Join(summaryOf("Keep the line.", 50, 21), "\n"); got != want {
 		t.Errorf("got:%s", got)

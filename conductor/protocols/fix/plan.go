@@ -178,7 +178,7 @@ func (job Job) likely(fixers, reviewers int) conductor.Likely {
 		basis := fmt.Sprintf("if the earlier patch is proved, and %d or more if it is not", 2*fixers+reviewing)
 		return conductor.Likely{Calls: reviewing, Basis: basis}
 	}
-	return conductor.Likely{Calls: 2*fixers + reviewing, Basis: "if each first test fails and a first patch is proved"}
+	return conductor.Likely{Calls: 2*fixers + reviewing, Basis: "if no test or patch needs a second try"}
 }
 
 // inherit takes from an earlier run the files in which it found the cause, and its unproven patch.
