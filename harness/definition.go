@@ -124,7 +124,8 @@ type Definition struct {
 
 	catalog    *Catalog
 	ownSandbox ownSandboxChecks
-	// unusedLogins holds the [renewalTurn.key] of each expired login that a model has replied without.
+	// unusedLogins holds the [renewalTurn.key] of each expired login that calls do not use: a model replied, and it was not
+	// renewed.
 	unusedLogins sync.Map
 	// folder is the folder of the file that set Command.
 	folder string

@@ -45,8 +45,8 @@ type ToolSettings struct {
 	Files map[string]string `toml:"files"`
 }
 
-// keysUnderTool are the keys that decide which tools and settings a CLI has, and so whether ToolSettings work.
-var keysUnderTool = []string{"command", "read_args", "write_args", "nested_args", "last_args", "files", "write_files"}
+// keysThatAffectTool are the definition's keys that decide which tools and settings a CLI has, and so whether ToolSettings work.
+var keysThatAffectTool = []string{"command", "read_args", "write_args", "nested_args", "last_args", "files", "write_files"}
 
 // ToolAccess returns how a seat of this harness reaches its call's Tool.
 func (d *Definition) ToolAccess() ToolAccess {
@@ -69,8 +69,8 @@ func (d *Definition) checkToolOverride(l *layer, name string) {
 		d.toolOffBy = ""
 		return
 	}
-	if i := slices.IndexFunc(keysUnderTool, isSet); i >= 0 && !l.builtIn && d.Tool.Via == ToolViaMCP {
-		d.toolOffBy = keysUnderTool[i]
+	if i := slices.IndexFunc(keysThatAffectTool, isSet); i >= 0 && !l.builtIn && d.Tool.Via == ToolViaMCP {
+		d.toolOffBy = keysThatAffectTool[i]
 	}
 }
 

@@ -44,8 +44,8 @@ var globSyntax = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`,
 
 // Cause is what the copy lacks that may explain a failure. The zero value means that nothing was found.
 type Cause struct {
-	// Files are the withheld or ignored files and folders that the output mentions. If one belongs to the tests, so that
-	// they may need more, the tests' other withheld files follow.
+	// Files are the withheld or ignored files and folders that the output mentions. If one of them is test data, the other
+	// withheld test data follows, because the tests may need that next.
 	Files []string `json:"files,omitempty"`
 	// Workspace is the relative path of a workspace above the project.
 	Workspace string `json:"workspace,omitempty"`

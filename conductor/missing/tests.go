@@ -28,8 +28,8 @@ func Tests(project string, withheld []string) []string {
 	})
 }
 
-// Cases returns the withheld test data without which tests do not fail, but do not run: a file that the code of a skipped
-// test names, and one that lies among files which each have a test named after them. dir holds the copy.
+// Cases returns the withheld test data whose absence makes a test not run, instead of fail. That is a file that the code of a
+// skipped test names, or one next to a file of the same type that has a test named after it. dir holds the copy.
 func Cases(dir string, withheld []string, tests []checks.Test) []string {
 	data := lists.Filter(withheld, func(file string) bool { return checks.IsTest(file) && !isFolder(file) && !isTestCode(file) })
 	if len(data) == 0 {

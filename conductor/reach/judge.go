@@ -13,7 +13,8 @@ import (
 const (
 	// syntaxError is valid in no language. PHP would print it as text without the tag.
 	syntaxError = "<?php )]} conduct made this file unloadable\n"
-	// thrown is the error of throwStatement and throwers. They do not contain it, so a linter that quotes the code cannot print it.
+	// thrown is the message of the error that throwStatement and throwers throw. Their code joins it from two strings, so a
+	// linter that quotes the code cannot print it.
 	thrown         = "conduct made this file fail when it is loaded"
 	throwStatement = "/* eslint-disable */\n// prettier-ignore\n" +
 		"if (Date.now() > 0) throw new Error(['conduct made this file', 'fail when it is loaded'].join(' '));\n"

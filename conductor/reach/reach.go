@@ -16,7 +16,7 @@ import (
 	"conduct/internal/git"
 )
 
-// MaxPackages bounds the packages that are tried, since each costs a run of the tests.
+// MaxPackages limits the packages that are tried, since each costs a run of the tests.
 const MaxPackages = 5
 
 // Status says what is known about some changed files.
@@ -53,7 +53,7 @@ type Package struct {
 	dir string
 }
 
-// Split returns the packages to try, and the changed files about which trying would show nothing. Tests are in neither.
+// Split returns the packages to try, and the changed files that are not worth a run of the tests. Tests are in neither.
 func Split(project fs.FS, edits []git.Edit) (packages []Package, unchecked []Finding) {
 	skip := func(file, reason string) {
 		i := slices.IndexFunc(unchecked, func(f Finding) bool { return f.Reason == reason })

@@ -28,7 +28,8 @@ const (
 	unknown     = "(no commit to show)"
 )
 
-// Blame says which commit last changed each of the lines from to to of a file, as the copy has it. Zero means the first line, or the last.
+// Blame says which commit last changed each line of a file in the range [from, to], as the copy has it. Zero means the first
+// line, or the last.
 func (r Reader) Blame(ctx context.Context, path string, from, to int) (string, error) {
 	return r.answer(ctx, func(v *view) (string, error) {
 		target, err := v.locate(path)
@@ -112,7 +113,7 @@ func (v *view) labels(ctx context.Context, target string, numbers []int) (map[in
 	return labels, err
 }
 
-// matchLines returns, for each of the lines from to to of current that is unchanged, its number in committed.
+// matchLines returns, for each unchanged line of current in the range [from, to], its number in committed.
 func matchLines(ctx context.Context, committed, current []byte, from, to int) (map[int]int, error) {
 	version := func(data []byte) git.Content { return git.Content{Mode: git.Regular, Data: git.ToLF(data)} }
 	patch, err := git.Diff(ctx, []git.Edit{{Path: "file", Old: version(committed), New: version(current)}}, "--unified=0", "--text")

@@ -16,8 +16,8 @@ import (
 	"conduct/sandbox/snapshot"
 )
 
-// maxScreenedChanges is the size of the largest commit whose files are all read to decide about its message. In a larger one
-// only Markdown is read. Content that is printed is always screened.
+// maxScreenedChanges is the number of changed files up to which all of them are read to decide whether a commit's message is
+// shown. In a larger one only Markdown is read. Content that is printed is always screened.
 const maxScreenedChanges = 100
 
 const noMessage = "(no message is available)"

@@ -26,7 +26,7 @@ type index struct {
 	repo git.Repo
 	// prefix is the project's folder with a slash at its end, or "" if the project is the whole repository.
 	prefix string
-	// commits starts with the commit under study.
+	// commits starts with the commit that the copy is based on.
 	commits []git.Logged
 	byID    map[string]*git.Logged
 	// incomplete says that the history has older commits, which are not known.
@@ -87,7 +87,7 @@ func (x *index) familyOf(name string) *family {
 	return x.families[name]
 }
 
-// add records a change. All empty files are alike, so their likeness connects nothing.
+// add records a change. All empty files have the same content, so that does not make them related.
 func (x *index) add(c git.Change) {
 	for _, side := range c.Sides() {
 		f := x.familyOf(side.Path)
@@ -137,8 +137,8 @@ func (x *index) relatives(f *family) []string {
 	return paths
 }
 
-// findRestricted reads the versions whose marking says something about other commits than their own: those of a bug.md, which
-// restricts its folder, and the last one of a Markdown file that was deleted or renamed.
+// findRestricted looks for the restricted marking in the versions where it also hides other commits. These are every version of
+// a bug.md, which restricts its whole folder, and the last version of a Markdown file that was deleted or renamed.
 func (x *index) findRestricted(ctx context.Context) error {
 	wanted := map[git.Entry]bool{}
 	for _, c := range x.commits {

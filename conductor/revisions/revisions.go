@@ -1,8 +1,8 @@
 // Package revisions lets a seat read the history of the files in its copy: [Reader.Log], [Reader.Blame] and [Reader.Show].
 //
-// It runs outside any sandbox, so no argument of a seat reaches git. The commit under study and its ancestors are read once.
-// A revision is looked up among those, and a path among the files of the copy. Whatever is hidden gets the same answer as
-// something that does not exist.
+// It runs outside any sandbox, so no argument of a seat reaches git. To screen a file or a commit is to check it against the
+// rules for withholding. The copy's commit and its ancestors are read once. A revision is looked up among those, and a path
+// among the files of the copy. Whatever is hidden gets the same answer as something that does not exist.
 package revisions
 
 import (
@@ -31,7 +31,8 @@ type History struct {
 	index *index
 }
 
-// New returns the history up to commit, which is the id of the commit under study, or "" if there is none. It reads nothing yet.
+// New returns the history up to commit, which is the id of the commit that the copy is based on, or "" if there is none. It
+// reads nothing yet.
 func New(project, commit string) *History { return &History{project: project, commit: commit} }
 
 // Reader reads a history for the seats of one copy.
@@ -59,7 +60,8 @@ func (h *History) load(ctx context.Context) (_ *index, err error) {
 // seatError is an error whose text was written for a seat.
 type seatError struct{ error }
 
-// answer makes what write returns fit for a seat. It replaces the errors of git and of the rules, which may name a hidden file.
+// answer calls write, and makes its result safe to show to a seat. It replaces the errors of git and of the rules, which may
+// name a hidden file.
 func (r Reader) answer(ctx context.Context, write func(*view) (string, error)) (string, error) {
 	var text string
 	v, err := r.view(ctx)

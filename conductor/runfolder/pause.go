@@ -121,7 +121,7 @@ func (r *Record) ResumeOptions() []ResumeOption {
 	}
 	for _, flag := range r.failedFlags(pause) {
 		example := strings.Join(r.replaceFailed(flag, pause, "HARNESS"), ",")
-		reseat := option("use another harness", "--"+flag+" "+plain.Shell(example), nil)
+		reseat := option("seat another harness", "--"+flag+" "+plain.Shell(example), nil)
 		reseat.Reseat = func(spec string) Decision {
 			return Decision{Seats: map[string][]string{flag: r.replaceFailed(flag, pause, spec)}}
 		}

@@ -14,7 +14,8 @@ import (
 	"conduct/internal/plain"
 )
 
-// History answers with screened text. Its arguments come from a model. An empty path, and a line of 0, mean no limit.
+// History reads the project's git history, without what is withheld. Its arguments come from a model. An empty path, and a line
+// of 0, mean no limit.
 type History interface {
 	Log(ctx context.Context, path string) (string, error)
 	Blame(ctx context.Context, path string, from, to int) (string, error)

@@ -13,7 +13,7 @@ const (
 	// shownHead and shownTail are the bytes of a long output that a seat sees. Together they stay below the size at which
 	// the CLIs cut a tool's result themselves.
 	shownHead, shownTail = 10 << 10, 14 << 10
-	// keptEnd is how much is kept of each end until the secrets are removed, so that the last cut cannot split one.
+	// keptEnd is how much of each end is kept at first. It is more than is shown, so that secrets are removed before the final cut.
 	keptEnd = 64 << 10
 	// maxPrinted is the output after which a command is stopped.
 	maxPrinted = 64 << 20

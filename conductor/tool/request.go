@@ -21,7 +21,7 @@ var usages = map[string]string{
 	program.Show:  "show REV [PATH]",
 }
 
-// usageError is a request that the seat wrote wrongly.
+// usageError reports a request with bad arguments.
 type usageError string
 
 func (e usageError) Error() string { return string(e) }

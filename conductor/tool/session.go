@@ -22,15 +22,15 @@ import (
 	"conduct/sandbox"
 )
 
-// The bounds of one call.
+// The limits of one call.
 const (
 	MaxCommands  = 40
 	maxReads     = 100
 	maxLineBytes = 32 << 10
 )
 
-// CommandTime returns the limit of one command in a call with this limit. It grows with that limit, for a project with slow
-// tests, and leaves the seat time for other work if a command hangs.
+// CommandTime returns the time limit of one command, given the time limit of its call. It grows with the call's limit, for a
+// project with slow tests, and leaves the seat time for other work if a command hangs.
 func CommandTime(call time.Duration) time.Duration { return max(5*time.Minute, call/2) }
 
 // NewSlots returns the limit on the commands that all seats of a run have running at once.

@@ -20,7 +20,7 @@ import (
 	"conduct/sandbox/snapshot"
 )
 
-// Place says where a model's lines run.
+// Place says where a model's command lines run.
 type Place struct {
 	Work   *workspace.Workspace
 	Shared *snapshot.Copy
@@ -30,7 +30,8 @@ type Place struct {
 	KeptBuilds func() string
 	// Editable is the seat's copy in a step that writes, or nil.
 	Editable *snapshot.Throwaway
-	// Env is added to the environment, as NAME=value. It must be empty for a seat, which could try until it had read the values.
+	// Env is added to the environment, as NAME=value. It must be empty for a seat, which could print a value in a form that
+	// Secrets does not find.
 	Env []string
 	// Secrets are removed from all that is recorded.
 	Secrets secrets.Known
@@ -44,7 +45,7 @@ type Shell struct {
 	place Place
 	// seat watches Place.Editable.
 	seat *snapshot.Watcher
-	// changed lists the files that differ, or have differed, from those under study.
+	// changed lists the files that differ, or have differed, from the run's copy.
 	changed []string
 
 	prepare sync.Once
@@ -94,7 +95,7 @@ func (s *Shell) makeCopy(ctx context.Context) error {
 	return err
 }
 
-// Close removes the copy. It waits for Prepare, so end that context first.
+// Close removes the copy. It waits for Prepare, so cancel the context of Prepare first.
 func (s *Shell) Close() {
 	s.prepare.Do(func() { close(s.ready) })
 	<-s.ready

@@ -66,7 +66,7 @@ func TestPauseMenu(t *testing.T) {
   - {step: judge, say: no JSON}`)
 	s.conduct("debate why --rounds 0 -y")
 	s.await(`^Paused: (.*\n)+ +1  retry the failed calls\n +2  continue with 1 answer\n` +
-		` +3  use another harness\n +4  cancel the run\n +5  leave it paused\nChoose`)
+		` +3  seat another harness\n +4  cancel the run\n +5  leave it paused\nChoose`)
 	s.enter("1")
 	s.await(`pick solver-2(.*\n)+Choose \[1-6\]`)
 	s.enter("leave")
@@ -82,7 +82,7 @@ func TestSeatingAnotherAtTheMenu(t *testing.T) {
 	s := newScreen(t, "sh", `
   - {step: judge, attempt: 1, exit: 1}`)
 	s.conduct("debate why --rounds 0 -y")
-	s.await(`use another harness(.*\n)+Choose`)
+	s.await(`seat another harness(.*\n)+Choose`)
 	s.enter("seat")
 	s.await(`Which harness`)
 	s.enter("codex")

@@ -1,5 +1,6 @@
-// Package fix turns a known problem into a proved patch. Rival fixers each write a test and then a patch, alone. Package
-// proof runs every patch against every test, so a patch that only satisfies its author's test does not win.
+// Package fix turns a known problem into a proved patch. Rival fixers each write a test and then a patch, alone. Package proof
+// runs every patch against every test, so a patch that only satisfies its author's test does not win. A standing test is one
+// that really failed without a fix, and that its author has not withdrawn.
 //
 // [Plan] and [Protocol] are the command. [Prove] is the whole procedure, which debug also calls once it has found a cause.
 package fix
@@ -84,7 +85,7 @@ type contest struct {
 	Job
 	run   *conductor.Run
 	proof *proof.Proof
-	// fixers are the seats. Before them come the authors of an earlier run's tests, who cannot be asked anything.
+	// fixers starts with the authors of an earlier run's tests, who cannot be asked anything. This run's seats follow.
 	fixers []*fixer
 	// patches are all the tries of all fixers, in order.
 	patches []*patch
@@ -110,7 +111,7 @@ func compete(ctx context.Context, run *conductor.Run, job Job) (*contest, error)
 			return nil, err
 		}
 	}
-	// A rejected patch cannot win, so it meets the rivals' tests only now, to complete the matrix.
+	// A rejected patch cannot win, so the rivals' tests are run on it only now, to complete the matrix.
 	for _, p := range c.bestPatches() {
 		if err := c.cross(ctx, p); err != nil {
 			return nil, err
@@ -179,7 +180,7 @@ func (c *contest) pickWinner(ctx context.Context) error {
 // confirm makes the last checks of a patch that is about to win, and sets its rejection if one fails.
 func (c *contest) confirm(ctx context.Context, p *patch) (err error) {
 	if !slices.Contains(c.standing(), p.author) {
-		// The proof rests on a test that was withdrawn, so it is made again with one that stands.
+		// The proof used a test that was withdrawn since, so it is repeated with a standing test.
 		p.provedWith = c.standing()[0]
 		p.fix, err = c.proof.GreenWith(ctx, p.labelWith("proved with", p.provedWith), p.provedWith.test, p.fix)
 		if p.rejection, err = splitRejection(err); err != nil || p.rejection != nil {

@@ -24,7 +24,7 @@ const (
 	inheritedFile = "earlier-patch.json"
 )
 
-// held is an unproven patch of an earlier run, with all that counted against it there.
+// held is an unproven patch of an earlier run, with the tests and reviews that judged it there.
 type held struct {
 	// Patch has the code and the first of Tests. It is empty in heldFile, because the user may edit unprovenFile.
 	Patch   []byte     `json:"patch,omitempty"`
@@ -73,11 +73,11 @@ func (c *contest) tryHeld(ctx context.Context) error {
 	case h.Review != "":
 		c.failedReviews[p.code] = failedReview{}
 	}
-	// The suite stands in the way of any patch, so new ones would be paid for in vain.
+	// No patch can be proved with this suite, so do not pay for new ones.
 	if p.rejection != nil && p.rejection.Final {
 		c.stopped = p.rejection
 	}
-	// Flags that keep a test from running must not remove what it has against the patch.
+	// The patch must not pass just because the new flags keep one of the earlier tests from running.
 	if lost := c.lostTests(); len(lost) > 0 && p.rejection == nil {
 		p.rejection = &proof.Rejection{Reason: fmt.Sprintf("the test of %s no longer shows the bug, so it cannot judge the patch", names(lost))}
 		p.fix.Reject(p.rejection)
@@ -90,7 +90,7 @@ func (c *contest) lostTests() []*fixer {
 	return lists.Filter(c.fixers, func(f *fixer) bool { return !f.isSeat && f.test == nil && !f.withdrawal.Withdraw })
 }
 
-// saveHeld writes heldFile, if the run ends with an unproven patch. A run that has none of its own hands on the earlier one.
+// saveHeld writes heldFile, if the run ends with an unproven patch. A run without a patch of its own saves the earlier run's again.
 func (c *contest) saveHeld() error {
 	h := c.held
 	if best := c.best(); best != nil {
@@ -113,7 +113,7 @@ func (c *contest) saveHeld() error {
 
 func (c *contest) hold(best *patch) *held {
 	h := &held{Patch: best.data, Summary: best.summary}
-	// An earlier run's test is handed on even if it could not run here.
+	// An earlier run's test is saved again even if it could not run here.
 	others := lists.Filter(c.fixers, func(f *fixer) bool {
 		return f != best.author && !f.withdrawal.Withdraw && (f.test != nil || !f.isSeat)
 	})
@@ -129,7 +129,7 @@ func (c *contest) hold(best *patch) *held {
 			h.Review = c.result.Review
 		}
 	}
-	// An earlier review of the patch stands until there is a new one, even if the patch did not apply here.
+	// An earlier review of the patch counts until there is a new one, even if the patch did not apply here.
 	if !best.author.isSeat && c.failedReviews[best.code].tester == nil {
 		h.Review = cmp.Or(c.held.Review, h.Review)
 	}

@@ -16,7 +16,7 @@ type patch struct {
 	author  *fixer
 	try     int
 	summary string
-	// data is the patch as it was handed in, with its author's test. code is the same without that test.
+	// data is the patch as the fixer wrote it, with its author's test. code is the same without that test.
 	data []byte
 	code string
 	fix  *proof.Fix
@@ -33,7 +33,7 @@ type crossing struct {
 	tester *fixer
 }
 
-// labelWith names a stage in which the patch meets another fixer's test.
+// labelWith names a stage in which another fixer's test runs on the patch.
 func (p *patch) labelWith(how string, tester *fixer) proof.Label {
 	own := p.author.label("fix", p.try)
 	return proof.Label{

@@ -15,7 +15,7 @@ import (
 	"conduct/sandbox/snapshot"
 )
 
-// carryOver is what the review of a change, before any fix, leaves to one that continues it.
+// carryOver is what a later review with --since needs from this one. It describes the original change, before any fix.
 type carryOver struct {
 	// Issues are the open findings, and the failed criteria that none of them names.
 	Issues []Issue `json:"issues"`
@@ -100,7 +100,8 @@ func (in Input) addEarlierIssues(ctx context.Context, run *conductor.Run, v vers
 		j = j.withCarried(Judge(nil, carried, in.Dismissals))
 		left.Risk = higher(left.Risk, in.Earlier.Risk)
 	}
-	// An open issue without a fingerprint only explains a FAIL. It is in left already, as a failed criterion or as unread files.
+	// An open issue without a fingerprint only explains a FAIL. The variable left has it already, as a failed criterion or as
+	// unread files.
 	open := lists.Filter(j.Open, func(i Issue) bool { return len(i.Fingerprint) > 0 })
 	isOpen := func(i Issue) bool { return slices.ContainsFunc(open, func(o Issue) bool { return o.HasID(i.ID) }) }
 	left.Issues = append(open, slices.DeleteFunc(left.Issues, isOpen)...)
@@ -153,7 +154,7 @@ func readCarryOver(record *runfolder.Record) (carryOver, error) {
 	return left, err
 }
 
-// unchangedOpinions stand for the reviewers of a change that the earlier review has read as it is.
+// unchangedOpinions returns placeholders for the reviewers' opinions, when nothing has changed since the earlier review.
 func (in Input) unchangedOpinions(seats []string) []Opinion {
 	review := Review{
 		Read: []evidence.Citation{}, CriticalIssues: []Finding{}, Suggestions: []string{},

@@ -23,7 +23,7 @@ type Contest struct {
 	CrossCheck bool `json:"cross_check,omitempty"`
 	// StopAtDispute ends --fix when the fixer will not change the code.
 	StopAtDispute bool `json:"stop_at_dispute,omitempty"`
-	// Dismissals are those that held for the change when the run was planned.
+	// Dismissals are those that applied to the change when the run was planned.
 	Dismissals []dismissal.Dismissal `json:"dismissals,omitempty"`
 	// LateDismissals are the ids of those that are newer than the reviewers' reused answers. Undoing one needs no new answer.
 	LateDismissals []string `json:"late_dismissals,omitempty"`
@@ -76,7 +76,7 @@ func (p *Pending) files(ctx context.Context, plan *conductor.Plan) evidence.File
 	})
 }
 
-// optionalCalls returns the most that the cross-checks and the replies of a run add to its bill.
+// optionalCalls returns the maximum number of calls that the cross-checks and the replies of a run add to its bill.
 func (c Contest) optionalCalls(reviewers int, fix bool) int {
 	switch {
 	case !c.CrossCheck:

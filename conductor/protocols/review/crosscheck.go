@@ -23,7 +23,7 @@ type crossChecker struct {
 	run     *conductor.Run
 	version version
 	diff    *change.Diff
-	// seats are the reviewers, and later is the most calls that the run may need afterwards.
+	// seats are the reviewers, and later is the maximum number of calls that the run may need afterwards.
 	seats []string
 	later int
 	// basis is what the answers depend on. A dismissal only takes an issue away, so an earlier run's answers still fit.
@@ -47,7 +47,7 @@ func (in Input) crossCheck(
 	return c.askReplies(ctx, mergeSame(issues, in.Dismissals))
 }
 
-// callsAfter returns the most calls that the run must still make once the reviewers have answered about a version.
+// callsAfter returns the maximum number of calls that the run must still make once the reviewers have answered about a version.
 func (in Input) callsAfter(v version, reviewers int, risk change.Level) (calls int) {
 	if in.Fix {
 		calls = (maxFixes - v.round) * (1 + reviewers*max(in.Parts, 1))

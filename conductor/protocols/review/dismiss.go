@@ -14,7 +14,7 @@ import (
 // AllIssues returns the open and the cleared issues of the last and the first version. One may be listed twice.
 func (v Verdict) AllIssues() []Issue { return slices.Concat(v.Issues, v.FirstIssues, v.Cleared) }
 
-// Dismiss returns a person's decision about the issue, which the review in record has. by is "" for the user.
+// Dismiss returns a person's decision to dismiss an issue of the review in record. by is "" for the user.
 func (i Issue) Dismiss(record *runfolder.Record, reason, by string) (dismissal.Dismissal, error) {
 	if len(i.Fingerprint) == 0 {
 		return dismissal.Dismissal{}, fault.Usage("%s is not a finding, but a reviewer's FAIL that names no fault in the code", i.ID).
@@ -31,7 +31,7 @@ func (i Issue) Dismiss(record *runfolder.Record, reason, by string) (dismissal.D
 		Restricted:  record.Brief.Restricted,
 	}
 	for _, c := range i.citations() {
-		// The fingerprint is what shows that a later run may see a file, so no other file is quoted.
+		// Only files in the fingerprint are quoted, because a later run checks only those against its rules for withholding.
 		if slices.Contains(i.Fingerprint.Files(), c.File) {
 			d.Evidence = append(d.Evidence, evidence.Citation{File: c.File, Line: c.Line, Quote: c.Quote, Check: c.Check})
 		}

@@ -173,7 +173,7 @@ func (p *Pending) continueEarlier(ctx context.Context, plan *conductor.Plan, in 
 	return since, err
 }
 
-// whyWhole says why what the earlier reviewers have read must be read again, or returns "".
+// whyWhole says why the reviewers must read the whole change again. It returns "" if they need not.
 func (p *Pending) whyWhole(plan *conductor.Plan, in Input, files evidence.Files, since []git.Edit) string {
 	shown := git.Paths(slices.Concat(p.reviewed, since))
 	// The earlier reviewers were told to leave a dismissed fault out. If no carried issue has it, somebody must find it again.
@@ -247,7 +247,7 @@ func (p *Pending) editsSince(ctx context.Context, listing *snapshot.Listing, in 
 		return nil, nil, fault.Usage("%s is missing or altered", p.earlier.Path(editsFile)).Hint("pass --fresh, and no --since")
 	}
 	if was.OldSide != in.Digests.OldSide {
-		// A file that is no longer part of the change is as the new old side has it.
+		// A file that is no longer part of the change now has the content of this review's old side.
 		for i, e := range before {
 			if before[i].Old, _, err = p.change.Sides(ctx, e.Path); err != nil {
 				return nil, nil, err

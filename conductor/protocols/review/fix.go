@@ -58,7 +58,7 @@ func (r *roundResult) addDisputes(disputes []Dispute) {
 	}
 }
 
-// isAllDisputed reports whether the fixer has left nothing that fails the version without an objection.
+// isAllDisputed reports whether the fixer has objected to everything that fails the version.
 func (r *roundResult) isAllDisputed() bool {
 	isAccepted := func(issue Issue) bool { return !issue.hasStance(Disputes) }
 	return !slices.ContainsFunc(r.issues, isAccepted) && !slices.ContainsFunc(r.checks, Check.blamesChange)

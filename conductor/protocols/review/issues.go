@@ -41,7 +41,8 @@ type Issue struct {
 	Also    []Claim  `json:"also,omitempty"`
 	// Confirmed says whether one of the citations was found in the code.
 	Confirmed bool `json:"confirmed"`
-	// Fingerprint is the code that the findings cite. It is empty for an issue that stands for a FAIL without a finding.
+	// Fingerprint is the code that the findings cite. It is empty for an issue that conduct added to explain a FAIL without a
+	// finding.
 	Fingerprint evidence.Fingerprint `json:"fingerprint,omitempty"`
 
 	// Reproduced is set if a finding's repro really fails with the change and passes without it.
@@ -69,7 +70,7 @@ type Stance string
 const (
 	Upholds Stance = "upholds"
 	Refutes Stance = "refutes"
-	// Doubts is a refutation without a citation that checks out. It has no effect.
+	// Doubts is a refutation without a confirmed citation. It has no effect.
 	Doubts    Stance = "doubts"
 	Withdraws Stance = "withdraws"
 	Keeps     Stance = "keeps"

@@ -20,7 +20,7 @@ type Judgement struct {
 func (j Judgement) Rejects() bool { return len(j.Open) > 0 }
 
 // Judge is the only place where an issue is cleared, or a FAIL becomes a PASS. It makes no call and changes none of its
-// arguments. The dismissals must be those that hold for the version. An issue keeps [StatusFixed] if the caller set it.
+// arguments. The dismissals must be those that apply to the version. An issue keeps [StatusFixed] if the caller set it.
 // Every other status is derived from the issue's discussion and the dismissals.
 func Judge(opinions []Opinion, issues []Issue, dismissals []dismissal.Dismissal) Judgement {
 	j := Judgement{Opinions: []Opinion{}, Open: []Issue{}, Cleared: []Issue{}}
@@ -67,7 +67,7 @@ func (i Issue) status() Status {
 	return StatusUnchecked
 }
 
-// isWithdrawn reports whether the issue was refuted, and every one of its authors has given it up.
+// isWithdrawn reports whether the issue was refuted, and every one of its authors has withdrawn it.
 func (i Issue) isWithdrawn() bool {
 	stillClaims := func(seat string) bool {
 		return !slices.ContainsFunc(i.Discussion, func(r Remark) bool { return r.Seat == seat && r.Stance == Withdraws })

@@ -44,7 +44,7 @@ type Input struct {
 	Digests Digests `json:"digests,omitzero"`
 	// Earlier is set if the review continues another.
 	Earlier *Earlier `json:"earlier,omitempty"`
-	// FirstParts and Parts are the most parts in which the reviewers read the original change, and a fix of it. A run of
+	// FirstParts is the maximum number of parts for the original change, and Parts is that for a fix of it. A run of
 	// the first release has neither, and one part. Generated are the files that do not count towards a part's size.
 	FirstParts int      `json:"first_parts,omitempty"`
 	Parts      int      `json:"parts,omitempty"`

@@ -25,12 +25,12 @@ type Options struct {
 	SARIF       *Scan
 	// NoCrossCheck leaves out the steps cross-check and reply.
 	NoCrossCheck bool
-	// Dismissals count as the user's own do. The caller vouches that a person with that right made each.
+	// Dismissals apply in addition to the user's own. The caller must have checked that each author may dismiss.
 	Dismissals []dismissal.Dismissal
 	// MaxDiff is the maximum size of the diff, in bytes.
 	MaxDiff int64
 
-	// Fresh asks every question anew, even if an earlier review has answered it.
+	// Fresh asks every question again, even if an earlier review has answered it.
 	Fresh bool
 	// Since names the finished review to continue from: an id, a run folder or [Last]. Only what has changed since is reviewed.
 	Since string

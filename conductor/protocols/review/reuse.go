@@ -19,7 +19,7 @@ import (
 
 var commitID = regexp.MustCompile(`(?m)^commit [0-9a-f]{8}$`)
 
-// setTerms sets the plan's digest of what the reviewers are given.
+// setTerms sets the plan's terms: a digest of everything that the reviewers are given.
 func (in Input) setTerms(plan *conductor.Plan) error {
 	aim := commitID.ReplaceAllString(in.Aim, "") // An amended commit has another id, but says the same.
 	rules := Input{Requirements: in.Requirements}.reviewTask(changePrompt{}, nil)
@@ -98,7 +98,8 @@ func (in Input) undoneSince(earlier Input, files evidence.Files) []dismissal.Dis
 	return dismissal.Without(dismissal.Holding(earlier.knownToReviewers(), files), in.Dismissals)
 }
 
-// noteDroppedIssues warns if this review starts anew, although the last one has open issues about lines that are still in the change.
+// noteDroppedIssues warns if this review continues no other, although the last one has open issues about lines that are still
+// in the change.
 func (p *Pending) noteDroppedIssues(plan *conductor.Plan, in Input, files evidence.Files) {
 	last := runfolder.Tagged(lastTag(p.project, in.Label))
 	if p.earlier != nil || last == nil || last.Terms == plan.Terms && !p.options.Fresh {

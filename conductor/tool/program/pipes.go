@@ -19,8 +19,8 @@ import (
 // The channel is made of named pipes in a folder that only one call can open. Unlike a socket, a pipe obeys the rules
 // about files at every confinement level, needs no network, and may have a long path.
 //
-// A client makes two pipes of its own, and writes their name to the door. It keeps its request pipe open until it has
-// the reply, so conduct sees the end of that pipe if the client goes away.
+// A client makes two pipes of its own, and writes their name to a pipe that conduct reads, the door. It keeps its request pipe
+// open until it has the reply, so conduct sees the end of that pipe if the client goes away.
 const (
 	door          = "door"
 	requestSuffix = ".request"
@@ -94,7 +94,7 @@ func Listen(dir string) (*Listener, error) {
 	return &Listener{dir: dir, door: pipe}, nil
 }
 
-// Close turns away later clients, and makes Serve return if its context has ended. It never waits.
+// Close refuses later clients, and makes Serve return if its context has ended. It never waits.
 func (l *Listener) Close() {
 	go func() {
 		_, _ = l.door.WriteString("\n") // on macOS, closing a pipe does not end a read

@@ -1,4 +1,4 @@
-// Package dismissal stores a person's decisions that an issue of a review is not to block a change.
+// Package dismissal stores a person's decisions that an issue of a review must not block a change.
 //
 // They are in the user's state folder, which neither a seat nor a change under review can read or write. The text of a
 // local-only run must stay in that run's folder, which may be inside the project. The state then has only a hash of that
@@ -50,7 +50,7 @@ func Holding(all []Dismissal, files evidence.Files) []Dismissal {
 	return lists.Filter(all, func(d Dismissal) bool { return d.Fingerprint.Holds(files) })
 }
 
-// Without returns the dismissals of all whose issue has none among others.
+// Without returns the dismissals in all, except those for an issue that others also dismisses.
 func Without(all, others []Dismissal) []Dismissal {
 	return lists.Filter(all, func(d Dismissal) bool {
 		return !slices.ContainsFunc(others, func(other Dismissal) bool { return other.ID == d.ID })

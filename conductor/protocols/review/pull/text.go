@@ -16,7 +16,7 @@ import (
 	"conduct/internal/plain"
 )
 
-// The kinds of marker. A summary's has the commit that was reviewed, and the other has the [keys] of issues.
+// The kinds of marker. A summary's marker has the commit that was reviewed, and a marker of issues has their [keys].
 const (
 	summaryMarker = "summary"
 	issuesMarker  = "issues"
