@@ -53,22 +53,22 @@ type Job struct {
 	CauseFiles []string `json:"cause_files,omitempty"`
 	// Round is part of the keys of the calls.
 	Round int `json:"-"`
-	// held is what an earlier run left unproven, or nil.
-	held *held
+	// inherited is what an earlier run left unproven, or nil.
+	inherited *unprovenPatch
 }
 
 func flow(ctx context.Context, run *conductor.Run, job Job) (_ conductor.Outcome, err error) {
 	if err := run.WriteDocument(runfolder.ProblemFile, run.Problem()); err != nil {
 		return conductor.Outcome{}, err
 	}
-	if job.held, err = readHeld(run.Path(inheritedFile)); err != nil {
+	if job.inherited, err = readUnproven(run.Path(inheritedFile)); err != nil {
 		return conductor.Outcome{}, err
 	}
 	c, err := compete(ctx, run, job)
 	if err != nil {
 		return conductor.Outcome{}, err
 	}
-	return c.outcome(c.verdict()), c.saveHeld()
+	return c.outcome(c.verdict()), c.saveUnproven()
 }
 
 // Prove has the run's fixers write tests and patches, and writes the patch and proof.md. An unproven fix is not an error.
@@ -122,7 +122,7 @@ func compete(ctx context.Context, run *conductor.Run, job Job) (*contest, error)
 
 // findWinner sets c.winner, unless the tries run out first.
 func (c *contest) findWinner(ctx context.Context) error {
-	if err := c.tryHeld(ctx); err != nil || c.winner != nil || c.stopped != nil {
+	if err := c.proveInherited(ctx); err != nil || c.winner != nil || c.stopped != nil {
 		return err
 	}
 	for _, seat := range c.run.SeatsOf(fixerRole.Name) {

@@ -161,10 +161,10 @@ func (r Rules) reviewBill(reviewers int) runfolder.Bill {
 func (job Job) bill(fixers, reviewers int) runfolder.Bill {
 	reviewing := job.reviewBill(reviewers)
 	bill := runfolder.Bill{Min: 2*fixers + reviewing.Min, Max: fixers * job.MaxCalls(reviewers)}
-	if fixers > 1 || job.held != nil {
+	if fixers > 1 || job.inherited != nil {
 		bill.Max += fixers * maxTries
 	}
-	if job.held != nil {
+	if job.inherited != nil {
 		bill.Min = reviewing.Min
 		bill.Max += reviewing.Max
 	}
@@ -174,7 +174,7 @@ func (job Job) bill(fixers, reviewers int) runfolder.Bill {
 // likely assumes that the first patch to be proved also passes its review.
 func (job Job) likely(fixers, reviewers int) conductor.Likely {
 	reviewing := job.reviewBill(reviewers).Max
-	if job.held != nil {
+	if job.inherited != nil {
 		basis := fmt.Sprintf("if the earlier patch is proved, and %d or more if it is not", 2*fixers+reviewing)
 		return conductor.Likely{Calls: reviewing, Basis: basis}
 	}
@@ -215,12 +215,12 @@ func (job *Job) inherit(plan *conductor.Plan, earlier *runfolder.Record) (err er
 		plan.Note("Run %s had --repeat %d and this one has %d, so a patch can more easily pass by chance.",
 			earlier.ID, before.Proof.Repeat, job.Proof.Repeat)
 	}
-	if job.held, err = heldBy(earlier, found); job.held == nil {
+	if job.inherited, err = unprovenOf(earlier, found); job.inherited == nil {
 		return err
 	}
 	// That run's folder, report, questions and patch show its tests, which the new fixers must not see.
 	plan.Options.Hide = slices.Concat(plan.Options.Hide, earlier.Options.Hide, []string{earlier.Dir})
-	hidden := []string{earlier.VerdictText(), earlier.QuestionsText(), string(job.held.Patch)}
+	hidden := []string{earlier.VerdictText(), earlier.QuestionsText(), string(job.inherited.Patch)}
 	plan.Brief.Attachments = lists.Filter(plan.Brief.Attachments, func(a brief.Attachment) bool {
 		return !slices.Contains(hidden, string(a.Data))
 	})
@@ -228,7 +228,7 @@ func (job *Job) inherit(plan *conductor.Plan, earlier *runfolder.Record) (err er
 	if plan.Brief.Text != earlier.Brief.Text {
 		plan.Note("The patch of run %s was written for another problem's text. If it is proved, no fixer reads the new one.", earlier.ID)
 	}
-	data, err := json.Marshal(job.held)
+	data, err := json.Marshal(job.inherited)
 	if err != nil {
 		return fmt.Errorf("encoding the patch of run %s: %w", earlier.ID, err)
 	}

@@ -9,7 +9,7 @@ import (
 	"conduct/fixtures/repo"
 )
 
-func TestAHeldPatchIsProvedAtNoCall(t *testing.T) {
+func TestAnUnprovenPatchIsProvedAtNoCall(t *testing.T) {
 	s := newFixture(t)
 	const failing = "sh tests/old_test.sh && false"
 	// Both patches are rejected, and the one that passes both tests is kept.
