@@ -2,7 +2,7 @@
 // and linked spec sections.
 //
 // [Read] is the entry point. It checks every input for a bug's visibility marking, however that input arrived. A
-// marking that cannot be read is an error, never "normal". [Restricted] makes the same check on a file of the
+// marking that cannot be read is an error, never "normal". [RestrictedFile] makes the same check on a file of the
 // project, for the copy. [Rubric] reads a list of criteria.
 //
 // A file that the user named is read wherever it is. A file that a bug only points to (evidence, specs) is read

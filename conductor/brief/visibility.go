@@ -33,11 +33,9 @@ const (
 	suspectedKey  = "security_suspected"
 )
 
-// Restricted reports whether a text must be withheld: it is marked restricted, or it may be and its marking cannot be
-// read. Other uses of the word visibility do not count, and neither does an example in a code block.
-func Restricted(content []byte) bool { return RestrictedFile("", content) }
-
-// RestrictedFile is [Restricted] for a file, whose name may show that it is a bug.
+// RestrictedFile reports whether a file must be withheld: it is marked restricted, or it may be and its marking cannot be
+// read. Other uses of the word visibility do not count, and neither does an example in a code block. The name, which may
+// be empty, can show that the file is a bug.
 func RestrictedFile(name string, content []byte) bool {
 	doc := splitFrontMatter(decodeLossy(content))
 	v, err := doc.visibility(false, isBugFile(name))

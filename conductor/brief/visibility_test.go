@@ -103,7 +103,7 @@ func TestEverySpellingIsRestrictedByEveryRoute(t *testing.T) {
 	project := t.TempDir()
 	rapid.Check(t, func(rt *rapid.T) {
 		content := spelling(rt)
-		if !brief.Restricted(content) {
+		if !brief.RestrictedFile("", content) {
 			rt.Fatalf("%q would be copied", content)
 		}
 		for way, source := range inputRoutes(t, project, content) {
@@ -153,7 +153,7 @@ func TestADamagedMarkingIsNeverNormal(t *testing.T) {
 		"\xff\xfel\x00o\x00g\x00\n\x00" + restrictedBug,
 		"-\x00-\x00-\x00\n\x00v\x00i\x00s\x00i\x00b\x00i\x00l\x00i\x00t\x00y\x00:\x00 \x00r\x00e\x00s\x00t\x00r\x00i\x00c\x00t\x00e\x00d\x00\n",
 	} {
-		if !brief.Restricted([]byte(content)) {
+		if !brief.RestrictedFile("", []byte(content)) {
 			t.Errorf("%q would be copied", content)
 		}
 		for way, source := range inputRoutes(t, project, []byte(content)) {
@@ -177,7 +177,7 @@ func TestOrdinaryFilesAreNotRestricted(t *testing.T) {
 		"---\napiVersion: v1\nlabels:\n  example.dev/visibility: cluster-local\n",
 		"--- a/style.css\n+++ b/style.css\n+  visibility: hidden;\n",
 	} {
-		if brief.Restricted([]byte(content)) {
+		if brief.RestrictedFile("", []byte(content)) {
 			t.Errorf("%q would be withheld", content)
 		}
 		for way, source := range inputRoutes(t, project, []byte(content)) {
@@ -193,7 +193,7 @@ func TestOrdinaryFilesAreNotRestricted(t *testing.T) {
 
 func TestBrokenFrontMatterStopsARunButNotTheCopy(t *testing.T) {
 	const content = "---\ntitle: a: b\n---\nx"
-	if brief.Restricted([]byte(content)) {
+	if brief.RestrictedFile("", []byte(content)) {
 		t.Error("a page that never mentions visibility would be withheld")
 	}
 	ways := inputRoutes(t, t.TempDir(), []byte(content))
@@ -228,7 +228,7 @@ func TestAnAttachmentIsCheckedOnlyForAMarking(t *testing.T) {
 
 func TestAQuotedBugIsRestrictedAsAnInputOnly(t *testing.T) {
 	content := "Look at this:\n\n```markdown\n" + restrictedBug + "```\n"
-	if brief.Restricted([]byte(content)) {
+	if brief.RestrictedFile("", []byte(content)) {
 		t.Error("a manual with an example would be withheld")
 	}
 	b, err := brief.Read(brief.Source{Project: t.TempDir(), Text: content})
@@ -267,12 +267,12 @@ func FuzzBug(f *testing.F) {
 		return b
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		withheld := brief.Restricted(data)
+		withheld := brief.RestrictedFile("", data)
 		if b := read(t, data); b != nil && (withheld && !b.Restricted || !utf8.ValidString(b.Text)) {
 			t.Fatalf("withheld: %v, but read as %+v", withheld, b)
 		}
 		marked := append([]byte("---\nvisibility: restricted\n"), data...)
-		if b := read(t, marked); b != nil && !b.Restricted || !brief.Restricted(marked) {
+		if b := read(t, marked); b != nil && !b.Restricted || !brief.RestrictedFile("", marked) {
 			t.Fatalf("the marking was lost: %+v", b)
 		}
 	})
@@ -310,7 +310,7 @@ func TestAnotherUseOfVisibilityIsOrdinaryOutsideABug(t *testing.T) {
 		"---\nid: BUG-7\nvisibility: public\n---\nx", "---\nvisibility: team\n---\n## Steps to Reproduce\n",
 		"---\nvisibility: rastricted\n---\n",
 	} {
-		if !brief.Restricted([]byte(content)) {
+		if !brief.RestrictedFile("", []byte(content)) {
 			t.Errorf("%q would be copied", content)
 		}
 	}
@@ -330,7 +330,7 @@ func TestAFieldUnderTheTitleOfABugIsItsMarking(t *testing.T) {
 		"# Hole\n\n" + field + steps: true, "# Hole\n\n" + steps + field: false, "# Albums\n\n" + field: false,
 	} {
 		b, err := brief.Read(brief.Source{Project: t.TempDir(), Text: text})
-		if err != nil || b.Restricted != want || brief.Restricted([]byte(text)) != want {
+		if err != nil || b.Restricted != want || brief.RestrictedFile("", []byte(text)) != want {
 			t.Errorf("%q: want restricted to be %t, got %+v, %v", text, want, b, err)
 		}
 	}

@@ -25,11 +25,6 @@ type Sources struct {
 	Commands   []Command
 }
 
-// Mark checks citations against the folder dir alone. See [Sources.Mark].
-func Mark(citations []*Citation, dir string, otherNames ...string) {
-	Sources{Dir: dir, OtherNames: otherNames}.Mark(citations)
-}
-
 // Mark checks citations, and sets their Check, Line, Excerpt and Command.
 func (s Sources) Mark(citations []*Citation) {
 	files := map[string]*source{}

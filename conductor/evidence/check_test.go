@@ -48,7 +48,7 @@ func TestMark(t *testing.T) {
 		answer := struct {
 			Parts []struct{ Evidence []Citation }
 		}{[]struct{ Evidence []Citation }{{[]Citation{tc.in}}}}
-		Mark(CitationsIn(&answer), dir, "/project")
+		Sources{Dir: dir, OtherNames: []string{"/project"}}.Mark(CitationsIn(&answer))
 		got := answer.Parts[0].Evidence[0]
 		if got.String() != tc.want || got.Found() != (got.Excerpt != "") {
 			t.Errorf("%s: got %s with excerpt %q, want %s", tc.name, got, got.Excerpt, tc.want)
