@@ -71,7 +71,7 @@ func (a *openAttempt) openTool(ctx context.Context) (*tool.Session, error) {
 	c := a.caller
 	config := tool.Config{
 		Place:    c.toolPlace(ctx, a.shared, a.patches),
-		Commands: a.record.Tools.Commands && a.record.Level != sandbox.CopyOnly,
+		Commands: a.record.Tools.Commands,
 		Slots:    c.commandSlots,
 		Record: func(command evidence.Command) error {
 			if c.folder.DiskFull() {

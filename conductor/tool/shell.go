@@ -24,7 +24,7 @@ import (
 type Place struct {
 	Work   *workspace.Workspace
 	Shared *snapshot.Copy
-	// Policy is the run's policy for commands. The network and the home folder are closed on top of it.
+	// Policy is the run's policy for commands. The throwaway copy closes the network and the home folder on top of it.
 	Policy     sandbox.Policy
 	Patches    [][]byte
 	KeptBuilds func() string
@@ -125,7 +125,6 @@ func (s *Shell) Run(ctx context.Context, line string, timeout time.Duration) (Re
 		return Result{}, fmt.Errorf("copying the seat's edits: %w", err)
 	}
 	policy := s.place.Policy
-	policy.CloseHome = true
 	var printed output
 	running, stop := untilShortage(ctx, s.throwaway.Dir)
 	ended, err := s.throwaway.Command(running, policy, snapshot.Command{Line: line, Env: s.place.Env, Timeout: timeout, Output: &printed})
