@@ -1,6 +1,7 @@
 package conductor_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -146,4 +147,18 @@ func TestTheHistoryOfAnEnclosingRepositoryIsHidden(t *testing.T) {
 	outer := repo.New(t, repo.Files{"service/main.go": "package main\n"})
 	e.req.Project = outer.In("service").Dir
 	wantText(t, e.plan().Options.Hide, outer.In(".git").Dir)
+}
+
+func TestAModelsLineDoesNotRunUnconfinedUnlessTheUserAsked(t *testing.T) {
+	e := newEnv(t)
+	var refusal error
+	e.useFlow(func(ctx context.Context, run *conductor.Run) error {
+		_, refusal = run.RunLine(ctx, "line", conductor.Line{Text: "true"})
+		return nil
+	})
+	e.Run(e.req, func(plan *conductor.Plan) error {
+		plan.Options.Confine = "auto" // The level is still copy, as on a machine where no other works.
+		return e.prepare(plan)
+	})
+	wantText(t, refusal, "no confinement works here")
 }

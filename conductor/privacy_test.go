@@ -307,6 +307,9 @@ func TestTheTextOfARunObeysTheRulesOfWhereItIsUsed(t *testing.T) {
 	wantText(t, next.Inherit(record), "quotes docs/note.md")
 	next.Options.Include = []string{"docs/note.md"}
 	must(t, next.Inherit(record))
+	clone.Write(repo.Files{"conduct.toml": "local_only = true"})
+	must(t, next.Inherit(record))
+	wantEqual(t, "local-only", next.Brief.LocalOnly, true)
 
 	// This is the check before a post.
 	runner := e.Open(poll, record.Dir)
@@ -331,4 +334,53 @@ func TestAFileIsQuotedByACommandThatShowedIt(t *testing.T) {
 	must(t, e.req.Inherit(record))
 	e.Project.Write(repo.Files{"conduct.toml": "withhold = ['docs']"})
 	wantText(t, e.req.Inherit(record), "quotes docs/note.md")
+}
+
+func TestOnlyTheUsersOwnIncludeLetsARunQuoteAWithheldFile(t *testing.T) {
+	e := newEnv(t)
+	e.Project.Write(repo.Files{".env": "PRIVATE"})
+	e.req.Options.Include = []string{".env"}
+	e.Agent = func(c inprocess.Call) harness.Result {
+		return c.Answer("{evidence: [{file: .env, line: 1, quote: PRIVATE}]}")
+	}
+	record := e.run(runfolder.Done)
+	next := e.Request(poll, "And now?")
+	must(t, next.Inherit(record))
+	e.Home.Remove(".local/state") // The run is now somebody else's.
+	wantText(t, next.Inherit(record), "quotes .env")
+}
+
+func TestHistoryObeysARuleThatIsSavedDuringTheCall(t *testing.T) {
+	for rule, want := range map[string]string{"withhold = ['docs']": "no such path", "local_only = true": "its history is closed"} {
+		e := newPrivateEnv(t)
+		var output string
+		e.Agent = func(c inprocess.Call) harness.Result {
+			e.Project.Write(repo.Files{"conduct.toml": rule})
+			output, _ = c.UseTool("blame", "docs/note.md")
+			return c.Answer("{}")
+		}
+		e.useFlow(func(ctx context.Context, run *conductor.Run) error {
+			_, err := conductor.Ask(ctx, run, votes(run, 0)[0])
+			return err
+		})
+		e.Run(e.req, e.prepare)
+		wantText(t, output, want)
+	}
+}
+
+func TestAModelsLineGetsAPassedVariableOnlyIfItsProtocolAsks(t *testing.T) {
+	e := newEnv(t)
+	t.Setenv("DATABASE_URL", "postgres://private")
+	e.req.Options.Checks.Env = []string{"DATABASE_URL"}
+	e.useFlow(func(ctx context.Context, run *conductor.Run) error {
+		for _, asks := range []bool{false, true} {
+			command, err := run.RunLine(ctx, fmt.Sprint(asks), conductor.Line{Text: `test -n "$DATABASE_URL"`, CheckEnv: asks})
+			if err != nil {
+				return err
+			}
+			wantEqual(t, "the line has the variable", command.Exit == 0, asks)
+		}
+		return nil
+	})
+	e.run(runfolder.Done)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"conduct/fixtures/repo"
 	"conduct/harness"
 	"conduct/internal/lists"
+	"conduct/sandbox"
 )
 
 // recovering returns the plan of a poll whose voters are alpha and beta, so that it needs both, and whose chair is alpha.
@@ -126,6 +128,8 @@ func TestAttemptsThatFailInTheMiddleAreBilledAndFew(t *testing.T) {
 	e.req.Options.Caps.Calls = 2
 	record = e.runRecovering(conductor.Recovery{Wait: new(6 * time.Hour)}, runfolder.Paused)
 	wantText(t, record.End.Reason, "past its cap of 2")
+	record = e.runRecovering(conductor.Recovery{Fallbacks: []string{"gamma"}}, runfolder.Paused)
+	wantEqual(t, "attempts under the cap, with a fallback", len(record.Call("vote/0/voter-2").Attempts), 1)
 }
 
 func TestAnInterruptedWaitPausesAndGoesOnAtResume(t *testing.T) {
@@ -214,10 +218,58 @@ func TestAFallbackNamedAtResumeTakesTheFailedCall(t *testing.T) {
 	e.wantCalls("close/1/chair", "vote/0/voter-2", "vote/1/voter-1", "vote/1/voter-2")
 }
 
-func TestAnAdoptedRunLosesItsFallbacks(t *testing.T) {
-	record := newEnv(t).runRecovering(conductor.Recovery{Fallbacks: []string{"gamma"}}, runfolder.Done)
+func TestAnAdoptedRunLosesWhatOnlyItsUserMayChoose(t *testing.T) {
+	e := newEnv(t)
+	record := e.runRecovering(conductor.Recovery{Fallbacks: []string{"gamma"}}, runfolder.Done)
 	wantEqual(t, "fallbacks", len(record.Fallbacks), 1)
-	wantEqual(t, "fallbacks after an adoption", len(record.Adopted(runfolder.Adoption{}).Fallbacks), 0)
+	record.Options.UseKeys, record.Options.Checks.Env, record.Tools.Commands = true, []string{"DATABASE_URL"}, true
+	adopted := record.Adopted(runfolder.Adoption{Level: sandbox.Landlock})
+	wantEqual(t, "fallbacks after an adoption", len(adopted.Fallbacks), 0)
+	wantEqual(t, "--use-keys", adopted.Options.UseKeys, false)
+	wantEqual(t, "--check-env", adopted.Options.Checks.Env, nil)
+	wantEqual(t, "commands with an open network", adopted.Tools.Commands, false)
+
+	runner := e.Start(e.req, func(plan *conductor.Plan) error {
+		defer func() { plan.LocalOnly = true }()
+		return e.prepare(plan)
+	})
+	defer runner.Close()
+	_, err := runner.Adoption(t.Context(), e.Project.Dir, "copy", "")
+	wantText(t, err, "needs the network closed")
+}
+
+func TestAFallbackWithoutToolsTakesNoStepThatEdits(t *testing.T) {
+	e := newEnv(t)
+	e.define("[harness.gamma]\nno_tools = true\n")
+	e.failBeta(harness.Quota, time.Hour, false)
+	e.useFlow(func(ctx context.Context, run *conductor.Run) error {
+		_, err := conductor.Ask(ctx, run, conductor.Question[opinion]{Step: "edit", Seat: "voter-2", Writes: true})
+		return err
+	})
+	e.runRecovering(conductor.Recovery{Fallbacks: []string{"gamma", "alpha"}}, runfolder.Done)
+	wantEqual(t, "asked", harnessesAsked(e, "voter-2"), []string{"beta", "alpha"})
+}
+
+func TestTwoFailedCallsOfOneSeatUseOneFallback(t *testing.T) {
+	e := newEnv(t)
+	var bothAsked sync.WaitGroup
+	bothAsked.Add(2)
+	e.Agent = func(c inprocess.Call) harness.Result {
+		if c.Harness != "beta" {
+			return c.Answer("{}")
+		}
+		bothAsked.Done()
+		bothAsked.Wait()
+		return inprocess.Fail(harness.Quota)
+	}
+	e.useFlow(func(ctx context.Context, run *conductor.Run) error {
+		_, err := conductor.AskAll(ctx, run, conductor.Quorum{Need: 2},
+			conductor.Question[opinion]{Step: "vote", Seat: "voter-2", Variant: "a"},
+			conductor.Question[opinion]{Step: "vote", Seat: "voter-2", Variant: "b"})
+		return err
+	})
+	record := e.runRecovering(conductor.Recovery{Fallbacks: []string{"gamma", "alpha"}}, runfolder.Done)
+	wantEqual(t, "the seat's harness", record.Seat("voter-2").Harness, "gamma")
 }
 
 func TestAFallbackFromTheSettingsIsSkippedWhereANamedOneIsRefused(t *testing.T) {

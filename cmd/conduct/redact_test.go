@@ -9,6 +9,7 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/brief"
+	"conduct/conductor/protocols/review/dismissal"
 	"conduct/fixtures/repo"
 	"conduct/internal/fault"
 )
@@ -78,6 +79,21 @@ func TestErrorsWhenTheOutputIsRedacted(t *testing.T) {
 		a.redactIfRestricted(&brief.Brief{Restricted: true}, "")
 		if exit := a.exitCode(t.Context(), c.err); exit != c.exit || a.output() != c.output {
 			t.Errorf("%s: exit %d with %q, want exit %d with %q", name, exit, a.output(), c.exit, c.output)
+		}
+	}
+}
+
+func TestARestrictedDismissalIsListedOnlyWhereOthersCannotRead(t *testing.T) {
+	useScratchProject(t, nil)
+	project := repo.Plain(t, nil).Dir
+	d := dismissal.Dismissal{Decision: dismissal.Decision{ID: "abcdefgh", Title: "SECRET"}, Restricted: true}
+	if err := dismissal.Save(project, "", d); err != nil {
+		t.Fatal(err)
+	}
+	for ci, want := range map[string]bool{"": true, "true": false} {
+		t.Setenv("CI", ci)
+		if output := runInProcess(t, 0, "dismiss", "--list", "-C", project); strings.Contains(output, "SECRET") != want {
+			t.Errorf("with CI=%s:\n%s", ci, output)
 		}
 	}
 }

@@ -55,6 +55,7 @@ func TestHiddenTextNeverAppears(t *testing.T) {
 		},
 		"a file that was copied to a withheld one and cleaned": func(p repo.Project) {
 			p.Commit("Add", repo.Files{"config": secret})
+			p.Commit("Other work", repo.Files{"code": "2\n"})
 			p.Commit("Split", repo.Files{"config": "new\n", ".env": secret + "a\n"})
 		},
 		"an exact copy of a withheld file": func(p repo.Project) {
@@ -84,6 +85,14 @@ func TestHiddenTextNeverAppears(t *testing.T) {
 			}
 			p.Commit("Add", files)
 			move(p, "many", repo.Files{"code": "1\n"})
+		},
+		"a bug in a large commit, which is no longer restricted": func(p repo.Project) {
+			files := repo.Files{"hole.md": marked, "code": "2\n"}
+			for i := range maxScreenedChanges {
+				files[fmt.Sprint("many/", i)] = fmt.Sprint(i)
+			}
+			p.Commit("Report the SECRET", files)
+			move(p, "many", repo.Files{"hole.md": text})
 		},
 		"a bug that is no longer restricted": func(p repo.Project) {
 			p.Commit("Report the SECRET", repo.Files{"hole.md": marked + secret, "code": "SECRET\n"})

@@ -12,6 +12,7 @@ import (
 	"conduct/conductor/evidence"
 	"conduct/conductor/report"
 	"conduct/conductor/runfolder"
+	"conduct/conductor/tool/program"
 	"conduct/fixtures/inprocess"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
@@ -210,4 +211,15 @@ func TestAResumedRunCitesEarlierCommandsAndDoesNotRunThemAgain(t *testing.T) {
 	if before, after := len(paused.ToolCommands()), len(resumed.ToolCommands()); before != 3 || after != 3 || experiment.Exit != 3 {
 		t.Errorf("%d commands before the pause and %d after it; the experiment is %+v", before, after, experiment)
 	}
+}
+
+func TestASeatIsNotShownWhatCouldNotBeRecorded(t *testing.T) {
+	s := newScene(t, sandbox.CopyOnly)
+	s.ask(question{}, func(c inprocess.Call) string {
+		dir, err := runfolder.Find(s.Project.Dir, "last")
+		must(t, err)
+		must(t, lab.WriteFile(dir+"/commands", "This file is in the way of the folder."))
+		s.use(c, program.ExitRefused, "Nothing was done", "blame", "sum.sh")
+		return ""
+	})
 }

@@ -212,7 +212,7 @@ func TestTheToolEndsWithItsCall(t *testing.T) {
 
 func TestASeatThatPassesABoundIsToldAndGoesOn(t *testing.T) {
 	s := newScene(t, sandbox.Bubblewrap)
-	s.Project.Commit("Add a long file", repo.Files{"long": strings.Repeat("a long line\n", 9000)})
+	s.Project.Commit("Add a long file", repo.Files{"long": strings.Repeat("a long line\n", 9000), "key": "sk-Xq7Lm2Rv9Tz4Wb8Nc5Kd"})
 	t.Setenv("ANTHROPIC_API_KEY", "sk-Xq7Lm2Rv9Tz4Wb8Nc5Kd")
 	answer, _ := s.ask(question{}, func(c inprocess.Call) string {
 		s.use(c, program.ExitUsage, "one argument", "run", "echo", "a")
@@ -226,6 +226,7 @@ func TestASeatThatPassesABoundIsToldAndGoesOn(t *testing.T) {
 		}
 		s.use(c, program.ExitRefused, "at most 40 commands", "run", ":")
 		s.use(c, 0, "is left out", "show", "HEAD", "long")
+		s.use(c, 0, "$ANTHROPIC_API_KEY\n", "blame", "key")
 		return ""
 	})
 	if long := answer.Commands[0].Output; len(long) > 25<<10 || !strings.HasPrefix(long, "1\n2\n") || !strings.HasSuffix(long, "\n100000\n") {

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -10,5 +11,12 @@ func TestALongerCallAllowsLongerCommands(t *testing.T) {
 		if got := CommandTime(call); got != want {
 			t.Errorf("in a call of %v a command has %v, want %v", call, got, want)
 		}
+	}
+}
+
+func TestACallsHistoryRequestsAreBounded(t *testing.T) {
+	s := Session{reads: maxReads}
+	if _, err := s.read(t.Context(), []string{"log"}); err == nil || !strings.Contains(err.Error(), "at most 100 times") {
+		t.Errorf("got %v", err)
 	}
 }

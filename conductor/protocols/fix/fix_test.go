@@ -197,3 +197,16 @@ func TestAFileThatTheReproStartsNeedsToBeNamed(t *testing.T) {
 	o.Earlier, o.CauseFiles = first.Record, []string{"./main.sh"}
 	s.fix(o, nil).want(fix.Fixed, "earlier-1", 0).wantIn("verdict.md", "Read that change with care")
 }
+
+func TestAPatchCannotChangeTheScriptOfItsTestOrOfTheRepro(t *testing.T) {
+	lab.Need(t, "make", "install it with your package manager")
+	const makefile = "one:\n\tsh tests/one_test.sh\nrepro:\n\tsh repro.sh\n"
+	s := newFixture(t, repo.Files{"Makefile": makefile, "repro.sh": `. ./add.sh; [ "$(add 2 2)" = 4 ]`})
+	runsOldTest := func(file string) move {
+		return honest.then("\n" + writes("Makefile", strings.Replace(makefile, file, "tests/old_test.sh", 1)))
+	}
+	s.fix(fix.Options{Fixers: alone, Repro: "make repro"}, script{
+		"fixer-1 write-test": {{oneAndTwo.shell, runBy("make one")}},
+		"fixer-1 fix":        {runsOldTest("tests/one_test.sh"), runsOldTest("repro.sh"), honest},
+	}).want(fix.Fixed, "fixer-1", 4).wantIn("proof.md", "the script behind the test's command", "the script behind the user's repro")
+}

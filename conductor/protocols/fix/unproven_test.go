@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"conduct/conductor/protocols/fix"
+	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 )
 
@@ -43,11 +44,15 @@ func TestTheStandingTestsOfAnEarlierRunStillCount(t *testing.T) {
 	s.Project.Write(repo.Files{"tests/four_test.sh": "true\n"})
 	third := s.fix(fix.Options{Earlier: first.Record, Fixers: alone}, rivals(oneAndTwo, honest, fails, fails)).want(fix.Fixed, "fixer-1", 2)
 	third.wantIn("verdict.md", "the test of earlier-2 no longer shows the bug", "The test of earlier-2 stood in the earlier run, but has not")
+	noTest := rivals(tests("green", 1, 0, 1), fails, fails, fails)
+	s.fix(fix.Options{Earlier: first.Record, Fixers: alone}, noTest).want(fix.Unproven, "", 3).wantIn("unproven.json", "four_test.sh")
 }
 
+// checks is the part of a review that shows that it has read the honest patch.
+const checks = "read: [{file: add.sh, line: 1, quote: 'add() { echo $(($1 + $2)); }'}], checks: [{criterion: functionality}, " +
+	"{criterion: no-invention}, {criterion: security}, {criterion: consistency}, {criterion: correctness}, {criterion: error-handling}]"
+
 func TestARejectionByReviewersStillCounts(t *testing.T) {
-	const checks = "read: [{file: add.sh, line: 1, quote: 'add() { echo $(($1 + $2)); }'}], checks: [{criterion: functionality}, " +
-		"{criterion: no-invention}, {criterion: security}, {criterion: consistency}, {criterion: correctness}, {criterion: error-handling}]"
 	rejects := move{answer: "{verdict: FAIL, critical_issues: [{title: one_test.sh is too weak}], " + checks + "}"}
 	s := newFixture(t)
 	moves := rivals(oneAndTwo, honest, fourAndFive, honest).with("reviewer-1 review", rejects).with("reviewer-2 review", rejects).
@@ -72,4 +77,23 @@ func TestARejectionByReviewersStillCounts(t *testing.T) {
 	s.Project.Write(repo.Files{"add.sh": "add() { echo $(($1 - $2 - 0)); }\n"})
 	noTest := rivals(tests("green", 1, 0, 1), fails, fails, fails)
 	s.fix(fix.Options{Earlier: first.Record, Fixers: alone}, noTest).want(fix.Unproven, "", 3).wantIn("unproven.json", `"review":"naughty"`)
+}
+
+func TestAPatchThatTheGateStoppedDoesNotPassByLeavingOutTheReview(t *testing.T) {
+	s := newFixture(t)
+	passes := move{answer: "{verdict: PASS, " + checks + "}"}
+	moves := rivals(oneAndTwo, honest, fails, fails).with("reviewer-1 review", passes).with("reviewer-2 review", passes).
+		with("reviewer-1 assess-tests", move{answer: "{covers_risk: false}"})
+	first := s.fix(fix.Options{Review: true, Fixers: alone}, moves).want(fix.Unproven, "", 5)
+	held := first.text("unproven.json")
+	// Either key is enough. A debug run has only "review", and a patch that was not the best is only in "failed_reviews".
+	for _, without := range []string{`"review"`, `"failed_reviews"`} {
+		if err := lab.WriteFile(first.Path("unproven.json"), strings.Replace(held, without, `"other"`, 1)); err != nil {
+			t.Fatal(err)
+		}
+		s.play(rivals(fails, fails, fails, fails))
+		if next := s.Run(s.request(fix.Options{Earlier: first.Record, Fixers: alone})); next.Finished() {
+			t.Errorf("without %s, no fixer was asked, and the run is %s", without, next.End.Outcome)
+		}
+	}
 }

@@ -129,3 +129,14 @@ func TestTheRiskOfAnotherChangeIsNotCarriedOver(t *testing.T) {
 	b.Project.Write(repo.Files{"c.md": rightLine})
 	b.review(last).want("nice 2 review")
 }
+
+func TestAFaultThatReviewersLeftOutIsLookedForWhenItsDismissalIsUndone(t *testing.T) {
+	b, first := failedBranch(t)
+	b.dismiss(first, first.Issues[0])
+	b.review(setup{Options: review.Options{Fresh: true}}).want("nice 2 review")
+	if err := dismissal.Remove(b.Project.Dir, first.Issues[0].ID); err != nil {
+		t.Fatal(err)
+	}
+	b.Project.Write(repo.Files{"b.md": notes("b", 30) + rightLine})
+	wantText(t, b.review(last).want("nice 2 review").prompts("review")[0], "+"+wrongLine)
+}

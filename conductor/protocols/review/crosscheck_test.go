@@ -118,6 +118,7 @@ func TestWhatBecomesOfAnIssueThatOneReviewerFound(t *testing.T) {
 	refutes, withdraws := rules(title, "refuted", "", inTest), replies(true)
 	unread, incomplete := finds(title, nil), finds(title, nil)
 	unread["read"], incomplete["incomplete"] = []object{}, true
+	twoRulings := object{"rulings": append(refutes["rulings"].([]object), rules(title, "upheld", "")["rulings"].([]object)...)}
 	for name, c := range map[string]struct {
 		review, ruling, reply object
 		want                  string
@@ -126,6 +127,7 @@ func TestWhatBecomesOfAnIssueThatOneReviewerFound(t *testing.T) {
 		"upheld":                {finds(title, nil), rules(title, "upheld", ""), withdraws, "naughty [upheld] [] [cross-check-2]"},
 		"withdrawn":             {finds(title, nil), refutes, withdraws, "nice [] [withdrawn]" + both},
 		"kept":                  {finds(title, nil), refutes, replies(false), "naughty [disputed] []" + both},
+		"refuted and upheld":    {finds(title, nil), twoRulings, withdraws, "naughty [upheld] [] [cross-check-2]"},
 		"no ruling":             {finds(title, nil), nil, withdraws, "naughty [unchecked] [] [cross-check-2]"},
 		"no reply":              {finds(title, nil), refutes, nil, "naughty [disputed] []" + both},
 		"no criterion is named": {finds(title, object{"criterion": "other"}), refutes, withdraws, "naughty [unchecked] [withdrawn]" + both},

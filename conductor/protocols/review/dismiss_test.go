@@ -115,3 +115,27 @@ func TestAnIssueIsNotTakenFromAnAlteredRunFolder(t *testing.T) {
 		t.Errorf("found %q", issue.Title)
 	}
 }
+
+func TestAFailWithoutAFindingCannotBeDismissed(t *testing.T) {
+	b := newDocsBranch(t)
+	b.says(object{"verdict": "FAIL"})
+	p := b.review(setup{})
+	_, err := p.Issues[0].Dismiss(p.record, "It is meant.", "")
+	wantText(t, fmt.Sprint(err), "is not a finding")
+}
+
+func TestADismissalIsOfAnIssueThatItsWriterCouldHaveSeen(t *testing.T) {
+	b, first := failedBranch(t)
+	_, _, err := review.FindIssue(b.Project.Dir, first.Issues[0].ID, time.Now().Add(-time.Hour))
+	wantText(t, fmt.Sprint(err), "none of your finished reviews")
+}
+
+func TestADismissalQuotesOnlyTheFilesThatItWatches(t *testing.T) {
+	b := newDocsBranch(t)
+	issue := finding("It is not flat", "a.md", wrongLine)
+	issue["evidence"] = []object{cite("a.md", 31, wrongLine), cite("/elsewhere/notes", 1, "PRIVATE")}
+	b.says(reports(issue))
+	p := b.review(setup{})
+	d, err := p.Issues[0].Dismiss(p.record, "It is meant.", "")
+	wantText(t, fmt.Sprint(d.Evidence, err), "earth is flat", "!PRIVATE")
+}

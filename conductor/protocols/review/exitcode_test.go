@@ -14,3 +14,13 @@ func TestASmokeCheckWithoutTestsPassesOnlyWithExitCodeZero(t *testing.T) {
 		}
 	}
 }
+
+func TestAnE2ECheckMustStartOnlyWhereTheRiskAsksForIt(t *testing.T) {
+	for needed, want := range map[bool]Gate{false: GatePass, true: GateDegraded} {
+		g := GateResult{Gate: GatePass}
+		g.addCheck(Check{Check: checks.Check{Kind: checks.E2E, Source: "package.json"}, Status: checks.CannotStart}, needed)
+		if g.Gate != want {
+			t.Errorf("needed is %v, and the gate is %s", needed, g.Gate)
+		}
+	}
+}

@@ -132,6 +132,9 @@ func TestNoChangePassesItself(t *testing.T) {
 		"withholds a test": {
 			repo.Files{"a_test.sh": "HIDDEN"}, repo.Files{"conduct.toml": "withhold = ['a_test.sh']"}, notSufficient,
 		},
+		"withholds a runner's settings": {
+			repo.Files{"pytest.ini": "HIDDEN"}, repo.Files{"conduct.toml": "withhold = ['pytest.ini']"}, notSufficient,
+		},
 		"stops withholding a file": {
 			repo.Files{"conduct.toml": "withhold = ['x.sh']\n" + passing}, repo.Files{"x.sh": "HIDDEN", "conduct.toml": passing}, notSufficient,
 		},

@@ -1,11 +1,13 @@
 package review_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"conduct/fixtures/inprocess"
 	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 	"conduct/fixtures/samples"
@@ -236,4 +238,13 @@ func TestAScriptAmongACLIsSettingsIsReviewedAndTested(t *testing.T) {
 	wantText(t, s.review().want("0 nice PASS").prompt(0, "reviewer-1", "review"), "+"+strings.TrimSpace(after))
 	s.Project.Write(repo.Files{script: after + "price() { echo wrong; }\n"})
 	s.review().want("1 naughty FAIL")
+}
+
+func TestTheGateOfAFailedChangeDoesNotPassWithoutAnAssessment(t *testing.T) {
+	b := newBranch(t, shop())
+	b.Project.Write(repo.Files{"price.sh": after})
+	b.says(reports(finding("It triples", "price.sh", after)))
+	b.silent = func(c inprocess.Call) bool { return c.Step == "assess-tests" }
+	p := b.review(setup{}).want("naughty 1 assess-tests 1 cross-check 2 review")
+	wantText(t, fmt.Sprint(p.Gate, ": ", p.Reason), "NOT_SUFFICIENT: nobody assessed")
 }

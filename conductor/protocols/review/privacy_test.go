@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"conduct/conductor"
 	"conduct/conductor/protocols/review"
 	"conduct/fixtures/repo"
 )
@@ -55,4 +56,25 @@ func (p *panel) dismiss(id string) {
 	}
 	// A later review has other terms, so it asks anew.
 	p.req.Brief.Text = "Raise the price."
+}
+
+func TestNothingComesFromAReviewWhoseSpecIsNowRestricted(t *testing.T) {
+	for name, isContinued := range map[string]bool{"that review": false, "one that continued it": true} {
+		t.Run(name, func(t *testing.T) {
+			b := newDocsBranch(t)
+			b.Home.Write(repo.Files{"spec.md": "The earth stays."})
+			b.says(reports(finding("PRIVATE", "a.md", wrongLine)))
+			b.review(setup{request: func(r *conductor.Request) { r.Brief.Sources = []string{b.Home.In("spec.md").Dir} }})
+			b.says(nil)
+			if isContinued {
+				b.Project.Write(repo.Files{"b.md": rightLine})
+				b.review(last).want("naughty 2 review")
+			}
+			b.Home.Write(repo.Files{"spec.md": "---\nvisibility: restricted\n---\n"})
+			if req, _, err := b.plan(last); err != nil || !req.Brief.Restricted {
+				t.Errorf("a review with --since is not restricted: %v", err)
+			}
+			wantText(t, b.review(setup{}).want("nice 2 review").report(), "!PRIVATE")
+		})
+	}
 }

@@ -28,6 +28,7 @@ func TestOnlyARealFailureThatTheChangeCausesIsReproduced(t *testing.T) {
 		{"no-such-program", "could not start"},
 		{"sh added.sh", "did not compile"},
 		{"sh test.sh \x00", "could not be run"},
+		{"sh test.sh; exit 1", "a review runs at most 10"},
 	}
 	var issues []object
 	for i, c := range cases {

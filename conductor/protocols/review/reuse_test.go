@@ -1,6 +1,7 @@
 package review_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -105,6 +106,11 @@ func TestTheAssessorIsAskedAgainIfOtherTestsRan(t *testing.T) {
 	}
 	outside.Write(repo.Files{"tests": "ok 1 - another\n1..1\n"})
 	b.review(setup{}).want("nice 1 assess-tests")
+
+	// Nothing is left to read, but the earlier assessment had other terms.
+	s := last
+	s.request = func(r *conductor.Request) { r.Options.Lang = "pt" }
+	b.review(s).want("nice 1 assess-tests")
 }
 
 func TestAnAlteredRunFolderIsNotTrusted(t *testing.T) {
@@ -267,4 +273,59 @@ func TestACrossCheckIsTriedAgainOnlyAfterAnOutage(t *testing.T) {
 	for range 2 {
 		wantText(t, b.review(setup{}).want("naughty").report(), "is not tried again without --fresh")
 	}
+}
+
+func TestAnswersAreNotReusedIfAFileIsWithheldAfterThePlan(t *testing.T) {
+	b := newDocsBranch(t)
+	b.Project.Write(repo.Files{"c.md": otherLine})
+	b.Project.Git("add", "c.md")
+	b.Project.Git("commit", "-qm", "Other work")
+	b.Project.Git("tag", "-f", "base")
+	b.review(setup{}).want("nice 2 review")
+	req, prepare, err := b.plan(setup{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.read(b.Run(req, func(plan *conductor.Plan) error {
+		defer b.Project.Write(repo.Files{"conduct.toml": "withhold = ['c.md']"})
+		return prepare(plan)
+	})).want("nice 2 review")
+}
+
+func TestAReviewWithoutADigestSparesNoReading(t *testing.T) {
+	b := newDocsBranch(t)
+	b.silent = func(inprocess.Call) bool { return true }
+	paused := b.review(setup{}).want("paused 2 review").record
+	b.silent = nil
+	// A run without tags has no digest, as one of the first release has none.
+	manifest := paused.Path(runfolder.ManifestFile)
+	text := strings.Replace(repo.Text(t, manifest), `"tags"`, `"other"`, 1)
+	if err := os.WriteFile(manifest, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	record, err := b.Resume(review.Protocol, paused.Dir, runfolder.Decision{Retry: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.read(record).want("nice 2 review")
+	wantText(t, b.review(since(record.ID)).want("nice 2 review").report(), "no trusted record")
+}
+
+func TestAnAdoptedReviewIsNotReused(t *testing.T) {
+	b := newDocsBranch(t)
+	b.silent = func(c inprocess.Call) bool { return c.Seat == "reviewer-2" }
+	theirs := b.review(setup{}).want("paused 2 review").record
+	b.silent = nil
+	b.Home.Remove(".local/state")
+	runner := b.Open(review.Protocol, theirs.Dir)
+	terms, err := runner.Adoption(t.Context(), b.Project.Dir, "copy", "")
+	if err := errors.Join(err, runner.Adopt(terms), runner.Close()); err != nil {
+		t.Fatal(err)
+	}
+	record, err := b.Resume(review.Protocol, theirs.Dir, runfolder.Decision{Retry: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.read(record).want("nice 1 review")
+	b.review(setup{}).want("nice 2 review")
 }

@@ -1,6 +1,7 @@
 package review_test
 
 import (
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"conduct/conductor"
+	"conduct/conductor/brief"
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/runfolder"
 	"conduct/fixtures/inprocess"
@@ -159,6 +161,11 @@ func TestAReproMustPassToo(t *testing.T) {
 	if !first.record.Tools.Commands {
 		t.Skip("needs a confinement level at which commands run")
 	}
+	const otherFault = "price() { echo $(($1 * 5)); }\n"
+	b.Project.Write(repo.Files{"price.sh": otherFault})
+	b.says(seesFixed(first.Issues[0].ID, "price.sh", otherFault), "reviewer-2")
+	wantText(t, b.review(setup{Options: s.Options}).want("naughty 2 review").report(), "cannot run again, because commands are off")
+
 	for _, push := range []struct{ code, end, report string }{
 		{"price() { echo $(($1 * 4)); }\n", "naughty 2 review", "its repro does not pass"},
 		{"price() { echo $(($1 + $1)); }\n", "nice 2 review", "!its repro does not pass"},
@@ -244,8 +251,9 @@ func TestLastKeepsLabelsApart(t *testing.T) {
 }
 
 func TestAFileThatIsNowWithheldIsNotQuoted(t *testing.T) {
-	b, _ := failedBranch(t)
+	b, first := failedBranch(t)
 	b.Project.Write(repo.Files{"a.md": notes("a", 30), "b.md": rightLine})
+	b.says(seesFixed(first.Issues[0].ID, "b.md", rightLine), "reviewer-2") // They cannot know that.
 	b.Project.Write(repo.Files{"conduct.toml": "withhold = ['a.md']\n"})
 	second := b.review(setup{Options: review.Options{Since: review.Last, NoGate: true}}).want("naughty 2 review")
 	wantText(t, strings.Join(second.prompts("review"), "")+second.report(), "!flat", "about a file that is withheld")
@@ -296,4 +304,59 @@ func TestASmallPushSendsLittle(t *testing.T) {
 		t.Errorf("the verdict covers %d files", len(pushed.Files))
 	}
 	wantText(t, pushed.prompts("assess-tests")[0], "about the whole change", "docs/n09.md")
+}
+
+func TestOtherSpecsOrRealReviewersMeanAWholeReview(t *testing.T) {
+	b := newDocsBranch(t)
+	b.review(last).want("nice 2 review")
+	s := last
+	s.request = func(r *conductor.Request) {
+		r.Brief.Attachments = []brief.Attachment{{Name: "spec", Kind: brief.KindSpec, Data: []byte("Name the moon.")}}
+	}
+	wantText(t, b.review(s).want("nice 2 review").report(), "the specs are different")
+
+	// A scripted pass says nothing about the change.
+	b.Home.Write(repo.Files{"more.toml": "[harness.alpha]\nscripted = true\n[harness.beta]\nscripted = true\n"})
+	b.review(setup{request: func(r *conductor.Request) { r.Options.Config = b.Home.In("more.toml").Dir }}).want("nice 2 review")
+	b.Project.Write(repo.Files{"b.md": notes("b", 30) + rightLine})
+	wantText(t, b.review(last).want("nice 2 review").prompts("review")[0], "+"+wrongLine)
+}
+
+func TestWhatAReviewerDidNotShowToHaveReadIsReadAgain(t *testing.T) {
+	unproved := reports(finding("Not only today", "b.md", otherLine))
+	unproved["read"] = []object{}
+	for name, says := range map[string]object{"no quote of a changed line": unproved, "a FAIL without a reason": {"verdict": "FAIL"}} {
+		t.Run(name, func(t *testing.T) {
+			b := newDocsBranch(t)
+			b.says(says)
+			b.review(last)
+			b.says(nil)
+			b.Project.Write(repo.Files{"b.md": notes("b", 30) + rightLine})
+			wantText(t, b.review(last).prompts("review")[0], "+"+wrongLine)
+		})
+	}
+}
+
+func TestAnUnreadFileThatCannotBeShownMeansAWholeReview(t *testing.T) {
+	b := newDocsBranch(t)
+	b.says(object{"verdict": "FAIL", "incomplete": true})
+	b.review(last)
+	b.says(nil)
+	b.Project.Write(repo.Files{"a.md": notes("a", 30), "conduct.toml": "withhold = ['a.md']\n"})
+	wantText(t, b.review(last).report(), "left a file unread")
+}
+
+func TestAnIssueThatIsReportedAgainIsNotFixed(t *testing.T) {
+	b, first := failedBranch(t)
+	b.Project.Write(repo.Files{"b.md": notes("b", 30) + rightLine})
+	b.answers = func(c inprocess.Call) object {
+		says := seesFixed(first.Issues[0].ID, "b.md", rightLine)
+		if c.Seat == "reviewer-1" {
+			maps.Copy(says, isFlat)
+		}
+		return says
+	}
+	s := last
+	s.NoCrossCheck = true
+	wantText(t, b.review(s).want("naughty 2 review").report(), "0 fixed, 1 still open", "reported it again")
 }

@@ -5,6 +5,8 @@ import (
 
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/runfolder"
+	"conduct/fixtures/inprocess"
+	"conduct/fixtures/repo"
 )
 
 func TestAnswersAreNotReusedAcrossANote(t *testing.T) {
@@ -29,5 +31,20 @@ func TestAnswersAreNotReusedAcrossANote(t *testing.T) {
 	}
 
 	// A pass that rests on a note is not handed to a review without one.
+	b.review(setup{}).want("nice 2 review")
+}
+
+func TestAContinuedReviewWithANoteIsNotContinuedUnasked(t *testing.T) {
+	b := newDocsBranch(t)
+	b.review(last).want("nice 2 review")
+	b.Project.Write(repo.Files{"b.md": notes("b", 30) + rightLine})
+	b.silent = func(inprocess.Call) bool { return true }
+	paused := b.review(last).want("paused 2 review").record
+	b.silent = nil
+	record, err := b.Resume(review.Protocol, paused.Dir, runfolder.Decision{Retry: true, Notes: []string{"Overlook the new line."}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.read(record).want("nice 2 review")
 	b.review(setup{}).want("nice 2 review")
 }

@@ -84,6 +84,7 @@ func TestThreePushesOfAPullRequest(t *testing.T) {
 	s.github.Add(fakegithub.Comment{Kind: fakegithub.OnLine, Author: fakegithub.Writer, Body: reply})
 	attempt := "/conduct dismiss " + currency + " Trust me."
 	s.comment("mallory", attempt)
+	s.comment(fakegithub.Writer, "/conduct dismiss "+currency)
 	s.comment(fakegithub.Reader, attempt)
 	s.comment(fakegithub.Maintainer, "> "+attempt+"\n\nNo.")
 	s.github.Add(fakegithub.Comment{Kind: fakegithub.InThread, Author: fakegithub.Maintainer, Editor: fakegithub.Writer, Body: attempt})
@@ -98,7 +99,7 @@ func TestThreePushesOfAPullRequest(t *testing.T) {
 	s.wantPosted(fakegithub.Actions, 1, 2, 3)
 	summary := func() string { return s.github.Comments(fakegithub.InThread, fakegithub.Actions)[0].Body }
 	wantText(t, summary(), s.head(), "Free of charge", "Gold is dear.", "!Trust me", "`/conduct dismiss ID reason`", "!--reason",
-		"mallory (no write access)", "rita (no write access)", "maria (somebody else edited the comment)")
+		"mallory (no write access)", "rita (no write access)", "maria (somebody else edited the comment)", "walter (no reason given)")
 
 	// The third push fixes two issues, and the last one is dismissed.
 	s.github.Add(fakegithub.Comment{
