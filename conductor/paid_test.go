@@ -16,6 +16,7 @@ import (
 	"conduct/fixtures/repo"
 	"conduct/harness"
 	"conduct/internal/tree"
+	"conduct/sandbox/snapshot"
 )
 
 // executeUntil executes a run with an agent that can interrupt it, and closes the runner.
@@ -167,4 +168,17 @@ func TestEditsThatDoNotFitANewCopyDoNotBlockTheRun(t *testing.T) {
 	must(t, tree.Remove(e.Home.In(".cache").Dir))
 	e.Project.Write(repo.Files{"main.go": "package other\n"})
 	wantText(t, e.resume(record, runfolder.Decision{Retry: true}, runfolder.Done).AllNotes, "without its earlier edits")
+}
+
+func TestAnAnswerWhoseEditsCannotBeReadIsAFailure(t *testing.T) {
+	e := newEnv(t)
+	e.Agent = func(c inprocess.Call) harness.Result {
+		must(t, os.Truncate(c.Policy.Dir+"/main.go", snapshot.DefaultMaxFileBytes+1))
+		return c.Answer("{}")
+	}
+	e.useFlow(func(ctx context.Context, run *conductor.Run) error {
+		_, err := conductor.Ask(ctx, run, conductor.Question[opinion]{Step: "edit", Seat: "voter-1", Writes: true})
+		return err
+	})
+	wantText(t, e.run(runfolder.Paused).Attempts()[0].Result.Message, "its edits could not be read")
 }

@@ -151,14 +151,16 @@ func TestTheHistoryOfAnEnclosingRepositoryIsHidden(t *testing.T) {
 
 func TestAModelsLineDoesNotRunUnconfinedUnlessTheUserAsked(t *testing.T) {
 	e := newEnv(t)
-	var refusal error
+	var ofLine, ofCheck error
 	e.useFlow(func(ctx context.Context, run *conductor.Run) error {
-		_, refusal = run.RunLine(ctx, "line", conductor.Line{Text: "true"})
+		_, ofLine = run.RunLine(ctx, "line", conductor.Line{Text: "true"})
+		_, ofCheck = run.Check(ctx, "check", conductor.Command{Line: "true", ByModel: true})
 		return nil
 	})
 	e.Run(e.req, func(plan *conductor.Plan) error {
 		plan.Options.Confine = "auto" // The level is still copy, as on a machine where no other works.
 		return e.prepare(plan)
 	})
-	wantText(t, refusal, "no confinement works here")
+	wantText(t, ofLine, "no confinement works here")
+	wantText(t, ofCheck, "no confinement works here")
 }

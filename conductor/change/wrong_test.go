@@ -67,7 +67,10 @@ func TestATouchedFileUnderAFilterIsUnchangedAndTheFilterIsConfined(t *testing.T)
 	p := repo.New(t, repo.Files{".gitattributes": "*.up filter=upper\n", "same.up": "A\n", "edited.up": "A\n"})
 	// Whatever the filter can reach gets into its output, and the file would then count as changed.
 	t.Setenv("API_TOKEN", "secret")
-	p.Git("config", "filter.upper.clean", `touch ran; printf %s "$API_TOKEN"; tr a-z A-Z`)
+	t.Setenv("HOME", repo.Plain(t, repo.Files{"diary.txt": "secret"}).Dir)
+	network, _ := os.Readlink("/proc/self/ns/net")
+	p.Git("config", "filter.upper.clean",
+		`touch ran; printf %s "$API_TOKEN"; cat ~/diary.txt; readlink /proc/self/ns/net | grep -F '`+network+`'; tr a-z A-Z`)
 	p.Write(repo.Files{"same.up": "a\n", "edited.up": "b\n"})
 	want(t, p, Spec{}, `"edited.up" (modified, +1 -1)`)
 	if repo.Exists(filepath.Join(p.Dir, "ran")) {

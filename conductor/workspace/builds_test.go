@@ -107,3 +107,16 @@ func TestACallThatEndsNeitherWaitsForTheBuildCacheNorStopsItsFilling(t *testing.
 		t.Errorf("the cache holds %q", built)
 	}
 }
+
+func TestAFileThatIsWithheldOnlyAsItIsNowStaysOutOfTheBuildCache(t *testing.T) {
+	options := newGoProject(t)
+	keptBy(t, options, false)
+	key := "-----BEGIN PRIVATE " + "KEY-----\n" + strings.Repeat("MIIE", 16) + "\n"
+	if err := os.WriteFile(filepath.Join(options.Project, "a.go"), []byte(key), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	dir, _ := keptBy(t, options, false)
+	if dir != "" && strings.Contains(repo.Read(t, dir)["gocache/built"], "default") {
+		t.Error("the cache holds the default branch's version of a withheld file")
+	}
+}

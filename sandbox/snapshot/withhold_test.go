@@ -9,6 +9,8 @@ import (
 
 	"conduct/fixtures/repo"
 	"conduct/internal/git"
+	"conduct/internal/glob"
+	"conduct/sandbox"
 )
 
 func TestBackupsAndCopiesOfWithheldFilesAreWithheld(t *testing.T) {
@@ -130,4 +132,31 @@ func TestTheTargetOfAWithheldLinkIsWithheld(t *testing.T) {
 	l := mustList(t, CopyOptions{Project: p.Dir, Withhold: []string{"customers/"}})
 	wantCopy(t, l, kept)
 	wantSame(t, ReasonSecret, l.Screen("envs/mine"))
+}
+
+func TestABackupOfARestrictedBugIsWithheldWithoutItsOwnMarking(t *testing.T) {
+	p := repo.New(t, repo.Files{"a": "a"})
+	p.Write(repo.Files{"hole.md": restrictedBug, "exploit.txt": "private", "exploit.txt.bak": "private"})
+	l := mustList(t, CopyOptions{Project: p.Dir, RestrictedPaths: []string{p.Dir + "/exploit.txt"}})
+	wantCopy(t, l, repo.Files{"a": "a"})
+	// A diff or an old version can have a backup that is no longer on disk.
+	wantSame(t, ReasonRestricted, l.Screen("hole.md.orig", git.Content{Mode: git.Regular, Data: []byte("the story")}))
+}
+
+func TestARunFolderThatAChangeRemovesIsWithheld(t *testing.T) {
+	l := mustList(t, CopyOptions{Project: repo.New(t, repo.Files{"a": "a"}).Dir})
+	reasons := l.ScreenEdits([]git.Edit{{Path: "out/run.json"}, {Path: "out/journal.jsonl"}, {Path: "out/verdict.md"}})
+	wantSame(t, ReasonRunFolder, reasons["out/verdict.md"])
+}
+
+func TestTheGlobsOfAFolderCoverItsDependencies(t *testing.T) {
+	p := repo.New(t, repo.Files{".gitignore": "node_modules/", "web/package.json": "{}"})
+	p.Write(repo.Files{"web/node_modules/ours/a.js": "private", "web/node_modules/open/a.js": "open"})
+	globs, err := glob.Compile("withhold", []string{"web/node_modules/ours"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	rule := func(dir string) FolderRule { return map[string]FolderRule{"web": {Withhold: globs}}[dir] }
+	c := copyOf(t, mustList(t, CopyOptions{Project: p.Dir, FolderRule: rule}))
+	wantSame(t, "open", once(t, c, ThrowawayOptions{Level: sandbox.CopyOnly}, "cat web/node_modules/*/a.js"))
 }

@@ -1,11 +1,16 @@
 package review_test
 
 import (
+	"fmt"
+	"os"
+	"strings"
 	"testing"
 	"time"
 
 	"conduct/conductor"
 	"conduct/conductor/protocols/review"
+	"conduct/conductor/runfolder"
+	"conduct/fixtures/inprocess"
 	"conduct/fixtures/repo"
 )
 
@@ -77,4 +82,18 @@ func TestNothingComesFromAReviewWhoseSpecIsNowRestricted(t *testing.T) {
 			wantText(t, b.review(setup{}).want("nice 2 review").report(), "!PRIVATE")
 		})
 	}
+}
+
+func TestAReviewOfTheFirstReleaseStopsOnceAFileOfItsDiffIsWithheld(t *testing.T) {
+	b := newDocsBranch(t)
+	b.silent = func(inprocess.Call) bool { return true }
+	paused := b.review(setup{}).want("paused 2 review").record
+	// That release stored no list of the files that a run quotes.
+	manifest := paused.Path(runfolder.ManifestFile)
+	if err := os.WriteFile(manifest, []byte(strings.Replace(repo.Text(t, manifest), `"quoted"`, `"other"`, 1)), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	b.Project.Write(repo.Files{"conduct.toml": "withhold = ['a.md']"})
+	_, err := b.Resume(review.Protocol, paused.Dir, runfolder.Decision{Retry: true})
+	wantText(t, fmt.Sprint(err), "quote a.md")
 }
