@@ -62,8 +62,8 @@ func (e *testEnv) wantSlept(least, most time.Duration) {
 	}
 }
 
-func harnessesAsked(e *testEnv, seat string) []string {
-	calls := lists.Filter(e.TakeCalls(), func(c inprocess.Call) bool { return c.Seat == seat })
+func harnessesOfVoter2(e *testEnv) []string {
+	calls := lists.Filter(e.TakeCalls(), func(c inprocess.Call) bool { return c.Seat == "voter-2" })
 	return lists.Map(calls, func(c inprocess.Call) string { return c.Harness })
 }
 
@@ -144,9 +144,9 @@ func TestAnInterruptedWaitPausesAndGoesOnAtResume(t *testing.T) {
 	e.TakeCalls()
 
 	e.wantStatus(e.resumeWaiting(runner.Record(), runfolder.Decision{}, 0), runfolder.Paused)
-	wantEqual(t, "calls before the reset", len(harnessesAsked(e, "voter-2")), 0)
+	wantEqual(t, "calls before the reset", len(harnessesOfVoter2(e)), 0)
 	record := e.resume(runner.Record(), runfolder.Decision{}, runfolder.Done) // The run's own wait is the default.
-	wantEqual(t, "calls after the reset", len(harnessesAsked(e, "voter-2")), 2)
+	wantEqual(t, "calls after the reset", len(harnessesOfVoter2(e)), 2)
 	wantEqual(t, "billed calls", record.CallsMade(), 5)
 }
 
@@ -202,7 +202,7 @@ func TestFallingBack(t *testing.T) {
 			e.req.Options.Caps.Calls = 5 // the bill
 			e.failBeta(c.failure, time.Hour, c.failure == harness.Quota)
 			record := e.Run(e.req, e.recovering(conductor.Recovery{Wait: &c.wait, Fallbacks: c.fallbacks}))
-			wantEqual(t, "asked", strings.Join(harnessesAsked(e, "voter-2"), " "), c.asked)
+			wantEqual(t, "asked", strings.Join(harnessesOfVoter2(e), " "), c.asked)
 			wantEqual(t, "finished", record.Finished(), c.note != "gave no answer")
 			wantText(t, record.Caveats(), c.note)
 		})
@@ -247,7 +247,7 @@ func TestAFallbackWithoutToolsTakesNoStepThatEdits(t *testing.T) {
 		return err
 	})
 	e.runRecovering(conductor.Recovery{Fallbacks: []string{"gamma", "alpha"}}, runfolder.Done)
-	wantEqual(t, "asked", harnessesAsked(e, "voter-2"), []string{"beta", "alpha"})
+	wantEqual(t, "asked", harnessesOfVoter2(e), []string{"beta", "alpha"})
 }
 
 func TestTwoFailedCallsOfOneSeatUseOneFallback(t *testing.T) {

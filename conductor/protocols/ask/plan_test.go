@@ -29,7 +29,9 @@ func must(t *testing.T, err error) {
 
 func TestAQuestionKeepsTheLimitsOfItsRun(t *testing.T) {
 	e := inprocess.New(t, nil)
-	e.Project = repo.New(t, repo.Files{"a.txt": "hello", "AGENTS.md": "Be brief.", "billing/conduct.toml": "local_only = true", "billing/rates": "PRIVATE"})
+	e.Project = repo.New(t, repo.Files{
+		"a.txt": "hello", "AGENTS.md": "Be brief.", "billing/conduct.toml": "local_only = true", "billing/rates": "PRIVATE",
+	})
 	first := e.Request(debate.Protocol, "Why?")
 	first.Options.Checks.NotOwnCode, first.Options.Checks.NoNetwork = true, true
 	first.Tools.Commands, first.Tools.History = new(false), new(false)
