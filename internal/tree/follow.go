@@ -6,21 +6,22 @@ import (
 	"strings"
 )
 
-// FollowLinks returns the real path, and the real location of each link that it followed. The path need not exist.
-func FollowLinks(path string) (resolved string, links []string) { return follow(path, linkTarget) }
-
 // RealPaths returns the real path of each of paths. It looks only once at a folder that several of them share.
 func RealPaths(paths []string) []string {
-	targets := map[string]string{}
-	cachedTarget := func(path string) string {
-		if _, seen := targets[path]; !seen {
-			targets[path] = linkTarget(path)
-		}
-		return targets[path]
-	}
+	realDirs := map[string]string{}
 	resolved := make([]string, len(paths))
 	for i, path := range paths {
-		resolved[i], _ = follow(path, cachedTarget)
+		if path == "" {
+			continue
+		}
+		dir, name := filepath.Split(path)
+		if _, seen := realDirs[dir]; !seen {
+			realDirs[dir], _ = FollowLinks(dir + ".")
+		}
+		resolved[i] = filepath.Join(realDirs[dir], name)
+		if linkTarget(resolved[i]) != "" {
+			resolved[i], _ = FollowLinks(path)
+		}
 	}
 	return resolved
 }
@@ -31,7 +32,8 @@ func linkTarget(path string) string {
 	return target
 }
 
-func follow(path string, targetOf func(path string) string) (resolved string, links []string) {
+// FollowLinks returns the real path, and the real location of each link that it followed. The path need not exist.
+func FollowLinks(path string) (resolved string, links []string) {
 	const maxLinks = 40 // the kernel's limit
 	if path == "" {
 		return "", nil
@@ -44,7 +46,7 @@ func follow(path string, targetOf func(path string) string) (resolved string, li
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		next := filepath.Join(resolved, name)
-		target := targetOf(next)
+		target := linkTarget(next)
 		if target == "" || len(links) == maxLinks {
 			resolved = next
 			continue

@@ -14,8 +14,8 @@ func TestRealPathsFollowsALinkThatThePathsShare(t *testing.T) {
 	if err := os.Symlink("target", filepath.Join(dir, "link")); err != nil {
 		t.Fatal(err)
 	}
-	got := tree.RealPaths([]string{dir + "/link/a", "", dir + "/link/b", dir + "/plain"})
-	if want := []string{dir + "/target/a", "", dir + "/target/b", dir + "/plain"}; !slices.Equal(got, want) {
+	got := tree.RealPaths([]string{dir + "/link/a", "", dir + "/link/b", dir + "/plain", dir + "/link", dir + "/link/.."})
+	if want := []string{dir + "/target/a", "", dir + "/target/b", dir + "/plain", dir + "/target", dir}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
