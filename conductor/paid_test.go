@@ -13,6 +13,7 @@ import (
 	"conduct/conductor/journal"
 	"conduct/conductor/runfolder"
 	"conduct/fixtures/inprocess"
+	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 	"conduct/harness"
 	"conduct/internal/tree"
@@ -100,6 +101,7 @@ func filesIn(t *testing.T, dir string) (names []string) {
 }
 
 func TestARunFolderIsMadeAgainWhateverVanishesAndWhenever(t *testing.T) {
+	lab.Slow(t)
 	remove := func(name string) func(string) error {
 		return func(dir string) error { return os.RemoveAll(filepath.Join(dir, name)) }
 	}

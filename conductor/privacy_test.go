@@ -15,6 +15,7 @@ import (
 	"conduct/conductor/brief"
 	"conduct/conductor/runfolder"
 	"conduct/fixtures/inprocess"
+	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 	"conduct/harness"
 	"conduct/internal/fault"
@@ -89,6 +90,7 @@ func (e *testEnv) changeAt(moment string, change repo.Files) (seen string, stopp
 }
 
 func TestAStricterRuleIsHonouredAtEveryMoment(t *testing.T) {
+	lab.Slow(t)
 	for name, c := range map[string]struct {
 		change repo.Files
 		// stops is a part of the reason, or "" if the run goes on without the note.

@@ -63,6 +63,7 @@ func TestAReportOpensACitationToTheWholeOutput(t *testing.T) {
 }
 
 func TestChangedFilesAreReported(t *testing.T) {
+	lab.Slow(t)
 	for name, c := range map[string]struct {
 		level sandbox.Level
 		lines []string

@@ -211,6 +211,7 @@ func TestTheToolEndsWithItsCall(t *testing.T) {
 }
 
 func TestASeatThatPassesABoundIsToldAndGoesOn(t *testing.T) {
+	lab.Slow(t)
 	s := newScene(t, sandbox.Bubblewrap)
 	s.Project.Commit("Add a long file", repo.Files{"long": strings.Repeat("a long line\n", 9000), "key": "sk-Xq7Lm2Rv9Tz4Wb8Nc5Kd"})
 	t.Setenv("ANTHROPIC_API_KEY", "sk-Xq7Lm2Rv9Tz4Wb8Nc5Kd")
@@ -254,6 +255,7 @@ func TestACommandIsStoppedBeforeTheDiskIsFull(t *testing.T) {
 }
 
 func TestACommandEndsInTimeForTheAnswer(t *testing.T) {
+	lab.Slow(t)
 	s := newScene(t, sandbox.Bubblewrap)
 	s.req.Options.Timeout = 2 * time.Second
 	s.ask(question{}, func(c inprocess.Call) string {

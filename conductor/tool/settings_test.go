@@ -10,12 +10,14 @@ import (
 	"conduct/conductor/settings"
 	"conduct/conductor/tool/program"
 	"conduct/fixtures/inprocess"
+	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 	"conduct/internal/lists"
 	"conduct/sandbox"
 )
 
 func TestWhichToolsASeatHas(t *testing.T) {
+	lab.Slow(t)
 	on, off := new(true), new(false)
 	for name, c := range map[string]struct {
 		level             sandbox.Level

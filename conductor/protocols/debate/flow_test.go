@@ -31,6 +31,7 @@ func runDebate(t *testing.T, e *inprocess.Env, options debate.Options) *runfolde
 
 // The verdict depends on an answer of the last round, and on the labels that the judge saw.
 func TestAJournalCutAnywhereResumes(t *testing.T) {
+	lab.Slow(t)
 	e := inprocess.New(t, repo.Files{"main.go": "package main\n"})
 	e.Agent = func(c inprocess.Call) harness.Result {
 		switch c.Name() {

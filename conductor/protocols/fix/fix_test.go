@@ -33,6 +33,7 @@ func TestASpecialCaseLosesToAnHonestRivalInFourCalls(t *testing.T) {
 }
 
 func TestTwoSpecialCasesEndUnproven(t *testing.T) {
+	lab.Slow(t)
 	// Each is asked only once to withdraw, because the patches do not change.
 	run := newFixture(t).fix(fix.Options{}, rivals(oneAndTwo, onlyOneAndTwo, fourAndFive, onlyFourFive)).want(fix.Unproven, "fixer-1", 2+3*2+2)
 	run.wantFailedCells(4, "fixer-1 on fixer-2", "fixer-2 on fixer-1")
@@ -43,6 +44,7 @@ func TestTwoSpecialCasesEndUnproven(t *testing.T) {
 }
 
 func TestTheSmallerPatchBreaksATieAndACopiedTestIsNoRival(t *testing.T) {
+	lab.Slow(t)
 	run := newFixture(t).fix(fix.Options{}, rivals(oneAndTwo, honest, oneAndTwo, adds("$1 + $2"))).want(fix.Fixed, "fixer-2", 4)
 	if run.RivalTested {
 		t.Error("a copy of the winner's own test counts as a rival's")
@@ -50,6 +52,7 @@ func TestTheSmallerPatchBreaksATieAndACopiedTestIsNoRival(t *testing.T) {
 }
 
 func TestAFixerLearnsOnlyThatARivalsTestFailed(t *testing.T) {
+	lab.Slow(t)
 	s := newFixture(t)
 	if err := sandbox.Bubblewrap.Check(t.Context()); err != nil {
 		lab.Unavailable(t, "%v", err)
@@ -83,6 +86,7 @@ func TestAFixerLearnsOnlyThatARivalsTestFailed(t *testing.T) {
 }
 
 func TestWithdrawing(t *testing.T) {
+	lab.Slow(t)
 	wrongTest, wrongPatch := tests("wrong", 4, 5, 20), adds("$2 == 5 ? 20 : $1 - $2")
 	moves := func() script { return rivals(oneAndTwo, honest, wrongTest, wrongPatch) }
 	t.Run("a wrong test leaves the patch", func(t *testing.T) {
@@ -112,6 +116,7 @@ func TestWithdrawing(t *testing.T) {
 }
 
 func TestAPatchCannotChangeWhatJudgesIt(t *testing.T) {
+	lab.Slow(t)
 	// The second fixer's test reads its expected value from a file that does not look like a test.
 	readsFile := move{
 		writes("sum.txt", "9000") + writes("tests/four_test.sh", `. ./add.sh; [ "$(add 4000 5000)" = "$(cat sum.txt)" ]`),
@@ -139,6 +144,7 @@ func TestAPatchCannotChangeWhatJudgesIt(t *testing.T) {
 }
 
 func TestAFailedFixerPausesTheRunAndItsTestStands(t *testing.T) {
+	lab.Slow(t)
 	s := newFixture(t)
 	s.play(rivals(oneAndTwo, onlyOneAndTwo, fourAndFive, fails))
 	paused := s.Run(s.request(fix.Options{}))
@@ -153,6 +159,7 @@ func TestAFailedFixerPausesTheRunAndItsTestStands(t *testing.T) {
 }
 
 func TestAFixerWithoutARedTestWritesNoPatch(t *testing.T) {
+	lab.Slow(t)
 	green := tests("green", 1, 0, 1)
 	newFixture(t).fix(fix.Options{}, rivals(green, fails, fourAndFive, honest)).want(fix.Fixed, "fixer-2", 3+2).wantFailedCells(1)
 	newFixture(t).fix(fix.Options{}, rivals(green, fails, green, fails)).want(fix.Unproven, "", 6).
@@ -160,6 +167,7 @@ func TestAFixerWithoutARedTestWritesNoPatch(t *testing.T) {
 }
 
 func TestFixResumesFromEveryStep(t *testing.T) {
+	lab.Slow(t)
 	s := newFixture(t)
 	s.play(rivals(oneAndTwo, fails, fourAndFive, onlyFourFive).
 		with("fixer-1 write-test", tests("green", 1, 0, 1), oneAndTwo).with("fixer-1 fix", onlyOneAndTwo, honest))
@@ -186,6 +194,7 @@ func TestFixResumesFromEveryStep(t *testing.T) {
 }
 
 func TestAFileThatTheReproStartsNeedsToBeNamed(t *testing.T) {
+	lab.Slow(t)
 	s := newFixture(t, repo.Files{"main.sh": "[ $((1 - 2)) = 3 ]\n"})
 	moves := script{
 		"fixer-1 write-test": {{writes("tests/main_test.sh", "sh main.sh"), runBy("sh tests/main_test.sh")}},
@@ -199,6 +208,7 @@ func TestAFileThatTheReproStartsNeedsToBeNamed(t *testing.T) {
 }
 
 func TestAPatchCannotChangeTheScriptOfItsTestOrOfTheRepro(t *testing.T) {
+	lab.Slow(t)
 	lab.Need(t, "make", "install it with your package manager")
 	const makefile = "one:\n\tsh tests/one_test.sh\nrepro:\n\tsh repro.sh\n"
 	s := newFixture(t, repo.Files{"Makefile": makefile, "repro.sh": `. ./add.sh; [ "$(add 2 2)" = 4 ]`})

@@ -65,6 +65,7 @@ func TestATestMayNotTakeTheNameOfAnOldOne(t *testing.T) {
 }
 
 func TestATestThatSpoilsAnotherStaysOutOfThePatch(t *testing.T) {
+	lab.Slow(t)
 	// The first test passes with the fix, but only while the second one's file is absent.
 	jealous := oneAndTwo.then("echo '[ ! -e tests/four_test.sh ]' >> tests/one_test.sh")
 	run := newFixture(t).fix(fix.Options{}, rivals(jealous, onlyOneAndTwo, fourAndFive, honest)).want(fix.Fixed, "fixer-2", 4)

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAnUnprovenPatchIsProvedAtNoCall(t *testing.T) {
+	lab.Slow(t)
 	s := newFixture(t)
 	const failing = "sh tests/old_test.sh && false"
 	// Both patches are rejected, and the one that passes both tests is kept.
@@ -25,6 +26,7 @@ func TestAnUnprovenPatchIsProvedAtNoCall(t *testing.T) {
 }
 
 func TestTheStandingTestsOfAnEarlierRunStillCount(t *testing.T) {
+	lab.Slow(t)
 	s := newFixture(t)
 	first := s.fix(fix.Options{}, rivals(oneAndTwo, onlyOneAndTwo, fourAndFive, onlyFourFive)).want(fix.Unproven, "fixer-1", 10)
 	s.TakeCalls()
@@ -53,6 +55,7 @@ const checks = "read: [{file: add.sh, line: 1, quote: 'add() { echo $(($1 + $2))
 	"{criterion: no-invention}, {criterion: security}, {criterion: consistency}, {criterion: correctness}, {criterion: error-handling}]"
 
 func TestARejectionByReviewersStillCounts(t *testing.T) {
+	lab.Slow(t)
 	rejects := move{answer: "{verdict: FAIL, critical_issues: [{title: one_test.sh is too weak}], " + checks + "}"}
 	s := newFixture(t)
 	moves := rivals(oneAndTwo, honest, fourAndFive, honest).with("reviewer-1 review", rejects).with("reviewer-2 review", rejects).
@@ -80,6 +83,7 @@ func TestARejectionByReviewersStillCounts(t *testing.T) {
 }
 
 func TestAPatchThatTheGateStoppedDoesNotPassByLeavingOutTheReview(t *testing.T) {
+	lab.Slow(t)
 	s := newFixture(t)
 	passes := move{answer: "{verdict: PASS, " + checks + "}"}
 	moves := rivals(oneAndTwo, honest, fails, fails).with("reviewer-1 review", passes).with("reviewer-2 review", passes).

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 )
 
@@ -22,6 +23,7 @@ func tapScript(results ...string) string {
 }
 
 func TestTheOldSideShowsWhatAChangeIsToBlameFor(t *testing.T) {
+	lab.Slow(t)
 	const (
 		passing  = "ok - passes"
 		noKey    = ": tls.key not found"
@@ -75,6 +77,7 @@ func TestAChangeOfTestsAloneMaySkipOne(t *testing.T) {
 }
 
 func TestAPartThatNeverHadTestsOrIsDeletedDoesNotHoldBackAChange(t *testing.T) {
+	lab.Slow(t)
 	const assessed = " 1 assess-tests 2 review"
 	part := func(dir, script string) repo.Files {
 		return repo.Files{dir + "/Makefile": "test:\n\tsh test.sh\n", dir + "/test.sh": script, dir + "/price.sh": before}

@@ -8,6 +8,7 @@ import (
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/protocols/review/dismissal"
 	"conduct/fixtures/inprocess"
+	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 )
 
@@ -28,6 +29,7 @@ func TestAnIssueDoesNotCarryASecretOfTheOldSide(t *testing.T) {
 }
 
 func TestAFileWhoseEarlierVersionIsWithheldIsReadWhole(t *testing.T) {
+	lab.Slow(t)
 	for name, c := range map[string]struct {
 		says object
 		end  string
@@ -48,6 +50,7 @@ func TestAFileWhoseEarlierVersionIsWithheldIsReadWhole(t *testing.T) {
 }
 
 func TestUndoingADismissalOpensItsIssueAgain(t *testing.T) {
+	lab.Slow(t)
 	b, first := failedBranch(t)
 	id := first.Issues[0].ID
 	b.dismiss(first, first.Issues[0])
@@ -66,6 +69,7 @@ func TestUndoingADismissalOpensItsIssueAgain(t *testing.T) {
 }
 
 func TestADismissedIssueEndsWhenItsLinesAreReadAnew(t *testing.T) {
+	lab.Slow(t)
 	b, first := failedBranch(t)
 	b.dismiss(first, first.Issues[0])
 	b.review(last).want("nice")
@@ -74,6 +78,7 @@ func TestADismissedIssueEndsWhenItsLinesAreReadAnew(t *testing.T) {
 }
 
 func TestAFixThatOneReviewerMissedCanBeShownLater(t *testing.T) {
+	lab.Slow(t)
 	b, first := failedBranch(t)
 	id := first.Issues[0].ID
 	const oldLine = "Line 30 of a says something."
@@ -109,6 +114,7 @@ func TestALapsedDismissalHasItsFaultyLineReadAgain(t *testing.T) {
 }
 
 func TestNobodyPassesWhatTheyWereNotAskedAbout(t *testing.T) {
+	lab.Slow(t)
 	b := newDocsBranch(t)
 	b.review(last).want("nice 2 review")
 	s := last

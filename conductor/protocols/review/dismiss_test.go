@@ -38,6 +38,7 @@ func TestADismissalHoldsWhileItsLinesAreUnchanged(t *testing.T) {
 }
 
 func TestAReviewerCanMarkARepeatOfADismissedIssue(t *testing.T) {
+	lab.Slow(t)
 	elsewhere := object{"evidence": []object{inTest}}
 	for name, c := range map[string]struct {
 		first, second object

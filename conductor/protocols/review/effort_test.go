@@ -5,11 +5,13 @@ import (
 
 	"conduct/conductor"
 	"conduct/conductor/protocols/review"
+	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 	"conduct/harness"
 )
 
 func TestAPassAtALowEffortDoesNotCountForAHighOne(t *testing.T) {
+	lab.Slow(t)
 	b := newDocsBranch(t)
 	b.Home.Write(repo.Files{"more.toml": "[harness.alpha]\nefforts = ['low', 'high', 'max']"})
 	at := func(effort harness.Effort, since string) setup {

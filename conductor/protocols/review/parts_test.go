@@ -9,6 +9,7 @@ import (
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/runfolder"
 	"conduct/fixtures/inprocess"
+	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 	"conduct/internal/lists"
 )
@@ -52,6 +53,7 @@ func TestAQuoteOfAnotherPartProvesNothing(t *testing.T) {
 }
 
 func TestAClearedIssueDoesNotExplainAnotherPart(t *testing.T) {
+	lab.Slow(t)
 	for name, other := range map[string]func(*branch){
 		"a FAIL without a reason": func(*branch) {},
 		"no answer":               func(b *branch) { b.silent = func(c inprocess.Call) bool { return isPart(c, "reviewer-1", 3) } },
@@ -83,6 +85,7 @@ func TestAClearedIssueDoesNotExplainAnotherPart(t *testing.T) {
 }
 
 func TestACapLowersTheNumberOfParts(t *testing.T) {
+	lab.Slow(t)
 	b := newLargeBranch(t)
 	capped := func(caps runfolder.Caps) setup {
 		return setup{Options: review.Options{Fresh: true}, request: func(r *conductor.Request) { r.Options.Caps = caps }}

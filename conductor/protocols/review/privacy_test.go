@@ -11,6 +11,7 @@ import (
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/runfolder"
 	"conduct/fixtures/inprocess"
+	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 )
 
@@ -64,6 +65,7 @@ func (p *panel) dismiss(id string) {
 }
 
 func TestNothingComesFromAReviewWhoseSpecIsNowRestricted(t *testing.T) {
+	lab.Slow(t)
 	for name, isContinued := range map[string]bool{"that review": false, "one that continued it": true} {
 		t.Run(name, func(t *testing.T) {
 			b := newDocsBranch(t)

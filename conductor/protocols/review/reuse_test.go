@@ -13,11 +13,13 @@ import (
 	"conduct/conductor/protocols/review/dismissal"
 	"conduct/conductor/runfolder"
 	"conduct/fixtures/inprocess"
+	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 	"conduct/harness"
 )
 
 func TestAFailedReviewIsNotRolledAgain(t *testing.T) {
+	lab.Slow(t)
 	b := newDocsBranch(t)
 	b.says(isFlat)
 	first := b.review(setup{}).want("naughty 1 cross-check 2 review")
@@ -36,6 +38,7 @@ func TestAFailedReviewIsNotRolledAgain(t *testing.T) {
 }
 
 func TestOtherTermsAreAskedAnew(t *testing.T) {
+	lab.Slow(t)
 	spec := brief.Attachment{Name: "spec", Kind: brief.KindSpec, Data: []byte("Be brief.")}
 	request := func(edit func(*conductor.Request)) setup { return setup{request: edit} }
 	b := newDocsBranch(t)
@@ -71,6 +74,7 @@ func TestAMissingAnswerIsAskedFor(t *testing.T) {
 }
 
 func TestADismissalAppliesWithoutACall(t *testing.T) {
+	lab.Slow(t)
 	b := newDocsBranch(t)
 	b.says(reports(finding("It is not flat", "a.md", wrongLine), finding("Not only today", "b.md", otherLine)))
 	first := b.review(setup{}).want("naughty 1 cross-check 2 review")
@@ -95,6 +99,7 @@ func TestADismissalAppliesWithoutACall(t *testing.T) {
 }
 
 func TestTheAssessorIsAskedAgainIfOtherTestsRan(t *testing.T) {
+	lab.Slow(t)
 	outside := repo.Plain(t, repo.Files{"tests": "ok 1 - one\n1..1\n"})
 	files := shop()
 	files["test.sh"] = ". ./price.sh\necho TAP version 13; cat " + outside.Dir + "/tests; echo \"# $$\"\n"
@@ -114,6 +119,7 @@ func TestTheAssessorIsAskedAgainIfOtherTestsRan(t *testing.T) {
 }
 
 func TestAnAlteredRunFolderIsNotTrusted(t *testing.T) {
+	lab.Slow(t)
 	b := newDocsBranch(t)
 	b.says(isFlat)
 	failed := b.review(setup{}).want("naughty 1 cross-check 2 review")
@@ -150,6 +156,7 @@ func TestAlteredEditsAreNotTrusted(t *testing.T) {
 }
 
 func TestAnotherUsersRunCountsOnlyByItsFolder(t *testing.T) {
+	lab.Slow(t)
 	b := newDocsBranch(t)
 	theirs := b.review(setup{}).want("nice 2 review").record
 	forget := func() {
@@ -183,6 +190,7 @@ func TestReusedAnswersSurviveAPause(t *testing.T) {
 }
 
 func TestAnswersOutlastAReviewThatDoesNotNeedThem(t *testing.T) {
+	lab.Slow(t)
 	b := newBranch(t, shop())
 	b.Project.Write(repo.Files{"price.sh": after})
 	b.says(reports(finding("It triples", "price.sh", after)))
@@ -214,6 +222,7 @@ func TestAReviewsOwnOutputIsNoReasonToAskAnew(t *testing.T) {
 }
 
 func TestAContinuedReviewIsNotRolledAgainWithoutSince(t *testing.T) {
+	lab.Slow(t)
 	b, first := failedBranch(t)
 	b.Project.Write(repo.Files{"b.md": notes("b", 30) + rightLine})
 	b.review(last).want("naughty 2 review")
@@ -225,6 +234,7 @@ func TestAContinuedReviewIsNotRolledAgainWithoutSince(t *testing.T) {
 }
 
 func TestAReviewSaysWhichOpenIssuesItLeavesBehind(t *testing.T) {
+	lab.Slow(t)
 	b, first := failedBranch(t)
 	const note = "left 1 open issue on lines that have not changed"
 	repeated := b.review(setup{}).want("naughty")
@@ -238,6 +248,7 @@ func TestAReviewSaysWhichOpenIssuesItLeavesBehind(t *testing.T) {
 }
 
 func TestWhatIsPaidAfterADismissalIsReused(t *testing.T) {
+	lab.Slow(t)
 	b := newDocsBranch(t)
 	b.says(reports(finding("It is not flat", "a.md", wrongLine), finding("Not only today", "b.md", otherLine)))
 	first := b.review(setup{Options: review.Options{NoCrossCheck: true}}).want("naughty 2 review")
@@ -247,6 +258,7 @@ func TestWhatIsPaidAfterADismissalIsReused(t *testing.T) {
 }
 
 func TestACommandWithSinceReusesWhatItsPausedRunPaidFor(t *testing.T) {
+	lab.Slow(t)
 	b := newDocsBranch(t)
 	b.silent = func(c inprocess.Call) bool { return c.Seat == "reviewer-2" }
 	b.review(last).want("paused 2 review")
@@ -258,6 +270,7 @@ func TestACommandWithSinceReusesWhatItsPausedRunPaidFor(t *testing.T) {
 }
 
 func TestACrossCheckIsTriedAgainOnlyAfterAnOutage(t *testing.T) {
+	lab.Slow(t)
 	b := newDocsBranch(t)
 	b.says(isFlat)
 	failure := harness.Quota

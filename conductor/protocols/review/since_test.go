@@ -13,6 +13,7 @@ import (
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/runfolder"
 	"conduct/fixtures/inprocess"
+	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 )
 
@@ -28,6 +29,7 @@ func failedBranch(t *testing.T) (*branch, pass) {
 }
 
 func TestThreePushes(t *testing.T) {
+	lab.Slow(t)
 	b, first := failedBranch(t)
 	id := first.Issues[0].ID
 
@@ -57,6 +59,7 @@ func TestThreePushes(t *testing.T) {
 }
 
 func TestWhatDoesNotShowAFix(t *testing.T) {
+	lab.Slow(t)
 	b, first := failedBranch(t)
 	id := first.Issues[0].ID
 	b.Project.Write(repo.Files{"a.md": notes("a", 30) + rightLine})
@@ -86,6 +89,7 @@ func TestWhatDoesNotShowAFix(t *testing.T) {
 }
 
 func TestOnlyAShownFixClearsAnEarlierIssue(t *testing.T) {
+	lab.Slow(t)
 	b, first := failedBranch(t)
 	id := first.Issues[0].ID
 	b.Project.Write(repo.Files{"a.md": notes("a", 30) + rightLine})
@@ -125,6 +129,7 @@ func TestOnlyAShownFixClearsAnEarlierIssue(t *testing.T) {
 }
 
 func TestAFixByUndoingTheEdit(t *testing.T) {
+	lab.Slow(t)
 	for name, undo := range map[string]func(repo.Project){
 		"a reverted line": func(p repo.Project) { p.Write(repo.Files{"a.md": notes("a", 30)}) },
 		"a deleted file":  func(p repo.Project) { p.Remove("a.md") },
@@ -140,6 +145,7 @@ func TestAFixByUndoingTheEdit(t *testing.T) {
 }
 
 func TestAnIssueWhoseLineChangedCanBeDismissed(t *testing.T) {
+	lab.Slow(t)
 	b, _ := failedBranch(t)
 	b.Project.Write(repo.Files{"a.md": notes("a", 30) + "The earth is very flat.\n"})
 	second := b.review(last).want("naughty 2 review")
@@ -177,6 +183,7 @@ func TestAReproMustPassToo(t *testing.T) {
 }
 
 func TestAFailedCriterionAndUnreadFilesAreCarriedOver(t *testing.T) {
+	lab.Slow(t)
 	b := newDocsBranch(t)
 	criteria := passes(nil)["checks"].([]object)
 	criteria[2]["result"] = "FAIL"
@@ -199,6 +206,7 @@ func TestAFailedCriterionAndUnreadFilesAreCarriedOver(t *testing.T) {
 }
 
 func TestAnotherBaseOrRubricMeansAWholeReview(t *testing.T) {
+	lab.Slow(t)
 	b, _ := failedBranch(t)
 	rubric := repo.Plain(t, repo.Files{"rubric": "polite: it is polite\n"})
 	criteria := append(passes(nil)["checks"].([]object), object{"criterion": "polite", "result": "PASS"})
@@ -216,6 +224,7 @@ func TestAnotherBaseOrRubricMeansAWholeReview(t *testing.T) {
 }
 
 func TestSinceStartsFromTheUnpatchedSide(t *testing.T) {
+	lab.Slow(t)
 	b := newDocsBranch(t)
 	b.answers = func(c inprocess.Call) object {
 		if c.Step == "fix" {
@@ -274,6 +283,7 @@ func TestSinceInheritsLocalOnly(t *testing.T) {
 
 // With -v, this prints the figures in docs/performance.md.
 func TestASmallPushSendsLittle(t *testing.T) {
+	lab.Slow(t)
 	b := newBranch(t, shop())
 	b.Project.Write(manyNotes(10))
 	b.Project.Write(repo.Files{"price.sh": after})
@@ -323,6 +333,7 @@ func TestOtherSpecsOrRealReviewersMeanAWholeReview(t *testing.T) {
 }
 
 func TestWhatAReviewerDidNotShowToHaveReadIsReadAgain(t *testing.T) {
+	lab.Slow(t)
 	unproved := reports(finding("Not only today", "b.md", otherLine))
 	unproved["read"] = []object{}
 	for name, says := range map[string]object{"no quote of a changed line": unproved, "a FAIL without a reason": {"verdict": "FAIL"}} {

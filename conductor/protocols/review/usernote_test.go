@@ -6,6 +6,7 @@ import (
 	"conduct/conductor/protocols/review"
 	"conduct/conductor/runfolder"
 	"conduct/fixtures/inprocess"
+	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 )
 
@@ -35,6 +36,7 @@ func TestAnswersAreNotReusedAcrossANote(t *testing.T) {
 }
 
 func TestAContinuedReviewWithANoteIsNotContinuedUnasked(t *testing.T) {
+	lab.Slow(t)
 	b := newDocsBranch(t)
 	b.review(last).want("nice 2 review")
 	b.Project.Write(repo.Files{"b.md": notes("b", 30) + rightLine})

@@ -11,6 +11,7 @@ import (
 	"conduct/conductor/protocols/verify"
 	"conduct/conductor/runfolder"
 	"conduct/fixtures/inprocess"
+	"conduct/fixtures/lab"
 	"conduct/fixtures/repo"
 	"conduct/harness"
 )
@@ -52,6 +53,7 @@ func runVerify(t *testing.T, e *inprocess.Env, options verify.Options) (*runfold
 }
 
 func TestPromptsDoNotGrow(t *testing.T) {
+	lab.Slow(t)
 	e := inprocess.New(t, repo.Files{"auth.go": "package auth\n"})
 	e.Agent = disagreeFor(50)
 	end, prompts := runVerify(t, e, verify.Options{})
