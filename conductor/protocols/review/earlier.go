@@ -218,7 +218,7 @@ func reviewersAmong(seats []runfolder.Seat) []runfolder.Seat {
 
 // reviewerModels returns the harness and the model of each reviewer, sorted.
 func reviewerModels(seats []runfolder.Seat) []string {
-	models := lists.Map(reviewersAmong(seats), func(s runfolder.Seat) string { return s.Harness + ":" + s.Model })
+	models := lists.Map(reviewersAmong(seats), runfolder.Seat.Spec)
 	slices.Sort(models)
 	return models
 }
