@@ -44,7 +44,7 @@ conduct review --staged --allow-empty --yes`,
 
 type reviewCommand struct {
 	Paths  []string `arg:"" optional:"" name:"path" sep:"none" help:"Review these files or folders whole, or the commits A..B."`
-	Base   *string  `group:"The change" placeholder:"REV" help:"Compare with the merge base. For a clean tree: origin/HEAD, main or master."`
+	Base   *string  `group:"The change" placeholder:"REV" help:"Compare with the merge base. For a clean tree: the nearest default branch."`
 	Staged bool     `group:"The change" help:"What git commit would commit."`
 	Commit *string  `group:"The change" placeholder:"REV" help:"One commit against its first parent, or against --base."`
 	Patch  *string  `group:"The change" placeholder:"FILE" help:"A patch that is not applied yet, or - for stdin."`
